@@ -9,6 +9,7 @@ import { memoryConfigSchema } from "./memory-config.ts";
 import { quotasSchema } from "./quota-config.ts";
 import { serverConfigSchema } from "./server-config.ts";
 import { shellSchema } from "./shell-config.ts";
+import { machineTimeZone, timeZoneSchema } from "./time-zone.ts";
 
 export const PROVIDERS = ["anthropic", "openai", "google", "openai-compatible"] as const;
 export const TIERS = ["codegen", "classify", "vision", "embedding"] as const;
@@ -40,14 +41,6 @@ export const searchProvider = z
     "expected searxng, anthropic, openai, google, or one of the last three as PROVIDER/MODEL",
   );
 
-export function isTimeZone(timeZone: string): boolean {
-  try {
-    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
-  } catch {
-    return false;
-  }
-}
-
 /** A section whose keys are all commented out reads as null, and means the defaults. */
 function section<Schema extends z.ZodType>(
   schema: Schema,
@@ -68,7 +61,7 @@ export const storageSchema = z.strictObject({
 });
 
 export const configSchema = z.strictObject({
-  timezone: z.string().refine(isTimeZone, "expected an IANA time zone, such as Europe/Berlin").optional(),
+  timezone: timeZoneSchema.default(machineTimeZone),
   models: section(z.partialRecord(z.enum(TIERS), modelSchema)).prefault({}),
   webSearch: section(
     z.strictObject({ provider: searchProvider.optional(), searxngUrl: modelSchema.shape.baseUrl }),

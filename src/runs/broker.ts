@@ -129,10 +129,10 @@ export class Broker {
   private async admit(
     call: PendingEffect,
     grants: string[],
-    { space, scope, limits }: SyncContext,
+    { space, scope, limits, timezone }: SyncContext,
     isSync: boolean,
   ): Promise<{ effect: Effect; input: unknown }> {
-    const run = { space, scope, limits, grants };
+    const run = { space, scope, limits, timezone, grants };
     const effect = await this.policy(call.name, this.effects.get(call.name), run);
     if (!effect || (isSync && !effect.sync)) {
       const near = nearest(call.name, this.effects.keys()).join(", ");

@@ -1,6 +1,5 @@
 import { encode } from "../base/codec.ts";
 import { AnyrtError } from "../base/errors.ts";
-import type { Limits } from "../base/limits.ts";
 import type { Engine } from "../kernel/engine.ts";
 import { filesIn, holdFiles } from "../store/files.ts";
 import { isHeld, type Lease, nextLease, takeLease, thisProcess } from "../store/leases.ts";
@@ -42,16 +41,10 @@ export interface Newcomer {
 
 export function planOf(
   { task, grants = [], scope = {} }: RunRequest,
-  { fresh, limits, seed, tools }: { fresh: boolean; limits: Limits; seed: string; tools: string[] },
+  { tools, ...terms }: Pick<Plan, "fresh" | "limits" | "seed" | "timezone"> & { tools: string[] },
 ): Plan {
-  const common = {
-    limits,
-    grants,
-    fresh,
-    seed,
-    scope: JSON.stringify(scope),
-    tools: tools.join("\n"),
-  };
+  const { limits } = terms;
+  const common = { ...terms, grants, scope: JSON.stringify(scope), tools: tools.join("\n") };
   if (task.kind === "cell") {
     const isTooLarge = Buffer.byteLength(task.source) > limits.sourceBytes;
     return {

@@ -8,7 +8,7 @@ import { openSqlite } from "../store/sqlite.ts";
 import type { Broker } from "./broker.ts";
 import type { FollowOptions, RecordedRun } from "./follow.ts";
 import type { PendingEffect } from "./progress.ts";
-import { type Call, scopeOf } from "./records.ts";
+import { type Call, syncContextOf } from "./records.ts";
 
 const USE = "catalog.use";
 const TARGET = "edited";
@@ -55,7 +55,7 @@ export class EditedPrograms {
 
   answersFor({ space, plan }: RecordedRun): FollowOptions["answer"] {
     const live = (call: PendingEffect): Promise<Outcome> =>
-      this.broker.answer(call, plan.grants, { space, limits: plan.limits, scope: scopeOf(plan) });
+      this.broker.answer(call, plan.grants, syncContextOf(space, plan));
     return (recorded) => {
       for (const call of recorded) this.learn(call);
       return async (call) =>

@@ -26,12 +26,16 @@ export interface EffectContext {
   space: string;
   scope: Record<string, Json>;
   limits: Limits;
+  /** The run's zone, as an IANA name. A bare day, or a time with no offset, is read in it. */
+  timezone: string;
   /** Aborts when the run stops, or when the guest gives the effect up. */
   signal: AbortSignal;
   /** The same for this call in every process, and different for every other call. */
   idempotencyKey: string;
   /** The time, as guest code sees it. */
   now(): number;
+  /** Adds a line to the run's digest, once for each text. It is part of the trace. */
+  note(text: string): void;
   emit(event: { type: string; [field: string]: unknown }): void;
   /**
    * Runs a child to its end, on this run's budget; at most one per call. If the child suspends, this throws
@@ -50,7 +54,7 @@ export interface EffectContext {
 }
 
 /** All of its context that a synchronous effect may use. */
-export type SyncContext = Pick<EffectContext, "space" | "scope" | "limits">;
+export type SyncContext = Pick<EffectContext, "space" | "scope" | "limits" | "timezone">;
 
 interface EffectFields<Input> {
   name: string;

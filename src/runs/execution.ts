@@ -102,6 +102,7 @@ export class Execution {
       db: store.db,
       waits: config.waits,
       now: host.chance.now,
+      timezone: config.timezone,
       broker,
       monitor: host.monitor,
       run,

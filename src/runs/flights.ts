@@ -8,7 +8,7 @@ import type { EffectContext } from "./effect.ts";
 import type { Monitor } from "./monitor.ts";
 import { approve, interrupt, type PauseHost, sleepUntil } from "./pauses.ts";
 import type { PendingEffect } from "./progress.ts";
-import { type OutcomeRecord, scopeOf } from "./records.ts";
+import { type OutcomeRecord, scopeOf, syncContextOf } from "./records.ts";
 import type { ChildRequest } from "./request.ts";
 import type { RunResult } from "./result.ts";
 import { hasWritten, storedConclusion } from "./stored-result.ts";
@@ -24,6 +24,8 @@ export interface FlightsHost extends PauseHost {
   broker: Broker;
   monitor: Monitor;
   now(): number;
+  /** For the effects of a run whose plan names no zone. */
+  timezone: string;
   /** Aborts when the run stops. */
   signal: AbortSignal;
   /** Starts the child with this id, or goes on with it. `reserve` turns the fuel it wants into what it gets. */
@@ -104,8 +106,7 @@ export class Flights {
 
   answer(name: string, input: string | undefined): Promise<Outcome> {
     const { row, plan } = this.host.run;
-    const context = { space: row.space, limits: plan.limits, scope: scopeOf(plan) };
-    return this.host.broker.answer({ name, input }, plan.grants, context);
+    return this.host.broker.answer({ name, input }, plan.grants, syncContextOf(row.space, plan));
   }
 
   /** Children end promptly once the run's signal has aborted. Their fuel and writes belong in its result. */
@@ -201,8 +202,13 @@ export class Flights {
       space: row.space,
       scope: scopeOf(plan),
       limits: plan.limits,
+      timezone: plan.timezone ?? this.host.timezone,
       signal,
       now: this.host.now,
+      note: (text) => {
+        const { journal } = this.host;
+        if (!signal.aborted && !journal.progress.notes.includes(text)) journal.add({ type: "note", text });
+      },
       idempotencyKey: `${row.id}-${n}`,
       emit: (event) => this.host.emit({ ...event, runId: row.id }),
       sleepUntil: (time) => sleepUntil({ ...this.host, n, signal }, time),

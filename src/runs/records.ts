@@ -3,7 +3,7 @@ import type { Json } from "../base/codec.ts";
 import type { Limits } from "../base/limits.ts";
 import type { Outcome, ProgramTask, Signal } from "../kernel/protocol.ts";
 import type { CellScript } from "../language/script.ts";
-import type { EffectClass } from "./effect.ts";
+import type { EffectClass, SyncContext } from "./effect.ts";
 import type { RunError } from "./result.ts";
 
 /** What a run was asked to do, and under which terms. */
@@ -18,10 +18,16 @@ export interface Plan {
   fresh: boolean;
   /** The names of the host's tools, one per line. They tell which processes can go on with the run. */
   tools: string;
+  /** An IANA name. Absent in runs of format 11, whose code ran in UTC. */
+  timezone?: string;
 }
 
 export function scopeOf(plan: Plan): Record<string, Json> {
   return JSON.parse(plan.scope) as Record<string, Json>;
+}
+
+export function syncContextOf(space: string, plan: Plan): SyncContext {
+  return { space, scope: scopeOf(plan), limits: plan.limits, timezone: plan.timezone ?? "UTC" };
 }
 
 /** A synchronous effect, with its answer. */

@@ -33,6 +33,8 @@ export interface ChildRequest {
   kernel?: KernelChoice;
   /** Over the configured limits of a cell. */
   limits?: Partial<Limits>;
+  /** An IANA name. Absent: the parent's, or else the configured one. */
+  timezone?: string;
   /** Opens the effects that name one of these as their `grant`. Children do not inherit them. */
   grants?: string[];
   /**

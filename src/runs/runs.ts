@@ -187,7 +187,9 @@ export class Runs {
     const admitted = async (kernel: KernelChoice): Promise<Newcomer> => {
       // Any other child has its parent's agent, and draws on its parent's fuel.
       const limits = !parent || isTurn ? await quotas.admit(request, asked, isTurn) : asked;
-      const plan = planOf(request, { fresh: kernel.fresh ?? false, limits, seed: chance.seed(), tools });
+      const { fresh = false } = kernel;
+      const { timezone = config.timezone } = request;
+      const plan = planOf(request, { fresh, limits, seed: chance.seed(), timezone, tools });
       return { id, parent, request, kernel, plan };
     };
     const { kernel = ownKernel(), signal } = request;
@@ -326,9 +328,10 @@ export class Runs {
             ...request.limits,
             fuel: reserve(request.limits?.fuel ?? this.parts.config.limits.fuel),
           };
+          const { scope = scopeOf(plan), timezone = plan.timezone } = request;
           return this.startAs(
             id,
-            { ...request, ...listeners, limits, space: row.space, scope: request.scope ?? scopeOf(plan) },
+            { ...request, ...listeners, limits, space: row.space, scope, timezone },
             row,
           );
         },

@@ -3,8 +3,8 @@
 import { z } from "zod";
 import { chatName } from "../agents/names.ts";
 import type { Json } from "../base/codec.ts";
-import { isTimeZone } from "../base/config.ts";
 import { strict } from "../base/strict.ts";
+import { timeZoneSchema } from "../base/time-zone.ts";
 import { isSpaceName, NAME_RULE } from "../language/program/spec.ts";
 
 export const CHANGES = ["created", "updated", "deleted"] as const;
@@ -35,7 +35,7 @@ const fieldsSchema = strict({
         'expected "webhook", or { type, filter, changes, space }',
     })
     .optional(),
-  timezone: z.string().refine(isTimeZone, "expected an IANA time zone, such as Europe/Berlin").optional(),
+  timezone: timeZoneSchema.optional(),
   catchUp: z.boolean().optional(),
   program: z.string().max(200).optional(),
   args: z.record(z.string(), z.json("expected JSON data, with no file and no bytes")).optional(),
