@@ -30,6 +30,7 @@ import { httpEffects } from "./effects/http/effects.ts";
 import { llmEffects } from "./effects/llm/effects.ts";
 import { embedders } from "./effects/llm/embed.ts";
 import { McpServers } from "./effects/mcp/servers.ts";
+import { noteEffect } from "./effects/note.ts";
 import { programEffects } from "./effects/programs.ts";
 import { shellEffects } from "./effects/shell/effects.ts";
 import { sleepEffect } from "./effects/sleep.ts";
@@ -181,6 +182,7 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
     };
     const effects = [
       sleepEffect,
+      noteEffect,
       ...guestEffects(),
       ...activityEffects(store),
       ...httpEffects({ store, config, secrets, http }),

@@ -34,8 +34,11 @@ export interface EffectContext {
   idempotencyKey: string;
   /** The time, as guest code sees it. */
   now(): number;
-  /** Adds a line to the run's digest, once for each text. It is part of the trace. */
-  note(text: string): void;
+  /**
+   * Adds a line to the run's digest, once for each text. It is part of the trace. A line that was given a `key`
+   * is taken back by `note("", key)`.
+   */
+  note(text: string, key?: string): void;
   emit(event: { type: string; [field: string]: unknown }): void;
   /**
    * Runs a child to its end, on this run's budget; at most one per call. If the child suspends, this throws

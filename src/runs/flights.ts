@@ -205,9 +205,10 @@ export class Flights {
       timezone: plan.timezone ?? this.host.timezone,
       signal,
       now: this.host.now,
-      note: (text) => {
+      note: (text, key) => {
         const { journal } = this.host;
-        if (!signal.aborted && !journal.progress.notes.includes(text)) journal.add({ type: "note", text });
+        const isNew = (journal.progress.notes.get(key ?? text) ?? "") !== text;
+        if (isNew && !signal.aborted) journal.add({ type: "note", text, key });
       },
       idempotencyKey: `${row.id}-${n}`,
       emit: (event) => this.host.emit({ ...event, runId: row.id }),

@@ -45,7 +45,8 @@ export interface Progress {
   arrived: number[];
   output: string[];
   writes: Writes;
-  notes: string[];
+  /** By key. */
+  notes: Map<string, string>;
   end?: { ending: Ending; value?: string };
   failure?: Failure;
 }
@@ -64,7 +65,7 @@ export function noProgress(): Progress {
     arrived: [],
     output: [],
     writes: { counts: { done: 0, failed: 0, unknown: 0 }, first: [] },
-    notes: [],
+    notes: new Map(),
   };
 }
 
@@ -84,7 +85,8 @@ export function advance(progress: Progress, record: TraceRecord): void {
       progress.script = record.script;
       break;
     case "note":
-      progress.notes.push(record.text);
+      if (record.text) progress.notes.set(record.key ?? record.text, record.text);
+      else progress.notes.delete(record.key ?? "");
       break;
     case "step":
       addStep(progress, record);

@@ -74,7 +74,8 @@ export interface OutcomeRecord {
 
 export type TraceRecord =
   | { type: "compiled"; script: CellScript }
-  | { type: "note"; text: string }
+  /** It takes the place of an earlier one with its `key`, or else with its text. With no text, it only does that. */
+  | { type: "note"; text: string; key?: string }
   | StepRecord
   /** A write is about to be executed. */
   | { type: "intent"; n: number; label: string }
