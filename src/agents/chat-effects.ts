@@ -34,11 +34,11 @@ export function chatEffects({
     class: "read",
     grant: "loop",
     input: z.strictObject({ chat: chatName, maxChars: z.int().positive() }),
-    async run({ chat, maxChars }, { space, emit, now }) {
+    async run({ chat, maxChars }, { space, emit, now, timezone }) {
       emit({ type: "turn_start", chat });
       const history = await recentMessages(store.db, { space, name: chat }, maxChars);
       return {
-        ...localTime(new Date(now()), config.timezone),
+        ...localTime(new Date(now()), timezone),
         ...history,
         posts: await untoldPosts(store.db, { space, name: chat }),
       };
@@ -134,8 +134,7 @@ export function chatEffects({
   return [open, append, take, variables, runCell];
 }
 
-/** The guest's clock knows only UTC. No `timeZone` means the machine's. */
-export function localTime(date: Date, timeZone: string | undefined): { now: string; timeZone: string } {
+function localTime(date: Date, timeZone: string): { now: string; timeZone: string } {
   const format = new Intl.DateTimeFormat("en-US", {
     timeZone,
     weekday: "long",
@@ -151,6 +150,6 @@ export function localTime(date: Date, timeZone: string | undefined): { now: stri
   const { weekday, year, month, day, hour, minute, timeZoneName: offset } = parts;
   return {
     now: `${weekday} ${year}-${month}-${day} ${hour}:${minute} ${offset}`,
-    timeZone: timeZone ?? format.resolvedOptions().timeZone,
+    timeZone,
   };
 }

@@ -68,6 +68,17 @@ export async function touchChat(tx: Tx, chat: Chat, time: number): Promise<void>
     .execute();
 }
 
+/** `undefined`: no turn of the chat has named a zone. */
+export async function zoneOfChat(db: Db, chat: Chat): Promise<string | undefined> {
+  const query = db.selectFrom("chats").select("timezone").where("id", "=", chatId(chat));
+  return (await query.executeTakeFirst())?.timezone ?? undefined;
+}
+
+export async function rememberZone(tx: Tx, chat: Chat, timezone: string): Promise<void> {
+  await touchChat(tx, chat, Date.now());
+  await tx.updateTable("chats").set({ timezone }).where("id", "=", chatId(chat)).execute();
+}
+
 /** The first message creates the chat. `runId` names the turn that the messages belong to. */
 export async function appendMessages(
   tx: Tx,

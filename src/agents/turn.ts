@@ -4,6 +4,7 @@ import type { Config } from "../base/config.ts";
 import { AnyrtError } from "../base/errors.ts";
 import type { StoredFile } from "../base/file-reference.ts";
 import { randomId } from "../base/ids.ts";
+import { timeZoneSchema } from "../base/time-zone.ts";
 import { Turnstile } from "../base/turnstile.ts";
 import type { HostFiles } from "../effects/files/host-files.ts";
 import { overrideSchema, splitModelName } from "../effects/llm/choice.ts";
@@ -15,7 +16,7 @@ import type { Store } from "../store/store.ts";
 import type { Agents } from "./agents.ts";
 import { attach, attachmentsSchema } from "./attachments.ts";
 import { bindChat } from "./binding.ts";
-import type { Chat } from "./chats.ts";
+import { type Chat, rememberZone, zoneOfChat } from "./chats.ts";
 import { givenContext } from "./context.ts";
 import { joinTurn, turnKernelId } from "./inbox.ts";
 import { agentName, chatName } from "./names.ts";
@@ -30,6 +31,8 @@ export interface AskOptions {
   agent?: string;
   /** The values of the agent's context variables. A chat keeps those of its first turn. */
   context?: Record<string, string | number | boolean>;
+  /** An IANA name, which the chat remembers. Absent: the chat's, else the configured one. */
+  timezone?: string;
   /** `provider/name`, in place of the `codegen` tier for this turn. */
   model?: string;
   baseUrl?: string;
@@ -60,6 +63,7 @@ export interface TurnValue {
 const optionsSchema = overrideSchema.pick({ baseUrl: true, contextWindow: true }).extend({
   text: z.string().regex(/\S/, "expected some text"),
   chat: chatName.optional(),
+  timezone: timeZoneSchema.optional(),
   model: z.string().optional(),
   files: attachmentsSchema.default([]),
   agent: agentName.optional(),
@@ -93,18 +97,19 @@ export class Turns {
     this.parts = parts;
   }
 
-  /** A turn of its own, after those that are under way in the chat. `fixed` is for triggers. */
+  /** A turn of its own, after those that are under way in the chat. The chat remembers nothing of `fixed`. */
   async ask(
     space: string,
     options: AskOptions,
-    fixed: Pick<RunRequest, "id" | "limits" | "scope"> & Listeners = {},
+    fixed: Pick<RunRequest, "id" | "limits" | "scope" | "timezone"> & Listeners = {},
   ): Promise<RunResult> {
     const { request } = await this.plan(space, options);
     const [limits, scope] = [
       { ...request.limits, ...fixed.limits },
       { ...request.scope, ...fixed.scope },
     ];
-    return this.parts.runs.start({ ...request, ...fixed, limits, scope });
+    const { timezone = request.timezone } = fixed;
+    return this.parts.runs.start({ ...request, ...fixed, limits, scope, timezone });
   }
 
   /** Joins the turn that is under way in the chat, or else starts one. Returns once the message is stored. */
@@ -164,7 +169,16 @@ export class Turns {
       definition,
       model: Object.keys(override).length > 0 ? override : undefined,
     };
-    const request = { ...turnRequest(config, plan), space, signal, onEvent: turnEventsTo(onEvent) };
+    const timezone = await this.settleZone(chat, parsed.data.timezone);
+    const request = { ...turnRequest(config, plan), space, timezone, signal, onEvent: turnEventsTo(onEvent) };
     return { request, chat, message: { role: "user", parts: [...attached, { type: "text", text }] } };
+  }
+
+  private async settleZone(chat: Chat, named: string | undefined): Promise<string | undefined> {
+    const { store } = this.parts;
+    const remembered = await zoneOfChat(store.db, chat);
+    if (named === undefined || named === remembered) return remembered;
+    await store.write((tx) => rememberZone(tx, chat, named), [`space ${chat.space}`]);
+    return named;
   }
 }

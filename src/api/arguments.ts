@@ -5,6 +5,7 @@ import { givenContext } from "../agents/context.ts";
 import { turnEventsTo } from "../agents/turn-events.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { type Limits, limitsSchema } from "../base/limits.ts";
+import { timeZoneSchema } from "../base/time-zone.ts";
 import type { Listeners } from "../runs/runs.ts";
 import type { ResumeOptions, RunOptions } from "./types.ts";
 
@@ -36,15 +37,17 @@ const resumeOptions = z.strictObject({
   onEvent: z.instanceof(Function).optional(),
 });
 
-const runOptions = limitsSchema.extend(resumeOptions.shape);
+const runOptions = limitsSchema.extend({ ...resumeOptions.shape, timezone: timeZoneSchema.optional() });
 
 /** The limits hold only what was given, so that the rest stay as configured. */
-export function parseRunOptions(given?: RunOptions): Listeners & { limits: Partial<Limits> } {
+export function parseRunOptions(
+  given?: RunOptions,
+): Listeners & { limits: Partial<Limits>; timezone?: string } {
   if (given === undefined) return { limits: {} };
-  const { signal, onEvent: _, ...all } = parseArgument("options", runOptions, given);
+  const { signal, timezone, onEvent: _, ...all } = parseArgument("options", runOptions, given);
   const isGiven = ([key]: [string, number]): boolean => Reflect.get(given, key) !== undefined;
   const limits = Object.fromEntries(Object.entries(all).filter(isGiven));
-  return { signal, onEvent: given.onEvent && turnEventsTo(given.onEvent), limits };
+  return { signal, onEvent: given.onEvent && turnEventsTo(given.onEvent), limits, timezone };
 }
 
 export const deployOptions = z.strictObject({

@@ -34,6 +34,8 @@ export interface RuntimeOptions {
 
 /** Limits for one run, in place of the configured ones. */
 export type RunOptions = NonNullable<ConfigInput["limits"]> & {
+  /** An IANA name, for this run alone. Absent: the configured one. */
+  timezone?: string;
   /** Cancels the run. */
   signal?: AbortSignal;
   /** Hears its effects, interrupts, progress and status. */

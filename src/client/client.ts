@@ -20,8 +20,8 @@ export function connect(options: ClientOptions): Client {
 
     kernel: async (name) => remoteKernel(http, name),
     kernels: () => http.json("GET", "/kernels"),
-    run: async (spec, args, { signal, onEvent, ...limits } = {}) =>
-      start(http, "/run", { spec, args: await tagged(http, args), limits }, { signal, onEvent }),
+    run: async (spec, args, { signal, onEvent, timezone, ...limits } = {}) =>
+      start(http, "/run", { spec, args: await tagged(http, args), limits, timezone }, { signal, onEvent }),
     ask: async (text, { signal, onEvent, tools, files, ...rest } = {}) => {
       const json = { ...rest, text, tools: tools && namesOf(tools), files: await stored(http, files) };
       return start(http, "/turns", json, { signal, onEvent, tools });

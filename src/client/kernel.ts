@@ -12,14 +12,14 @@ export function remoteKernel(transport: Transport, name: string | undefined): Ke
   let isClosed = false;
 
   return {
-    async runCell(code, { signal, onEvent, ...limits } = {}) {
+    async runCell(code, { signal, onEvent, timezone, ...limits } = {}) {
       if (isClosed)
         throw new ApiError("closed", "This kernel is closed. Open it again with client.kernel().");
       const controller = new AbortController();
       const cancel = (): void => controller.abort();
       if (signal?.aborted) cancel();
       signal?.addEventListener("abort", cancel);
-      const json = { code, kernel: name, scratch, limits };
+      const json = { code, kernel: name, scratch, limits, timezone };
       const result = last.then(() =>
         start(transport, "/cells", json, { signal: controller.signal, onEvent }),
       );

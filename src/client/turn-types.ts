@@ -40,6 +40,8 @@ export interface TurnReport extends RunSummary {
 export interface ChatDetails {
   /** Absent: the default agent. */
   agent?: string;
+  /** The last that a turn named. */
+  timezone?: string;
   plan: PlanStep[];
   /** Those that the user has sent. */
   files: StoredFile[];

@@ -6,6 +6,7 @@ import { AnyrtError } from "../base/errors.ts";
 import { type Limits, limitsSchema } from "../base/limits.ts";
 import { grouped } from "../base/measure.ts";
 import { strict } from "../base/strict.ts";
+import { timeZoneSchema } from "../base/time-zone.ts";
 import type { Caller } from "./route.ts";
 
 /** JSON, in which `{ "$file": reference }` is a stored file and `{ "$bytes": base64 }` is bytes. */
@@ -20,6 +21,8 @@ export const wireValue = z
     }
   })
   .optional();
+
+export const givenZone = timeZoneSchema.optional().describe("An IANA name. Absent: the configured one.");
 
 /** With no defaults, so that what is left out stays as configured. */
 export const givenLimits = strict(

@@ -13,7 +13,7 @@ type Having<Column extends string> = {
 /** The tables whose rows say whose they are, by the column that says it. */
 export const TABLES_BY = {
   chat_id: ["chat_files", "chat_notes", "inbox", "messages", "posts"],
-  run_id: ["records", "waits"],
+  run_id: ["queued_runs", "records", "waits"],
   space_id: [
     "folder_files",
     "memory_uses",

@@ -2,6 +2,7 @@ import { sql } from "kysely";
 import { AnyrtError } from "../base/errors.ts";
 import { createActivity } from "./activity-tables.ts";
 import { createMemory } from "./memory-tables.ts";
+import { createQueue } from "./queue-tables.ts";
 import type { Db, Tx } from "./schema.ts";
 import { createSearch } from "./search-tables.ts";
 import { createSync } from "./sync-tables.ts";
@@ -240,6 +241,10 @@ async function createUsage(tx: Tx): Promise<void> {
   }
 }
 
+async function addChatZones(tx: Tx): Promise<void> {
+  await tx.schema.alterTable("chats").addColumn("timezone", "text").execute();
+}
+
 /** A store's version is how many of these it has had. Add to the end, and never change a released one. */
 const MIGRATIONS: readonly ((tx: Tx) => Promise<void>)[] = [
   createSpaces,
@@ -253,6 +258,8 @@ const MIGRATIONS: readonly ((tx: Tx) => Promise<void>)[] = [
   createTriggers,
   createMemory,
   createUsage,
+  addChatZones,
+  createQueue,
 ];
 
 async function versionOf(db: Db): Promise<number> {

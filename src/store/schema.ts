@@ -91,6 +91,8 @@ export interface Tables
     context: string | null;
     /** For a sub-agent's chat: the name of the chat at the top. */
     parent: string | null;
+    /** The last that a turn named. Null: the configured one. */
+    timezone: string | null;
   };
   /** What an agent's internal tools keep. `value` is wire text. */
   chat_notes: { chat_id: string; kind: "memory" | "plan" | "finish" | "images"; key: string; value: string };
@@ -185,7 +187,7 @@ export interface Tables
     title: string;
     space: string;
     kernel_id: string;
-    /** Its place among its kernel's runs, from 1. */
+    /** Its place among its kernel's runs, from 1. While it is queued this is 0, and `kernel_id` names no kernel. */
     ordinal: number;
     engine: string;
     status: "running" | "suspended" | "ok" | "error";
@@ -198,6 +200,15 @@ export interface Tables
     result: string | null;
     started_at: number;
     ended_at: number | null;
+  };
+  /** The runs that wait for a kernel, in the order of `position`. The lease is that of the process that waits. */
+  queued_runs: {
+    run_id: string;
+    kernel_id: string;
+    kernel_name: string | null;
+    position: number;
+    lease_holder: string | null;
+    lease_expires_at: number;
   };
   /** A run's trace, in batches. `body` is a JSON array, and `seq` counts the records up to its end. */
   records: { run_id: string; seq: number; body: string };

@@ -1,6 +1,7 @@
 import type { ChatMessage } from "anyrt/client";
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
+import { browserZone } from "../data/format.ts";
 import { isUnderWay } from "../data/run-status.ts";
 import { useSession } from "../data/session.ts";
 import { InterruptCard } from "../runs/interrupt-card.tsx";
@@ -25,7 +26,7 @@ export function Conversation({ chat }: { chat: string }): VNode {
   const history = useMemo(() => transcript && <History transcript={transcript} />, [transcript]);
 
   async function send(text: string, files: File[]): Promise<void> {
-    await client.chats.send(chat, text, { files });
+    await client.chats.send(chat, text, { files, timezone: browserZone() });
     // The list is laid out from its end.
     scroller.current?.scrollTo({ top: 0 });
     void latest();

@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { ContextValues } from "../agents/context-values.tsx";
 import type { Definition } from "../agents/definition.ts";
+import { browserZone } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
 import { useLiveLoad, useLoad } from "../data/use-load.ts";
 import { ModelForm } from "../settings/model-form.tsx";
@@ -48,7 +49,7 @@ export function NewChat({ agent }: { agent?: string }): VNode {
   useEffect(() => setContext({}), [agent]);
 
   async function send(text: string, files: File[]): Promise<void> {
-    const terms = { files, ...(agent && { agent, context }) };
+    const terms = { files, timezone: browserZone(), ...(agent && { agent, context }) };
     const { chat } = await client.chats.send(await freeName(client, text), text, terms);
     refresh();
     go("chats", "open", chat);

@@ -9,6 +9,12 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** `undefined` if the browser has no name for it. */
+export function browserZone(): string | undefined {
+  const { timeZone } = new Intl.DateTimeFormat().resolvedOptions();
+  return timeZone === "Etc/Unknown" ? undefined : timeZone;
+}
+
 export function grouped(count: number): string {
   return count.toLocaleString("en");
 }

@@ -1,7 +1,7 @@
 import { Eraser, Play, Square } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import { compact } from "../data/format.ts";
+import { browserZone, compact } from "../data/format.ts";
 import { isUnderWay } from "../data/run-status.ts";
 import { useSession } from "../data/session.ts";
 import { useAction } from "../data/use-action.ts";
@@ -44,7 +44,8 @@ export function NotebookPage(): VNode {
   }
 
   async function run(index: number): Promise<void> {
-    const json = { code: latest.current.entries[index]?.code, scratch: key, waitMs: FIRST_WAIT_MS };
+    const code = latest.current.entries[index]?.code;
+    const json = { code, scratch: key, timezone: browserZone(), waitMs: FIRST_WAIT_MS };
     const { runId } = await client.request<Outcome>("POST", "/cells", { json });
     if (latest.current.key === key) change(index, { runId });
   }

@@ -3,7 +3,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { isSame } from "../data/bindings.ts";
-import { counted } from "../data/format.ts";
+import { browserZone, counted } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
 import type { SpaceObject } from "../data/types.ts";
 import { href } from "../shell/route.ts";
@@ -43,12 +43,8 @@ export function Proposal({ space, proposal }: { space: OpenSpace; proposal: Spac
     if (chosen.length === 0)
       throw new Error("Tick the facts to add. To dismiss them all, delete the proposal.");
     const numbers = chosen.map(({ number }) => number);
-    let result = await client.run("agent:ui@v1", {
-      method: "enrichApply",
-      space: space.name,
-      id: proposal.id,
-      numbers,
-    });
+    const args = { method: "enrichApply", space: space.name, id: proposal.id, numbers };
+    let result = await client.run("agent:ui@v1", args, { timezone: browserZone() });
     const [asked] = result.status === "suspended" ? result.interrupts : [];
     const wordsOf = ({ text, kind, subject, target, replaces }: Fact): unknown => [
       text,

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { browserZone } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
 import { type Outcome, useOutcome } from "../data/use-outcome.ts";
 import { OutcomeView } from "../runs/outcome.tsx";
@@ -15,7 +16,12 @@ export function Propose({ space, id, close }: { space: string; id: string; close
   }, [outcome?.status]);
 
   async function start(): Promise<void> {
-    const json = { spec: "agent:ui@v1", args: { method: "enrichPropose", space, id }, waitMs: 0 };
+    const json = {
+      spec: "agent:ui@v1",
+      args: { method: "enrichPropose", space, id },
+      timezone: browserZone(),
+      waitMs: 0,
+    };
     setRunId((await client.request<Outcome>("POST", "/run", { json })).runId);
   }
 

@@ -11,7 +11,7 @@ import { bytesOf } from "../input.ts";
 import { waitMs } from "../launches.ts";
 import { defineRoute, type Route, type Service } from "../route.ts";
 import { faultSchema, resultSchema } from "../schemas.ts";
-import { wireValue } from "../values.ts";
+import { givenZone, wireValue } from "../values.ts";
 
 /** The slash of TEAM/NAME may be encoded or not. */
 const AGENT = "/agents/:name{.+}";
@@ -80,13 +80,14 @@ export function agentRoutes({ system, launches }: Service): Route[] {
         tool: z.string().max(200),
         input: wireValue,
         context: givenContext.default({}),
+        timezone: givenZone,
         waitMs,
       }),
       takesKey: true,
       reply: resultSchema,
       mayAccept: true,
       async handle(call) {
-        const { agent: name, tool, input = {}, context, waitMs } = call.body;
+        const { agent: name, tool, input = {}, context, timezone, waitMs } = call.body;
         const agent = await system.agents.load(name);
         const { context: fields, approve_writes: approveWrites, limits } = agent.definition;
         const cell = { fuel: limits.cell_fuel, timeoutMs: limits.cell_timeout_ms };
@@ -99,7 +100,7 @@ export function agentRoutes({ system, launches }: Service): Route[] {
           args: { values: [{ value: input }] },
         } as const;
         const request = { task, title: `${name}: ${tool}`, space: call.space, scope: storedScope(scope) };
-        return launches.start(call, waitMs, (fixed) => system.runs.start({ ...request, ...fixed }));
+        return launches.start(call, waitMs, (fixed) => system.runs.start({ ...request, timezone, ...fixed }));
       },
     }),
   ];

@@ -14,6 +14,7 @@ import { waitMs } from "../launches.ts";
 import { defineRoute, type Route, type Service } from "../route.ts";
 import { fileSchema, resultSchema, runningSchema, runSchema, time, whole } from "../schemas.ts";
 import { allowedBinding, bindingShape, checkClientTools, checkModel } from "../turn-terms.ts";
+import { givenZone } from "../values.ts";
 
 const byChat = z.object({ chat: chatName });
 
@@ -21,6 +22,7 @@ const messageShape = {
   text: z.string().regex(/\S/, "expected some text"),
   files: z.array(fileSchema).optional().describe("From POST /files."),
   ...bindingShape,
+  timezone: givenZone.describe("An IANA name, which the chat remembers."),
   model: z.string().optional().describe("provider/name. This and the next two are for the owner."),
   baseUrl: z.string().optional(),
   contextWindow: z.int().optional(),

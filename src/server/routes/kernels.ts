@@ -8,7 +8,7 @@ import type { KernelChoice } from "../../runs/request.ts";
 import { waitMs } from "../launches.ts";
 import { defineRoute, type Route, type Service } from "../route.ts";
 import { resultSchema, time, whole } from "../schemas.ts";
-import { allowedLimits, givenLimits } from "../values.ts";
+import { allowedLimits, givenLimits, givenZone } from "../values.ts";
 
 const cellSchema = strict({
   code: z.string(),
@@ -19,6 +19,7 @@ const cellSchema = strict({
     .optional()
     .describe("A key of the caller's, for a kernel that is kept until it is closed."),
   limits: givenLimits,
+  timezone: givenZone,
   waitMs,
 }).refine(
   ({ kernel, scratch }) => kernel === undefined || scratch === undefined,
@@ -50,12 +51,12 @@ export function kernelRoutes({ system, launches }: Service): Route[] {
       mayAccept: true,
       handle(call) {
         const { space, body } = call;
-        const { code: source, kernel: name, scratch } = body;
+        const { code: source, kernel: name, scratch, timezone } = body;
         const limits = allowedLimits(call, config.limits, body.limits);
         const unnamed = scratch === undefined ? undefined : scratchKernel(space, scratch);
         const kernel = name === undefined ? unnamed : { id: kernelId(space, name), name };
         return launches.start(call, body.waitMs, (fixed) =>
-          runs.start({ task: { kind: "cell", source }, kernel, space, limits, ...fixed }),
+          runs.start({ task: { kind: "cell", source }, kernel, space, limits, timezone, ...fixed }),
         );
       },
     }),

@@ -17,7 +17,7 @@ import { latestTurn } from "../chat-pages.ts";
 import { MAX_WAIT_MS, waitMs } from "../launches.ts";
 import { type Caller, defineRoute, type Route, type Service } from "../route.ts";
 import { interruptSchema, resultSchema, runningSchema, whole } from "../schemas.ts";
-import { allowedLimits, givenLimits, wireValue } from "../values.ts";
+import { allowedLimits, givenLimits, givenZone, wireValue } from "../values.ts";
 
 export const byId = z.object({ id: z.string() });
 
@@ -65,15 +65,21 @@ export function runRoutes({ system, launches }: Service): Route[] {
       path: "/run",
       summary: "Run a program's main",
       access: "run",
-      body: strict({ spec: z.string().max(1000), args: wireValue, limits: givenLimits, waitMs }),
+      body: strict({
+        spec: z.string().max(1000),
+        args: wireValue,
+        limits: givenLimits,
+        timezone: givenZone,
+        waitMs,
+      }),
       takesKey: true,
       ...waits,
       handle(call) {
-        const { spec, args, limits: given, waitMs } = call.body;
+        const { spec, args, limits: given, timezone, waitMs } = call.body;
         const limits = allowedLimits(call, config.limits, given);
         const task = { kind: "program", spec, args } as const;
         return launches.start(call, waitMs, (fixed) =>
-          runs.start({ task, space: call.space, limits, ...fixed }),
+          runs.start({ task, space: call.space, limits, timezone, ...fixed }),
         );
       },
     }),

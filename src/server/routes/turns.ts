@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { findBinding } from "../../agents/binding.ts";
-import { chatId } from "../../agents/chats.ts";
+import { chatId, zoneOfChat } from "../../agents/chats.ts";
 import { chatName } from "../../agents/names.ts";
 import { PLAN_STATUSES, readPlan } from "../../agents/notes.ts";
 import { cutMiddle } from "../../base/measure.ts";
@@ -44,6 +44,7 @@ const turnSchema = runSchema.extend({
 
 const detailsSchema = z.object({
   agent: z.string().optional(),
+  timezone: z.string().optional(),
   plan: z.array(z.object({ step: z.int(), title: z.string(), status: z.enum(PLAN_STATUSES) })),
   files: z.array(fileSchema),
 }) satisfies z.ZodType<ChatDetails>;
@@ -113,7 +114,7 @@ export function turnRoutes({ system }: Service): Route[] {
     defineRoute({
       method: "GET",
       path: "/chats/:chat/details",
-      summary: "Get a chat's agent, its plan, and the files that were sent in it",
+      summary: "Get a chat's agent, its zone, its plan, and the files that were sent in it",
       access: "read",
       params: z.object({ chat: chatName }),
       reply: detailsSchema,
@@ -122,6 +123,7 @@ export function turnRoutes({ system }: Service): Route[] {
         const files = db.selectFrom("chat_files").select(["hash", "name", "type", "size"]);
         return {
           agent: (await findBinding(db, chat))?.agent,
+          timezone: await zoneOfChat(db, chat),
           plan: await readPlan(db, chat),
           files: await files.where("chat_id", "=", chatId(chat)).execute(),
         };

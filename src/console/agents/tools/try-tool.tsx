@@ -1,6 +1,7 @@
 import { Square } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { browserZone } from "../../data/format.ts";
 import { isUnderWay } from "../../data/run-status.ts";
 import { useSession } from "../../data/session.ts";
 import type { ToolSummary } from "../../data/types.ts";
@@ -30,7 +31,14 @@ export function TryTool({ definition, tools }: { definition: Definition; tools: 
   }
 
   async function run(): Promise<void> {
-    const json = { agent: definition.name, tool: tool.name, input, context, waitMs: FIRST_WAIT_MS };
+    const json = {
+      agent: definition.name,
+      tool: tool.name,
+      input,
+      context,
+      timezone: browserZone(),
+      waitMs: FIRST_WAIT_MS,
+    };
     setRunId((await client.request<Outcome>("POST", "/tool-calls", { json })).runId);
   }
 
