@@ -1,0 +1,90 @@
+import { join } from "node:path";
+import { create } from "tar";
+import { expect, test } from "vitest";
+import type { Runtime } from "../../src/index.ts";
+import { notingTools } from "../runs/tools.ts";
+import { cli } from "../support/cli.ts";
+import { tempFolder } from "../support/folders.ts";
+import { okValue, open } from "../support/open.ts";
+import { runCell, scriptedModel } from "../support/scripted-model.ts";
+import { storedByFormat11 } from "./released.ts";
+
+async function opened(config = {}, home = storedByFormat11().home) {
+  const { calls, tools } = notingTools();
+  const { runtime, system } = await open({ home, tools, config });
+  const cell = async (kernel: string, code: string) => (await runtime.kernel(kernel)).runCell(code);
+  const value = async (kernel: string, code: string) => okValue(await cell(kernel, code));
+  const approve = async (to: string) => {
+    const { id } = (await runtime.interrupts()).find(({ input }: any) => input.to === to)!;
+    return runtime.resolve(id, { approved: true });
+  };
+  return { runtime, system, calls, cell, value, approve };
+}
+
+async function expectAllToReplay(runtime: Runtime, count: number) {
+  const runs = await runtime.runs({ limit: 100 });
+  expect(runs).toHaveLength(count);
+  for (const { runId, title, fuel } of runs)
+    expect(await runtime.replay(runId), title).toMatchObject({ same: true, fuel });
+}
+
+test("every run replays with the same result and fuel", async () => {
+  await expectAllToReplay((await opened()).runtime, 7);
+});
+
+test("the exported run replays in a new home, in UTC", async () => {
+  const { runtime } = await open({ config: { timezone: "Asia/Tokyo" } });
+  expect(await runtime.replay({ exported: storedByFormat11().exported })).toMatchObject({
+    same: true,
+    value: ["2027-01-01T00:00:00.000Z", 4, "6/5/2026, 4:10:00 AM", "6/5/2026"],
+  });
+});
+
+test("named kernels go on, also the one whose traces are gone", async () => {
+  const { runtime, value } = await opened();
+  expect(await value("plain", "Math.hypot(...rows)")).toBe(5);
+  expect(await value("collected", "sum")).toBe(499_999_500_000);
+  expect(await value("loaded", "[await rate.now(), await kept.text()]")).toEqual([111, "kept"]);
+  await expectAllToReplay(runtime, 10);
+});
+
+test("a waiting cell goes on, in UTC as it began", async () => {
+  const { runtime, calls, approve } = await opened();
+  const result = await approve("rent");
+  expect(okValue(result)).toEqual([0, "paid rent", 0]);
+  expect(calls).toEqual(["pay rent"]);
+  expect(await runtime.replay(result.runId)).toMatchObject({ same: true });
+});
+
+test("a waiting turn and a chat go on", async () => {
+  const model = await scriptedModel(["Paid.", runCell("answer + 1"), "43."]);
+  const { runtime, calls, approve } = await opened(model.config);
+  expect(okValue(await approve("plumber")).text).toBe("Paid.");
+  expect(calls).toEqual(["pay plumber"]);
+  expect(okValue(await runtime.ask("And one more?", { chat: "sums" })).text).toBe("43.");
+  expect(JSON.stringify(model.requests.at(-1)?.messages)).toContain("const answer = 6 * 7");
+  expect(model.toolResults().at(-1)).toContain("Value:\n43");
+});
+
+test("objects, their files, a trigger and a secret are there", async () => {
+  const { system, value } = await opened();
+  const code = `const any = use("any@v1"), [{ id }] = await any.search(space, "KX417");
+    [await any.get_markdown(space, id), await (await any.file_content(space, id)).text(),
+      (await any.query_objects(space, { type: "sale" })).objects.map((sale) => sale.name).sort(),
+      (await any.list_triggers(space)).find(({ name }) => name === "later").at]`;
+  expect(await value("new", code)).toEqual([
+    "Invoice KX417 is due.",
+    "scan",
+    ["day", "late"],
+    "2200-01-01T17:00:00.000Z",
+  ]);
+  expect(await system.secrets.list()).toMatchObject([{ name: "shop_key", hosts: ["shop.example.com"] }]);
+  expect((await system.secrets.scrubber()).text("sk-of-a-release")).toBe("[secret:shop_key]");
+});
+
+test("a backup of it is restored", async () => {
+  const [file, home] = [join(tempFolder(), "backup.tar.gz"), join(tempFolder(), "home")];
+  await create({ cwd: storedByFormat11().home, file, gzip: true }, ["anyrt.db", "anyrt.yaml", "secret.key"]);
+  expect(await cli(["restore", file], { home })).toMatchObject({ status: 0 });
+  expect(await (await opened({}, home)).value("collected", "sum")).toBe(499_999_500_000);
+});
