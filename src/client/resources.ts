@@ -184,8 +184,16 @@ export interface Spaces {
   links(space: string, id: string): Promise<{ links: Link[]; backlinks: Link[] }>;
   /** All of the operations or none. */
   change(space: string, operations: z.input<typeof operationSchema>[]): Promise<SpaceObject[]>;
-  /** Stores the changes from `base` to `markdown`, beside any that others made since, and returns the result. */
-  merge(space: string, id: string, edit: { base: string; markdown: string }): Promise<{ markdown: string }>;
+  /**
+   * Stores the changes from `base` to `markdown`, beside any that others made since, and returns the result.
+   * `conflicts` counts the passages that both changed, which now have both versions between marks.
+   * A save that is sent again with its `key` does nothing, whatever has happened since.
+   */
+  merge(
+    space: string,
+    id: string,
+    edit: { base: string; markdown: string; key?: string },
+  ): Promise<{ markdown: string; conflicts: number }>;
   attach(space: string, id: string, file: File | StoredFile): Promise<void>;
   detach(space: string, id: string, name: string): Promise<void>;
 }

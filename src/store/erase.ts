@@ -17,6 +17,7 @@ export const TABLES_BY = {
   space_id: [
     "folder_files",
     "memory_uses",
+    "merge_receipts",
     "object_links",
     "object_updates",
     "object_values",

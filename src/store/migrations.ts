@@ -5,6 +5,7 @@ import { createMemory } from "./memory-tables.ts";
 import { createQueue } from "./queue-tables.ts";
 import type { Db, Tx } from "./schema.ts";
 import { createSearch } from "./search-tables.ts";
+import { createSweeps } from "./sweep-tables.ts";
 import { createSync } from "./sync-tables.ts";
 import { index, indexed, log, table } from "./tables.ts";
 import { createTokens } from "./token-tables.ts";
@@ -245,8 +246,18 @@ async function addChatZones(tx: Tx): Promise<void> {
   await tx.schema.alterTable("chats").addColumn("timezone", "text").execute();
 }
 
+async function createMergeReceipts(tx: Tx): Promise<void> {
+  await table(tx, "merge_receipts", ["space_id", "object_id", "digest"], {
+    space_id: "text",
+    object_id: "text",
+    digest: "text",
+    object_seq: "bigint",
+    conflicts: "integer",
+  }).execute();
+}
+
 /** A store's version is how many of these it has had. Add to the end, and never change a released one. */
-const MIGRATIONS: readonly ((tx: Tx) => Promise<void>)[] = [
+const MIGRATIONS: readonly ((tx: Tx, formatAtOpening: number) => Promise<void>)[] = [
   createSpaces,
   createRuns,
   createChats,
@@ -260,6 +271,8 @@ const MIGRATIONS: readonly ((tx: Tx) => Promise<void>)[] = [
   createUsage,
   addChatZones,
   createQueue,
+  createMergeReceipts,
+  createSweeps,
 ];
 
 async function versionOf(db: Db): Promise<number> {
@@ -283,7 +296,7 @@ export async function migrate(tx: Tx): Promise<void> {
   await sql`create table if not exists migrations (version integer primary key)`.execute(tx);
   const current = await versionOf(tx);
   for (const [offset, migration] of MIGRATIONS.slice(current).entries()) {
-    await migration(tx);
+    await migration(tx, current);
     await sql`insert into migrations (version) values (${current + offset + 1})`.execute(tx);
   }
 }

@@ -74,6 +74,14 @@ export interface Tables
     file_hash: string;
     object_seq: number;
   };
+  /** The latest edits that were merged into a body, by their hash. `object_seq` is the object's just afterwards. */
+  merge_receipts: {
+    space_id: string;
+    object_id: string;
+    digest: string;
+    object_seq: number;
+    conflicts: number;
+  };
 
   /** What `config@v1` sets, per working space. `value` is JSON. */
   settings: { space: string; key: string; value: string };
@@ -131,6 +139,10 @@ export interface Tables
   blobs: { hash: string; data: Uint8Array };
   /** A blob lives as long as it has an owner. */
   blob_owners: { owner: string; hash: string };
+  /** Blobs that have lost an owner. Each is removed from here, and from `blobs` if that was its last. */
+  loose_blobs: { hash: string };
+  /** At most one row: how far retention has come. With no `stage`, its last pass is complete. */
+  sweeps: { id: number; stage: string | null; after_key: string; swept_at: number };
 
   /** `chunks` is a JSON list of blob hashes. */
   files: { hash: string; chunks: string; stored_at: number };

@@ -14,13 +14,23 @@ import { raiseCounter } from "../store/counters.ts";
 import type { Tx } from "../store/schema.ts";
 import { ENTRY_SHAPES, revisionShape } from "./entry-shapes.ts";
 import { filesOfSpace, mentionedFiles } from "./files.ts";
-import { jsonIn, type Update } from "./protocol.ts";
+import { type Access, jsonIn, type Update } from "./protocol.ts";
+import { hasRivals, partRivals } from "./rivals.ts";
 
 /** Well above what one home may write, because the merge of edits that were each allowed must be allowed too. */
 const MAX_MERGED = { markdownChars: 4 * MAX_MARKDOWN_CHARS, propertiesChars: 4_000_000, nameChars: 4000 };
 
-/** The updates may come in any order and any number of times. Returns how many objects they changed. */
-export async function receive(tx: Tx, spaceId: string, updates: Update[], origin: string): Promise<number> {
+/**
+ * The updates may come in any order and any number of times. Returns how many objects they changed.
+ * A read-only copy adds nothing of its own, since the other home would never get that.
+ */
+export async function receive(
+  tx: Tx,
+  spaceId: string,
+  updates: Update[],
+  origin: string,
+  access: Access = "write",
+): Promise<number> {
   const byObject = new Map<string, Uint8Array[]>();
   for (const { id, data } of updates) {
     if (!byObject.has(id)) byObject.set(id, []);
@@ -29,10 +39,12 @@ export async function receive(tx: Tx, spaceId: string, updates: Update[], origin
   let [changed, hasCatalogChanged] = [0, false];
   for (const [objectId, parts] of byObject) {
     const files = await filesOfSpace(tx, spaceId, parts.flatMap(mentionedFiles));
+    let isContested = false;
     const change = (document: Y.Doc): void => {
       document.once("update", () => {
         changed += 1;
         hasCatalogChanged ||= isEntry(document);
+        isContested = access === "write" && hasRivals(document);
       });
       try {
         merge(document, objectId, parts, files);
@@ -42,6 +54,8 @@ export async function receive(tx: Tx, spaceId: string, updates: Update[], origin
       }
     };
     await changeDocument(tx, { spaceId, objectId }, change, { origin });
+    // With no origin, so that the sender gets it too.
+    if (isContested) await changeDocument(tx, { spaceId, objectId }, partRivals);
   }
   if (hasCatalogChanged) await raiseCounter(tx, CATALOG_COUNTER);
   return changed;

@@ -117,7 +117,7 @@ class Round {
     }
     const isStored = await this.commit(remote, async (tx) => {
       if (remote.access === "read") await this.makeRoom(tx, after, page);
-      this.counts.received += await receive(tx, remote.space_id, page.updates, remote.origin);
+      this.counts.received += await receive(tx, remote.space_id, page.updates, remote.origin, remote.access);
       return position;
     });
     return page.more || !isStored;

@@ -54,6 +54,36 @@ describeInBrowser("the console's spaces", (newPage) => {
     ]);
   });
 
+  test("a save whose reply was lost is stored once, with what was typed after it", async () => {
+    const { page, client, visit } = await signedIn(newPage);
+    const [{ id }] = (await client.spaces.change("home", [{ op: "create", markdown: "Buy" }])) as any;
+    await visit(`spaces/home/object/${id}`);
+    await press(page, "Edit");
+    await page.route("**/merge*", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+    await field(page, "Markdown").fill("Buy 15");
+    await shows(page.getByRole("alert"), "Your text is kept");
+    await field(page, "Markdown").fill("Buy 150 cups");
+    await shows(page.locator(".body > header"), "Saved");
+    expect((await client.spaces.get("home", id)).markdown).toBe("Buy 150 cups");
+  });
+
+  test("two edits of the same words are shown apart, until one is chosen", async () => {
+    const { page, client, visit } = await signedIn(newPage);
+    const [{ id }] = (await client.spaces.change("home", [{ op: "create", markdown: "Pay 150" }])) as any;
+    await visit(`spaces/home/object/${id}`);
+    await press(page, "Edit");
+    const other = () => client.spaces.change("home", [{ op: "update", id, markdown: "Pay 200" }]);
+    await page.route("**/merge*", (route) => other().then(() => route.continue()), { times: 1 });
+    await field(page, "Markdown").fill("Pay 175");
+    await shows(page.locator(".body .notice"), "both are kept");
+    await press(page, "Read");
+    await shows(page.locator(".body pre"), "Pay 200");
+    await press(page, "Edit");
+    await field(page, "Markdown").fill("Pay 175");
+    await eventually(async () => expect((await client.spaces.get("home", id)).markdown).toBe("Pay 175"));
+    expect(await page.locator(".body .notice").count()).toBe(0);
+  });
+
   test("a type's table sorts and pages, and an object is found, changed, deleted and restored", async () => {
     const { page, client, visit } = await signedIn(newPage);
     await client.spaces.putType("home", { xKey: "tea", properties: [{ xKey: "tins", kind: "number" }] });

@@ -66,3 +66,43 @@ test("a merge keeps what another wrote since its base, and sent twice it adds no
   expect((await client.spaces.get("home", id)).markdown).toBe(merged);
   for (const _ of [1, 2]) expect(await merge(merged, `${merged}Soon.`)).toBe(`${merged}Soon.`);
 });
+
+async function pageWith(markdown: string) {
+  const { client } = await served();
+  const [page] = await client.spaces.change("home", [{ op: "create", markdown }]);
+  const { id } = page!;
+  return {
+    merge: (edit: { base: string; markdown: string; key?: string }) => client.spaces.merge("home", id, edit),
+    put: (text: string) => client.spaces.change("home", [{ op: "update", id, markdown: text }]),
+  };
+}
+
+test("two edits of one value are kept apart, and the save that met the conflict can be repeated", async () => {
+  const { merge } = await pageWith("150");
+  await merge({ base: "150", markdown: "200" });
+  for (const _ of [1, 2]) {
+    expect(await merge({ base: "150", markdown: "175" })).toEqual({
+      markdown: "<<<<<<< stored\n200\n=======\n175\n>>>>>>> edited",
+      conflicts: 1,
+    });
+  }
+});
+
+test("a repeated save adds nothing where the texts alone could not tell", async () => {
+  const { merge, put } = await pageWith("a\nx\nx\nx\nb\n");
+  await put("a\nx\nx\nx\nc\nx\n");
+  const edit = { base: "a\nx\nx\nx\nb\n", markdown: "x\nx\nb\n" };
+  expect(await merge(edit)).toEqual(await merge(edit));
+});
+
+test("a save that comes again with its key leaves later changes alone, and the same edit can be made anew", async () => {
+  const { merge, put } = await pageWith("Tea.");
+  const edit = { base: "Tea.", markdown: "Tea. Cake." };
+  await merge({ ...edit, key: "1" });
+  await put("Tea.");
+  expect((await merge({ ...edit, key: "1" })).markdown).toBe("Tea.");
+  for (const key of ["2", undefined, undefined]) {
+    expect((await merge({ ...edit, key })).markdown).toBe("Tea. Cake.");
+    await put("Tea.");
+  }
+});

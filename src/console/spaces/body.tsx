@@ -10,6 +10,9 @@ import { Draft } from "./draft.ts";
 import type { OpenSpace } from "./objects.ts";
 
 const DIFF_MS = 50;
+/** How a merge marks two versions of a passage, and how a sync does. */
+const CONFLICT = /^<<<<<<< stored\r?\n[\s\S]*?^>>>>>>> edited$/gm;
+const SYNC_CONFLICT = "<<< conflict >>>";
 
 interface Props {
   space: OpenSpace;
@@ -49,6 +52,8 @@ export function Body({ space, id, markdown, askedAt }: Props): VNode {
   }, []);
 
   const state = draft.isSaved ? "Saved" : draft.error ? "Not saved" : "Saving…";
+  // As markdown, the marks would make a heading of one version and a quote of the other.
+  const fenced = draft.text.replace(CONFLICT, "~~~~~~~\n$&\n~~~~~~~");
   return (
     <section class="cell body" aria-label="Text">
       {!space.isReadOnly && (
@@ -64,7 +69,14 @@ export function Body({ space, id, markdown, askedAt }: Props): VNode {
       {draft.error && !draft.isSaved && (
         <Notice tone="bad">{draft.error} Your text is kept here, and the console tries again.</Notice>
       )}
-      {isEditing ? <Editor draft={draft} /> : <Markdown text={draft.text} />}
+      {isEditing ? <Editor draft={draft} /> : <Markdown text={fenced} />}
+      {(fenced !== draft.text || draft.text.includes(SYNC_CONFLICT)) && (
+        <Notice tone="wait">
+          {
+            "Two edits changed the same words, and both are kept. Look for <<<, keep one, and delete the marks."
+          }
+        </Notice>
+      )}
     </section>
   );
 }

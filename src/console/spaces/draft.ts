@@ -1,18 +1,29 @@
 // The text in an editor. A save sends the change that was typed, so what others wrote meanwhile stays.
 
+import { ApiError } from "anyrt/client";
 import { messageOf } from "../data/format.ts";
 
 const PAUSE_MS = 700;
 const RETRY_MS = 5000;
+/** The server will never take that text, so it has not stored it either. */
+const REFUSALS = [400, 413];
+
+interface Save {
+  base: string;
+  markdown: string;
+  key: string;
+}
 
 /** Stores the changes from `base` to `markdown`, and gives all that is then stored. */
-type Merge = (edit: { base: string; markdown: string }) => Promise<{ markdown: string }>;
+type Merge = (save: Save) => Promise<{ markdown: string }>;
 
 export class Draft {
   text: string;
   error: string | undefined;
   /** All that `text` differs in from this has still to be saved. */
   private base: string;
+  /** It may have been stored, so it is sent again just as it was, before anything that was typed later. */
+  private unanswered: Save | undefined;
   private savedAt = 0;
   private isSaving = false;
   private isClosed = false;
@@ -28,7 +39,7 @@ export class Draft {
   }
 
   get isSaved(): boolean {
-    return this.text === this.base && !this.isSaving;
+    return this.text === this.base && !this.unanswered;
   }
 
   /** A text area gives every line break as LF. */
@@ -58,15 +69,19 @@ export class Draft {
 
   private async save(): Promise<void> {
     if (this.isSaving || this.isSaved) return;
-    const sent = this.text;
+    const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
+    this.unanswered ??= { base: this.base, markdown: this.text, key };
+    const sent = this.unanswered.markdown;
     this.isSaving = true;
     try {
-      const { markdown } = await this.merge({ base: this.base, markdown: sent });
+      const { markdown } = await this.merge(this.unanswered);
       // If more was typed, it is a change to what was sent, and the next save brings in the rest.
       if (this.text === sent) [this.text, this.base] = [markdown, markdown];
       else this.base = sent;
+      this.unanswered = undefined;
       this.error = undefined;
     } catch (error) {
+      if (error instanceof ApiError && REFUSALS.includes(error.status ?? 0)) this.unanswered = undefined;
       this.error = messageOf(error);
     }
     this.isSaving = false;

@@ -17,6 +17,7 @@ import {
 import { clientIds } from "../../spaces/client-id.ts";
 import { requireFile } from "../../spaces/files.ts";
 import { linksFrom, linksTo } from "../../spaces/links.ts";
+import { mergeEdit } from "../../spaces/merge-edit.ts";
 import { MAX_MARKDOWN_CHARS, MAX_OPERATIONS, operationSchema, typeSchema } from "../../spaces/operations.ts";
 import { definitionSchema } from "../../spaces/properties.ts";
 import { aggregate, aggregateSchema } from "../../spaces/query/aggregate.ts";
@@ -25,7 +26,6 @@ import { getRow, objectOf, type SpaceObject } from "../../spaces/read.ts";
 import { searchObjects } from "../../spaces/search/objects.ts";
 import { MAX_HITS } from "../../spaces/search/search-index.ts";
 import type { Space } from "../../spaces/spaces.ts";
-import { mergeTexts } from "../../spaces/text-change.ts";
 import { listTypes } from "../../spaces/types.ts";
 import { Writer } from "../../spaces/writer.ts";
 import type { Tx } from "../../store/schema.ts";
@@ -240,15 +240,21 @@ export function spaceRoutes({ system }: Service): Route[] {
       access: "run",
       stores: true,
       params: byObject,
-      body: strict({ base: markdownSchema, markdown: markdownSchema }),
-      reply: z.object({ markdown: z.string() }),
+      body: strict({
+        base: markdownSchema,
+        markdown: markdownSchema,
+        key: z
+          .string()
+          .min(1)
+          .max(200)
+          .optional()
+          .describe("A save that comes again with its key does nothing."),
+      }),
+      reply: z.object({ markdown: z.string(), conflicts: z.int() }),
       handle: (call) =>
-        write(call, async (writer, tx, spaceId) => {
-          const { id, markdown: stored } = await getRow(tx, spaceId, call.params.id);
-          const markdown = mergeTexts(call.body.base, stored, call.body.markdown);
-          await writer.apply({ op: "update", id, markdown });
-          return { markdown };
-        }),
+        write(call, (writer, tx, spaceId) =>
+          mergeEdit(tx, writer, { spaceId, id: call.params.id }, call.body),
+        ),
     }),
     defineRoute({
       method: "GET",
