@@ -19,7 +19,15 @@ export interface Report {
   /** With `schema`: the validated data, if `stop` is "end". */
   data?: unknown;
   /** Anything but "end" means that the task may be unfinished. */
-  stop: "end" | "step_limit" | "token_limit" | "no_output" | "length" | "refused";
+  stop:
+    | "end"
+    | "step_limit"
+    | "token_limit"
+    | "fuel_limit"
+    | "time_limit"
+    | "no_output"
+    | "length"
+    | "refused";
   steps: number;
   usage: Usage;
 }

@@ -28,10 +28,12 @@ export function callsOf({ parts }: Reply): Call[] {
  * Returns what a cell gave to `finish`, if one did.
  */
 export async function answerCalls(conversation: Conversation, reply: Reply): Promise<unknown> {
+  const { allowance } = conversation;
   const calls = callsOf(reply);
   let finished: unknown;
   for (const call of calls) {
-    const fault = finished === undefined ? faultOf(call, conversation.tools) : NOTES.afterFinish;
+    const late = allowance.reached && NOTES.lateCall;
+    const fault = finished === undefined ? (late ?? faultOf(call, conversation.tools)) : NOTES.afterFinish;
     if (fault) {
       await conversation.add({ role: "tool", parts: [result(call, fault, true)] });
       continue;
@@ -46,11 +48,13 @@ export async function answerCalls(conversation: Conversation, reply: Reply): Pro
       callId: call.id,
       digestChars: digestChars(conversation.budgets, calls.length),
       code: cellOf(call.name, call.input),
+      spare: allowance.spare,
     });
     await conversation.add({
       role: "tool",
       parts: [result(call, digest, status !== "ok"), ...images.flatMap(shownParts)],
     });
+    await allowance.look();
     finished = output;
   }
   return finished;

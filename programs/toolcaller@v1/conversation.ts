@@ -1,6 +1,7 @@
 // One turn's view of its chat: it stores each message, and asks the model with as much as fits.
 
 import type { Message, Part, Reply } from "../llm@v1.ts";
+import { Allowance } from "./allowance.ts";
 import { type Budgets, budgetsFor, estimateTokens, MIN_WINDOW_TOKENS } from "./budgets.ts";
 import { posted, situation } from "./notes.ts";
 import { openPast, variablesNote } from "./past.ts";
@@ -18,8 +19,12 @@ interface Prompt {
   tokens: number;
 }
 
+/** `isLate`: the turn's time cut it off. */
+type StepReply = Reply & { isLate?: true };
+
 export class Conversation {
   readonly chat: string;
+  readonly allowance: Allowance = new Allowance();
   budgets: Budgets;
   /** Replies so far. */
   steps: number = 0;
@@ -66,7 +71,9 @@ export class Conversation {
     // These were sent to a turn that ended before it could take them.
     messages.push(...(await effect<Message[]>("chat.take", { chat, isClosing: false })));
     await effect("chat.append", { chat, messages: [question] });
-    return new Conversation(chat, budgets, prompt, new Window(messages, past, question));
+    const conversation = new Conversation(chat, budgets, prompt, new Window(messages, past, question));
+    await conversation.allowance.look();
+    return conversation;
   }
 
   get tools(): Tool[] {
@@ -94,37 +101,42 @@ export class Conversation {
   }
 
   /** Asks the model, and adds its reply to the chat. */
-  async step({ wrapUp = false }: { wrapUp?: boolean } = {}): Promise<Reply> {
+  async step({ wrapUp = false }: { wrapUp?: boolean } = {}): Promise<StepReply> {
     for (;;) {
       const room = this.budgets.inputTokens / this.#scale - this.#prompt.tokens;
       if (this.#window.tokens > room) {
         // The cells that declared them are about to be cut.
         this.#window.variables = await variablesNote(this.chat);
         this.#window.fit(room);
+        await this.allowance.look({ isAfterStep: true });
       }
       const reply = await this.#request(wrapUp).catch((error: { code?: string }) => {
         if (error.code !== "context_overflow" || this.budgets.windowTokens <= MIN_WINDOW_TOKENS) throw error;
       });
       if (!reply) {
         await this.#assumeSmallerWindow();
+        await this.allowance.look({ isAfterStep: true });
         continue;
       }
       const counted = reply.usage.inputTokens / (this.#prompt.tokens + this.#window.tokens);
       this.#scale = Math.min(Math.max(counted, 1), MAX_ESTIMATE_ERROR);
       this.steps += 1;
-      await this.add({ role: "assistant", parts: reply.parts, origin: reply.origin });
+      if (!reply.isLate || reply.text)
+        await this.add({ role: "assistant", parts: reply.parts, origin: reply.origin });
+      if (!wrapUp) await this.allowance.look({ isAfterStep: true });
       return reply;
     }
   }
 
-  #request(wrapUp: boolean): Promise<Reply> {
+  #request(wrapUp: boolean): Promise<StepReply> {
     // What changes from step to step comes last, so that the trace stores the shared start once.
-    return effect<Reply>("llm.step", {
+    return effect<StepReply>("llm.step", {
       system: this.#prompt.system,
       tools: this.tools,
       maxTokens: this.budgets.outputTokens,
       messages: this.#window.messages,
       wrapUp,
+      timeoutMs: wrapUp ? this.allowance.wrapUpMs : Math.max(1, this.allowance.spare.timeoutMs),
     });
   }
 

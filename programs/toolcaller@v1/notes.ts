@@ -1,11 +1,13 @@
 // What the loop says in its own voice, to the model or in place of an answer.
 
+import type { Amounts } from "./allowance.ts";
+
 export interface Limits {
   steps: number;
   tokens: number;
 }
 
-export type Limit = "step_limit" | "token_limit";
+export type Limit = "step_limit" | "token_limit" | "fuel_limit" | "time_limit";
 
 export const NOTES = {
   empty: "Your reply was empty. Call run_cell with valid arguments, or answer the user.",
@@ -48,17 +50,22 @@ export function variablesHeld(variables: string[]): string {
     : "Your kernel holds no variables.";
 }
 
-function describe(limit: Limit, { steps, tokens }: Limits): string {
-  return limit === "step_limit" ? `step limit (${steps} steps)` : `token limit (${tokens} tokens)`;
+function describe(limit: Limit, { steps, tokens, fuel, timeoutMs }: Limits & Amounts): string {
+  return {
+    step_limit: `step limit (${steps} steps)`,
+    token_limit: `token limit (${tokens} tokens)`,
+    fuel_limit: `fuel limit (${fuel} fuel)`,
+    time_limit: `time limit (${timeoutMs} ms)`,
+  }[limit];
 }
 
-export function wrapUpNote(limit: Limit, limits: Limits): string {
+export function wrapUpNote(limit: Limit, limits: Limits & Amounts): string {
   return (
     `This turn has reached its ${describe(limit, limits)}, so no more cells can run in it. ` +
     "Wrap up now: tell the user what you found, what you changed and what is left to do."
   );
 }
 
-export function limitReached(limit: Limit, limits: Limits): string {
+export function limitReached(limit: Limit, limits: Limits & Amounts): string {
   return `The turn reached its ${describe(limit, limits)} before there was an answer.`;
 }

@@ -58,6 +58,7 @@ async function converse(
     const hasCalls = callsOf(reply).length > 0;
     answer = hasCalls ? "" : answer + reply.text;
 
+    if (reply.isLate) return wrapUp(conversation, "time_limit", limits, answer && `${answer}\n\n`);
     if (reply.stop === "refused") {
       await declineCalls(conversation, reply, NOTES.refusedCall);
       return { text: answer || NOTES.refused, stop: "refused" };
@@ -97,6 +98,7 @@ function finished(output: unknown): Ending {
 
 /** A limit is near when there is no room for both another step and the request to wrap up. */
 async function nearLimit(conversation: Conversation, limits: Limits): Promise<Limit | undefined> {
+  if (conversation.allowance.reached) return conversation.allowance.reached;
   if (conversation.steps + 1 >= limits.steps) return "step_limit";
   const { inputTokens, outputTokens } = await effect<Usage>("llm.usage");
   const needed = 2 * conversation.nextInputTokens();
@@ -109,10 +111,15 @@ async function wrapUp(
   limits: Limits,
   begun: string,
 ): Promise<Ending> {
-  await conversation.note(wrapUpNote(limit, limits));
+  const { allowance } = conversation;
+  const all = { ...limits, ...allowance.limits };
+  // This is the last reply, so it must see all that has joined. A later message starts a turn of its own.
+  while (await conversation.listen({ isClosing: true }));
+  await conversation.note(wrapUpNote(limit, all));
+  await allowance.look();
   const reply = await conversation.step({ wrapUp: true });
   await declineCalls(conversation, reply, NOTES.lateCall);
-  return { text: (begun + reply.text).trim() || limitReached(limit, limits), stop: limit };
+  return { text: (begun + reply.text).trim() || limitReached(limit, all), stop: limit };
 }
 
 function emptyReplies({ origin }: Reply): Error {

@@ -65,6 +65,14 @@ export function chatEffects({
       takeInbox(tx, { space, name: chat }, runId, isClosing),
   });
 
+  const allowance = defineEffect({
+    name: "chat.allowance",
+    class: "read",
+    grant: "loop",
+    input: z.unknown(),
+    run: (_input, { limits: { fuel, timeoutMs }, left }) => ({ limits: { fuel, timeoutMs }, left: left() }),
+  });
+
   const runCell = defineEffect({
     name: "chat.runCell",
     // The cell's own run records its writes, so going over this call again repeats none of them.
@@ -75,9 +83,11 @@ export function chatEffects({
       callId: z.string(),
       digestChars: z.int().min(500),
       code: z.string(),
+      spare: z.strictObject({ fuel: z.int().positive(), timeoutMs: z.int().positive() }).optional(),
     }),
     label: ({ code }) => `chat.runCell(${JSON.stringify(code.slice(0, 60))})`,
-    async run({ chat, callId, digestChars, code }, context) {
+    async run({ chat, callId, digestChars, code, spare }, context) {
+      const own = { ...config.limits, ...readScope(context).cell };
       const name = `chat:${chat}`;
       context.emit({ type: "cell_start", callId, code });
       const {
@@ -89,7 +99,11 @@ export function chatEffects({
         task: { kind: "cell", source: code },
         kernel: { id: kernelId(context.space, name), name },
         scope: { ...context.scope, callId },
-        limits: { ...readScope(context).cell, digestChars: Math.min(digestChars, config.limits.digestChars) },
+        limits: {
+          fuel: Math.min(own.fuel, spare?.fuel ?? Infinity),
+          timeoutMs: Math.min(own.timeoutMs, spare?.timeoutMs ?? Infinity),
+          digestChars: Math.min(digestChars, own.digestChars),
+        },
       });
       context.emit({ type: "cell_end", callId, cellRunId: runId, status, digest });
       // A cell that fails after `finish` has not finished.
@@ -131,7 +145,7 @@ export function chatEffects({
     },
   });
 
-  return [open, append, take, variables, runCell];
+  return [open, append, take, allowance, variables, runCell];
 }
 
 function localTime(date: Date, timeZone: string): { now: string; timeZone: string } {

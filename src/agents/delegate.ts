@@ -14,6 +14,9 @@ import { turnRequest } from "./turn-request.ts";
 /** What it says and runs is not the parent chat's to show. */
 const RELAYED = ["interrupt", "interrupt_end", "progress", "status"];
 
+/** Of the time that the calling run has left. In the rest it takes the report. */
+const TIME_SHARE = 0.9;
+
 /** What a sub-agent calls with its data, if it was given a schema. */
 export const FINISH = 'use("agent:subagent@v1")._finish';
 
@@ -49,7 +52,9 @@ export async function delegate(
     args: schema === undefined ? undefined : { mustFinish: schema !== null, finishWith: FINISH },
     parent: { scope, steps, tier, schema: schema ?? undefined, usedTokens: inputTokens + outputTokens },
   });
-  const result = await context.runChild({ ...request, hasSiblings: true, relays: RELAYED });
+  const spareMs = Math.max(1, Math.floor(context.left().timeoutMs * TIME_SHARE));
+  const limits = { ...request.limits, timeoutMs: Math.min(request.limits?.timeoutMs ?? spareMs, spareMs) };
+  const result = await context.runChild({ ...request, limits, hasSiblings: true, relays: RELAYED });
   if (result.status === "ok") {
     const usage = await usageOf(store.db, context.rootId, String(request.scope?.branch));
     return { ...(result.value as unknown as Report), usage };

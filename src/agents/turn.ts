@@ -54,7 +54,15 @@ export interface TurnValue {
    * "length": the answer is still cut off after the model was asked to go on. "no_output": the agent has an
    * output schema, and would not call `finish`.
    */
-  stop: "end" | "step_limit" | "token_limit" | "length" | "refused" | "no_output";
+  stop:
+    | "end"
+    | "step_limit"
+    | "token_limit"
+    | "fuel_limit"
+    | "time_limit"
+    | "length"
+    | "refused"
+    | "no_output";
   steps: number;
   /** Of the loop and its cells together. */
   usage: Usage;

@@ -13,6 +13,8 @@ const STOPS: Record<TurnValue["stop"], string> = {
   end: "",
   step_limit: "The turn reached its limit of steps (turn.steps in anyrt.yaml).",
   token_limit: "The turn reached its limit of tokens (turn.tokens in anyrt.yaml).",
+  fuel_limit: "The turn reached its limit of fuel (turn.fuel in anyrt.yaml).",
+  time_limit: "The turn reached its limit of time (turn.timeoutMs in anyrt.yaml).",
   length: "The answer is cut off at the model's output limit.",
   no_output: "The agent did not call finish, so there is no output.",
   refused: "The model refused.",

@@ -32,6 +32,8 @@ export interface EffectContext {
   signal: AbortSignal;
   /** The same for this call in every process, and different for every other call. */
   idempotencyKey: string;
+  /** What the run had left of its limits after its last step. */
+  left(): Pick<Limits, "fuel" | "timeoutMs">;
   /** The time, as guest code sees it. */
   now(): number;
   /**

@@ -205,6 +205,10 @@ export class Flights {
       timezone: plan.timezone ?? this.host.timezone,
       signal,
       now: this.host.now,
+      left: () => {
+        const { fuel, elapsedMs } = this.host.journal.progress;
+        return { fuel: plan.limits.fuel - fuel, timeoutMs: plan.limits.timeoutMs - elapsedMs };
+      },
       note: (text, key) => {
         const { journal } = this.host;
         const isNew = (journal.progress.notes.get(key ?? text) ?? "") !== text;

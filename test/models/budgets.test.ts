@@ -67,8 +67,8 @@ describe("limits of a turn", () => {
     const config = { limits: { fuel: 20_000_000 }, turn: { fuel: 50_000_000 } };
     const { ask } = await openChat(untilWrapUp(runCell("for (;;) {}")), { config });
     const result = await ask();
-    expect(result.error?.code).toBe("out_of_fuel");
-    expect(result.fuel).toBeLessThan(51_000_000);
+    expect(result.value).toMatchObject({ text: "So far, so good.", stop: "fuel_limit" });
+    expect(result.fuel).toBeLessThan(50_000_000);
   });
 });
 

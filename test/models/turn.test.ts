@@ -185,8 +185,8 @@ describe("waiting and cancelling", () => {
     expect(lastText(model.requests[1])).toMatch(/One\n.*Two$/s);
   });
 
-  test("a model that never answers costs the turn's time and no more", async () => {
-    const { ask } = await openChat([{ breaks: "hang" }], { config: { turn: { timeoutMs: 500 } } });
+  test("a turn whose time is too short even to wrap up fails", async () => {
+    const { ask } = await openChat(() => ({ breaks: "hang" }), { config: { turn: { timeoutMs: 1 } } });
     expect(await ask()).toMatchObject({ error: { code: "timeout" } });
   });
 });

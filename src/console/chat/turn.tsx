@@ -15,6 +15,8 @@ import { textOf } from "./live.ts";
 const STOPS: Record<string, string> = {
   step_limit: "The turn ended at its limit of steps.",
   token_limit: "The turn ended at its limit of tokens.",
+  fuel_limit: "The turn ended at its limit of fuel.",
+  time_limit: "The turn ended at its limit of time.",
   length: "The answer is cut off at the model's output limit.",
   refused: "The model declined to answer.",
   no_output: "The agent ended without the result that its output schema asks for.",

@@ -4,6 +4,7 @@ import type { HostFiles } from "../files/host-files.ts";
 import { webSearchEffect } from "../web-search/effect.ts";
 import { type Caller, callModel } from "./call.ts";
 import { choose, type Owner, toModel } from "./choice.ts";
+import { replyWithin } from "./deadline.ts";
 import { ChatImages, withContents } from "./file-parts.ts";
 import { type ModelRequest, messageSchema, type Reply, toolSchema } from "./messages.ts";
 import type { Model } from "./providers.ts";
@@ -70,19 +71,23 @@ export function llmEffects(parts: Owner & MeterParts & { files: HostFiles }): Ef
     name: "llm.step",
     class: "read",
     grant: "loop",
-    input: requestSchema.extend({ wrapUp: z.boolean().default(false) }),
+    input: requestSchema.extend({
+      wrapUp: z.boolean().default(false),
+      timeoutMs: z.int().positive().optional(),
+    }),
     label: ({ tier, messages }) => `llm.step(${tier}, ${count(messages)})`,
-    async run({ tier, wrapUp, ...rest }, context) {
+    async run({ tier, wrapUp, timeoutMs, ...rest }, context) {
       const model = await modelFor(tier, context);
       // A cell may have picked a smaller model since the loop set its budgets.
       const maxTokens = Math.min(rest.maxTokens ?? Infinity, model.maxOutputTokens);
       const toolChoice = wrapUp ? "none" : "auto";
       const request: ModelRequest = { ...rest, maxTokens, toolChoice, ongoing: true };
       // A cell can use up all the tokens, and the user is still owed an answer.
-      const reply = await images.send(model.name, request, async (sent) =>
-        (wrapUp ? call : metered)(model, await loaded(sent, context), context, {
-          emit: (event) => context.emit(event),
-        }),
+      const send = wrapUp ? call : metered;
+      const reply = await replyWithin(timeoutMs, context, ({ signal, emit }) =>
+        images.send(model.name, request, async (sent) =>
+          send(model, await loaded(sent, context), { ...context, signal }, { emit }),
+        ),
       );
       const usage = await meter.used(context.rootId);
       context.emit({ type: "step_end", model: model.name, stop: reply.stop, usage });
