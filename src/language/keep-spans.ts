@@ -1,6 +1,6 @@
 import type { AnyNode, BlockStatement } from "acorn";
 import type MagicString from "magic-string";
-import { HOOKS, isFunction, wrap } from "./syntax.ts";
+import { HOOKS, isFunction, isOutermostForAwait, wrap } from "./syntax.ts";
 
 const SAVED = `${HOOKS}_span`;
 const RESTORE = `${HOOKS}.resume(${SAVED});`;
@@ -47,15 +47,8 @@ export function spanKeeper(
     } else if (restoring.has(node) && "body" in node) {
       edits.appendLeft(afterDirectives(node.body as BlockStatement), `;${SAVE_SPAN}`);
     }
-    // Around the labels, which `continue` needs right on the loop.
-    if (isForAwait(node) && path.at(-2)?.type !== "LabeledStatement") wrap(edits, node, "{", `;${RESTORE}}`);
+    if (isOutermostForAwait(node, path)) wrap(edits, node, "{", `;${RESTORE}}`);
   };
-}
-
-function isForAwait(node: AnyNode): boolean {
-  return node.type === "LabeledStatement"
-    ? isForAwait(node.body)
-    : node.type === "ForOfStatement" && node.await;
 }
 
 function afterDirectives(block: BlockStatement): number {

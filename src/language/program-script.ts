@@ -1,6 +1,7 @@
 import { type AnyNode, parse } from "acorn";
 import { fullAncestor } from "acorn-walk";
 import MagicString from "magic-string";
+import { awaitClosing } from "./close-iterators.ts";
 import { spanKeeper } from "./keep-spans.ts";
 import type { ProgramScript } from "./script.ts";
 import { positionsOf, wrap } from "./syntax.ts";
@@ -20,6 +21,7 @@ export function toProgramScript(
     if (node.type === "CallExpression" && node.optional && node.callee.type === "Identifier")
       wrap(edits, node.callee, "(0, ", ")");
     keepSpans(node, path as AnyNode[]);
+    awaitClosing(node, path as AnyNode[], edits);
   });
   const code = edits.toString();
   return {

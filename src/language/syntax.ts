@@ -13,6 +13,17 @@ export function isFunction(node: AnyNode): boolean {
   );
 }
 
+/** Whether it is a `for await` with all its labels, which `continue` needs right on the loop. */
+export function isOutermostForAwait(node: AnyNode, path: AnyNode[]): boolean {
+  return isForAwait(node) && path.at(-2)?.type !== "LabeledStatement";
+}
+
+function isForAwait(node: AnyNode): boolean {
+  return node.type === "LabeledStatement"
+    ? isForAwait(node.body)
+    : node.type === "ForOfStatement" && node.await;
+}
+
 /**
  * Puts text around a node. Wrap inner nodes before outer ones: an outer wrap then lands outside them, also
  * where both start or end at one place.

@@ -1,10 +1,12 @@
 import { type AnyNode, type Program, parse } from "acorn";
 import { fullAncestor } from "acorn-walk";
 import MagicString from "magic-string";
+import { awaitClosing } from "../close-iterators.ts";
 import { SAVE_SPAN, spanKeeper } from "../keep-spans.ts";
 import { wrap } from "../syntax.ts";
 import { guardConstants } from "./constants.ts";
 import { declarationLifter } from "./declarations.ts";
+import { guardEarlyReads } from "./early-reads.ts";
 import { readsAsObject, returnLastValue } from "./last-value.ts";
 import { markPlace } from "./mark-place.ts";
 import { NO_USING, Refusal } from "./refusal.ts";
@@ -37,7 +39,9 @@ export function rewrite(code: string): { edits: MagicString; declares: string[] 
     }
     lifter.visit(node, path as AnyNode[]);
     keepSpans(node, path as AnyNode[]);
+    awaitClosing(node, path as AnyNode[], edits);
   });
+  guardEarlyReads(tree, edits);
 
   const last = tree.body.findLast(({ type }) => type !== "EmptyStatement");
   if (last?.type === "BlockStatement" && readsAsObject(last, code)) wrap(edits, last, "return ", "");
