@@ -14,6 +14,8 @@ test("a file as people save it gives the same rows", async () => {
     'payee,amount\n"A ""B""\nC","1,50"\nD,007',
     '\ufeffpayee;amount\r\n"A ""B""\r\nC";1,50\r\nD;007\r\n\r\n',
     '\n payee \tamount\t\r"A ""B""\nC"\t1,50\t\n\t\t\r\nD\t007\t\n',
+    'payee, amount\n"A ""B""\nC", "1,50"\nD,007',
+    'payee | amount\n"A ""B""\nC"| 1,50\nD|  007',
     'sep=|\npayee|amount\n"A ""B""\nC"|1,50\nD|007\n',
   ]) {
     expect(await value(call("parse", text)), text).toEqual(rows);
@@ -34,6 +36,12 @@ test("no cell is lost to a repeated, missing or special name, and short rows are
   ]);
   expect(await value(call("parse", ",a\n0,x"))).toEqual([{ column_1: "0", a: "x" }]);
   expect(await value(call("parse", ""))).toEqual([]);
+});
+
+test("spaces before a value stay unless the header has them too, and always inside quotes", async () => {
+  const { value } = await open();
+  expect(await value(call("parse", "a,b\n1, 2"))).toEqual([{ a: "1", b: " 2" }]);
+  expect(await value(call("parse", 'a, b, c\n, " x, y"'))).toEqual([{ a: "", b: " x, y", c: "" }]);
 });
 
 test("columns become numbers when asked", async () => {

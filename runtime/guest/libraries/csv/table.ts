@@ -43,6 +43,15 @@ function guessDelimiter(text: string): string {
   return best > 0 ? (DELIMITERS[scores.indexOf(best)] as string) : ",";
 }
 
+/** In `name, amount`, the space belongs to the delimiter. Left in, it would also hide the quote that follows it. */
+function withoutPadding(text: string, delimiter: string): string {
+  const rows = split(text.slice(0, SAMPLE_CHARS), delimiter, SAMPLE_ROWS).data;
+  const [, ...later] = rows.find((cells) => !isBlank(cells)) ?? [];
+  if (!later.some(Boolean) || !later.every((cell) => cell === "" || cell[0] === " ")) return text;
+  const literal = delimiter.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  return text.replace(new RegExp(`(${literal}|^) *((?:"[^"]*")*)`, "gm"), "$1$2");
+}
+
 function breaksIn(text: string): number {
   return text.split("\n").length - 1;
 }
@@ -72,8 +81,9 @@ export function readTable(given: string, options: CsvParseOptions): Table {
   for (let line = 0; line < skipped && start < whole.length; line++) {
     start = whole.indexOf("\n", start) + 1 || whole.length;
   }
-  const text = whole.slice(start);
-  const delimiter = options.delimiter ?? named ?? guessDelimiter(text);
+  const rest = whole.slice(start);
+  const delimiter = options.delimiter ?? named ?? guessDelimiter(rest);
+  const text = options.header === false ? rest : withoutPadding(rest, delimiter);
   const { data: rows, errors } = split(text, delimiter);
   const [error] = errors;
   if (error) {
