@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
 import { connectionSettingsSchema } from "./connections.ts";
@@ -157,9 +158,18 @@ async function readSettings(file: string): Promise<Record<string, unknown>> {
   const bytes = await readFile(file).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== "ENOENT") throw error;
   });
-  if (!bytes) return {};
+  if (!bytes) {
+    refuseMisnamed(file);
+    return {};
+  }
   const { parseYaml } = await import("./yaml.ts");
   const parsed = parseYaml(file, bytes, configSchema);
   if ("faults" in parsed) throw faultsError("invalid_config", "The configuration has faults:", parsed.faults);
   return parsed.data;
+}
+
+/** Its settings, `approveWrites` among them, would be passed over in silence. */
+function refuseMisnamed(file: string): void {
+  const misnamed = [file.replace(/\.yaml$/, ".yml"), `${file}.txt`].find((other) => existsSync(other));
+  if (misnamed) throw new AnyrtError("invalid_config", `${misnamed} is not read. Rename it to ${file}.`);
 }

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { openRuntime } from "../../src/index.ts";
 import { parseYaml } from "../../src/base/yaml.ts";
+import { tempFolder } from "../support/folders.ts";
 
 const schema = z.strictObject({ limits: z.strictObject({ fuel: z.number() }).optional() });
 const parse = (text: string, encoding: BufferEncoding = "utf8") =>
@@ -34,4 +36,9 @@ test("another encoding is named as the cause", () => {
   expect(parse("\uFEFFlimits: {}", "utf16le")).toMatchObject({
     faults: [{ message: expect.stringContaining("Save it as UTF-8") }],
   });
+});
+
+test.each(["anyrt.yml", "anyrt.yaml.txt"])("settings in %s are not passed over", async (name) => {
+  const home = tempFolder({ [name]: "approveWrites: true\n" });
+  await expect(openRuntime({ home, env: {} })).rejects.toThrow(`${name} is not read. Rename it`);
 });
