@@ -2,7 +2,7 @@
 
 import type { PrepareStepFunction, StopCondition, Tool, ToolExecutionOptions, ToolSet } from "ai";
 import { z } from "zod";
-import { kernelName, parseArgument, runtimeOptions } from "../api/arguments.ts";
+import { kernelName, parseArgument, refuseUnsetUrl, runtimeOptions } from "../api/arguments.ts";
 import { runtimeOf } from "../api/runtime.ts";
 import type { Runtime, RuntimeOptions } from "../api/types.ts";
 import { whileOpen } from "../api/workspace.ts";
@@ -65,6 +65,7 @@ const conversationOptions = z.strictObject({
 
 export async function openKernels(options: KernelsOptions = {}): Promise<Kernels> {
   parseArgument("options", runtimeOptions.omit({ resume: true, fireTriggers: true }), options);
+  refuseUnsetUrl(options);
   const { inCells, direct } = splitTools(options.tools ?? {}, (runId) => lender.requestOf(runId));
   // Nothing goes on in the background, where a tool would have no request to take its context from.
   const system = await openSystem({ ...options, tools: inCells, resume: false });

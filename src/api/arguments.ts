@@ -4,10 +4,11 @@ import { z } from "zod";
 import { givenContext } from "../agents/context.ts";
 import { turnEventsTo } from "../agents/turn-events.ts";
 import { AnyrtError } from "../base/errors.ts";
+import { IN_MEMORY } from "../base/home.ts";
 import { type Limits, limitsSchema } from "../base/limits.ts";
 import { timeZoneSchema } from "../base/time-zone.ts";
 import type { Listeners } from "../runs/runs.ts";
-import type { ResumeOptions, RunOptions } from "./types.ts";
+import type { ResumeOptions, RunOptions, RuntimeOptions } from "./types.ts";
 
 export function parseArgument<Value>(what: string, schema: z.ZodType<Value>, given: unknown): Value {
   const parsed = schema.safeParse(given);
@@ -27,6 +28,15 @@ export const runtimeOptions = z.strictObject({
   fireTriggers: z.boolean().optional(),
   env: z.custom((env) => typeof env === "object" && env !== null, "expected an object").optional(),
 });
+
+/** `databaseUrl: process.env.DATABASE_URL` with no such variable would otherwise lose all that is written. */
+export function refuseUnsetUrl(options: Pick<RuntimeOptions, "home" | "databaseUrl">): void {
+  if (options.home !== IN_MEMORY || !("databaseUrl" in options) || options.databaseUrl !== undefined) return;
+  throw new AnyrtError(
+    "invalid_argument",
+    'databaseUrl is undefined and home is ":memory:", so nothing would be kept. Give the URL, or leave the key out.',
+  );
+}
 
 export const kernelName = z
   .string()

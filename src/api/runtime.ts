@@ -3,7 +3,7 @@ import { openSystem, type System } from "../runtime.ts";
 import { ensureWorkingSpace } from "../spaces/working.ts";
 import { secretSchema } from "../store/secrets.ts";
 import { agentsOf } from "./agents.ts";
-import { deployOptions, gcOptions, parseArgument, runtimeOptions } from "./arguments.ts";
+import { deployOptions, gcOptions, parseArgument, refuseUnsetUrl, runtimeOptions } from "./arguments.ts";
 import { deliverCallback } from "./callbacks.ts";
 import type { Runtime, RuntimeOptions } from "./types.ts";
 import { text, whileOpen, workspaceOf } from "./workspace.ts";
@@ -11,6 +11,7 @@ import { text, whileOpen, workspaceOf } from "./workspace.ts";
 /** Opens a home, and creates it on first use. Any number of processes may have one home open. */
 export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime> {
   parseArgument("options", runtimeOptions, options);
+  refuseUnsetUrl(options);
   return runtimeOf(await openSystem(options));
 }
 

@@ -7,6 +7,7 @@ import { DATABASE } from "../store/backup/archive.ts";
 import { requireDatabase } from "../store/backup/create.ts";
 import { isSound } from "../store/backup/restore.ts";
 import { copyTables, isEmpty } from "../store/copy.ts";
+import { markMoved } from "../store/moved.ts";
 import { addressOf } from "../store/postgres/address.ts";
 import { openPostgres } from "../store/postgres/open.ts";
 import { openSqlite } from "../store/sqlite.ts";
@@ -37,6 +38,8 @@ export async function migrateHome(home: string, url: string, signal: AbortSignal
           }
           const counts = await copyTables(from, to, signal);
           await refillMatcher(to, target.matcher);
+          // Before the commit, so that no crash leaves two homes open.
+          await markMoved(file, shown);
           return counts;
         }),
       ),

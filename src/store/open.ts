@@ -1,4 +1,5 @@
 import type { StorageConfig } from "../base/config.ts";
+import { refuseMoved } from "./moved.ts";
 import { openSqlite } from "./sqlite.ts";
 import type { Store } from "./store.ts";
 
@@ -9,5 +10,6 @@ export async function openStore(
 ): Promise<Store> {
   if (databaseUrl !== undefined)
     return (await import("./postgres/open.ts")).openPostgres(databaseUrl, settings);
+  refuseMoved(file);
   return openSqlite(file, settings);
 }

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { runtimeOf } from "../../src/api/runtime.ts";
+import { openKernels } from "../../src/adapters/ai-sdk.ts";
+import { openRuntime, runtimeOf } from "../../src/api/runtime.ts";
 import { openSystem } from "../../src/runtime.ts";
 import { notingTools, T } from "../runs/tools.ts";
 import { embeddingMock } from "../search/embedding-mock.ts";
@@ -12,6 +13,13 @@ import { databaseUrl, hasPostgres } from "../support/postgres.ts";
 
 /** Whatever store the suite runs on, these name their own. */
 const ON_SQLITE = { ANYRT_DATABASE_URL: "", ANYRT_SECRET_KEY: "" };
+
+test("a runtime whose databaseUrl is unset does not open as one that keeps nothing", async () => {
+  const options = { databaseUrl: undefined, home: ":memory:" };
+  const refusal = { code: "invalid_argument", message: expect.stringContaining("databaseUrl is undefined") };
+  await expect(openRuntime(options)).rejects.toMatchObject(refusal);
+  await expect(openKernels(options)).rejects.toMatchObject(refusal);
+});
 
 describe.skipIf(!hasPostgres)("migrate", () => {
   test("a home goes on in PostgreSQL, and again in SQLite after a backup", async () => {
@@ -48,6 +56,7 @@ describe.skipIf(!hasPostgres)("migrate", () => {
 
     const moved = await cli(["migrate", "--to", url], { home, env: ON_SQLITE });
     expect(moved).toMatchObject({ status: 0, stderr: expect.stringContaining("ANYRT_SECRET_KEY") });
+    await expect(opened({ home })).rejects.toMatchObject({ code: "home_moved" });
     const again = await cli(["migrate", "--to", url], { home, env: ON_SQLITE });
     expect(again).toMatchObject({ status: 1, stderr: expect.stringContaining("holds a home already") });
 

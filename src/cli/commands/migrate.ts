@@ -23,7 +23,5 @@ async function migrate({ to }: { to: string }, command: Command): Promise<void> 
   if (report.rows.secrets) {
     log(`The secrets need ANYRT_SECRET_KEY: the one that you had, or else the text of ${home}/secret.key.`);
   }
-  log(
-    `Remove ${home}/anyrt.db once all is well. If it is used again, it repeats triggers and unfinished runs.`,
-  );
+  log(`${home}/anyrt.db no longer opens. Remove it once all is well.`);
 }
