@@ -3,7 +3,7 @@
 import { EventEmitter } from "node:events";
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { Agents } from "./agents/agents.ts";
 import { chatFileEffect } from "./agents/attachments.ts";
 import { chatEffects } from "./agents/chat-effects.ts";
@@ -15,6 +15,7 @@ import { Callbacks } from "./agents/tools/hook-callbacks.ts";
 import { Turns } from "./agents/turn.ts";
 import { type Config, type ConfigInput, loadConfig } from "./base/config.ts";
 import { AnyrtError, messageOf } from "./base/errors.ts";
+import { flushFolder } from "./base/flush.ts";
 import { databaseUrlOf, type Env, homeOf, IN_MEMORY } from "./base/home.ts";
 import { type Catalog, openCatalog } from "./catalog/catalog.ts";
 import { activityEffects } from "./effects/activity/effects.ts";
@@ -259,8 +260,9 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
 
 /** Only its owner may enter: traces hold whatever passed through cells. */
 async function makeHome(home: string): Promise<void> {
-  await mkdir(home, { recursive: true, mode: 0o700 }).catch((cause: unknown) => {
+  const made = await mkdir(home, { recursive: true, mode: 0o700 }).catch((cause: unknown) => {
     const message = `The home cannot be made: ${messageOf(cause)}. Give a folder that you may write to.`;
     throw new AnyrtError("invalid_home", message, { cause });
   });
+  if (made !== undefined) await flushFolder(dirname(made));
 }

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
-import { readFile, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseDocument } from "yaml";
 import { type Config, loadConfig } from "./config.ts";
+import { replaceFile } from "./flush.ts";
 import { decodeUtf8 } from "./text.ts";
 
 /** Sets keys of one section of a home's anyrt.yaml. The file's comments and other settings stay. */
@@ -21,5 +22,5 @@ export async function editConfig(
   for (const [key, value] of Object.entries(entries))
     document.setIn([section, key], document.createNode(value));
   // It may hold the keys of an MCP server.
-  await writeFile(file, document.toString({ lineWidth: 0 }), { mode: 0o600 });
+  await replaceFile(file, document.toString({ lineWidth: 0 }), 0o600);
 }

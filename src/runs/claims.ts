@@ -139,11 +139,12 @@ function admission(
 /** Stores a new run as its kernel's next, and takes the kernel's lease, if the kernel is free. */
 export async function claimNew(store: Store, engine: Engine, newcomer: Newcomer): Promise<Claim> {
   const { id, kernel, plan, request } = newcomer;
+  await store.diskSpace.require();
   const packed = await pack(plan);
   // Nobody else can want this kernel, or hear of this run before it ends or has an effect.
   if (kernel.isUnused && !request.onEvent)
     return admission(store, engine, newcomer, packed, unusedKernel(newcomer));
-  return store.write(
+  return store.writeUnflushed(
     async (tx): Promise<Claim> => {
       const same = await findRun(tx, id);
       if (same) return { type: "blocked", row: same };
@@ -162,12 +163,14 @@ export async function claimNew(store: Store, engine: Engine, newcomer: Newcomer)
 }
 
 /** Takes the lease of an unfinished run's kernel, unless `isWanted` says that there is no reason to. */
-export function claimStored(
+export async function claimStored(
   store: Store,
-  { id, kernel_id }: RunRow,
+  stored: RunRow,
   isWanted: (tx: Db, row: RunRow) => Promise<boolean>,
 ): Promise<Claim> {
-  return store.write(
+  const { id, kernel_id } = stored;
+  if (!hasEnded(stored)) await store.diskSpace.require();
+  return store.writeUnflushed(
     async (tx): Promise<Claim> => {
       const row = await getRun(tx, id);
       if (hasEnded(row)) return { type: "blocked", row };

@@ -53,9 +53,10 @@ export interface EffectContext {
   sleepUntil(time: number): Promise<void>;
   /**
    * Raises an interrupt, and returns the value that it is resolved with. Until then it throws as `runChild`
-   * does. `opened` is called once, after the interrupt is stored; if it throws, the interrupt is closed.
+   * does. `send` is called at most once, after the interrupt is on the disk. If it throws, the interrupt is closed,
+   * and if it is cut off, the call fails with `outcome_unknown`.
    */
-  interrupt(question: Question, opened?: (id: string) => Promise<void>): Promise<unknown>;
+  interrupt(question: Question, send?: (id: string) => Promise<void>): Promise<unknown>;
 }
 
 /** All of its context that a synchronous effect may use. */

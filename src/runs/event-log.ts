@@ -153,7 +153,7 @@ export class EventLog {
   }
 
   private async write(rows: Row[]): Promise<void> {
-    await this.store.write(async (tx) => {
+    await this.store.writeUnflushed(async (tx) => {
       for (let start = 0; start < rows.length; start += EVENTS_PER_INSERT) {
         await tx
           .insertInto("events")

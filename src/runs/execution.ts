@@ -1,6 +1,7 @@
 import type { Config } from "../base/config.ts";
 import { AnyrtError } from "../base/errors.ts";
 import type { Kernels } from "../kernel/kernels.ts";
+import { isDiskFull } from "../store/disk-space.ts";
 import { fence } from "../store/leases.ts";
 import { pack, putPacked } from "../store/packed.ts";
 import { prepared } from "../store/prepared.ts";
@@ -14,7 +15,7 @@ import { cancelled, sourceTooLarge, timedOut } from "./failures.ts";
 import { Flights, type FlightsHost } from "./flights.ts";
 import { parseCall } from "./guest-events.ts";
 import type { History, Standing } from "./history.ts";
-import { Journal, type Tenure } from "./journal.ts";
+import { type CommitPoint, Journal, type Tenure } from "./journal.ts";
 import type { Keeper } from "./keeper.ts";
 import type { Monitor } from "./monitor.ts";
 import { isOver } from "./progress.ts";
@@ -23,6 +24,7 @@ import { type Failure, scopeOf } from "./records.ts";
 import type { RunEvent } from "./request.ts";
 import { Seat } from "./seat.ts";
 import { takeStep } from "./step.ts";
+import { mustLast } from "./stored-result.ts";
 import { getRun, type RunRow, type StoredRun } from "./stored-run.ts";
 import { closeWaitsOf, nudge, readyRoots } from "./waits.ts";
 
@@ -94,7 +96,9 @@ export class Execution {
     this.host = host;
     this.run = run;
     this.startedAt = performance.now() - run.progress.elapsedMs;
-    this.journal = new Journal(store, run.row.id, run);
+    this.journal = new Journal(store, run.row.id, run, (point) =>
+      host.monitor.emit("commit", { runId: run.row.id, point }),
+    );
     this.seat = new Seat(kernels, history, run, this.journal, run.standing);
     const changed = (fault?: unknown): void => (fault ? this.halt({ fault }) : this.wake());
     const { journal } = this;
@@ -138,7 +142,7 @@ export class Execution {
 
   /** Returns once the run's end or its suspension is stored. */
   async drive(): Promise<{ conclusion: Conclusion; isParked: boolean }> {
-    const { row, plan, progress, lease } = this.run;
+    const { row, plan, progress } = this.run;
     if (row.cancel_requested) this.cancel();
     const timeLeftMs = plan.limits.timeoutMs - progress.elapsedMs;
     const deadline = setTimeout(() => this.halt({ failure: timedOut(plan.limits) }), timeLeftMs);
@@ -158,12 +162,8 @@ export class Execution {
       const isParked = !isOver(progress);
       return { conclusion: await (isParked ? this.park() : this.end()), isParked };
     } catch (fault) {
-      // The run stays stored as it was, like one whose process died.
       this.halt({ fault });
-      await this.host.store
-        .write((tx) => fence(tx, lease, "release"), [`kernel ${lease.kernelId}`])
-        .catch(() => {});
-      throw fault;
+      throw await this.abandon(fault);
     } finally {
       // A run that left may have reads under way.
       this.controller.abort(OVER);
@@ -172,6 +172,20 @@ export class Execution {
       clearTimeout(deadline);
       clearInterval(heartbeat);
     }
+  }
+
+  /** The run stays stored as it was, like one whose process died. Returns the error for its caller. */
+  private async abandon(fault: unknown): Promise<unknown> {
+    const { row, lease } = this.run;
+    const { store } = this.host;
+    const release = (): Promise<void> =>
+      store.writeUnflushed((tx) => fence(tx, lease, "release"), [`kernel ${lease.kernelId}`]);
+    const waitsForRoom = isDiskFull(fault) && this.journal.isStored;
+    if (waitsForRoom) store.diskSpace.whenFree(() => this.journal.salvage().catch(release));
+    await release().catch(() => {});
+    if (!waitsForRoom || row.parent_id !== null) return fault;
+    const advice = `Run ${row.id} then goes on by itself, so do not start it again.`;
+    return new AnyrtError(fault.code, `${fault.message} ${advice}`, { cause: fault });
   }
 
   private halt(stop: NonNullable<Execution["stop"]>): void {
@@ -190,7 +204,7 @@ export class Execution {
   private async beat(): Promise<void> {
     const { row } = this.run;
     const { db } = this.host.store;
-    if (this.journal.isDue || this.burnt > this.charged) await this.commitWithFuel(async () => {}, "renew");
+    if (this.journal.isDue || this.burnt > this.charged) await this.commitWithFuel(async () => {});
     if ((await getRun(db, row.id)).cancel_requested) this.cancel();
     if (this.flights.waiting.size > 0 && (await readyRoots(db, row.root_id)).length > 0) this.retryWaits();
   }
@@ -314,11 +328,13 @@ export class Execution {
         rolled_back: Number(conclusion.rolledBack),
         result: await putPacked(tx, row.id, packed),
       });
-    }, "release");
+    }, state);
+    // The flush of a parent's suspension covers its child's.
+    if (isEnded ? mustLast(row, conclusion) : row.parent_id === null) await this.journal.flushToDisk();
     return conclusion;
   }
 
-  private commitWithFuel(write: (tx: Tx) => Promise<void>, then: "renew" | "release"): Promise<void> {
+  private commitWithFuel(write: (tx: Tx) => Promise<void>, point?: CommitPoint): Promise<void> {
     const { row, plan } = this.run;
     const fuel = this.burnt - this.charged;
     this.charged = this.burnt;
@@ -326,6 +342,6 @@ export class Execution {
       await write(tx);
       await this.host.quotas.spend(tx, { space: row.space, scope: scopeOf(plan) }, { fuel });
       return [];
-    }, then);
+    }, point);
   }
 }

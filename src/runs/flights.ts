@@ -163,10 +163,13 @@ export class Flights {
       storeWrites: async () => {
         if (this.lastWrite && journal.owes(this.lastWrite)) await journal.flush();
       },
-      intend: (label) => {
+      intend: async (label) => {
         this.commitTo(n);
         journal.add({ type: "intent", n, label });
-        return journal.flush();
+        await journal.flush("intent");
+        await journal.flushToDisk();
+        // The run may have ended meanwhile, and a host's tool need not heed its signal.
+        this.host.signal.throwIfAborted();
       },
       commit: async (label, write) => {
         this.commitTo(n);
@@ -180,7 +183,7 @@ export class Flights {
               { type: "outcome", n, at: Date.now(), class: "mutate", outcome },
             ];
           },
-          "renew",
+          "own write",
           [`space ${run.row.space}`],
         );
         return outcome;
@@ -217,7 +220,11 @@ export class Flights {
       idempotencyKey: `${row.id}-${n}`,
       emit: (event) => this.host.emit({ ...event, runId: row.id }),
       sleepUntil: (time) => sleepUntil({ ...this.host, n, signal }, time),
-      interrupt: (question, opened) => interrupt({ ...this.host, n, signal }, question, opened),
+      interrupt: async (question, send) => {
+        // Also when it is met again after its intent: a run that leaves must see the request to its end.
+        if (send) this.commitTo(n);
+        return interrupt({ ...this.host, n, signal }, question, send);
+      },
       runChild: async (request) => {
         this.host.signal.throwIfAborted();
         this.commitTo(n);

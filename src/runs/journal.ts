@@ -1,4 +1,5 @@
 import { AnyrtError } from "../base/errors.ts";
+import { isDiskFull } from "../store/disk-space.ts";
 import { filesIn, holdFiles } from "../store/files.ts";
 import { fence, type Lease } from "../store/leases.ts";
 import { type Packed, pack, putPacked, unpack } from "../store/packed.ts";
@@ -19,20 +20,47 @@ export interface Tenure {
   opening?(tx: Tx): Promise<void>;
 }
 
-/** Writes one run's trace. Records count at once, and reach the store in order, at the next commit. */
+/** Why a journal commits. Tests cut the power, or the process, at each of these. */
+export type CommitPoint =
+  | "records"
+  | "intent"
+  | "own write"
+  | "wait opened"
+  | "wait delivered"
+  | "wait closed"
+  | "suspended"
+  | "ended"
+  | "abandoned";
+
+/** These release the lease, and the others renew it. */
+const LEAVING: CommitPoint[] = ["suspended", "ended", "abandoned"];
+
+/**
+ * Writes one run's trace. Records count at once, and reach the store in order, at the next commit. They then survive a
+ * crash, and after `flushToDisk` a power cut.
+ */
 export class Journal {
   readonly progress: Progress;
   private readonly store: Store;
   private readonly runId: string;
   private readonly lease: Lease;
+  private readonly committed: (point: CommitPoint) => void;
   private opening: Tenure["opening"];
   private unwritten: TraceRecord[] = [];
   private written: number;
   private isReleased = false;
+  /** Once a commit has found the disk full, later ones fail with its error. */
+  private refusal: AnyrtError | undefined;
   private renewedAt = Number.NEGATIVE_INFINITY;
   private lastCommit: Promise<unknown> = Promise.resolve();
 
-  constructor(store: Store, runId: string, { lease, progress, opening }: Tenure) {
+  constructor(
+    store: Store,
+    runId: string,
+    { lease, progress, opening }: Tenure,
+    committed: (point: CommitPoint) => void,
+  ) {
+    this.committed = committed;
     this.store = store;
     this.runId = runId;
     this.opening = opening;
@@ -65,19 +93,36 @@ export class Journal {
   }
 
   /** Returns once every record added so far is stored. Callers that overlap share a transaction. */
-  flush(): Promise<void> {
+  flush(point: CommitPoint = "records"): Promise<void> {
     return this.inTurn(async () => {
-      if (this.unwritten.length > 0 || this.opening) await this.write(async () => [], "renew");
+      if (this.unwritten.length > 0 || this.opening) await this.write(async () => [], point);
     });
+  }
+
+  /** Returns once what is stored survives a power cut. Other commits go on meanwhile. */
+  flushToDisk(): Promise<void> {
+    return this.store.flushToDisk();
   }
 
   /** One fenced transaction: all earlier records, then `work`, then the records that it returns. */
   commit(
     work: (tx: Tx) => Promise<TraceRecord[]>,
-    then: "renew" | "release" = "renew",
+    point: CommitPoint = "records",
     lanes: Lane[] = [],
   ): Promise<void> {
-    return this.inTurn(() => this.write(work, then, lanes));
+    return this.inTurn(() => this.write(work, point, lanes));
+  }
+
+  /**
+   * Stores what a full disk kept out, such as the outcome of a write that was sent, and releases the lease. An intent
+   * that was not stored was not acted on. It is dropped, so that its write is made when the run goes on.
+   */
+  salvage(): Promise<void> {
+    return this.inTurn(() => {
+      this.refusal = undefined;
+      this.unwritten = this.unwritten.filter(({ type }) => type !== "intent");
+      return this.write(async () => [], "abandoned");
+    });
   }
 
   /** Returns once the commits asked for so far are over. */
@@ -87,21 +132,25 @@ export class Journal {
 
   private inTurn(task: () => Promise<void>): Promise<void> {
     const done = this.lastCommit.then(task);
-    this.lastCommit = done.catch(() => {});
+    this.lastCommit = done.catch((error: unknown) => {
+      if (isDiskFull(error)) this.refusal = error;
+    });
     return done;
   }
 
   private async write(
     work: (tx: Tx) => Promise<TraceRecord[]>,
-    then: "renew" | "release",
+    point: CommitPoint,
     lanes: Lane[] = [],
   ): Promise<void> {
+    if (this.refusal) throw this.refusal;
     // What comes late, such as a heartbeat, finds a run that is no longer this journal's.
     if (this.isReleased) throw new AnyrtError("lease_lost", "The run has left this process.");
+    const then = LEAVING.includes(point) ? "release" : "renew";
     const taken = [...this.unwritten];
     const packed = await pack(taken);
     const startedAt = Date.now();
-    const later = await this.store.write(
+    const later = await this.store.writeUnflushed(
       async (tx) => {
         await this.opening?.(tx);
         await fence(tx, this.lease, then);
@@ -120,6 +169,7 @@ export class Journal {
     this.unwritten = this.unwritten.slice(taken.length);
     this.written += taken.length + later.length;
     for (const record of later) advance(this.progress, record);
+    this.committed(point);
   }
 
   private async insert(tx: Tx, seq: number, records: Packed): Promise<void> {

@@ -1,5 +1,6 @@
 import type { EventEmitter } from "node:events";
 import type { EffectClass } from "./effect.ts";
+import type { CommitPoint } from "./journal.ts";
 import type { RunResult } from "./result.ts";
 import type { RunRow } from "./stored-run.ts";
 
@@ -8,6 +9,8 @@ export type Monitor = EventEmitter<{
   /** It has ended or was parked. `fuel` and `ms` are its own, since this process took it up. */
   run: [{ row: RunRow; result: RunResult; fuel: number; ms: number }];
   effect: [{ name: string; class: EffectClass | undefined; failed: boolean; ms: number }];
+  /** A run's journal has committed, and not yet waited for the disk. Tests inject faults here. */
+  commit: [{ runId: string; point: CommitPoint }];
   tokens: [{ inputTokens: number; outputTokens: number; cachedTokens: number }];
   request: [{ method: string; route: string; status: number; ms: number }];
 }>;

@@ -5,6 +5,7 @@ import { AnyrtError } from "../base/errors.ts";
 import type { Db } from "../store/schema.ts";
 import type { Question } from "./effect.ts";
 import type { Journal } from "./journal.ts";
+import { OUTCOME_UNKNOWN } from "./progress.ts";
 import type { RunEvent } from "./request.ts";
 import { isStanding, standingApprovalOf } from "./standing-approvals.ts";
 import type { StoredRun } from "./stored-run.ts";
@@ -14,6 +15,8 @@ import {
   type Description,
   findWait,
   interruptOf,
+  isSending,
+  markDelivered,
   openWait,
   Waiting,
   type WaitRow,
@@ -33,6 +36,9 @@ interface Pause extends PauseHost {
   n: number;
   signal: AbortSignal;
 }
+
+/** Sends the request that asks for the answer to the wait with this id, and returns once it is acknowledged. */
+type Send = (id: string) => Promise<void>;
 
 export async function approve(
   pause: Pause,
@@ -56,7 +62,7 @@ export async function approve(
 export async function interrupt(
   pause: Pause,
   { kind, tool, input, schema, expiryMs = pause.waits.interruptExpiryMs }: Question,
-  opened?: (id: string) => Promise<void>,
+  send?: Send,
 ): Promise<unknown> {
   const describe = async (): Promise<Description> => ({
     tool,
@@ -64,7 +70,7 @@ export async function interrupt(
     input: encode(input),
     dueAt: Date.now() + expiryMs,
   });
-  const answer = (await waitFor(pause, kind, describe, opened)) as Answer | "due";
+  const answer = (await waitFor(pause, kind, describe, send)) as Answer | "due";
   if (answer === "due") throw new AnyrtError("expired", `No answer came for ${tool} in time.`);
   if (answer.approved) return decode(answer.value);
   throw new AnyrtError(kind === "form" ? "refused" : "tool_failed", answer.reason || `${tool} was declined.`);
@@ -83,33 +89,55 @@ async function waitFor(
   pause: Pause,
   kind: string,
   describe: () => Promise<Description | undefined>,
-  opened?: (id: string) => Promise<void>,
+  send?: Send,
 ): Promise<Answer | "due" | undefined> {
-  const { db, journal, run, n, signal } = pause;
+  const { db, run, n, signal } = pause;
   const id = waitId(run.row.id, n, kind);
   let wait = await findWait(db, id);
   if (!wait) {
     const description = await describe();
     if (!description) return undefined;
-    await journal.commit(async (tx) => {
-      signal.throwIfAborted();
-      await openWait(tx, run.row, n, kind, description);
-      return [];
-    });
-    await opened?.(id).catch(async (error: unknown) => {
-      await close(pause, id);
-      throw error;
-    });
+    await open(pause, kind, send ? { ...description, isSending: true } : description);
+    if (send) await deliver(pause, id, send);
     // It may have been answered already.
     wait = (await findWait(db, id)) as WaitRow;
     if (kind !== "timer") pause.emit({ type: "interrupt", runId: run.row.id, interrupt: interruptOf(wait) });
   }
-  if (wait.state === "open" && wait.due_at > Date.now() && !signal.aborted) throw new Waiting();
+  // An earlier process was cut off before the request was acknowledged, so no answer may ever come.
+  const isInDoubt = isSending(wait);
+  if (!isInDoubt && wait.state === "open" && wait.due_at > Date.now() && !signal.aborted) throw new Waiting();
   const answer = await close(pause, id);
   if (kind !== "timer" && wait.state !== "closed")
     pause.emit({ type: "interrupt_end", runId: run.row.id, id });
   signal.throwIfAborted();
-  return answer ?? "due";
+  if (answer || !isInDoubt) return answer ?? "due";
+  const { tool } = interruptOf(wait);
+  const message = `The request of ${tool} was cut off, so it may or may not have arrived. Check before you repeat it.`;
+  throw new AnyrtError(OUTCOME_UNKNOWN, message);
+}
+
+/** Whoever hears of an interrupt may act on it, so a power cut must not have it raised again, or for another call. */
+async function open(
+  { journal, run, n, signal }: Pause,
+  kind: string,
+  description: Description,
+): Promise<void> {
+  await journal.commit(async (tx) => {
+    signal.throwIfAborted();
+    await openWait(tx, run.row, n, kind, description);
+    return [];
+  }, "wait opened");
+  if (kind !== "timer") await journal.flushToDisk();
+}
+
+async function deliver(pause: Pause, id: string, send: Send): Promise<void> {
+  const { journal } = pause;
+  await send(id).catch(async (error: unknown) => {
+    await close(pause, id);
+    throw error;
+  });
+  await journal.commit((tx) => markDelivered(tx, id).then(() => []), "wait delivered");
+  await journal.flushToDisk();
 }
 
 async function close({ journal }: Pause, id: string): Promise<Answer | undefined> {
@@ -117,6 +145,6 @@ async function close({ journal }: Pause, id: string): Promise<Answer | undefined
   await journal.commit(async (tx) => {
     answer = await closeWait(tx, id);
     return [];
-  });
+  }, "wait closed");
   return answer;
 }

@@ -29,7 +29,7 @@ import type { Quotas } from "./quotas.ts";
 import { scopeOf } from "./records.ts";
 import type { KernelChoice, RunEvent, RunRequest } from "./request.ts";
 import type { RunResult } from "./result.ts";
-import { storedResult } from "./stored-result.ts";
+import { flushResult, storedResult } from "./stored-result.ts";
 import { findRun, getRun, hasEnded, type RunRow, withPlan } from "./stored-run.ts";
 import { type Answer, answerInterrupts, readyRoots, suspensionOf } from "./waits.ts";
 
@@ -59,6 +59,11 @@ export interface Listeners extends Pick<RunRequest, "signal" | "onEvent"> {
   isBackground?: boolean;
 }
 
+interface Launched {
+  runId: string;
+  result: Promise<RunResult>;
+}
+
 /** Starts runs, and goes on with stored ones. A tree is always driven from its root down. */
 export class Runs {
   readonly history: History;
@@ -81,9 +86,9 @@ export class Runs {
     return this.track(() => this.startAs(request.id ?? orderedId("run"), request, undefined));
   }
 
-  /** Like `start`, and returns as soon as the run is stored. */
-  launch(request: RunRequest & Listeners): Promise<{ runId: string; result: Promise<RunResult> }> {
-    return new Promise((resolve, reject) => {
+  /** Like `start`, and returns as soon as the run is stored and on the disk. */
+  async launch(request: RunRequest & Listeners): Promise<Launched> {
+    const launched = await new Promise<Launched>((resolve, reject) => {
       const onEvent = (event: RunEvent): void => {
         if (event.type === "run_start") resolve({ runId: event.runId, result });
         request.onEvent?.(event);
@@ -91,6 +96,8 @@ export class Runs {
       const result = this.start({ ...request, onEvent });
       result.then(({ runId }) => resolve({ runId, result }), reject);
     });
+    await this.parts.store.flushToDisk();
+    return launched;
   }
 
   /** Goes on with a run's tree if anything in it can, and returns the latest result of its root. */
@@ -271,7 +278,10 @@ export class Runs {
     };
     for (;;) {
       const claim = await claimStored(this.parts.store, stored, isWanted);
-      if (claim.type === "blocked") return storedResult(this.db, claim.row);
+      if (claim.type === "blocked") {
+        await flushResult(this.parts.store, id);
+        return storedResult(this.db, claim.row);
+      }
       if (claim.type === "claimed") {
         const run = await withPlan(this.db, claim.row);
         return this.drive({ ...claim, ...run, ...(await this.history.resume(run)), isNew: false }, listeners);

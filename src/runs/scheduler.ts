@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { messageOf } from "../base/errors.ts";
+import { type DiskSpace, isDiskFull } from "../store/disk-space.ts";
 import { isHeld } from "../store/leases.ts";
 import type { Db } from "../store/schema.ts";
 import { type Cluster, isCutOff, type Store } from "../store/store.ts";
@@ -38,6 +39,7 @@ export async function dueRoots(db: Db, among?: string[]): Promise<string[]> {
 export class Scheduler {
   private readonly db: Db;
   private readonly cluster: Cluster | undefined;
+  private readonly diskSpace: DiskSpace;
   private readonly runs: Runs;
   private readonly atOnce: number;
   private readonly active = new Set<string>();
@@ -49,9 +51,10 @@ export class Scheduler {
   private mayHaveJobs = false;
   private isClosed = false;
 
-  constructor({ db, cluster }: Store, runs: Runs, atOnce: number) {
+  constructor({ db, cluster, diskSpace }: Store, runs: Runs, atOnce: number) {
     this.db = db;
     this.cluster = cluster;
+    this.diskSpace = diskSpace;
     this.runs = runs;
     this.atOnce = atOnce;
     cluster?.listen(JOBS_TOPIC, () => this.lookForJobs());
@@ -79,6 +82,7 @@ export class Scheduler {
   }
 
   private async startDue(): Promise<void> {
+    if (!(await this.diskSpace.isFree())) return;
     const due = new Set(await dueRoots(this.db));
     for (const [id, at] of this.queuedAt) {
       if (!due.has(id) || performance.now() - at > REQUEUE_MS) this.queuedAt.delete(id);
@@ -126,7 +130,8 @@ export class Scheduler {
     try {
       await this.runs.take(id);
     } catch (error) {
-      if (!isCutOff(error)) this.passedOver.set(id, true);
+      // A run that needs more room than there is would repeat its reads, a model's among them, every second.
+      if (!isCutOff(error) || isDiskFull(error)) this.passedOver.set(id, true);
       this.warn(`Run ${id} could not go on`, error);
     }
     this.active.delete(id);

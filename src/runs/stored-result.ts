@@ -1,5 +1,6 @@
 import { unpack } from "../store/packed.ts";
 import type { Db } from "../store/schema.ts";
+import type { Store } from "../store/store.ts";
 import { conclude, resultOf } from "./conclusion.ts";
 import type { Conclusion } from "./digest.ts";
 import { noProgress } from "./progress.ts";
@@ -17,6 +18,21 @@ export async function hasWritten(db: Db, row: RunRow): Promise<boolean> {
   const cells = db.selectFrom("runs").selectAll().where("parent_id", "=", row.id).where("kind", "=", "cell");
   for (const cell of await cells.execute()) if (await hasWritten(db, cell)) return true;
   return false;
+}
+
+/**
+ * Whether a run's end must be on the disk before anyone is told of it. A turn writes its chat, which its conclusion does
+ * not list. A cancelled run that came back would make writes that nobody wants.
+ */
+export function mustLast({ kind }: RunRow, { writes, error }: Conclusion): boolean {
+  return kind === "turn" || writes.first.length > 0 || error?.code === "cancelled";
+}
+
+/** For whoever hands out a result that it read from the store: the run's own flush may be under way, or cut off. */
+export async function flushResult(store: Store, id: string): Promise<void> {
+  if (store.cluster) return;
+  const row = await getRun(store.db, id);
+  if (!hasEnded(row) || mustLast(row, await storedConclusion(store.db, row))) await store.flushToDisk();
 }
 
 /** How a run ended, or how it stood when it was last parked. */

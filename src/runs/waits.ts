@@ -33,6 +33,8 @@ export interface Description {
   schema?: object;
   /** What an answer of "always" would approve. Absent outside a chat. */
   standing?: StandingApproval;
+  /** The request that asks for the answer may have been sent, and has not been acknowledged. */
+  isSending?: boolean;
 }
 
 /** What waits for nobody in particular: a long sleep, and a run that should look at its effects again. */
@@ -84,6 +86,19 @@ export async function openWait(
       due_at: dueAt,
     })
     .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+export function isSending({ detail }: WaitRow): boolean {
+  return (JSON.parse(detail) as Description).isSending === true;
+}
+
+export async function markDelivered(tx: Tx, id: string): Promise<void> {
+  const { isSending: _, ...detail } = JSON.parse(((await findWait(tx, id)) as WaitRow).detail) as Description;
+  await tx
+    .updateTable("waits")
+    .set({ detail: JSON.stringify(detail) })
+    .where("id", "=", id)
     .execute();
 }
 

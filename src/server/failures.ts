@@ -23,6 +23,8 @@ const STATUSES: [RegExp, ContentfulStatusCode][] = [
   [/^(rate_limited|queue_full|quota_exceeded)$/, 429],
   [/^(store_damaged|worker_failed|broken_install|not_built|secret_unreadable)$/, 500],
   [/^(closed|store_busy|store_unreachable|lease_lost)$/, 503],
+  // Not 503, which a client waits out.
+  [/^disk_full$/, 507],
 ];
 
 export function failureResponse(error: unknown, context: Context, log: Logger): Response {

@@ -9,9 +9,10 @@ import { derivedId, randomId } from "../base/ids.ts";
 import type { Running } from "../client/types.ts";
 import type { RunResult } from "../runs/result.ts";
 import type { Listeners } from "../runs/runs.ts";
-import { settledResult } from "../runs/stored-result.ts";
+import { flushResult, settledResult } from "../runs/stored-result.ts";
 import { findRun, getRun } from "../runs/stored-run.ts";
 import type { System } from "../runtime.ts";
+import { isDiskFull } from "../store/disk-space.ts";
 import { stoppingError } from "./failures.ts";
 import type { Quota } from "./quotas.ts";
 import { untilAny } from "./signals.ts";
@@ -50,8 +51,8 @@ interface Requester {
 
 export class Launches {
   private readonly parts: LaunchParts;
-  /** What to wake when a run that is driven from here has its result. */
-  private readonly driven = new Map<string, Set<() => void>>();
+  /** What to wake when a run that is driven from here has its result, or could not go on. */
+  private readonly driven = new Map<string, Set<(fault?: unknown) => void>>();
 
   constructor(parts: LaunchParts) {
     this.parts = parts;
@@ -121,14 +122,24 @@ export class Launches {
   /** Waits until a run has ended or can do nothing more by itself. `undefined`: the wait ended first. */
   result(runId: string, signal: AbortSignal, waitMs?: number): Promise<RunResult | undefined> {
     const { system, stopping } = this.parts;
-    const { db } = system.store;
+    const { store } = system;
+    const sleepers = this.driven.get(runId);
+    let fault: unknown;
+    const noteFault = (error: unknown): void => {
+      fault = error;
+    };
+    sleepers?.add(noteFault);
     return untilAny([signal, stopping], waitMs, async ({ signal: over }) => {
       for (;;) {
-        const result = await settledResult(db, runId);
+        const result = await settledResult(store.db, runId);
+        if (result) await flushResult(store, runId);
         if (result || over.aborted) return result;
+        // Any other fault passes by itself, and a full disk only when someone acts.
+        if (isDiskFull(fault)) throw fault;
+        if (!this.driven.has(runId)) await store.diskSpace.require();
         await this.pause(runId, over);
       }
-    });
+    }).finally(() => sleepers?.delete(noteFault));
   }
 
   /** With the result, or with 202 if there is none after `waitMs`. */
@@ -138,18 +149,23 @@ export class Launches {
     waitMs: number | undefined,
   ): Promise<Response> {
     const result = waitMs === 0 ? undefined : await this.result(running.runId, signal, waitMs);
-    return result ? context.json(result) : context.json(running, 202);
+    if (result) return context.json(result);
+    // The client will not send it again.
+    await this.parts.system.store.flushToDisk();
+    return context.json(running, 202);
   }
 
   private async watch(runId: string, result: Promise<unknown>): Promise<void> {
     const { log, stopping } = this.parts;
     const sleepers = this.driven.get(runId) ?? new Set();
     this.driven.set(runId, sleepers);
+    let fault: unknown;
     await result.catch((error: unknown) => {
+      fault = error;
       if (!stopping.aborted) log.error({ err: error, runId }, "run could not go on");
     });
     if (this.driven.get(runId) === sleepers) this.driven.delete(runId);
-    for (const wake of sleepers) wake();
+    for (const wake of sleepers) wake(fault);
   }
 
   private pause(runId: string, signal: AbortSignal): Promise<void> {

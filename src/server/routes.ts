@@ -53,5 +53,5 @@ const GROUPS: ((service: Service) => Route[])[] = [
 
 export function allRoutes(service: Service): Route[] {
   const routes = GROUPS.flatMap((group) => group(service));
-  return [...aboutRoutes(routes), ...consoleRoutes(), ...routes];
+  return [...aboutRoutes(service, routes), ...consoleRoutes(), ...routes];
 }

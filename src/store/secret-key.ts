@@ -1,7 +1,9 @@
 import { createHash, randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { link, readFile, rm, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
 import { AnyrtError } from "../base/errors.ts";
+import { flushFolder } from "../base/flush.ts";
 import type { Env } from "../base/home.ts";
 
 const MIN_KEY_CHARS = 32;
@@ -46,4 +48,5 @@ async function makeKey(file: string): Promise<void> {
   } finally {
     await rm(draft);
   }
+  await flushFolder(dirname(file));
 }

@@ -1,4 +1,5 @@
 import { AnyrtError } from "../base/errors.ts";
+import type { DiskSpace } from "./disk-space.ts";
 import type { Matcher } from "./matcher.ts";
 import type { Db, Tx } from "./schema.ts";
 
@@ -8,6 +9,8 @@ import type { Db, Tx } from "./schema.ts";
  */
 export type Lane = `${"kernel" | "search" | "space"} ${string}` | "jobs";
 
+export type Write = <Result>(work: (tx: Tx) => Promise<Result>, lanes?: readonly Lane[]) => Promise<Result>;
+
 export interface Store {
   /** For reads. */
   readonly db: Db;
@@ -16,13 +19,21 @@ export interface Store {
   readonly leaseMs: number;
   /** Only in a store that several machines can share. */
   readonly cluster?: Cluster;
+  readonly diskSpace: DiskSpace;
   /**
-   * Every write goes through here. Await only queries inside, and let their errors pass.
+   * One transaction, which survives a power cut once this returns. Await only queries inside, and let their errors pass.
    *
    * With no `lanes` it has the store to itself. With them, PostgreSQL runs it beside the writes that share
    * none, and may undo it and call `work` again. `[]` suits a write that decides nothing from what it reads.
    */
-  write<Result>(work: (tx: Tx) => Promise<Result>, lanes?: readonly Lane[]): Promise<Result>;
+  write: Write;
+  /**
+   * Like `write`, for what nobody is told of yet, or what can be made again. A power cut may undo it, and then undoes
+   * every later write too.
+   */
+  writeUnflushed: Write;
+  /** Returns once all that is stored survives a power cut. Callers that wait together share one flush. */
+  flushToDisk(): Promise<void>;
   /** Gives the space of deleted rows back to the system. */
   compact(): Promise<void>;
   /** What a check of the stored data finds wrong. It reads all of it. */
@@ -42,7 +53,7 @@ export interface Cluster {
   takeJobs(most: number): Promise<string[]>;
 }
 
-/** The store was away, or a lease ran out. That is no fault of a run's, which goes on as it would after a crash. */
+/** The store was away or full, or a lease ran out. That is no fault of a run's, which goes on as it would after a crash. */
 export function isCutOff(error: unknown): boolean {
-  return error instanceof AnyrtError && ["store_unreachable", "lease_lost"].includes(error.code);
+  return error instanceof AnyrtError && ["store_unreachable", "disk_full", "lease_lost"].includes(error.code);
 }

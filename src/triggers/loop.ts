@@ -48,7 +48,7 @@ export class TriggerLoop {
 
   /** Returns once other processes can see that this one fires triggers. */
   async start(): Promise<void> {
-    await this.parts.store.write((tx) => beat(tx, this.id), []);
+    await this.parts.store.writeUnflushed((tx) => beat(tx, this.id), []);
     this.polling ??= this.poll();
   }
 
@@ -75,7 +75,7 @@ export class TriggerLoop {
     await Promise.allSettled([this.polling, this.passing, this.sending]);
     await this.notifier?.close();
     await this.attempt("Ending the heartbeat", () =>
-      this.parts.store.write((tx) => stopBeating(tx, this.id), []),
+      this.parts.store.writeUnflushed((tx) => stopBeating(tx, this.id), []),
     );
   }
 
@@ -85,7 +85,7 @@ export class TriggerLoop {
       const timer = setTimeout(this.wake, POLL_MS);
       await this.attempt("Looking for due triggers", async () => {
         if (performance.now() - beatAt > HEARTBEAT_MS) {
-          await this.parts.store.write((tx) => beat(tx, this.id), []);
+          await this.parts.store.writeUnflushed((tx) => beat(tx, this.id), []);
           beatAt = performance.now();
         }
         if (await this.pass()) this.wake();

@@ -171,7 +171,7 @@ test("what is flushed while a write waits goes into one more write, in order", a
   let end = () => {};
   const outage = new Promise<void>((resolve) => (end = resolve));
   const write = vi.fn((work, lanes) => outage.then(() => store.write(work, lanes)));
-  const log = new EventLog({ ...store, write } as typeof store);
+  const log = new EventLog({ ...store, writeUnflushed: write } as typeof store);
   const ids = Array.from({ length: 10 }, (_, n) => `run${n}`);
   for (const runId of ids) {
     log.add({ space: "home" }, { type: "run_end", runId });

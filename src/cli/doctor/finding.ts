@@ -27,6 +27,7 @@ const FIXES: Record<string, string> = {
     "Check that you may write to the file. If it is damaged, restore a backup into a new home.",
   store_too_new: "npm install --global anyrt@latest",
   store_busy: "Stop the other process that has this home open.",
+  disk_full: 'Free some space on that disk. Then "anyrt gc" removes old traces.',
   invalid_secret_key: "Put back the key that the secrets were stored with.",
   no_model: "Set a provider's key in the environment, or the tier under models in anyrt.yaml.",
   missing_key: "Set the key as it says, and run anyrt doctor again.",

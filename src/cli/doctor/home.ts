@@ -1,10 +1,12 @@
 import { access, constants, stat, statfs } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { sql } from "kysely";
 import { MiB } from "../../base/limits.ts";
 import { grouped } from "../../base/measure.ts";
 import { dueRoots } from "../../runs/scheduler.ts";
 import { suspensionOf } from "../../runs/waits.ts";
 import type { System } from "../../runtime.ts";
+import type { Db } from "../../store/schema.ts";
 import { shellWord } from "../output.ts";
 import { counted, type Finding, failure, failureOf, ok, warning } from "./finding.ts";
 
@@ -56,10 +58,23 @@ export async function checkFolder(home: string): Promise<Finding[]> {
 }
 
 export async function checkStore({ store }: System): Promise<Finding[]> {
-  if (store.cluster) return [ok("store", "PostgreSQL answers.")];
+  try {
+    await store.diskSpace.check();
+  } catch (error) {
+    return [failureOf("store", error, "Check that you may write to the store.")];
+  }
+  if (store.cluster) return [await checkPostgres(store.db)];
   const damage = await store.damage();
   if (damage.length === 0) return [ok("store", "It is intact.")];
   return [failure("store", `It is damaged: ${damage[0]}`, "Restore a backup into a new home.")];
+}
+
+async function checkPostgres(db: Db): Promise<Finding> {
+  const { rows } = await sql<{ fsync: string }>`show fsync`.execute(db);
+  if (rows[0]?.fsync === "on") return ok("store", "PostgreSQL answers.");
+  const message =
+    "PostgreSQL answers, but never waits for its disk, so a power cut can lose or repeat writes.";
+  return warning("store", message, "Set fsync = on in postgresql.conf.");
 }
 
 export async function checkSecrets({ secrets }: System): Promise<Finding[]> {

@@ -47,7 +47,7 @@ export function activityEffects(store: Store): Effect[] {
 
   async function update(given: Change, context: EffectContext, state: BarRow["state"]): Promise<void> {
     const key = await keyOf(given, context);
-    const row = await store.write(
+    const row = await store.writeUnflushed(
       async (tx) => {
         const next = { ...changed(await startedBar(tx, key), given, context), state };
         await putBar(tx, next);
@@ -67,7 +67,7 @@ export function activityEffects(store: Store): Effect[] {
         const key = await keyOf(given, context);
         const fresh = { ...key, label: null, done: 0, total: null, started_at: Date.now() };
         const row = changed(fresh, given, context);
-        await store.write(
+        await store.writeUnflushed(
           async (tx) => {
             await removeBar(tx, key);
             await makeRoomForBar(tx, key.space);
@@ -105,7 +105,7 @@ export function activityEffects(store: Store): Effect[] {
         const key = await keyOf(given, context);
         const row = await findBar(store.db, key);
         if (!row) return;
-        await store.write((tx) => removeBar(tx, key), [`space ${context.space}`]);
+        await store.writeUnflushed((tx) => removeBar(tx, key), [`space ${context.space}`]);
         context.emit({ type: "progress", ...barOf(changed(row, given, context)), state: "done" });
       },
     }),
@@ -115,7 +115,7 @@ export function activityEffects(store: Store): Effect[] {
       input: strict({ line: phrase(200) }),
       async run({ line }, context) {
         const expires_at = Date.now() + STATUS_LIFE_MS;
-        await store.write(
+        await store.writeUnflushed(
           (tx) => putStatus(tx, { space: context.space, ...origin(context), line, expires_at }),
           [`space ${context.space}`],
         );

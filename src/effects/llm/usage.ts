@@ -77,7 +77,7 @@ export class TokenMeter {
     const { inputTokens: input_tokens, outputTokens: output_tokens, cachedTokens: cached_tokens } = usage;
     const { store, quotas, monitor } = this.#parts;
     monitor.emit("tokens", usage);
-    await store.write(async (tx) => {
+    await store.writeUnflushed(async (tx) => {
       await quotas.spend(tx, { space, scope }, { tokens: input_tokens + output_tokens });
       await tx
         .insertInto("token_usage")

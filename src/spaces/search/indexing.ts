@@ -32,12 +32,12 @@ export async function catchUp(
     const row =
       found?.version === versionOf(collection)
         ? found
-        : await store.write((tx) => create(tx, store.matcher, collection));
+        : await store.writeUnflushed((tx) => create(tx, store.matcher, collection));
     const changes = await collection.changesAfter(store.db, row.cursor);
     const cursor = changes.at(-1)?.seq;
     if (cursor === undefined) return row;
     const documents = new Map(changes.map(({ id, document }) => [id, document ? passagesOf(document) : []]));
-    await store.write(
+    await store.writeUnflushed(
       async (tx) => {
         const current = await findCollection(tx, row.name);
         if (current?.id !== row.id || current.cursor !== row.cursor) return;

@@ -84,7 +84,7 @@ export async function embedSome(
     throw new AnyrtError("model_unavailable", "The embedding model gave vectors of different sizes.");
   }
   const vectorOf = new Map(passages.map(({ id }, index) => [id, vectors[index]]));
-  await store.write(
+  await store.writeUnflushed(
     async (tx) => {
       const ids = [...vectorOf.keys()];
       // Some may have been deleted during the call.

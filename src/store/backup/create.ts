@@ -7,6 +7,7 @@ import { pipeline } from "node:stream/promises";
 import Database from "better-sqlite3";
 import { create } from "tar";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
+import { flushFolder } from "../../base/flush.ts";
 import { belongsToHome, DATABASE, SECRET_KEY, SIDE_FILES, stampOf } from "./archive.ts";
 
 const BUSY_LIMIT_MS = 60_000;
@@ -58,6 +59,7 @@ export async function createBackup(
     const archive = create({ cwd: staging, gzip: { level: 1 }, portable: true, strict: true }, files);
     await pipeline(archive, createWriteStream(draft, { mode: 0o600, flush: true }), { signal });
     await rename(draft, file);
+    await flushFolder(dirname(file));
     const needsKey = hasSecrets && !files.includes(SECRET_KEY);
     return { file, bytes: (await stat(file)).size, files, leftOut, needsKey };
   } catch (cause) {

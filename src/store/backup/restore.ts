@@ -8,6 +8,7 @@ import { createGunzip } from "node:zlib";
 import Database from "better-sqlite3";
 import { extract } from "tar";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
+import { flushFile, flushFolder } from "../../base/flush.ts";
 import { belongsToHome, DATABASE, SECRET_KEY, SIDE_FILES, stampOf } from "./archive.ts";
 
 export interface RestoreOptions {
@@ -51,8 +52,11 @@ export async function restoreBackup(
     const previous = await keepPrevious(home);
     await copyInto(join(staged, DATABASE), database);
     for (const name of files.filter((name) => name !== DATABASE)) {
+      // "work" is a folder, and holds only what commands left there.
+      if (name !== "work") await flushFile(join(staging, name));
       await rename(join(staging, name), join(home, name));
     }
+    await flushFolder(home);
     return { files, previous };
   } catch (cause) {
     if (cause instanceof AnyrtError) throw cause;

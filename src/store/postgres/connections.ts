@@ -13,6 +13,7 @@ import {
 } from "kysely";
 import pg from "pg";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
+import { diskFull } from "../disk-space.ts";
 import type { Db, Tables } from "../schema.ts";
 import type { Address } from "./address.ts";
 
@@ -22,6 +23,7 @@ const OUTAGE_LIMIT_MS = 15_000;
 const RECONNECT_MS = 250;
 /** A failed connection, a server that shuts down or is full, and a session that stalled in a transaction. */
 const LOST = /^(08|57P0|53300|25P03)/;
+const DISK_FULL = "53100";
 const PAST_A_LIMIT = "54000";
 
 export function clientConfig({ connectionString }: Address): pg.ClientConfig {
@@ -40,10 +42,14 @@ export function createPool(address: Address, max: number): pg.Pool {
   return pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
 }
 
-/** The server ends a transaction that is idle for `stallMs`, so that a stalled process keeps no lock. */
+/**
+ * The server ends a transaction that is idle for `stallMs`, so that a stalled process keeps no lock. Every commit waits
+ * for the disk, whatever the server's default: a run outlives a crash of the server, and builds on what it has stored.
+ */
 export function kyselyOn(pool: pg.Pool, address: Address, stallMs: number): Db {
   const settings = `set search_path = "${address.schema}"; set jit = off;
     set default_transaction_isolation = 'read committed';
+    select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off';
     set idle_in_transaction_session_timeout = ${Math.ceil(stallMs)}`;
   const prepared = new WeakSet<pg.PoolClient>();
   let wasReached = false;
@@ -79,6 +85,7 @@ function translating(client: pg.PoolClient, address: Address): PostgresPoolClien
       const code = cause instanceof pg.DatabaseError ? (cause.code ?? "") : undefined;
       isLost ||= code === undefined || LOST.test(code);
       if (isLost) throw unreachable(address, cause);
+      if (code === DISK_FULL) throw diskFull("PostgreSQL's disk is full.", cause);
       if (code !== PAST_A_LIMIT) throw cause;
       const message = `PostgreSQL cannot store this: ${messageOf(cause)}. Use a shorter name or key.`;
       throw new AnyrtError("too_large", message, { cause });

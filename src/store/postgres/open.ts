@@ -1,9 +1,12 @@
+import { randomBytes } from "node:crypto";
 import { sql } from "kysely";
 import { type StorageConfig, storageSchema } from "../../base/config.ts";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
+import { randomId } from "../../base/ids.ts";
+import { DiskSpace, ROOM_BYTES } from "../disk-space.ts";
 import { isMigrated, migrate } from "../migrations.ts";
 import type { Db } from "../schema.ts";
-import type { Store } from "../store.ts";
+import type { Store, Write } from "../store.ts";
 import { type Address, addressOf } from "./address.ts";
 import { PostgresCluster } from "./cluster.ts";
 import { createPool, kyselyOn } from "./connections.ts";
@@ -26,7 +29,9 @@ export async function openPostgres(
   // A stalled process loses its locks well before the others, which wait for them, would lose their leases.
   const db = kyselyOn(pool, address, leaseMs / 3);
   try {
-    const write = writerOn(db, address.schema, connections - CONNECTIONS_FOR_READS);
+    const commit = writerOn(db, address.schema, connections - CONNECTIONS_FOR_READS);
+    const diskSpace = new DiskSpace(() => tryWrite(db));
+    const write: Write = (work, lanes) => diskSpace.watch(commit(work, lanes));
     await prepare(db, address, mayMigrate ? write : undefined);
     const cluster = new PostgresCluster(pool, address, write);
     return {
@@ -34,11 +39,19 @@ export async function openPostgres(
       matcher: postgresMatcher(await findPgvector(db)),
       leaseMs,
       cluster,
+      diskSpace,
       write,
+      // The server flushes each commit before anyone sees it, and those that wait together at once.
+      writeUnflushed: write,
+      flushToDisk: async () => {},
       // Both are the server's own work, by autovacuum and by checksums.
       compact: async () => {},
       damage: async () => [],
-      close: () => cluster.close().then(() => db.destroy()),
+      async close() {
+        await diskSpace.close();
+        await cluster.close();
+        await db.destroy();
+      },
     };
   } catch (cause) {
     await db.destroy();
@@ -50,6 +63,19 @@ export async function openPostgres(
     const message = `Cannot open PostgreSQL at ${address.shown}: ${messageOf(cause)}.${fix}`;
     throw new AnyrtError("store_unreadable", message, { cause });
   }
+}
+
+/** Random bytes, since the server would compress others. */
+async function tryWrite(db: Db): Promise<void> {
+  const blob = { hash: randomId("trial"), data: randomBytes(ROOM_BYTES) };
+  await db.connection().execute(async (connection) => {
+    await sql`begin`.execute(connection);
+    try {
+      await connection.insertInto("blobs").values(blob).execute();
+    } finally {
+      await sql`rollback`.execute(connection);
+    }
+  });
 }
 
 interface Facts {
@@ -67,7 +93,7 @@ async function factsOf(db: Db): Promise<Facts> {
 }
 
 /** It locks the store only if there is something to migrate. */
-async function prepare(db: Db, { schema, shown }: Address, write: Store["write"] | undefined): Promise<void> {
+async function prepare(db: Db, { schema, shown }: Address, write: Write | undefined): Promise<void> {
   const { version, encoding, tables } = await factsOf(db);
   const unfit = (what: string): AnyrtError => new AnyrtError("store_unfit", `PostgreSQL at ${shown} ${what}`);
   if (version < OLDEST_VERSION) throw unfit(`has version ${version}. Use ${OLDEST_VERSION} or later.`);

@@ -1,0 +1,112 @@
+// Kysely on one connection to SQLite, which takes turns with other processes and with the event loop.
+
+import { setTimeout as sleep } from "node:timers/promises";
+import Database from "better-sqlite3";
+import {
+  CompiledQuery,
+  type DatabaseConnection,
+  type Driver,
+  Kysely,
+  type SqliteDatabase,
+  SqliteDialect,
+  SqliteDriver,
+  type SqliteStatement,
+} from "kysely";
+import { AnyrtError } from "../base/errors.ts";
+import { Pace } from "../base/pace.ts";
+import { diskFull } from "./disk-space.ts";
+import type { Db, Tables } from "./schema.ts";
+
+const BUSY_LIMIT_MS = 60_000;
+const MAX_CACHED_STATEMENTS = 500;
+/** SQLite reports a quota or a limit on file size as it does a broken disk. */
+const REFUSED_WRITE = /^SQLITE_IOERR_(WRITE|FSYNC|TRUNCATE|SHMOPEN|SHMSIZE)$/;
+
+export function kyselyOn(database: Database.Database): Db {
+  const config = { database: withStatementCache(database) };
+  const dialect = Object.assign(new SqliteDialect(config), {
+    createDriver: (): Driver => new SharingDriver(config),
+  });
+  return new Kysely<Tables>({ dialect });
+}
+
+/** Waits for another process's lock here, because SQLite's own busy handler would block the event loop. */
+export async function whenUnlocked(attempt: () => unknown): Promise<void> {
+  const giveUpAt = Date.now() + BUSY_LIMIT_MS;
+  for (;;) {
+    try {
+      await attempt();
+      return;
+    } catch (error) {
+      if (!(error instanceof Database.SqliteError && error.code.startsWith("SQLITE_BUSY")))
+        throw translated(error);
+      if (Date.now() > giveUpAt) {
+        throw new AnyrtError(
+          "store_busy",
+          "Another process has kept this home locked for a minute. Stop it.",
+        );
+      }
+      await sleep(2);
+    }
+  }
+}
+
+export function refusedWrite(code: string | undefined, cause: unknown): AnyrtError {
+  const reasons = "It is full, a quota or a limit on file size is reached, or it is failing";
+  return diskFull(`The home's disk refused a write (${code}). ${reasons}.`, cause);
+}
+
+function translated(error: unknown): unknown {
+  if (!(error instanceof Database.SqliteError)) return error;
+  if (error.code === "SQLITE_FULL") return diskFull("The home's disk is full.", error);
+  return REFUSED_WRITE.test(error.code) ? refusedWrite(error.code, error) : error;
+}
+
+class SharingDriver extends SqliteDriver {
+  private readonly pace = new Pace();
+
+  /** It pauses with the one connection in hand, so all other queries wait in line behind it. */
+  override async acquireConnection(): Promise<DatabaseConnection> {
+    const connection = await super.acquireConnection();
+    await this.pace.pause();
+    return connection;
+  }
+
+  /** A plain `begin` takes the write lock late, and then fails if another process wrote in between. */
+  override beginTransaction(connection: DatabaseConnection): Promise<void> {
+    return whenUnlocked(() => connection.executeQuery(CompiledQuery.raw("begin immediate")));
+  }
+}
+
+function withStatementCache(database: Database.Database): SqliteDatabase {
+  const statements = new Map<string, SqliteStatement>();
+  return {
+    close: () => database.close(),
+    // SQLite undoes a transaction by itself when the disk is full. Kysely must know, or its rollback hides the cause.
+    get inTransaction(): boolean {
+      return database.inTransaction;
+    },
+    prepare(text) {
+      if (statements.size >= MAX_CACHED_STATEMENTS) statements.clear();
+      const statement = statements.get(text) ?? translating(database.prepare(text));
+      statements.set(text, statement);
+      return statement;
+    },
+  };
+}
+
+function translating(statement: Database.Statement): SqliteStatement {
+  function attempt<Result>(work: () => Result): Result {
+    try {
+      return work();
+    } catch (error) {
+      throw translated(error);
+    }
+  }
+  return {
+    reader: statement.reader,
+    all: (parameters) => attempt(() => statement.all(parameters)),
+    run: (parameters) => attempt(() => statement.run(parameters)),
+    iterate: (parameters) => statement.iterate(parameters),
+  };
+}

@@ -1,0 +1,98 @@
+// With `synchronous = normal`, SQLite flushes around each checkpoint and never at a commit. A flush of its write-ahead
+// log then makes every commit so far survive a power cut. Doing that here keeps the wait off the host's thread, and
+// lets many commits share it.
+
+import { type FileHandle, open } from "node:fs/promises";
+import { setImmediate } from "node:timers/promises";
+import Sqlite, { type Database, type Statement } from "better-sqlite3";
+import type { Db } from "./schema.ts";
+import { refusedWrite, whenUnlocked } from "./sqlite-driver.ts";
+
+interface Round {
+  /** How the database stood when the flush began. Absent until then, and empty if it failed. */
+  covers?: string;
+  done: Promise<void>;
+}
+
+export class WalFlush {
+  private readonly database: Database;
+  private readonly db: Db;
+  private readonly log: FileHandle;
+  /** Its value changes when another connection commits. */
+  private readonly dataVersion: Statement;
+  private commits = 0;
+  private last: Round | undefined;
+  private hasFailed = false;
+
+  /**
+   * Closing any descriptor of a file drops all of the process's POSIX locks on it. SQLite locks the database and its
+   * `-shm`, and never the log, so the log alone is safe to open. It stays the same file while a connection is open.
+   */
+  static async open(database: Database, db: Db): Promise<WalFlush> {
+    // The log lies beside the file that a link leads to.
+    const [{ file }] = database.pragma("database_list") as [{ file: string }];
+    return new WalFlush(database, db, await open(`${file}-wal`, "r+"));
+  }
+
+  private constructor(database: Database, db: Db, log: FileHandle) {
+    this.database = database;
+    this.db = db;
+    this.log = log;
+    this.dataVersion = database.prepare("pragma data_version").pluck();
+  }
+
+  /** Call it after each commit on this connection. */
+  noteCommit(): void {
+    this.commits += 1;
+  }
+
+  /** Returns once all that any process has committed is on the disk. */
+  async flush(): Promise<void> {
+    const { last } = this;
+    if (last && (last.covers === undefined || last.covers === this.version)) return last.done;
+    const round: Round = { done: this.after(last).then(() => this.run(round)) };
+    this.last = round;
+    return round.done;
+  }
+
+  async close(): Promise<void> {
+    await this.last?.done.catch(() => {});
+    await this.log.close();
+  }
+
+  private get version(): string {
+    return `${this.commits} ${this.dataVersion.get()}`;
+  }
+
+  /** The turn of the event loop lets the commits that are under way join. */
+  private async after(last: Round | undefined): Promise<void> {
+    await last?.done.catch(() => {});
+    await setImmediate();
+  }
+
+  private async run(round: Round): Promise<void> {
+    try {
+      round.covers = this.version;
+      if (this.hasFailed) await this.emptyLog();
+      // On macOS, Node makes this call with F_FULLFSYNC.
+      await this.log.datasync().catch((cause: NodeJS.ErrnoException) => {
+        throw refusedWrite(cause.code, cause);
+      });
+      this.hasFailed = false;
+    } catch (error) {
+      round.covers = "";
+      this.hasFailed = true;
+      throw error;
+    }
+  }
+
+  /** The system may never write again what a failed flush left out, and a gap in the log voids all after it. */
+  private emptyLog(): Promise<void> {
+    return this.db.connection().execute(() =>
+      whenUnlocked(() => {
+        const isBusy = this.database.pragma("wal_checkpoint(truncate)", { simple: true });
+        if (isBusy) throw new Sqlite.SqliteError("The log is in use.", "SQLITE_BUSY");
+      }),
+    );
+  }
+}
