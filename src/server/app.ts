@@ -5,6 +5,7 @@ import { syncApp } from "../sync/app.ts";
 import { Callers } from "./callers.ts";
 import { failureResponse, stoppingError } from "./failures.ts";
 import { readCall } from "./input.ts";
+import { checkQueryNames } from "./query.ts";
 import type { Caller, HttpContext, HttpEnv, Route, Service } from "./route.ts";
 import { checkSite } from "./site.ts";
 
@@ -19,6 +20,7 @@ export function createApp(service: Service, routes: Route[], isWorker: boolean):
     if (access === "signed") callers.countStranger(context);
     const caller: Partial<Caller> =
       access === "open" || access === "signed" ? {} : await callers.admit(context, access, route.isForChats);
+    checkQueryNames(route, context);
     if (route.stores && caller.space) await system.quotas.checkStorage({ space: caller.space });
     const reply = await route.handle({ ...caller, ...(await readCall(route, context, maxBodyBytes)) });
     if (reply instanceof Response) return reply;

@@ -48,6 +48,9 @@ export function syncApp({ store }: { store: Store }): Hono<SyncEnv> {
     context.header(PROTOCOL_HEADER, PROTOCOL);
     context.header("cache-control", "no-store");
     context.set("grant", await admit(store, context));
+    const [name] = Object.keys(context.req.query());
+    if (name !== undefined)
+      throw new AnyrtError("invalid_message", `A space's URL takes no query. Leave ${shown(name)} out.`);
     await next();
   });
 

@@ -5,6 +5,8 @@ import { createMcpServer, type McpTerms } from "../../adapters/mcp/server.ts";
 import { kernelName } from "../../api/arguments.ts";
 import { defineRoute, type Route, type Service } from "../route.ts";
 
+const query = z.strictObject({ kernel: kernelName.optional() });
+
 export function mcpRoutes({ system, log, runQuota, stopping }: Service): Route[] {
   const lender = new Lender(system);
   const underWay = new Map<AbortController, string>();
@@ -42,7 +44,7 @@ export function mcpRoutes({ system, log, runQuota, stopping }: Service): Route[]
     path: "/mcp",
     summary: "MCP over streamable HTTP, with the tool run_cell",
     access: "run",
-    query: z.strictObject({ kernel: kernelName.optional() }),
+    query,
     takes: "application/json",
     reply: "text/event-stream",
     handle({ query, token, space, context }) {
@@ -63,6 +65,7 @@ export function mcpRoutes({ system, log, runQuota, stopping }: Service): Route[]
     path: "/mcp",
     summary: "Answers 405, which tells an MCP client that there is no stream of notifications",
     access: "read",
+    query,
     handle: () => new Response(null, { status: 405, headers: { Allow: "POST" } }),
   });
 
