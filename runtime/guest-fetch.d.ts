@@ -9,6 +9,9 @@ declare class Blob {
   slice(start?: number, end?: number, type?: string): Blob;
   /** With no encoding, a stored file that is not valid UTF-8 rejects with the code `invalid_encoding`. */
   text(encoding?: string): Promise<string>;
+  /** An integer beyond 2^53 becomes its text. */
+  // biome-ignore lint/suspicious/noExplicitAny: as for a response
+  json(): Promise<any>;
   bytes(): Promise<Uint8Array<ArrayBuffer>>;
   arrayBuffer(): Promise<ArrayBuffer>;
 }
@@ -67,6 +70,7 @@ interface Body {
   readonly body: BodyChunks | null;
   readonly bodyUsed: boolean;
   text(): Promise<string>;
+  /** An integer beyond 2^53 becomes its text. */
   // biome-ignore lint/suspicious/noExplicitAny: as in the DOM's types
   json(): Promise<any>;
   bytes(): Promise<Uint8Array<ArrayBuffer>>;

@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import { AnyrtError } from "../base/errors.ts";
+import { mapLeaves } from "../base/leaves.ts";
 import { MiB } from "../base/limits.ts";
 import { strict } from "../base/strict.ts";
 
@@ -59,7 +60,7 @@ export function placeholdersIn(text: string): string[] {
 }
 
 /** Those of them that `context` cannot fill. */
-export function unfilledIn(text: string, context: Context): string[] {
+function unfilledIn(text: string, context: Context): string[] {
   return placeholdersIn(text).filter((name) => variable(context, name) === undefined);
 }
 
@@ -75,14 +76,9 @@ export function fill<Data>(data: Data, context: Context, encode: (value: string)
     if (room < 0) throw new AnyrtError("too_large", "The arguments hold too many placeholders. Send fewer.");
     return value === undefined ? written : encode(value);
   };
-  const walk = (item: unknown): unknown => {
-    if (typeof item === "string") return item.replace(PLACEHOLDER, replace);
-    if (Array.isArray(item)) return item.map(walk);
-    if (typeof item !== "object" || item === null || Object.getPrototypeOf(item) !== Object.prototype)
-      return item;
-    return Object.fromEntries(Object.entries(item).map(([key, each]) => [key, walk(each)]));
-  };
-  return walk(data) as Data;
+  return mapLeaves(data, (leaf) =>
+    typeof leaf === "string" ? leaf.replace(PLACEHOLDER, replace) : leaf,
+  ) as Data;
 }
 
 /** What a sub-agent gets. A variable that the parent cannot fill is dropped. */

@@ -15,12 +15,12 @@ import { raiseCounter } from "../store/counters.ts";
 import { internalMethods } from "./agent.ts";
 import type { Agents } from "./agents.ts";
 import { Programs } from "./authority.ts";
-import { placeholdersIn } from "./context.ts";
 import { type Definition, definitionSchema } from "./definition.ts";
 import { ALL } from "./names.ts";
 import { AGENTS_SPACE, DEFINITION_TYPE, findStored, type StoredDefinition } from "./stored.ts";
 import { kindOf, type ToolEntry } from "./tools/kinds.ts";
 import { propertiesOf } from "./tools/method.ts";
+import { placeholderFindings } from "./tools/placeholders.ts";
 import type { Finding, Tool, ToolParts } from "./tools/tool.ts";
 
 export const MAX_DEFINITION_BYTES = 8 * MiB;
@@ -108,6 +108,7 @@ async function findingsOf(definition: Definition, parts: ToolParts): Promise<Fin
     ]),
   );
   const secrets = new Set((await parts.secrets.list()).map(({ name }) => name));
+  const declared = definition.context.map(({ name }) => name);
   const asked = new Map<string, Promise<unknown>>();
   for (const [index, entry] of definition.tools.entries()) {
     const { tools, found } = await examine(entry, parts, asked);
@@ -121,7 +122,7 @@ async function findingsOf(definition: Definition, parts: ToolParts): Promise<Fin
       const message = `The secret "${name}" is not set yet: anyrt secrets set ${name} --host HOST`;
       if (!secrets.has(name)) found.push({ path: [], message, isWarning: true });
     }
-    found.push(...bindFindings(entry, tools, definition));
+    found.push(...bindFindings(entry, tools), ...placeholderFindings(entry, declared));
     findings.push(...found.map((finding) => ({ ...finding, path: ["tools", index, ...finding.path] })));
   }
   return findings;
@@ -143,21 +144,14 @@ async function examine(
 }
 
 /** A mistyped key would bind nothing, and leave the real argument to the cell. */
-function bindFindings({ bind = {} }: ToolEntry, tools: Tool[], { context }: Definition): Finding[] {
+function bindFindings({ bind = {} }: ToolEntry, tools: Tool[]): Finding[] {
   const keys = new Set(tools.flatMap(({ inputSchema }) => Object.keys(propertiesOf(inputSchema))));
-  const declared = context.map(({ name }) => name);
-  return Object.entries(bind).flatMap(([key, value]): Finding[] => {
-    const path = ["bind", key];
-    if (keys.size > 0 && !keys.has(key)) {
-      return [{ path, message: `The tool has no such argument. It has: ${choices(key, keys)}.` }];
-    }
-    const unknown = placeholdersIn(JSON.stringify(value)).filter((name) => !declared.includes(name));
-    return unknown.map((name) => ({
-      path,
-      message: `"${name}" is not declared under context.`,
-      isWarning: true,
+  return Object.keys(bind)
+    .filter((key) => keys.size > 0 && !keys.has(key))
+    .map((key) => ({
+      path: ["bind", key],
+      message: `The tool has no such argument. It has: ${choices(key, keys)}.`,
     }));
-  });
 }
 
 /** These may be in a customer's working space, or be deployed later. */

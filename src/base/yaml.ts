@@ -1,6 +1,7 @@
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import type { z } from "zod";
 import { type Fault, messageOf } from "./errors.ts";
+import { isLongInteger } from "./exact-json.ts";
 import { textOfFile } from "./text.ts";
 import { syntaxAdvice, valueAdvice } from "./yaml-advice.ts";
 
@@ -38,6 +39,11 @@ export function parseYaml<Data>(
     };
   }
 
+  visit(document, {
+    Scalar(_key, scalar) {
+      if (typeof scalar.value === "number" && isLongInteger(scalar.source)) scalar.value = scalar.source;
+    },
+  });
   let value: unknown;
   try {
     value = document.toJS();

@@ -1,6 +1,7 @@
 import { parseArgument } from "../api/arguments.ts";
 import { isDeeperThan } from "../base/codec.ts";
 import { AnyrtError, messageOf } from "../base/errors.ts";
+import { parseExactly } from "../base/exact-json.ts";
 import { grouped } from "../base/measure.ts";
 import { decodeUtf8 } from "../base/text.ts";
 import { MAX_DEPTH } from "../base/wire.ts";
@@ -56,7 +57,7 @@ async function readJson(context: HttpContext): Promise<unknown> {
     throw new AnyrtError("invalid_argument", "The body is not UTF-8. Send JSON in UTF-8.");
   let body: unknown;
   try {
-    body = JSON.parse(text.trim() || "{}");
+    body = parseExactly(text.trim() || "{}");
   } catch (error) {
     throw new AnyrtError("invalid_argument", `The body is not JSON: ${messageOf(error)}.`);
   }

@@ -4,6 +4,7 @@ import { randomBytes } from "node:crypto";
 import { parse as parseForm } from "node:querystring";
 import { isDeeperThan, type Json } from "../base/codec.ts";
 import { AnyrtError } from "../base/errors.ts";
+import { parseExactly } from "../base/exact-json.ts";
 import { randomId, sha256 } from "../base/ids.ts";
 import { decodeUtf8 } from "../base/text.ts";
 import type { Db, Tx } from "../store/schema.ts";
@@ -63,7 +64,7 @@ function parseBody(bytes: Uint8Array, contentType: string): Json {
   // curl calls whatever it is given a form, and no real form begins with a bare brace.
   if (isForm && !/^\s*[{[]/.test(text)) return { ...parseForm(text, "&", "=", { maxKeys: 0 }) } as Json;
   try {
-    return isJson || isForm ? (JSON.parse(text) as Json) : text;
+    return isJson || isForm ? (parseExactly(text) as Json) : text;
   } catch (cause) {
     const message = `The body is not JSON: ${(cause as Error).message}. Send other text as text/plain.`;
     throw new AnyrtError("invalid_argument", message, { cause });

@@ -153,6 +153,34 @@ test("each form of a result has its value, and files go as base64", async () => 
   expect(calls.at(-1).arguments.all).toEqual(["AQID", "aGk="]);
 });
 
+test("text beside structured content reaches the cell, unless it only repeats the data", async () => {
+  const { run } = await openListing(named("say"), {}, (params) => params.arguments);
+  const say = (structuredContent: object, ...texts: string[]) => {
+    const content = texts.flatMap((each) => text(each).content);
+    return run(`await tools.s_say(${JSON.stringify({ content, structuredContent })})`);
+  };
+  expect(await say({ id: 7 }, '{ "id": 7 }', "The page.")).toEqual({ id: 7, text: "The page." });
+  expect(await say({ id: 7 }, '{"id":8}')).toEqual({ id: 7, text: '{"id":8}' });
+  expect(await say({ text: "Hi" }, "Sent.")).toEqual({ text: "Hi", _text: "Sent." });
+  expect(await say({ result: "Hi" }, "Hi")).toEqual({ result: "Hi" });
+  expect(await say({ result: [{ n: 1 }, 2] }, '{"n": 1}', "2")).toEqual({ result: [{ n: 1 }, 2] });
+});
+
+test("a format is shown and not enforced, and the rest of the schema is", async () => {
+  const formatted = (format: string) => ({ type: "string", format });
+  const properties = {
+    page: formatted("uuid"),
+    when: { oneOf: [formatted("date"), formatted("date-time")] },
+    format: { enum: [{ format: "a4" }] },
+  };
+  const { run } = await openListing([{ name: "read", inputSchema: { ...OBJECT, properties } }]);
+  const input = { page: "ab".repeat(16), when: "2026-05-31", format: { format: "a4" } };
+  expect(await run(`await tools.s_read(${JSON.stringify(input)})`)).toEqual(["read", input]);
+  expect(await run("help(tools.s_read)")).toContain('@format "uuid"');
+  for (const wrong of ["{ page: 1 }", "{ format: {} }"])
+    expect(await run(`await failure(tools.s_read(${wrong}))`)).toMatch(/^invalid_input/);
+});
+
 test("a cancel reaches the server", async () => {
   const signals: AbortSignal[] = [];
   const { url } = await serveMcp(() => {

@@ -2,6 +2,7 @@
 
 import { isUtf8 } from "node:buffer";
 import { AnyrtError } from "../../base/errors.ts";
+import { parseExactly } from "../../base/exact-json.ts";
 import type { FileReference } from "../../base/file-reference.ts";
 import { decodeFile } from "../../effects/files/text.ts";
 import type { HttpResponse } from "../../effects/http/client.ts";
@@ -11,7 +12,6 @@ import { isJson } from "./call-request.ts";
 
 const MAX_QUOTED_CHARS = 2000;
 const TEXT_TYPES = /^$|^text\/|[/+](json|xml|yaml|x-ndjson|javascript|x-www-form-urlencoded)\s*(;|$)/i;
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /** A write's 303 says that it is done, and where to look. */
 export function requireSuccess(response: HttpResponse): void {
@@ -61,12 +61,4 @@ function decoded(body: Uint8Array, type: string): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** An integer that a number cannot hold becomes its text. Rounded, an id would name another thing. */
-export function parseExactly(json: string): unknown {
-  const data: unknown = JSON.parse(json);
-  if (!/\d{16}/.test(json)) return data;
-  const isInexact = (token: string): boolean => /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token));
-  return JSON.parse(json.replace(STRING_OR_NUMBER, (token) => (isInexact(token) ? `"${token}"` : token)));
 }

@@ -86,9 +86,6 @@ export function fillUrl(url: string, filling: Filling): URL {
     if (HOST_PART.test(value)) return value;
     throw wrong(`A context value in ${origin} is no part of a host's name.`);
   });
-  if (placeholdersIn(base).length > 0) {
-    throw new AnyrtError("missing_context", `This chat was started without the context for ${origin}.`);
-  }
   const segments = path.split("/").map((segment) => fillSegment(segment, filling));
   const pairs = query.split("&").map((pair) => fillPair(pair, filling));
   const search = pairs.filter(Boolean).join("&");

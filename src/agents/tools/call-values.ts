@@ -1,5 +1,6 @@
 // How a value is written into a path, a query, a header or a form. The styles are those of OpenAPI 3.
 
+import { markedInteger, withBareIntegers } from "../../base/bare-integers.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { FileReference } from "../../base/file-reference.ts";
 
@@ -27,13 +28,15 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !isBinary(value);
 }
 
-/** Refuses files and bytes, of which JSON would send something else in silence. */
+/** A BigInt is a bare number. Refuses files and bytes, of which JSON would send something else in silence. */
 export function jsonOf(data: unknown): string {
-  return JSON.stringify(data, (key, value: unknown) => {
+  const json = JSON.stringify(data, (key, value: unknown) => {
+    if (typeof value === "bigint") return markedInteger(value);
     if (!isBinary(value)) return value;
     const what = key === "" ? "A file or bytes" : `The file or bytes in "${key}"`;
     throw new AnyrtError("invalid_input", `${what} cannot be sent here. Give text.`);
   });
+  return withBareIntegers(json);
 }
 
 export function textOf(value: unknown): string {

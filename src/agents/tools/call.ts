@@ -134,6 +134,7 @@ export function callTool(tool: Omit<Tool, "run">, endpoint: Endpoint, parts: Too
   return {
     ...tool,
     readOnly,
+    sendsRequest: true,
     outputSchema: endpoint.isFull ? fullSchema(tool.outputSchema) : tool.outputSchema,
     run: (input, context) => call(endpoint, input, context, parts),
   };

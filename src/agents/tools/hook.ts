@@ -50,7 +50,8 @@ export const hookKind: ToolKind<HookEntry> = {
           if (!(await findWait(parts.store.db, id))?.answer) throw error;
         }),
       );
-    return [{ name, inputSchema: inputSchemaOf(entry, hook), outputSchema: schema, waits: true, run }];
+    const inputSchema = inputSchemaOf(entry, hook);
+    return [{ name, inputSchema, outputSchema: schema, sendsRequest: true, waits: true, run }];
   },
   secrets: ({ hook }) => [...(hook.secret ? [hook.secret] : []), ...secretsOf(hook)],
   async check(entry, { callbacks }) {

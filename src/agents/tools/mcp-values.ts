@@ -1,14 +1,16 @@
 // What an MCP server gets of a cell's arguments, and what the cell gets of its result.
 
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
+import { markedInteger } from "../../base/bare-integers.ts";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
+import { parseExactly } from "../../base/exact-json.ts";
 import { FileReference } from "../../base/file-reference.ts";
 import { bodyTooLarge } from "../../effects/http/exchange.ts";
 import type { McpTool } from "../../effects/mcp/servers.ts";
 import type { EffectContext } from "../../runs/effect.ts";
 import { OUTPUT_UNDELIVERABLE } from "../../runs/progress.ts";
 import { noteImages } from "../client-images.ts";
-import { parseExactly } from "./call-response.ts";
+import { isRecord } from "./call-values.ts";
 import type { Input, ToolParts } from "./tool.ts";
 
 interface Origin {
@@ -28,6 +30,8 @@ export async function argumentsOf(input: Input, space: string, { files, config }
   const { maxBodyBytes } = config.network;
   let loadedBytes = 0;
   async function plain(value: unknown): Promise<unknown> {
+    // In an object, because the client may copy a string, mark and all, into a header.
+    if (typeof value === "bigint") return { toJSON: () => markedInteger(value) };
     if (value instanceof Uint8Array) return Buffer.from(value).toString("base64");
     if (value instanceof FileReference) {
       loadedBytes += value.size;
@@ -42,7 +46,7 @@ export async function argumentsOf(input: Input, space: string, { files, config }
   return (await plain(input)) as Input;
 }
 
-/** The structured result, or else the text, as data if it is JSON. Files and links join it as keys of their own. */
+/** The structured result, or else the text, as data if it is JSON. Other text, files and links join it as keys. */
 export async function resultOf(result: CallToolResult, origin: Origin, parts: ToolParts): Promise<unknown> {
   const { content, structuredContent: data, isError } = result;
   const texts = content.flatMap(textOf);
@@ -58,11 +62,40 @@ export async function resultOf(result: CallToolResult, origin: Origin, parts: To
   const attachments = await stored(content.flatMap(mediaOf), origin, parts);
   await noteImages(parts.store, origin.context, attachments);
   const extras = { ...(attachments.length > 0 && { attachments }), ...(links.length > 0 && { links }) };
-  const keys = Object.keys(extras);
-  if (keys.length === 0) return data === undefined ? dataIn(texts) : data;
-  if (data === undefined) return { text: texts.join("\n"), ...extras };
-  const hasRoom = data?.constructor === Object && !keys.some((key) => key in (data as object));
-  return hasRoom ? { ...(data as object), ...extras } : { data, ...extras };
+  const hasExtras = Object.keys(extras).length > 0;
+  if (data === undefined) return hasExtras ? { text: texts.join("\n"), ...extras } : dataIn(texts);
+  const text = withoutRepeats(texts, data).join("\n");
+  if (text === "" && !hasExtras) return data;
+  if (!isRecord(data) || Object.keys(extras).some((key) => key in data)) {
+    return { data, ...(text && { text }), ...extras };
+  }
+  return { ...data, ...(text && { [freeKey("text", data)]: text }), ...extras };
+}
+
+function freeKey(key: string, data: object): string {
+  return key in data ? freeKey(`_${key}`, data) : key;
+}
+
+/** Servers repeat the data as text for older clients: all of it, the one value that it wraps, or each item of that. */
+function withoutRepeats(texts: string[], data: unknown): string[] {
+  if (texts.length === 0) return [];
+  const fields = isRecord(data) ? Object.values(data) : [];
+  const parts = [data, ...fields].flatMap((part) => (Array.isArray(part) ? [part, ...part] : [part]));
+  const said = new Set(parts.map(withSortedKeys));
+  return texts.filter((text) => {
+    if (text.trim() === "" || said.has(JSON.stringify(text))) return false;
+    try {
+      return !said.has(withSortedKeys(parseExactly(text)));
+    } catch {
+      return true;
+    }
+  });
+}
+
+function withSortedKeys(data: unknown): string {
+  return JSON.stringify(data, (_key, value: unknown) =>
+    isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value,
+  );
 }
 
 function textOf(block: ContentBlock): string[] {

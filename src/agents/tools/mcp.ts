@@ -6,6 +6,7 @@ import { mcpServerName } from "../../base/mcp-config.ts";
 import { choices, shown, strict } from "../../base/strict.ts";
 import type { McpTool } from "../../effects/mcp/servers.ts";
 import type { EffectContext } from "../../runs/effect.ts";
+import { inputCheck } from "./input-check.ts";
 import { argumentsOf, resultOf } from "./mcp-values.ts";
 import { propertiesOf } from "./method.ts";
 import {
@@ -88,7 +89,7 @@ function toolOf(name: string, listed: McpTool, entry: McpEntry, parts: ToolParts
     return resultOf(result, { server, tool, context }, parts);
   }
   const inputSchema = withBindable(tool.inputSchema, Object.keys(entry.bind ?? {}));
-  return { ...tool, name, inputSchema, hasForeignSchema: true, run };
+  return { ...tool, name, inputSchema, hasForeignSchema: true, formatIsHint: true, sendsRequest: true, run };
 }
 
 /** An argument is bound only where `properties` names it, and a schema may name it behind `$ref` or `allOf`. */
@@ -108,8 +109,10 @@ function unlisted(entry: McpEntry, parts: ToolParts): Tool {
     parts.mcp.tools(mcp.server, { space, signal });
   const wanted = mcp.tool_name;
   if (wanted !== undefined) {
-    const run = async (input: Input, context: EffectContext): Promise<unknown> =>
-      toolOf(name, find(mcp.server, await list(context), wanted), entry, parts).run(input, context);
+    const run = async (input: Input, context: EffectContext): Promise<unknown> => {
+      const tool = toolOf(name, find(mcp.server, await list(context), wanted), entry, parts);
+      return tool.run(inputCheck(tool)(input), context);
+    };
     return {
       name,
       description: `${wanted} of the MCP server "${mcp.server}".`,

@@ -2,17 +2,17 @@
 
 import { z } from "zod";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
+import { isLongInteger } from "../../base/exact-json.ts";
 import type { HostProgram } from "../../catalog/entries.ts";
-import { fromJsonSchema } from "../../effects/tools/schemas.ts";
 import { firstLineOf } from "../../language/listing.ts";
 import { signatureOf } from "../../language/schema-type.ts";
 import { defineEffect, type Effect, type EffectContext, type SyncContext } from "../../runs/effect.ts";
 import { Waiting } from "../../runs/waits.ts";
-import { type Context, fill, unfilledIn, withPlaceholders } from "../context.ts";
+import { type Context, fill, withPlaceholders } from "../context.ts";
 import { readScope } from "../scope.ts";
+import { inputCheck } from "./input-check.ts";
+import { requireContext } from "./placeholders.ts";
 import type { CommonEntry, Input, Schema, Tool } from "./tool.ts";
-
-const MAX_ISSUES = 5;
 
 export interface Method {
   facts: HostProgram["methods"][number];
@@ -33,29 +33,19 @@ export function methodOf(tool: Tool, entry: CommonEntry, isAlone: boolean): Decl
   const { name, inputSchema = { type: "object" }, defaults = {} } = tool;
   const given = Object.entries(entry.bind ?? {});
   const bound = Object.fromEntries(given.filter(([key]) => isAlone || key in propertiesOf(inputSchema)));
-  const check = fromJsonSchema(inputSchema).input;
+  const check = inputCheck(tool);
 
   async function complete(written: Input, run: SyncContext): Promise<Input> {
     const { context } = readScope(run);
-    requireBindable(name, bound, written, context);
+    requireUnbound(name, bound, written);
+    const unwritten = Object.entries(defaults).filter(([key]) => !Object.hasOwn(written, key));
+    requireContext(name, entry, { ...Object.fromEntries(unwritten), ...bound }, context);
     const own = { ...defaults, ...written };
     const input = {
       ...(tool.keepsPlaceholders ? own : filled(own, inputSchema, context)),
       ...filled(bound, inputSchema, context),
     };
-    if (tool.checksInput) return input;
-    const { error } = await check.safeParseAsync(input).catch((cause: unknown) => {
-      if (tool.hasForeignSchema) return { error: undefined };
-      throw cause;
-    });
-    if (!error) return input;
-    const issues = error.issues
-      .slice(0, MAX_ISSUES)
-      .map(({ path, message }) => [...path, message].join(": "));
-    throw new AnyrtError(
-      "invalid_input",
-      withPlaceholders(`Wrong input for ${name}: ${issues.join("; ")}`, context),
-    );
+    return masking(run, () => check(input));
   }
 
   const run = (input: Input, context: EffectContext): Promise<unknown> =>
@@ -90,19 +80,13 @@ export function methodOf(tool: Tool, entry: CommonEntry, isAlone: boolean): Decl
   return { facts, effect, inputSchema: shown };
 }
 
-function requireBindable(name: string, bound: Input, written: Input, context: Context): void {
+function requireUnbound(name: string, bound: Input, written: Input): void {
   const taken = Object.keys(bound).find((key) => Object.hasOwn(written, key));
   if (taken !== undefined) {
     throw new AnyrtError(
       "invalid_input",
       `"${taken}" is fixed for ${name}, and a cell cannot set it. Leave it out.`,
     );
-  }
-  // Sent as written, it would stand where the tool trusts the value to be the caller's.
-  const [missing] = unfilledIn(JSON.stringify(bound), context);
-  if (missing !== undefined) {
-    const message = `${name} needs the context variable "${missing}", and this chat was started without it.`;
-    throw new AnyrtError("missing_context", message);
   }
 }
 
@@ -114,7 +98,7 @@ function filled(input: Input, schema: Schema, context: Context): Input {
     if (typeof value !== "string" || value === input[key] || types.includes("string")) continue;
     if (types.includes("boolean") && /^(true|false)$/.test(value)) values[key] = value === "true";
     const isNumeric = types.includes("number") || types.includes("integer");
-    if (isNumeric && String(Number(value)) === value) values[key] = Number(value);
+    if (isNumeric && String(Number(value)) === value && !isLongInteger(value)) values[key] = Number(value);
   }
   return values;
 }
@@ -131,7 +115,7 @@ function shownSchema(schema: Schema, bound: string[], defaults: Input): Schema {
   return { ...schema, properties: Object.fromEntries(properties), required };
 }
 
-async function masking<Result>(context: EffectContext, work: () => Result): Promise<Awaited<Result>> {
+async function masking<Result>(context: SyncContext, work: () => Result): Promise<Awaited<Result>> {
   try {
     return await work();
   } catch (error) {

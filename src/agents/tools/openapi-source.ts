@@ -4,6 +4,7 @@ import { readFile, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { z } from "zod";
 import { messageOf } from "../../base/errors.ts";
+import { parseExactly } from "../../base/exact-json.ts";
 import { MiB } from "../../base/limits.ts";
 import { grouped } from "../../base/measure.ts";
 import { decodeUtf8 } from "../../base/text.ts";
@@ -64,7 +65,7 @@ async function fileAt(path: string, folder: string | undefined): Promise<Uint8Ar
 function parsed(source: string, bytes: Uint8Array): Node {
   try {
     // The large ones are JSON, which this reads far faster than a YAML parser.
-    return nodeOf(JSON.parse(decodeUtf8(bytes) ?? ""));
+    return nodeOf(parseExactly(decodeUtf8(bytes) ?? ""));
   } catch {
     const result = parseYaml(source, bytes, z.unknown());
     if ("data" in result) return nodeOf(result.data);

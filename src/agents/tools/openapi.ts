@@ -113,6 +113,7 @@ function toolsOf({ name: prefix, openapi }: OpenApiEntry, parts: ToolParts): Too
       name,
       description,
       ...schemas,
+      formatIsHint: true,
       needsApproval: isGuarded ? async (): Promise<boolean> => true : undefined,
     };
     const all = { ...endpoint.headers, ...headers };

@@ -67,6 +67,10 @@ export interface Tool {
   checksInput?: boolean;
   /** A server wrote the schema, and checks the input too. So a schema that cannot be checked here refuses nothing. */
   hasForeignSchema?: boolean;
+  /** The service knows best what it takes, so `format` in the schema is only shown. */
+  formatIsHint?: boolean;
+  /** `run` gets a BigInt for a long integer, which it must send as a bare number. Any other tool gets the text. */
+  sendsRequest?: boolean;
   /** Only shown to the model. */
   outputSchema?: Schema;
   /** Shown in the signature, and used where a cell gives no value. */

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { messageOf } from "../../base/errors.ts";
+import { parseExactly } from "../../base/exact-json.ts";
 import { type LimitFlags, withLimitFlags, withRuntime, withSpaceFlag, workspaceOf } from "../invocation.ts";
 import { printResult } from "../output.ts";
 import { withActivity } from "../terminal/activity-view.ts";
@@ -31,7 +32,7 @@ function run(spec: string, { args, space, ...limits }: Flags, command: Command):
 /** Boxed, because commander takes a null for a missing value. */
 export function parseJson(text: string): { value: unknown } {
   try {
-    return { value: JSON.parse(text) };
+    return { value: parseExactly(text) };
   } catch (error) {
     throw new InvalidArgumentError(`Expected JSON, as in '{"city": "Oslo"}': ${messageOf(error)}.`);
   }

@@ -1,6 +1,7 @@
 // Asks the person at the terminal what an interrupt wants to know.
 
 import type { InterruptAnswer } from "../../api/types.ts";
+import { parseExactly } from "../../base/exact-json.ts";
 import type { Interrupt } from "../../runs/result.ts";
 import { indented } from "../output.ts";
 import type { Terminal } from "./open.ts";
@@ -96,7 +97,7 @@ function typedValue(typed: string, field: Field): unknown {
   if (types.includes("string")) return typed;
   if (types.includes("boolean") && /^(y|yes|n|no)$/i.test(typed)) return /^y/i.test(typed);
   try {
-    return JSON.parse(typed);
+    return parseExactly(typed);
   } catch {
     return typed;
   }

@@ -5,6 +5,7 @@ import type {
   LanguageModelV3Usage,
   SharedV3ProviderMetadata,
 } from "@ai-sdk/provider";
+import { parseExactly } from "../../base/exact-json.ts";
 import type { FileReference } from "../../base/file-reference.ts";
 import type { Part, PartOf, Reply } from "./messages.ts";
 
@@ -110,7 +111,7 @@ function toToolCall({ toolCallId, toolName, input, providerMetadata }: LanguageM
 
 function parseArguments(text: string): object | undefined {
   try {
-    const value: unknown = JSON.parse(text.trim() || "{}");
+    const value: unknown = parseExactly(text.trim() || "{}");
     // Some servers encode the arguments twice.
     if (typeof value === "string") return parseArguments(value);
     return typeof value === "object" && value !== null && !Array.isArray(value) ? value : undefined;

@@ -1,6 +1,7 @@
 // Asks for data of a given schema, and checks what comes.
 
 import { AnyrtError } from "../../base/errors.ts";
+import { parseExactly } from "../../base/exact-json.ts";
 import { type SchemaIssue, schemaCheck } from "../../base/json-schema.ts";
 import { type JsonSchema, type ModelRequest, type Reply, textMessage } from "./messages.ts";
 import { addUsage } from "./usage.ts";
@@ -73,7 +74,7 @@ function unwrap(json: unknown): unknown {
 
 function parseJson(text: string): { json: unknown } | undefined {
   try {
-    return { json: JSON.parse(text) };
+    return { json: parseExactly(text) };
   } catch {
     return undefined;
   }

@@ -49,7 +49,7 @@ export class Session {
     this.listeners = listeners;
   }
 
-  /** To ask a process for its protocol version, the SDK starts it twice. So that is only the second try. */
+  /** An older process may end, or stay silent, when it is asked for its protocol version. So that is the second try. */
   async open(): Promise<void> {
     if (transportOf(this.server.config) === "http") return this.connect("auto");
     await this.connect("legacy").catch(async (error: unknown) => {
@@ -119,8 +119,7 @@ export class Session {
   }
 
   private notice(error: Error): void {
-    const isTooLarge = chainOf(error).some((each) => Object(each).code === "too_large");
-    if (isTooLarge || /buffer exceeded/i.test(error.message)) {
+    if (chainOf(error).some((each) => Object(each).code === "too_large")) {
       const { name, network } = this.server;
       const limit = `${grouped(network.maxBodyBytes)} bytes (network.maxBodyBytes)`;
       this.overflow = new AnyrtError(

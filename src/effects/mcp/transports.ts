@@ -7,7 +7,6 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import type { Config } from "../../base/config.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { type McpServerConfig, transportOf } from "../../base/mcp-config.ts";
@@ -15,6 +14,8 @@ import { boundHost, type Secrets } from "../../store/secrets.ts";
 import { guardedDispatcher } from "../http/dispatcher.ts";
 import { type Fetch, libraryFetch } from "../http/library-fetch.ts";
 import type { FreshTokens } from "../oauth/fresh-tokens.ts";
+import { withExactIntegers } from "./exact-fetch.ts";
+import { ProcessTransport } from "./process-transport.ts";
 import { tokenSecret, withSecrets } from "./variables.ts";
 
 const MAX_STDERR_CHARS = 20_000;
@@ -53,14 +54,13 @@ async function processLine({ name, config, network, secrets }: Server): Promise<
   if (cwd !== undefined && !existsSync(cwd)) {
     throw new AnyrtError("invalid_config", `The cwd of the MCP server "${name}" does not exist: ${cwd}`);
   }
-  const transport = new StdioClientTransport({
+  const transport = new ProcessTransport({
     ...{ command, args, cwd },
     env: await withSecrets(env, (secret) => secrets.reveal(secret, new URL(THIS_MACHINE))),
-    stderr: "pipe",
-    maxBufferSize: network.maxBodyBytes,
+    maxLineBytes: network.maxBodyBytes,
   });
   let written = "";
-  transport.stderr?.on("data", (chunk: Buffer) => {
+  transport.stderr.on("data", (chunk: Buffer) => {
     written = (written + chunk.toString()).slice(-MAX_STDERR_CHARS);
   });
   return { transport, stderr: () => written, release: async () => {} };
@@ -70,7 +70,7 @@ async function remoteLine(server: Server, url: URL): Promise<Line> {
   const { allow, maxBodyBytes } = server.network;
   // The owner wrote this address, so it needs no entry in `network.allow`.
   const dispatcher = guardedDispatcher([...allow, boundHost(url)]);
-  const options = { fetch: authorized(server, libraryFetch(dispatcher, maxBodyBytes)) };
+  const options = { fetch: withExactIntegers(authorized(server, libraryFetch(dispatcher, maxBodyBytes))) };
   const Kind = transportOf(server.config) === "sse" ? SSEClientTransport : WatchfulTransport;
   return { transport: new Kind(url, options), stderr: () => "", release: () => dispatcher.destroy() };
 }

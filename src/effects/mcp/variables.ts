@@ -8,6 +8,7 @@ import { MIN_CHARS } from "../../store/secrets.ts";
 
 const VARIABLE = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g;
 const SECRET = /\$\{secret:([\w.-]+)\}/g;
+const CONTEXT = /\{\{\s*context\.[\w.-]+\s*\}\}/;
 const CREDENTIAL = /(token|secret|password|passwd|authorization|cookie|key|[_-](pat|pass|auth))$/i;
 /** A short `PROJECT_KEY` is a name, which results have too. */
 const MIN_KEY_CHARS = 12;
@@ -34,6 +35,11 @@ export function withVariables(server: string, config: McpServerConfig, env: Env)
     const message = `The MCP server "${server}" needs the variable ${name}. Set it in anyrt's environment.`;
     throw new AnyrtError("invalid_config", message);
   };
+  const [placeholder] = CONTEXT.exec(JSON.stringify(config)) ?? [];
+  if (placeholder) {
+    const cause = `The MCP server "${server}" serves every chat, so ${placeholder} in its settings has no value.`;
+    throw new AnyrtError("invalid_config", `${cause} Pass it as an argument, with "bind".`);
+  }
   const filled = JSON.parse(JSON.stringify(config), (_key, value: unknown) =>
     typeof value === "string" ? value.replace(VARIABLE, replace) : value,
   ) as McpServerConfig;

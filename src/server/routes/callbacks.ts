@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { parseExactly } from "../../agents/tools/call-response.ts";
 import { deliverCallback } from "../../api/callbacks.ts";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
+import { parseExactly } from "../../base/exact-json.ts";
 import { decodeUtf8, NOT_UTF8 } from "../../base/text.ts";
 import { bytesOf } from "../input.ts";
 import { defineRoute, type Route, type Service } from "../route.ts";

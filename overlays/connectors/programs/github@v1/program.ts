@@ -349,7 +349,7 @@ export async function request(method: string, path: string, data?: object): Prom
   const response = await shared.send(GITHUB, call);
   const body = await response.text();
   if (body === "") return null;
-  return response.headers.get("content-type")?.includes("json") ? JSON.parse(body) : body;
+  return response.headers.get("content-type")?.includes("json") ? new Response(body).json() : body;
 }
 
 function refQuery(ref: string | undefined): UrlQuery {

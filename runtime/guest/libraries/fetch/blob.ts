@@ -1,5 +1,6 @@
 import { bytesOf, decodeText, encodeText } from "../../bytes.ts";
 import { FROM_REFERENCE, TO_REFERENCE } from "../../file-hooks.ts";
+import { jsonIn } from "./json.ts";
 import { isRange, joined, type Part, readBytes, readStoredText, sizeOf, sliceOf, store } from "./parts.ts";
 
 interface Reference {
@@ -90,6 +91,10 @@ export class Blob {
     const bytes = joined(this.#parts as Uint8Array[]);
     const isUtf8 = encoding === undefined || encoding === "utf-8";
     return isUtf8 ? withoutBom(decodeText(bytes, "utf8")) : new TextDecoder(encoding).decode(bytes);
+  }
+
+  async json(): Promise<unknown> {
+    return jsonIn(await this.text(), "The file");
   }
 
   /** So that a digest shows what it is. */

@@ -1,9 +1,8 @@
 import { Blob, File, isBinary, withoutBom } from "./blob.ts";
 import { FormData } from "./form-data.ts";
 import { Headers } from "./headers.ts";
+import { jsonIn } from "./json.ts";
 import { readMultipart, writeMultipart } from "./multipart.ts";
-
-const CHARS_SHOWN = 100;
 
 /** A body, which can be read once. A kernel has no streams, so this stands in for one that has a single chunk. */
 export class Content {
@@ -96,14 +95,7 @@ export class Body {
   }
 
   async json(): Promise<unknown> {
-    const text = await this.text();
-    try {
-      return JSON.parse(text);
-    } catch (error) {
-      if (!(error instanceof SyntaxError)) throw error;
-      const seen = text ? `It starts with ${JSON.stringify(text.slice(0, CHARS_SHOWN))}` : "It is empty";
-      throw new SyntaxError(`The body is not valid JSON (${error.message}). ${seen}.`);
-    }
+    return jsonIn(await this.text(), "The body");
   }
 
   async bytes(): Promise<Uint8Array<ArrayBuffer>> {

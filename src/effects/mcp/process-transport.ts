@@ -1,0 +1,116 @@
+// MCP over a process's standard streams. The SDK's own transport rounds long integers before anyone sees the text.
+// This file loads the MCP client, so import it lazily.
+
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { once } from "node:events";
+import { PassThrough } from "node:stream";
+import {
+  deserializeMessage,
+  type JSONRPCMessage,
+  SdkError,
+  SdkErrorCode,
+  serializeMessage,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
+import spawn from "cross-spawn";
+import { withBareIntegers } from "../../base/bare-integers.ts";
+import { AnyrtError } from "../../base/errors.ts";
+import { quoteLongIntegers } from "../../base/exact-json.ts";
+
+/** How long a process has to end by itself, and then to obey SIGTERM. */
+const GRACE_MS = 2000;
+const NEWLINE = 0x0a;
+
+interface Launch {
+  command: string;
+  args?: string[];
+  cwd?: string;
+  env: Record<string, string>;
+  maxLineBytes: number;
+}
+
+/** The client knows a transport on stdio by its `stderr` and its `pid`. */
+export class ProcessTransport implements Transport {
+  readonly stderr = new PassThrough();
+  onclose: Transport["onclose"];
+  onerror: Transport["onerror"];
+  onmessage: Transport["onmessage"];
+  private readonly launch: Launch;
+  private child: ChildProcessWithoutNullStreams | undefined;
+  private line: Buffer[] = [];
+  private lineBytes = 0;
+
+  constructor(launch: Launch) {
+    this.launch = launch;
+  }
+
+  get pid(): number | null {
+    return this.child?.pid ?? null;
+  }
+
+  async start(): Promise<void> {
+    const { command, args = [], cwd, env } = this.launch;
+    const options = { cwd, env: { ...getDefaultEnvironment(), ...env }, windowsHide: true };
+    const child = spawn(command, args, options) as ChildProcessWithoutNullStreams;
+    this.child = child;
+    child.on("close", () => {
+      this.child = undefined;
+      this.onclose?.();
+    });
+    child.on("error", (error) => this.onerror?.(error));
+    await once(child, "spawn");
+    for (const stream of [child.stdin, child.stdout]) stream.on("error", (error) => this.onerror?.(error));
+    child.stdout.on("data", (chunk: Buffer) => this.read(chunk));
+    child.stderr.pipe(this.stderr);
+  }
+
+  /** A write that fails means that the process is gone, which `onclose` tells. */
+  async send(message: JSONRPCMessage): Promise<void> {
+    const { child } = this;
+    if (!child) throw new SdkError(SdkErrorCode.NotConnected, "Not connected");
+    await new Promise((written) => child.stdin.write(withBareIntegers(serializeMessage(message)), written));
+  }
+
+  async close(): Promise<void> {
+    const { child } = this;
+    this.child = undefined;
+    if (child?.pid === undefined) return;
+    child.stdin.end();
+    for (const signal of ["SIGTERM", "SIGKILL"] as const) {
+      const hasEnded = await once(child, "close", { signal: AbortSignal.timeout(GRACE_MS) }).catch(
+        () => false,
+      );
+      if (hasEnded || !child.kill(signal)) return;
+    }
+  }
+
+  private read(chunk: Buffer): void {
+    let start = 0;
+    while (start < chunk.length && this.lineBytes <= this.launch.maxLineBytes) {
+      const end = chunk.indexOf(NEWLINE, start) + 1 || chunk.length;
+      this.line.push(chunk.subarray(start, end));
+      this.lineBytes += end - start;
+      start = end;
+      if (this.lineBytes > this.launch.maxLineBytes) this.overflow();
+      else if (chunk[end - 1] === NEWLINE) this.deliver();
+    }
+  }
+
+  private deliver(): void {
+    const text = Buffer.concat(this.line).toString();
+    [this.line, this.lineBytes] = [[], 0];
+    try {
+      this.onmessage?.(deserializeMessage(quoteLongIntegers(text)));
+    } catch (error) {
+      // Many servers also print plain text there.
+      if (!(error instanceof SyntaxError)) this.onerror?.(error as Error);
+    }
+  }
+
+  private overflow(): void {
+    this.line = [];
+    this.onerror?.(new AnyrtError("too_large", "A message of the server is too long."));
+    void this.close();
+  }
+}
