@@ -53,8 +53,8 @@ function section<Schema extends z.ZodType>(
 }
 
 export const storageSchema = z.strictObject({
-  /** SQLite's. PostgreSQL has its own `synchronous_commit`. */
-  fsync: z.boolean().default(false),
+  /** Off, SQLite's writes do not wait for the disk, which suits a home that is thrown away. PostgreSQL's always do. */
+  fsync: z.boolean().default(true),
   /** How long a process that has stopped answering keeps its runs. A live one renews its leases well before. */
   leaseMs: z.int().min(3000).max(3_600_000).default(30_000),
   /** The size of one process's pool of connections to PostgreSQL. */
