@@ -90,16 +90,14 @@ export class MemoryWriter {
     if (known) return { action: "merged", memory: known.memory };
     const same = twins.find(({ stored }) => !stored.supersededBy) ?? (await this.#current(merges));
     const old = await this.#current(supersedes);
-    // Extraction comes late, and may bring what has since been corrected.
-    const statedAt = Math.max(given.statedAt, same?.stored.statedAt ?? 0);
-    const isStale = origin === "extraction" && statedAt < (old?.stored.statedAt ?? 0);
-    if (old && !isStale) given.importance = importanceAfter(old.stored, item, origin);
+    const winner = old && winnerOf(given, same?.stored, old.stored);
+    if (old && winner === "new") given.importance = importanceAfter(old.stored, item, origin);
     const id = same ? await this.#merge(same, given) : await this.#create(given);
     if (item.salience !== undefined) await this.#setSalience(id, item.salience);
-    if (!old || old.memory.id === id)
+    if (!old || !winner || old.memory.id === id)
       return { action: same ? "merged" : "created", memory: await this.#get(id) };
 
-    await (isStale ? this.#supersede(id, old.memory.id) : this.#supersede(old.memory.id, id));
+    await (winner === "old" ? this.#supersede(id, old.memory.id) : this.#supersede(old.memory.id, id));
     return { action: "superseded", memory: await this.#get(id) };
   }
 
@@ -198,6 +196,8 @@ export class MemoryWriter {
   /** The text stays, so that nothing is reworded by a merge. */
   async #merge({ memory: { id }, stored }: MemoryRecord, given: Stored): Promise<string> {
     await this.#set(id, {
+      // What is saved on purpose is no longer a sweep's to replace.
+      origin: isSwept(stored) && !isSwept(given) ? given.origin : undefined,
       tags: united(stored.tags, given.tags),
       sources: united(stored.sources, given.sources),
       edges: united(stored.edges, given.edges).filter((key) => !key.endsWith(id)),
@@ -280,6 +280,24 @@ export class MemoryWriter {
     };
     return changeDocument(this.#tx, { spaceId: this.#spaceId, objectId }, change, this.#writing);
   }
+}
+
+function isSwept({ origin }: Stored): boolean {
+  return origin === "extraction" || origin === "reflection";
+}
+
+/** Nobody need have said it: a lesson may quote the assistant's answer, and that may repeat a web page. */
+function isInferred({ origin, category }: Stored): boolean {
+  return origin === "reflection" || (origin === "extraction" && category === "lesson");
+}
+
+/** Of a correction and what it corrects, the one that stays current. `undefined`: both. `same` says the same as it. */
+function winnerOf(given: Stored, same: Stored | undefined, old: Stored): "new" | "old" | undefined {
+  if (isInferred(given) && !isInferred(old)) return same && !isInferred(same) ? undefined : "old";
+  if (given.origin !== "extraction" || (isInferred(old) && !isInferred(given))) return "new";
+  // Extraction comes late, and may bring what has since been corrected.
+  if (Math.max(given.statedAt, same?.statedAt ?? 0) >= old.statedAt) return "new";
+  return same && !isInferred(same) && isInferred(old) ? undefined : "old";
 }
 
 /** A standing wish stands when it is corrected. A lesson may quote the assistant, so it cannot come to stand that way. */

@@ -21,19 +21,53 @@ test("a correction keeps the old importance, unless it gives its own", async () 
   expect(await save({ text: "Prefers any units.", importance: 0.2 })).toBe(0.2);
 });
 
-test.each([
-  ["preference", 0.9],
-  ["lesson", 0.5],
-])("an extracted %s that corrects a standing wish has the importance %d", async (category, importance) => {
-  const memories = [{ turn: 1, quote: "imperial", text: "Prefers imperial units.", category }];
-  const { runtime, sweep, pass } = await sweeping({ ...superseding, extraction: () => ({ memories }) });
-  await runtime.memories.add({ text: "Prefers metric units.", importance: 0.9 });
-  pass(DAY);
-  await runtime.ask("Use imperial units from now on.");
-  await sweep("extraction");
+/** Each turn that is said and swept gives one memory with its words, which the judge takes for a correction. */
+async function correcting() {
+  let category = "";
+  const extraction = (turns: any[]) => ({
+    memories: turns.map(({ turn, text }) => ({ turn, quote: text, text, category })),
+  });
+  const opened = await sweeping({ ...superseding, extraction });
+  async function extract(as: string, text: string, at?: number): Promise<void> {
+    category = as;
+    opened.pass(DAY);
+    if (at === undefined) await opened.runtime.ask(text);
+    else await opened.runtime.importChat({ chat: "old", turns: [{ id: at, speaker: "Ana", text, at }] });
+    await opened.sweep("extraction");
+  }
+  return { ...opened, extract };
+}
+
+test("what the user says later corrects a standing wish, which keeps its importance", async () => {
+  const { runtime, extract } = await correcting();
+  await runtime.memories.add({ text: "Use metric units.", importance: 0.9 });
+  await extract("preference", "Use imperial units.");
   expect((await runtime.memories.list()).memories).toMatchObject([
-    { text: "Prefers imperial units.", importance },
+    { text: "Use imperial units.", importance: 0.9 },
   ]);
+});
+
+test.each(["saved", "saved by the agent", "said", "saved after it was a lesson"])(
+  "an extracted lesson does not supersede what was %s",
+  async (how) => {
+    const { runtime, extract, add, texts, all } = await correcting();
+    const text = "Use metric units.";
+    if (how.endsWith("lesson")) await extract("lesson", text);
+    if (how === "said") await extract("preference", text);
+    else await (how.endsWith("agent") ? add(text) : runtime.memories.add({ text }));
+    await extract("lesson", "Use imperial units.");
+    expect(await texts()).toEqual([text]);
+    expect(await all()).toHaveLength(2);
+  },
+);
+
+test("an extracted lesson corrects another, and gives way even to what was said before it", async () => {
+  const { extract, texts } = await correcting();
+  await extract("lesson", "Use any units.");
+  await extract("lesson", "Use imperial units.");
+  expect(await texts()).toEqual(["Use imperial units."]);
+  await extract("preference", "Use metric units.", 1e12);
+  expect(await texts()).toEqual(["Use metric units."]);
 });
 
 test("what was corrected before its turn was swept does not come back in other words", async () => {
