@@ -4,6 +4,7 @@ import * as Y from "yjs";
 import type { Json } from "../base/codec.ts";
 import type { Db, Tx } from "../store/schema.ts";
 import { deriveRows } from "./derive.ts";
+import { hasData, replaceUpdates } from "./merged-updates.ts";
 import type { ObjectAddress } from "./objects.ts";
 
 /** An object with this many stored updates has them merged into one on its next change. */
@@ -18,7 +19,6 @@ export interface Author {
 }
 
 interface Stored {
-  seq: number;
   data: Uint8Array;
 }
 
@@ -74,7 +74,6 @@ export async function mergeUpdates(tx: Tx, address: ObjectAddress): Promise<void
   await openForWriting(tx, address, 2);
 }
 
-/** The merged update takes the place of the last one in the feed, so a replica that has that is not sent it. */
 async function openForWriting(
   tx: Tx,
   address: ObjectAddress,
@@ -82,17 +81,8 @@ async function openForWriting(
 ): Promise<{ document: Y.Doc; count: number }> {
   const stored = await readUpdates(tx, address);
   const document = documentFrom(stored);
-  if (stored.length >= mergeAt) {
-    const seqs = stored.map(({ seq }) => seq);
-    // Unlike a merge of the updates, the document's state leaves out what was overwritten.
-    const merged = { data: Y.encodeStateAsUpdate(document), origin: null };
-    await tx
-      .updateTable("object_updates")
-      .set(merged)
-      .where("seq", "=", seqs.pop() as number)
-      .execute();
-    await tx.deleteFrom("object_updates").where("seq", "in", seqs).execute();
-  }
+  // Unlike a merge of the updates, the document's state leaves out what was overwritten.
+  if (stored.length >= mergeAt) await replaceUpdates(tx, address, Y.encodeStateAsUpdate(document));
   return { document, count: stored.length };
 }
 
@@ -123,9 +113,10 @@ function contentOf(document: Y.Doc): Parameters<typeof deriveRows>[2] {
 function readUpdates(db: Db, { spaceId, objectId }: ObjectAddress): Promise<Stored[]> {
   return db
     .selectFrom("object_updates")
-    .select(["seq", "data"])
+    .select("data")
     .where("space_id", "=", spaceId)
     .where("object_id", "=", objectId)
+    .where(hasData)
     .orderBy("seq")
     .execute();
 }

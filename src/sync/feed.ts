@@ -5,6 +5,7 @@ import * as Y from "yjs";
 import { AnyrtError } from "../base/errors.ts";
 import { MiB } from "../base/limits.ts";
 import { grouped } from "../base/measure.ts";
+import { hasData } from "../spaces/merged-updates.ts";
 import type { ObjectAddress } from "../spaces/objects.ts";
 import type { Db, Tables, Tx } from "../store/schema.ts";
 import { mentionedFiles } from "./files.ts";
@@ -89,6 +90,7 @@ function unread(
     .where("space_id", "=", spaceId)
     .where("seq", ">", after[kind])
     .where("origin", "is distinct from", origin)
+    .where(hasData)
     .where(({ eb, selectFrom }) => {
       const isAtomic = selectFrom("objects")
         .select(sql<number>`case when value is null then 0 else 1 end`.as("is_atomic"))
@@ -125,6 +127,7 @@ async function differenceOf(
     .select(["seq", "data"])
     .where("space_id", "=", spaceId)
     .where("object_id", "=", objectId)
+    .where(hasData)
     .orderBy("seq")
     .execute();
   const document = new Y.Doc();
