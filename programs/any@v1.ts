@@ -15,7 +15,7 @@ export interface Space {
 
 export interface Property {
   xKey: string;
-  /** A date is "YYYY-MM-DD", an ISO time or a Date. A link is an object's id. tags and links are lists. */
+  /** A date is "YYYY-MM-DD", an ISO time (local if it has no offset) or a Date. A link is an object's id. tags and links are lists. */
   kind: "text" | "number" | "boolean" | "date" | "select" | "tags" | "link" | "links" | "json";
   name?: string;
   description?: string;
@@ -76,6 +76,8 @@ export interface Selection {
   filter?: Values;
   /** Selects the deleted objects instead. */
   deleted?: boolean;
+  /** Whose days are meant. Absent: the user's. */
+  timezone?: string;
 }
 
 export interface Query extends Selection {
@@ -129,7 +131,7 @@ export interface TriggerRequest {
   on?:
     | "webhook"
     | { type?: string; filter?: Values; changes?: ("created" | "updated" | "deleted")[]; space?: string };
-  /** Of cron and at. Absent: the user's. */
+  /** Of its times and its firings. Absent: the user's. */
   timezone?: string;
   /** false: a time that was missed is skipped, and does not fire late. */
   catchUp?: boolean;
@@ -153,6 +155,8 @@ export interface Trigger extends Omit<TriggerRequest, "replace"> {
   /** Why it is disabled. */
   reason?: string;
   nextAt?: string;
+  /** The same on the local clock. Check that it is what the user asked for. */
+  nextLocal?: string;
   last?: { runId: string; dueAt: string; status: string; error?: string };
   /** It cannot fire as things are. Tell the user. */
   warning?: string;
@@ -328,7 +332,7 @@ export async function batch(space: string, operations: Operation[]): Promise<Obj
 }
 
 /**
- * Get a page of objects by { type, filter, sort, limit, cursor }.
+ * Get a page of objects by { type, filter, sort, limit, cursor }; markdown: true adds bodies.
  * @span getter
  */
 export async function query_objects(
@@ -456,7 +460,8 @@ export async function list_chats(space: string): Promise<{ name: string; updated
  * @span getter
  */
 export async function chat_messages(space: string, chat: string, limit: number = 20): Promise<ChatMessage[]> {
-  return effect("chat.read", { space, chat, limit });
+  // biome-ignore lint/complexity/noArguments: the digest points out a cut only if the caller gave no limit
+  return effect("chat.read", { space, chat, limit, isDefault: arguments[2] === undefined });
 }
 
 /**

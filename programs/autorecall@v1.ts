@@ -99,7 +99,7 @@ async function memoriesFor(query: string, held: string[], most: number): Promise
   const chosen = [...new Map(mixed.map((memory) => [memory.id, memory])).values()].slice(0, most);
   return chosen.map(({ id, text, statedAt }) => ({
     key: id,
-    text: `Memory ${id}, of ${statedAt.slice(0, 10)}: ${JSON.stringify(text)}`,
+    text: `Memory ${id}, of ${dayOf(statedAt)}: ${JSON.stringify(text)}`,
   }));
 }
 
@@ -127,7 +127,7 @@ async function turnsFor(
   return Promise.all(
     chosen.map(async (hit) => ({
       key: keyOf(hit),
-      text: `Turn ${hit.number} of the chat ${JSON.stringify(hit.chat)}, of ${hit.at?.slice(0, 10)}: ${JSON.stringify(await bySpeaker(hit))}`,
+      text: `Turn ${hit.number} of the chat ${JSON.stringify(hit.chat)}, of ${dayOf(hit.at as string)}: ${JSON.stringify(await bySpeaker(hit))}`,
     })),
   );
 }
@@ -146,6 +146,10 @@ async function bySpeaker({ chat, number, speaker = "", snippet }: Hit): Promise<
   const [asked, answered] =
     start < text.length ? [snippet.slice(0, end), snippet.slice(end).trim()] : ["", snippet];
   return { ...(asked && { [speaker]: asked }), ...(answered.replace("…", "") && { assistant: answered }) };
+}
+
+function dayOf(at: string): string {
+  return use("history@v1")._localDay(at);
 }
 
 function search(query: string, scope: "memory" | "history", limit: number): Promise<Found> {

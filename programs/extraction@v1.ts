@@ -56,6 +56,8 @@ interface Proposal extends Pick<Item, "text" | "category" | "tags" | "importance
 
 export interface FedTurn {
   turn: Turn;
+  /** When it was said, on the clock of its chat. That tells which day "yesterday" was. */
+  localAt: string;
   seq: number;
   isRunning: boolean;
   /** Its agent has a memory, and nothing that came from it was forgotten. */
@@ -91,7 +93,7 @@ const step: Sweep<Cursor>["step"] = async (cursor, tools) => {
 
   const turns = batch
     .filter((each) => each.mayRemember && each.turn.speaker !== "trigger")
-    .map(({ turn }) => turn);
+    .map(({ turn, localAt }) => ({ ...turn, at: localAt }));
   const found = turns.length > 0 ? await extract(turns, tools) : [];
   if (!found && turns.length > 1) return { cursor: { ...cursor, singly: last } };
   tools.count(found ? "turns" : "skippedTurns", turns.length);

@@ -71,7 +71,11 @@ export async function main(): Promise<Report> {
 
 /** All of its writes are one transaction, with the marks that keep the cluster from being taken again. */
 async function reflect(cluster: Memory[], { ask, count }: Tools): Promise<void> {
-  const data = cluster.map(({ text, statedAt }, index) => ({ number: index + 1, statedAt, text }));
+  const data = cluster.map(({ text, statedAt }, index) => ({
+    number: index + 1,
+    statedAt: use("history@v1")._localTime(statedAt),
+    text,
+  }));
   const reply = cluster.length > 1 ? await ask<Reflection>(INSTRUCTIONS, data, SCHEMA) : undefined;
   const membersOf = (numbers: number[]): Memory[] =>
     cluster.filter((_, index) => numbers.includes(index + 1));

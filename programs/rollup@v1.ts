@@ -42,7 +42,7 @@ async function addChunk(
   const parts = await partsOf(chat, level, last, Math.max(100, Math.floor(maxChars / FAN / 2)));
   const reply = await ask<{ summary: string }>(
     INSTRUCTIONS,
-    parts.map(({ from, summary }) => ({ at: from, text: summary })),
+    parts.map(({ from, summary }) => ({ at: use("history@v1")._localTime(from), text: summary })),
     SCHEMA,
   );
   const excerpt: (text: string, maxChars: number) => string = use("history@v1")._excerpt;

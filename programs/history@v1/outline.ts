@@ -1,5 +1,6 @@
 // The older part of a chat in a few lines: fine near the present, and coarse far from it.
 
+import { localDay } from "./dates.ts";
 import { estimateTokens, excerpt } from "./tokens.ts";
 import type { Chunk, Turn } from "./types.ts";
 
@@ -74,7 +75,7 @@ function linesOf(chunks: Chunk[], last: number, maxChars: number): string[] {
   const gap = (from: number, to: number): string[] =>
     from > to ? [] : [`${rangeOf(from, to)}: not summarised here`];
   const lines = chunks.flatMap((chunk, index) => {
-    const days = [...new Set([chunk.from.slice(0, 10), chunk.to.slice(0, 10)])].join(" to ");
+    const days = [...new Set([localDay(chunk.from), localDay(chunk.to)])].join(" to ");
     const line = `${rangeOf(chunk.first, chunk.last)} (${days}): ${JSON.stringify(excerpt(chunk.summary, maxChars))}`;
     return [...gap((chunks[index - 1]?.last ?? 0) + 1, chunk.first - 1), line];
   });

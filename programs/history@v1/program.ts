@@ -1,6 +1,7 @@
 /** Read a chat's earlier turns, and their summaries. */
 export const __any_tool__ = true;
 
+import { localDay, localTime } from "./dates.ts";
 import { outline } from "./outline.ts";
 import { estimateTokens, excerpt } from "./tokens.ts";
 import type { Chunk, Options, Settings, Turn } from "./types.ts";
@@ -11,8 +12,14 @@ const MAX_TURNS = 500;
  * Get the last turns.
  * @span getter
  */
-export function recent_turns(space: string, options: Options = {}): Promise<Turn[]> {
-  return effect("history.turns", { space, limit: 10, ...optionsOf(options) });
+export async function recent_turns(space: string, options: Options = {}): Promise<Turn[]> {
+  const { limit = 10, ...rest } = optionsOf(options);
+  const turns = await effect<Turn[]>("history.turns", { space, ...rest, limit });
+  if (options.limit === undefined && (turns[0]?.number ?? 1) > 1) {
+    const text = `recent_turns gave only the last ${limit} of ${turns.at(-1)?.number} turns. For more, give a limit.`;
+    await effect("digest.note", { text });
+  }
+  return turns;
 }
 
 /**
@@ -40,12 +47,18 @@ export async function get_turns(
  * It gives the last 100, oldest first. For earlier ones, pass a turn's number as `to`.
  * @span getter
  */
-export function chunks_at_level(
+export async function chunks_at_level(
   space: string,
   level: number,
   options: Options & { to?: number } = {},
 ): Promise<Chunk[]> {
-  return effect("history.chunks", { space, limit: 100, ...optionsOf(options), level });
+  const { limit = 100, ...rest } = optionsOf(options);
+  const chunks = await effect<Chunk[]>("history.chunks", { space, ...rest, limit, level });
+  const key = `chunks ${level} ${options.chat}`;
+  const isCut = options.limit === undefined && chunks.length === limit && chunks[0]?.first !== 1;
+  const text = `chunks_at_level gave only ${limit} summaries. For earlier ones, pass a turn's number as "to".`;
+  if (isCut || options.to !== undefined) await effect("digest.note", { key, text: isCut ? text : "" });
+  return chunks;
 }
 
 /**
@@ -86,3 +99,5 @@ function optionsOf<Given extends object>(options: Given): Given {
 export const _outline = outline;
 export const _estimateTokens = estimateTokens;
 export const _excerpt = excerpt;
+export const _localDay = localDay;
+export const _localTime = localTime;

@@ -9,7 +9,7 @@ const DAY = "(\\d\\d?)(?:st|nd|rd|th)?";
 const WRITTEN = `\\b(?:${DAY}(?: of)? )?${MONTH}\\.?,? (?:${DAY}\\b,? ?)?(\\d{4})\\b`;
 const UNIT_DAYS: Record<string, number> = { day: 1, week: 7, month: 30, year: 365 };
 
-/** In milliseconds, by UTC. `to` is left out. */
+/** In milliseconds. `to` is left out. */
 export interface Period {
   from: number;
   to: number;
@@ -23,7 +23,7 @@ export function periodIn(query: string, now: number): Period | undefined {
     const [, before, month, after, year] = new RegExp(WRITTEN).exec(text) ?? [];
     if (month) return dayOrMonth(Number(year), MONTHS.indexOf(month.slice(0, 3)), before ?? after);
     const [, alone] = /\b(?:in|during|of) ((?:19|20)\d\d)\b/.exec(text) ?? [];
-    if (alone) return { from: Date.UTC(Number(alone), 0), to: Date.UTC(Number(alone) + 1, 0) };
+    if (alone) return { from: startOf(Number(alone), 0), to: startOf(Number(alone) + 1, 0) };
   }
   const daysAgo = (most: number, least: number): Period => ({
     from: now - most * DAY_MS,
@@ -38,12 +38,15 @@ export function periodIn(query: string, now: number): Period | undefined {
 }
 
 function dayOrMonth(year: number, month: number, day: string | undefined): Period {
-  if (day === undefined) return { from: Date.UTC(year, month), to: Date.UTC(year, month + 1) };
-  const from = Date.UTC(year, month, Number(day));
-  return { from, to: from + DAY_MS };
+  if (day === undefined) return { from: startOf(year, month), to: startOf(year, month + 1) };
+  return { from: startOf(year, month, Number(day)), to: startOf(year, month, Number(day) + 1) };
 }
 
-/** As in "2030-03": the last twelve or so that the period touches. */
+function startOf(year: number, month: number, day: number = 1): number {
+  return new Date(year, month, day).getTime();
+}
+
+/** As in "2030-03": the last twelve or so that the period touches. They are in UTC, as the index has them. */
 export function monthsOf({ from, to }: Period): string[] {
   const months = new Set<string>();
   for (let time = to; time > from && months.size < 14; time -= 20 * DAY_MS) months.add(monthOf(time));

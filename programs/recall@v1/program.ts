@@ -30,16 +30,19 @@ export async function search(space: string, query: string, options: Options = {}
   const hits = results.flatMap((result) => {
     const coverage = Math.max(0, ...result.hits.map(({ match }) => match?.coverage ?? 0));
     const worth = LEAST_WORTH + (1 - LEAST_WORTH) * coverage;
-    return result.hits.map(({ match: _match, ...hit }) => ({ ...hit, score: hit.score * worth }));
+    return result.hits.map((hit) => ({ ...hit, score: hit.score * worth }));
   });
-  const best = hits.sort((a, b) => b.score - a.score).slice(0, limit);
-  return best.map((hit) => ({ ...hit, score: Number(hit.score.toPrecision(3)) }));
+  const best = hits.sort((a, b) => b.score - a.score);
+  const hasMore = best.splice(limit).some(({ match }) => match?.bm25) || results.some((each) => each.hasMore);
+  if (options?.limit === undefined && hasMore)
+    await effect("digest.note", { text: `search gave only the best ${limit} hits. For more, give a limit.` });
+  return best.map(({ match: _match, ...hit }) => ({ ...hit, score: Number(hit.score.toPrecision(3)) }));
 }
 
 /**
  * List what was said or changed on these days.
  *
- * Oldest first. A day, as in "2030-03-01", is included whole, by the configured time zone. A time may be given too.
+ * Oldest first. A day, as in "2030-03-01", is included whole, by the local clock. A time may be given too.
  * @span getter
  */
 export async function by_period(

@@ -15,17 +15,17 @@ const LINKING = 3;
 export interface Found {
   hits: (Hit & { match?: Match })[];
   notice?: string;
+  /** The limit left out a hit that has a word of the query. */
+  hasMore?: boolean;
 }
 
 export async function searchScope(space: string, query: string, scope: Scope, limit: number): Promise<Found> {
   const pool = Math.min(Math.max(limit * POOL.perHit, POOL.least), POOL.most);
   const { hits, notice } = await { memory, history, objects }[scope](space, query, pool);
-  const best = hits
-    .filter(({ score }) => score > 0)
-    .sort((a, b) => b.score - a.score)
-    .slice(0, limit);
+  const best = hits.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);
+  const hasMore = best.splice(limit).some(({ match }) => match?.bm25);
   const top = best[0]?.score ?? 1;
-  return { hits: best.map((hit) => ({ ...hit, score: hit.score / top })), notice };
+  return { hits: best.map((hit) => ({ ...hit, score: hit.score / top })), notice, hasMore };
 }
 
 async function memory(space: string, query: string, limit: number): Promise<Found> {

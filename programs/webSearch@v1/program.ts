@@ -74,7 +74,11 @@ async function searchOne(query: string): Promise<Result> {
 }
 
 async function answerFrom(query: string, { sources }: Findings): Promise<Findings> {
-  const question = JSON.stringify({ today: new Date().toISOString().slice(0, 10), query, results: sources });
+  const now = new Date();
+  const today = [now.getFullYear(), now.getMonth() + 1, now.getDate()]
+    .map((part) => String(part).padStart(2, "0"))
+    .join("-");
+  const question = JSON.stringify({ today, query, results: sources });
   const { text, stop } = await use("llm@v1").chat(question, { system: INSTRUCTIONS, tier: "classify" });
   return { answer: text.trim(), isCut: stop !== "end", sources };
 }

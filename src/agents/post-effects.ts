@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import { AnyrtError } from "../base/errors.ts";
+import { grouped } from "../base/measure.ts";
 import { choices, shown, strict } from "../base/strict.ts";
 import { spaceRef } from "../effects/spaces/writes.ts";
 import { defineEffect, type Effect } from "../runs/effect.ts";
@@ -23,19 +24,32 @@ export function postEffects({ db }: Store, onPost?: PostListener): Effect[] {
       name: "chat.list",
       class: "read",
       input: strict({ space: spaceRef }),
-      run: async (input, { space }) =>
-        listChats(db, await chatSpace(db, space, input.space), MAX_LISTED_CHATS),
+      async run(input, { space, note }) {
+        const chats = await listChats(db, await chatSpace(db, space, input.space), MAX_LISTED_CHATS + 1);
+        if (chats.length > MAX_LISTED_CHATS)
+          note(`list_chats gave the latest ${grouped(MAX_LISTED_CHATS)} chats, and there are more.`);
+        return chats.slice(0, MAX_LISTED_CHATS);
+      },
     }),
     defineEffect({
       name: "chat.read",
       class: "read",
-      input: strict({ space: spaceRef, chat: chatName, limit: z.int().min(1).max(1000) }),
-      async run({ chat, limit, ...input }, { space }) {
+      input: strict({
+        space: spaceRef,
+        chat: chatName,
+        limit: z.int().min(1).max(1000),
+        isDefault: z.boolean().default(false),
+      }),
+      async run({ chat, limit, isDefault, ...input }, { space, note }) {
         const messages = await spokenMessages(
           db,
           { space: await chatSpace(db, space, input.space), name: chat },
-          limit,
+          limit + Number(isDefault),
         );
+        if (messages.length > limit) {
+          note(`chat_messages gave only the last ${limit} messages. For more, give a limit.`);
+          return messages.slice(1);
+        }
         if (messages.length > 0) return messages;
         const names = choices(
           chat,

@@ -10,7 +10,7 @@ import { defineEffect, type Effect, type EffectContext } from "../runs/effect.ts
 import type { Db } from "../store/schema.ts";
 import { findCandidates } from "./candidates.ts";
 import { type MemoryParts, queryText, reading } from "./parts.ts";
-import { timeReader } from "./times.ts";
+import { timeOf } from "./times.ts";
 import { chunksUpTo, stepsOf, type Turn, type TurnRow, turnOf, turnsIn } from "./turns.ts";
 
 const MAX_TURNS = 500;
@@ -21,17 +21,14 @@ const limit = z.int().min(1).max(MAX_TURNS, `expected at most ${MAX_TURNS} at on
 const time = z.union([z.string(), z.number(), z.date()], 'expected a Date, or text such as "2030-03-01"');
 
 export function historyEffects(parts: MemoryParts): Effect[] {
-  const { store, search, config } = parts;
+  const { store, search } = parts;
   const { db } = store;
 
   const period = defineEffect({
     name: "recall.period",
     class: "read",
     input: strict({ from: time, to: time }),
-    async run({ from, to }) {
-      const timeOf = await timeReader(config.timezone);
-      return { from: timeOf(from), to: timeOf(to, "end") };
-    },
+    run: ({ from, to }, { timezone }) => ({ from: timeOf(from, timezone), to: timeOf(to, timezone, "end") }),
   });
 
   return [

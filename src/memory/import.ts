@@ -10,6 +10,7 @@ import type { Config } from "../base/config.ts";
 import { AnyrtError, messageOf } from "../base/errors.ts";
 import { derivedId } from "../base/ids.ts";
 import { MiB } from "../base/limits.ts";
+import { localIso } from "../base/local-time.ts";
 import { shown, strict } from "../base/strict.ts";
 import type { Message } from "../effects/llm/messages.ts";
 import { slices } from "../spaces/search/collection.ts";
@@ -18,7 +19,7 @@ import { findSpace, type Space } from "../spaces/spaces.ts";
 import type { Tx } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import { turnsOf } from "./collections.ts";
-import { timeReader } from "./times.ts";
+import { timeOf } from "./times.ts";
 import type { ImportReport } from "./types.ts";
 
 const MAX_TURNS = 100_000;
@@ -55,14 +56,14 @@ export async function importChat(
   space: string,
   { chat: name, turns: given }: z.output<typeof importSchema>,
 ): Promise<ImportReport> {
-  const timeOf = await timeReader(config.timezone);
+  const { timezone } = config;
   const ids = new Set<string>();
   const turns = given.map((turn, index): Turn => {
     try {
       if (ids.has(turn.id))
         throw new Error(`An earlier one has the id ${shown(turn.id)} too. Give each its own.`);
       ids.add(turn.id);
-      return { ...turn, at: timeOf(turn.at) };
+      return { ...turn, at: timeOf(turn.at, timezone) };
     } catch (error) {
       throw new AnyrtError("invalid_argument", `The turn at index ${index} is wrong. ${messageOf(error)}`);
     }
@@ -71,7 +72,7 @@ export async function importChat(
     const chat = { space, name };
     await checkIdle(tx, chat);
     let count = 0;
-    for (const some of slices(turns, ROWS_PER_INSERT)) count += await addTurns(tx, chat, some);
+    for (const some of slices(turns, ROWS_PER_INSERT)) count += await addTurns(tx, chat, some, timezone);
     return count;
   });
   await search.update(turnsOf((await findSpace(store.db, space)) as Space));
@@ -86,7 +87,7 @@ async function checkIdle(tx: Tx, chat: Chat): Promise<void> {
   throw new AnyrtError("kernel_busy", `The chat has a turn under way. Wait for ${last.id}, or cancel it.`);
 }
 
-async function addTurns(tx: Tx, chat: Chat, given: Turn[]): Promise<number> {
+async function addTurns(tx: Tx, chat: Chat, given: Turn[], timezone: string): Promise<number> {
   const { space, name } = chat;
   const chat_id = chatId(chat);
   const runIdOf = ({ id }: Turn): string => derivedId("import", chat_id, id);
@@ -120,7 +121,7 @@ async function addTurns(tx: Tx, chat: Chat, given: Turn[]): Promise<number> {
 
   const end = await endOf(tx, chat);
   const messages = turns.map((turn) => {
-    const body = encode(messageFrom(turn)) as string;
+    const body = encode(messageFrom(turn, timezone)) as string;
     end.seq += 1;
     end.end_chars += sizeOf(body);
     return { chat_id, ...end, run_id: runIdOf(turn), body, created_at: turn.at };
@@ -139,9 +140,9 @@ async function addTurns(tx: Tx, chat: Chat, given: Turn[]): Promise<number> {
   return turns.length;
 }
 
-function messageFrom({ speaker, text, at }: Turn): Message {
+function messageFrom({ speaker, text, at }: Turn, timezone: string): Message {
   if (speaker.toLowerCase() === "assistant") return { role: "assistant", parts: [{ type: "text", text }] };
-  const note = `[${JSON.stringify(speaker)}, ${new Date(at).toISOString().slice(0, 16)}Z]`;
+  const note = `[${JSON.stringify(speaker)}, ${localIso(at, timezone)}]`;
   return {
     role: "user",
     parts: [

@@ -3,8 +3,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { findBinding } from "../agents/binding.ts";
+import { zoneOfChat } from "../agents/chats.ts";
 import { chatName } from "../agents/names.ts";
 import { readScope } from "../agents/scope.ts";
+import { localIso } from "../base/local-time.ts";
 import { strict } from "../base/strict.ts";
 import { storable } from "../base/text.ts";
 import { defineEffect, type Effect } from "../runs/effect.ts";
@@ -35,7 +37,7 @@ export function sweepEffects({ store, config, agents }: MemoryParts): Effect[] {
     name: "sweep.turns",
     class: "read",
     input: strict({ ...feed, every: z.int().min(1).max(1000).default(1), maxChars: z.int().min(100) }),
-    async run({ after, limit, every, maxChars }, { space, now }) {
+    async run({ after, limit, every, maxChars }, { space, now, timezone }) {
       const rows = await turnsIn(db, space)
         .leftJoin("runs", "runs.id", "turns.run_id")
         .selectAll("turns")
@@ -48,12 +50,15 @@ export function sweepEffects({ store, config, agents }: MemoryParts): Effect[] {
       const keyOf = ({ chat, id }: (typeof rows)[number]): string => sourceKey({ chat, turn: id });
       const withheld = await withheldAmong(db, space, rows.map(keyOf));
       const remembers = new Map<string, boolean>();
+      const zones = new Map<string, string | undefined>();
       for (const chat of new Set(rows.map((row) => row.chat))) {
         const binding = await findBinding(db, { space, name: chat });
         remembers.set(chat, (await toolsOf(agents, binding?.agent)).memory);
+        zones.set(chat, await zoneOfChat(db, { space, name: chat }));
       }
       return rows.map((row) => ({
         turn: shortTurn(row, maxChars),
+        localAt: localIso(row.at, zones.get(row.chat) ?? timezone),
         seq: row.seq,
         isRunning: row.status === "running" && now() - row.at < MAX_WAIT_MS,
         mayRemember: remembers.get(row.chat) && !withheld.has(keyOf(row)),

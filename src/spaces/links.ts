@@ -47,8 +47,8 @@ export async function linksFrom(db: Db, source: ObjectRow): Promise<Link[]> {
   return [...links.values()];
 }
 
-/** At most `MAX_LINKS`, the newest first. */
-export async function linksTo(db: Db, object: ObjectRow): Promise<Link[]> {
+/** At most `MAX_LINKS`, the newest first. `onCut` hears if there are more. */
+export async function linksTo(db: Db, object: ObjectRow, onCut?: () => void): Promise<Link[]> {
   const rows = await db
     .selectFrom("object_links as link")
     .crossJoin("objects")
@@ -61,8 +61,9 @@ export async function linksTo(db: Db, object: ObjectRow): Promise<Link[]> {
     .where("type", "!=", MEMORY_TYPE)
     .orderBy("created_at", "desc")
     .orderBy("objects.id", "desc")
-    .limit(MAX_LINKS)
+    .limit(MAX_LINKS + 1)
     .execute();
+  if (rows.splice(MAX_LINKS).length > 0) onCut?.();
   const known = new Map<string, Candidate[]>();
   const links = new Map<string, Link>();
   for (const { target, via, properties, ...source } of rows) {

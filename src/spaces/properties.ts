@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { Json } from "../base/codec.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { FileReference } from "../base/file-reference.ts";
+import { isDay, readTime } from "../base/local-time.ts";
 import { grouped } from "../base/measure.ts";
 import { choices, shown, strict } from "../base/strict.ts";
 import { OBJECT_ID } from "./link-targets.ts";
@@ -43,18 +44,17 @@ export function isList({ kind }: Pick<Property, "kind">): boolean {
   return kind === "tags" || kind === "links";
 }
 
-/** A day stays `YYYY-MM-DD`, and a time becomes UTC. Either way, text order is the order in time. */
-export function normalDate(value: unknown): string | undefined {
-  if (z.iso.date().safeParse(value).success) return value as string;
-  const text =
-    typeof value === "string" ? value.replace(" ", "T").replace(/(T\d\d:\d\d)(?=[Z+-])/, "$1:00") : value;
-  const time = z.iso.datetime({ offset: true }).safeParse(text).data;
-  return time && new Date(time).toISOString();
+/** A day stays `YYYY-MM-DD`, and a time becomes UTC. One with no offset needs `timezone`, and is read in it. */
+export function normalDate(value: unknown, timezone?: string): string | undefined {
+  if (typeof value !== "string") return undefined;
+  if (isDay(value)) return value;
+  const time = readTime(value, timezone);
+  return time === undefined ? undefined : new Date(time).toISOString();
 }
 
 /** The value as it is stored. Throws if the property cannot have it. */
-export function checkedValue(property: Property, value: Json): Json {
-  if (!isList(property)) return checkedItem(property, value);
+export function checkedValue(property: Property, value: Json, timezone?: string): Json {
+  if (!isList(property)) return checkedItem(property, value, timezone);
   if (!Array.isArray(value) || value.length > MAX_LIST_ITEMS) {
     throw wrongValue(property, value, `a list of up to ${grouped(MAX_LIST_ITEMS)} items`);
   }
@@ -62,7 +62,7 @@ export function checkedValue(property: Property, value: Json): Json {
 }
 
 /** The same for one item, if the property is a list. */
-export function checkedItem(property: Property, value: Json): Json {
+export function checkedItem(property: Property, value: Json, timezone?: string): Json {
   const { kind, options } = property;
   const expect = <Value extends Json>(checked: Value | undefined, what: string): Value => {
     if (checked === undefined) throw wrongValue(property, value, what);
@@ -81,8 +81,8 @@ export function checkedItem(property: Property, value: Json): Json {
       return expect(typeof value === kind ? value : undefined, `a ${kind}`);
     case "date":
       return expect(
-        normalDate(value),
-        'a Date, a day such as "2026-03-01", or an ISO time with its offset or Z',
+        normalDate(value, timezone),
+        'a Date, a day such as "2026-03-01", or a time such as "2026-03-01T09:00"',
       );
     case "link":
     case "links":

@@ -32,6 +32,12 @@ type Content = Pick<Extract<Operation, { op: "update" }>, "name" | "properties" 
 
 type Times = Record<"createdAt" | "updatedAt", number>;
 
+interface Writing extends Author {
+  now: number;
+  /** A time with no offset is read in it. Absent: such a time is refused. */
+  timezone?: string;
+}
+
 /** All that an object has. Its properties have been checked against its type. */
 export interface WholeContent {
   type: string;
@@ -50,10 +56,10 @@ export function keyedId(type: string, key: string): string {
 export class Writer {
   private readonly tx: Tx;
   private readonly spaceId: string;
-  private readonly author: Author & { now: number };
+  private readonly author: Writing;
   private readonly types = new Map<string, ObjectType>();
 
-  constructor(tx: Tx, spaceId: string, author: Author & { now: number }) {
+  constructor(tx: Tx, spaceId: string, author: Writing) {
     this.tx = tx;
     this.spaceId = spaceId;
     this.author = author;
@@ -198,7 +204,7 @@ export class Writer {
       const property = getProperty(type, key);
       const isLink = property.kind === "link" || property.kind === "links";
       const resolved = !isLink ? value : Array.isArray(value) ? value.map(resolve) : resolve(value);
-      const checked = resolved === null ? null : checkedValue(property, resolved);
+      const checked = resolved === null ? null : checkedValue(property, resolved, this.author.timezone);
       if (isLink)
         for (const target of [checked ?? []].flat())
           await getRow(this.tx, this.spaceId, String(target), true);

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { AnyrtError } from "../base/errors.ts";
 import { createActivity } from "./activity-tables.ts";
+import { indexDates } from "./date-tables.ts";
 import { createMemory } from "./memory-tables.ts";
 import { createQueue } from "./queue-tables.ts";
 import type { Db, Tx } from "./schema.ts";
@@ -273,6 +274,7 @@ const MIGRATIONS: readonly ((tx: Tx, formatAtOpening: number) => Promise<void>)[
   createQueue,
   createMergeReceipts,
   createSweeps,
+  indexDates,
 ];
 
 async function versionOf(db: Db): Promise<number> {

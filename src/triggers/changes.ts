@@ -32,6 +32,7 @@ interface Update {
   created_at: number;
   origin: string | null;
   first_seq: number | null;
+  last_seq: number;
   /** Of the firing that made it. */
   trigger_id: string | null;
   depth: number | null;
@@ -42,19 +43,21 @@ export async function conditionOf(
   db: Db,
   spaceId: string,
   { type, filter = {} }: Watch,
+  timezone: string,
   after: number = Number.MAX_SAFE_INTEGER,
 ): Promise<Sql> {
   const ofType = type === undefined ? sql`not in (${sql.join(HIDDEN_TYPES)})` : sql`= ${type}`;
   const conditions = [sql`objects.space_id = ${spaceId}`, sql`objects.seq > ${after}`];
-  const scope = { ...(await scopeOf(db, spaceId, { type })), conditions };
+  const scope = { ...(await scopeOf(db, spaceId, { type, timezone })), conditions };
   const filtered = (await compileFilter(db, scope, filter)).sql;
   return sql`objects.type ${ofType} and ${filtered}`;
 }
 
-export async function nextBatch(db: Db, row: TriggerRow, watch: Watch): Promise<Batch> {
+export async function nextBatch(db: Db, row: TriggerRow, watch: Watch, timezone: string): Promise<Batch> {
   const head = await feedHead(db);
   const end = Math.min(head, row.cursor + MAX_SCANNED);
-  const updates = await readUpdates(db, row, watch, end);
+  const condition = await conditionOf(db, row.watches as string, watch, timezone, row.cursor);
+  const updates = await readUpdates(db, row, condition, end);
   const cursor = updates[MAX_CHANGES - 1]?.seq ?? end;
   const wanted = watch.changes ?? CHANGES;
   const changes = new Map<string, ObjectChange>();
@@ -62,48 +65,37 @@ export async function nextBatch(db: Db, row: TriggerRow, watch: Watch): Promise<
   for (const update of updates) {
     const { id, type, name } = update;
     const change = changeOf(update, row);
-    if (!wanted.includes(change) || isOwn(update, row)) continue;
+    if (!change || !wanted.includes(change) || update.trigger_id === row.id) continue;
     if (!changes.has(id)) changes.set(id, { change, id, type, name });
     depth = Math.min(depth, (update.depth ?? -1) + 1);
   }
   return { changes: [...changes.values()], depth, cursor, hasMore: cursor < head };
 }
 
-/** An object's old updates get merged into one that has no origin. It may hold anyone's changes. */
-function mayBeMerged({ seq, first_seq, origin }: Update): boolean {
-  return seq === first_seq && origin === null;
+/** `undefined`: the object has been deleted since, which a later update tells, under its own author. */
+function changeOf(update: Update, row: TriggerRow): Change | undefined {
+  if (update.deleted) return update.seq === update.last_seq ? "deleted" : undefined;
+  if (update.seq !== update.first_seq) return "updated";
+  // In format 11, an object's first update with no origin may stand for many that were merged.
+  return update.origin !== null || update.created_at >= row.caught_up_at ? "created" : "updated";
 }
 
-function changeOf(update: Update, row: TriggerRow): Change {
-  if (update.deleted) return "deleted";
-  const isNew = mayBeMerged(update) ? update.created_at >= row.caught_up_at : update.seq === update.first_seq;
-  return isNew ? "created" : "updated";
-}
-
-/** A merged update that the trigger itself followed fires it once more, in case it holds another's change too. */
-function isOwn(update: Update, row: TriggerRow): boolean {
-  return update.trigger_id === row.id && !(mayBeMerged(update) && update.depth === row.depth);
-}
-
-async function readUpdates(db: Db, row: TriggerRow, watch: Watch, end: number): Promise<Update[]> {
-  const spaceId = row.watches as string;
-  const ofObject = sql`from object_updates as other
-    where other.space_id = feed.space_id and other.object_id = feed.object_id`;
-  const firstSeq = sql<number | null>`(select min(other.seq) ${ofObject})`;
-  const nextOrigin = sql`(select other.origin ${ofObject} and other.seq > feed.seq order by other.seq limit 1)`;
-  const cause = sql<string>`coalesce(feed.origin, case when feed.seq = ${firstSeq} then ${nextOrigin} end)`;
+function readUpdates(db: Db, row: TriggerRow, condition: Sql, end: number): Promise<Update[]> {
+  const firstSeq = sql<number | null>`(select min(other.seq) from object_updates as other
+    where other.space_id = feed.space_id and other.object_id = feed.object_id)`;
   return db
     .selectFrom("object_updates as feed")
     .crossJoin("objects")
-    .leftJoin("firings", (join) => join.on("firings.id", "=", cause))
+    .leftJoin("firings", "firings.id", "feed.origin")
     .select(["feed.seq", "feed.origin", firstSeq.as("first_seq"), "firings.trigger_id", "firings.depth"])
     .select(["objects.id", "objects.type", "objects.name", "objects.deleted", "objects.created_at"])
-    .where("feed.space_id", "=", spaceId)
+    .select("objects.seq as last_seq")
+    .where("feed.space_id", "=", row.watches)
     .where("feed.seq", ">", row.cursor)
     .where("feed.seq", "<=", end)
     .whereRef("objects.space_id", "=", "feed.space_id")
     .whereRef("objects.id", "=", "feed.object_id")
-    .where(sql<SqlBool>`${await conditionOf(db, spaceId, watch, row.cursor)}`)
+    .where(sql<SqlBool>`${condition}`)
     .orderBy("feed.seq")
     .limit(MAX_CHANGES)
     .execute();

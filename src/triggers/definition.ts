@@ -56,8 +56,7 @@ function faultOf(given: Request): string | undefined {
   if (has("program") === has("prompt")) return 'give one of "program" (to run) and "prompt" (for the agent)';
   if (has("args") && has("prompt")) return '"args" go with "program"';
   if (given.args && "trigger" in given.args) return 'the key "trigger" of "args" is set by each firing';
-  if (timing === "on" && (has("timezone") || has("catchUp")))
-    return '"timezone" and "catchUp" go with "cron" or "at"';
+  if (timing === "on" && has("catchUp")) return '"catchUp" goes with "cron" or "at"';
   return undefined;
 }
 
@@ -66,11 +65,12 @@ export const requestSchema = fieldsSchema.superRefine((given, context) => {
   if (fault) context.addIssue(fault);
 });
 
+/** Only a trigger that was stored in format 11 lacks `timezone`. */
 export type Timing =
   | { kind: "cron"; cron: string; timezone: string; catchUp?: boolean }
   /** `at` is ISO text in UTC. */
-  | { kind: "once"; at: string; catchUp?: boolean }
-  | { kind: "event"; on: "webhook" | Watch };
+  | { kind: "once"; at: string; timezone?: string; catchUp?: boolean }
+  | { kind: "event"; on: "webhook" | Watch; timezone?: string };
 
 export type Action = { program: string; args?: Record<string, Json> } | { prompt: string };
 

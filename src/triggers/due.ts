@@ -1,6 +1,7 @@
 // Moves triggers on: each due time or batch of changes becomes a queued firing, or is skipped.
 
 import { AnyrtError } from "../base/errors.ts";
+import { localIso } from "../base/local-time.ts";
 import type { Db, Tx } from "../store/schema.ts";
 import { nextBatch } from "./changes.ts";
 import { type Watch, watchOf } from "./definition.ts";
@@ -8,7 +9,7 @@ import { MAX_DEPTH, openFirings, queueFiring } from "./firings.ts";
 import { disable, tell } from "./notices.ts";
 import { adoptObject, saveTrigger } from "./objects.ts";
 import type { RegistryParts } from "./parts.ts";
-import { changeRow, dropRow, findTrigger, type Trigger } from "./rows.ts";
+import { changeRow, dropRow, findTrigger, type Trigger, zoneOf } from "./rows.ts";
 import { latestTime, nextTime } from "./schedule.ts";
 
 /** With `catchUp: false`, a due time that is this far past counts as missed. */
@@ -81,7 +82,9 @@ async function takeTime(parts: RegistryParts, tx: Tx, trigger: Trigger, first: n
     });
   }
   await saveTrigger(tx, { ...trigger, row: { ...row, skipped, state: "done", next_at: null } });
-  if (isMissed) await tell(parts, tx, trigger, `did not fire: no server was running at ${definition.at}.`);
+  if (!isMissed) return;
+  const at = localIso(dueAt, zoneOf(parts, definition));
+  await tell(parts, tx, trigger, `did not fire: no server was running at ${at}.`);
 }
 
 /** Changes that come during a firing wait in the feed, and its end makes the trigger due again. */
@@ -89,7 +92,7 @@ async function takeChanges(parts: RegistryParts, tx: Tx, trigger: Trigger, watch
   const { row } = trigger;
   const now = parts.now();
   if ((await openFirings(tx, row.id)).length > 0) return changeRow(tx, row.id, { next_at: null });
-  const batch = await nextBatch(tx, row, watch).catch((error: unknown) => {
+  const batch = await nextBatch(tx, row, watch, zoneOf(parts, trigger.definition)).catch((error: unknown) => {
     if (error instanceof AnyrtError) return error;
     throw error;
   });

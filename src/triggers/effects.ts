@@ -38,7 +38,7 @@ export function triggerEffects(parts: RegistryParts): Effect[] {
           reachOf(parts.agents, readScope(context)),
         ]),
       async commit({ space, trigger: request }, context, tx, [{ register }, { summaryOf }, reach]) {
-        const caller = { ...(await callerOf(tx, context, space)), reach };
+        const caller = { ...(await callerOf(tx, context, space)), reach, timezone: context.timezone };
         const trigger = await register(parts, tx, caller, request, derivedId("call", context.idempotencyKey));
         return { ...(await summaryOf(parts, tx, trigger)), warning: await warningOf(tx) };
       },

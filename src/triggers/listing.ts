@@ -1,3 +1,4 @@
+import { localIso } from "../base/local-time.ts";
 import { listNamed, TRIGGER_TYPE } from "../spaces/objects.ts";
 import { spaceId } from "../spaces/spaces.ts";
 import type { Db } from "../store/schema.ts";
@@ -5,7 +6,7 @@ import { type Caller, mayReach } from "./authority.ts";
 import type { Definition } from "./definition.ts";
 import { parseValue, readObject, type TriggerValue } from "./objects.ts";
 import type { RegistryParts } from "./parts.ts";
-import { builtInRow, type State, type Trigger, triggerId, triggerOf } from "./rows.ts";
+import { builtInRow, type State, type Trigger, triggerId, triggerOf, zoneOf } from "./rows.ts";
 import { nextTime } from "./schedule.ts";
 
 /** Times are ISO text. */
@@ -25,6 +26,8 @@ export type TriggerSummary = Definition & {
   /** The id of the home that fires it, if this one does not. */
   firedBy?: string;
   nextAt?: string;
+  /** The same on the clocks of `timezone`, as in "2030-03-01T09:00:00-08:00". */
+  nextLocal?: string;
   /** In a row. */
   failures?: number;
   skipped?: number;
@@ -88,6 +91,7 @@ export async function summaryOf(
     reason: row.reason ?? undefined,
     builtIn: builtIn && true,
     nextAt: next === null ? undefined : new Date(next).toISOString(),
+    nextLocal: next === null ? undefined : localIso(next, zoneOf(parts, definition)),
     failures,
     skipped,
     last: (await listFirings(db, row.id, 1))[0],

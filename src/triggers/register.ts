@@ -1,6 +1,7 @@
 // Turns what a program asks for into a stored trigger.
 
 import { AnyrtError } from "../base/errors.ts";
+import { localIso } from "../base/local-time.ts";
 import { grouped } from "../base/measure.ts";
 import { readProgram, resolve } from "../catalog/resolve.ts";
 import { readableSpace } from "../spaces/access.ts";
@@ -22,8 +23,8 @@ import { type Action, type Definition, isWebhook, type Request, type Timing, wat
 import { depthAfter, MAX_DEPTH } from "./firings.ts";
 import { adoptObject, readObject, saveTrigger } from "./objects.ts";
 import type { RegistryParts } from "./parts.ts";
-import { beginning, blankRow, DEFAULT_CHAT, dropQueued, findTrigger, type Trigger } from "./rows.ts";
-import { checkSchedule, parseTime, zoneOf } from "./schedule.ts";
+import { beginning, blankRow, DEFAULT_CHAT, dropQueued, findTrigger, type Trigger, zoneOf } from "./rows.ts";
+import { checkSchedule, parseTime } from "./schedule.ts";
 
 const MAX_TRIGGERS = 1000;
 const MAX_DEFINITION_CHARS = 100_000;
@@ -32,6 +33,8 @@ const PAST_GRACE_MS = 60_000;
 
 interface Registrant extends Caller {
   reach: Reach;
+  /** For a trigger that names no zone. */
+  timezone: string;
 }
 
 /** `registration` is different for each call. Registering the same thing again changes nothing. */
@@ -44,14 +47,15 @@ export async function register(
 ): Promise<Trigger> {
   const name = request.name ?? `trigger-${registration.slice(-8)}`;
   const definition = await definitionOf(parts, tx, caller, request, name);
+  const timezone = zoneOf(parts, definition);
   const blank = blankRow(caller.space, name);
   const stored = { definition: JSON.stringify(definition), scope: firingScope(caller) };
 
   await adoptObject(parts, tx, blank.id);
   const old = await findTrigger(parts, tx, blank.id);
-  if (old?.row.definition === stored.definition && isSameIdentity(old.row.scope, stored.scope)) return old;
+  if (old && isRepeat(old, definition, request) && isSameIdentity(old.row.scope, stored.scope)) return old;
   await checkName(parts, tx, caller, { name, old, replace: request.replace });
-  checkFuture(definition, parts.now());
+  checkFuture(definition, parts.now(), timezone);
   const depth = await depthAfter(tx, caller.rootId);
   if (depth >= MAX_DEPTH) {
     const cause = `This would be firing ${depth + 1} in a chain where each sets off the next`;
@@ -68,7 +72,7 @@ export async function register(
     depth,
     registration,
     object_id: addressOf(blank.space_id, TRIGGER_TYPE, name).objectId,
-    watches: await watchedSpace(tx, caller, definition),
+    watches: await watchedSpace(tx, caller, definition, timezone),
     hook_hash: keepsWebhook ? old.row.hook_hash : null,
   };
   return saveTrigger(tx, { row, definition });
@@ -89,7 +93,7 @@ async function definitionOf(
     throw new AnyrtError("invalid_input", `"fuel" may be at most ${grouped(limit)} (${key}.fuel).`);
   }
   const definition = {
-    ...timingOf(parts, request),
+    ...timingOf(parts, request, request.timezone ?? caller.timezone),
     ...(await actionOf(db, caller, request)),
     chat,
     fuel,
@@ -99,10 +103,17 @@ async function definitionOf(
   throw new AnyrtError("too_large", `${limitText} Put its data in an object, and give that object's id.`);
 }
 
-function timingOf({ config, now }: RegistryParts, { cron, at, on, catchUp, ...request }: Request): Timing {
-  const timezone = zoneOf(request.timezone ?? config.timezone);
-  if (on !== undefined) return { kind: "event", on };
-  if (at !== undefined) return { kind: "once", at: new Date(parseTime(at, timezone)).toISOString(), catchUp };
+/** A watch, a webhook or an instant that is asked for again from another zone is still the same trigger. */
+function isRepeat({ row, definition: old }: Trigger, definition: Definition, request: Request): boolean {
+  const isZoneMeant = request.timezone !== undefined && (old.timezone !== undefined || request.replace);
+  const { timezone } = definition.kind === "cron" || isZoneMeant ? definition : old;
+  return JSON.stringify({ ...definition, timezone }) === row.definition;
+}
+
+function timingOf({ now }: RegistryParts, { cron, at, on, catchUp }: Request, timezone: string): Timing {
+  if (on !== undefined) return { kind: "event", on, timezone };
+  if (at !== undefined)
+    return { kind: "once", at: new Date(parseTime(at, timezone)).toISOString(), timezone, catchUp };
   const schedule = { cron: (cron as string).trim().replace(/\s+/g, " "), timezone };
   checkSchedule(schedule, now());
   return { kind: "cron", ...schedule, catchUp };
@@ -121,9 +132,10 @@ async function actionOf(
   throw new AnyrtError("invalid_input", `A trigger calls main, and "${program}" exports none.`);
 }
 
-function checkFuture(definition: Definition, now: number): void {
+function checkFuture(definition: Definition, now: number, timezone: string): void {
   if (definition.kind !== "once" || Date.parse(definition.at) >= now - PAST_GRACE_MS) return;
-  const message = `${definition.at} has passed: it is now ${new Date(now).toISOString()}. Give a later time.`;
+  const at = localIso(Date.parse(definition.at), timezone);
+  const message = `${at} has passed: it is now ${localIso(now, timezone)}. Give a later time.`;
   throw new AnyrtError("invalid_schedule", message);
 }
 
@@ -159,11 +171,12 @@ async function watchedSpace(
   db: Db,
   { space, reach }: Registrant,
   definition: Definition,
+  timezone: string,
 ): Promise<string | null> {
   const watch = watchOf(definition);
   if (!watch) return null;
   const watched = await readableSpace(db, space, watch.space ?? space);
   checkSpace(reach, watched);
-  await conditionOf(db, watched.id, watch);
+  await conditionOf(db, watched.id, watch, timezone);
   return watched.id;
 }

@@ -6,7 +6,7 @@ import type { Db, Tables, Tx } from "../store/schema.ts";
 import type { BuiltInTrigger } from "./built-in.ts";
 import type { Definition } from "./definition.ts";
 import type { RegistryParts } from "./parts.ts";
-import { nextTime, zoneOf } from "./schedule.ts";
+import { nextTime } from "./schedule.ts";
 
 /** For a trigger that was registered in no chat, and names none. */
 export const DEFAULT_CHAT = "triggers";
@@ -58,7 +58,12 @@ export function builtInDefinition(
   { config }: RegistryParts,
   { cron, program }: BuiltInTrigger,
 ): Extract<Definition, { kind: "cron" }> {
-  return { kind: "cron", cron, timezone: zoneOf(config.timezone), program, chat: DEFAULT_CHAT };
+  return { kind: "cron", cron, timezone: config.timezone, program, chat: DEFAULT_CHAT };
+}
+
+/** The zone of its times, its filter and its firings. */
+export function zoneOf({ config }: RegistryParts, definition: Definition): string {
+  return definition.timezone ?? config.timezone;
 }
 
 /** `undefined`: it is a built-in trigger that this release does not have. */

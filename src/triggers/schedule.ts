@@ -1,16 +1,10 @@
 import { Cron } from "croner";
 import { AnyrtError, messageOf } from "../base/errors.ts";
+import { readTime } from "../base/local-time.ts";
 import { shown } from "../base/strict.ts";
 import type { Timing } from "./definition.ts";
 
-const ISO_TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)? ?(Z|[+-]\d\d:?\d\d)?$/i;
-
 type Schedule = Pick<Extract<Timing, { kind: "cron" }>, "cron" | "timezone">;
-
-/** No `timezone` means the machine's. */
-export function zoneOf(timezone: string | undefined): string {
-  return timezone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone;
-}
 
 /** With "no-wildcard", "30 2,14 * * *" keeps both its times on the days when clocks change. */
 function cronOf({ cron, timezone }: Schedule): Cron {
@@ -48,15 +42,8 @@ export function latestTime(schedule: Schedule, first: number, now: number): numb
 
 /** A time with no offset is read in `timezone`. */
 export function parseTime(text: string, timezone: string): number {
-  const [, day, clock, seconds = ":00", offset] = ISO_TIME.exec(text.trim()) ?? [];
-  const local = `${day}T${clock}${seconds}`;
-  // Date.parse takes the 30th of February for a day in March.
-  if (new Date(`${local}Z`).toJSON()?.startsWith(`${day}T${clock}`)) {
-    const time = offset
-      ? Date.parse(local + offset.toUpperCase())
-      : new Cron(local, { timezone }).getOnce()?.getTime();
-    if (time) return time;
-  }
+  const time = readTime(text, timezone);
+  if (time !== undefined) return time;
   const fix = `Give a Date, or a day and a time as in "2030-03-01T09:00", which is read in ${timezone}.`;
   throw new AnyrtError("invalid_schedule", `${shown(text)} is no time. ${fix}`);
 }

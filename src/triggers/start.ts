@@ -3,6 +3,7 @@
 import { type Scope, storedScope } from "../agents/scope.ts";
 import type { Json } from "../base/codec.ts";
 import type { Limits } from "../base/limits.ts";
+import { localIso } from "../base/local-time.ts";
 import { cutMiddle } from "../base/measure.ts";
 import type { RunEvent } from "../runs/request.ts";
 import type { RunResult } from "../runs/result.ts";
@@ -13,7 +14,7 @@ import { checkPrompt, parseScope } from "./authority.ts";
 import { watchOf } from "./definition.ts";
 import type { Firing } from "./firings.ts";
 import type { TriggerParts } from "./parts.ts";
-import type { Trigger } from "./rows.ts";
+import { type Trigger, zoneOf } from "./rows.ts";
 
 /** Of the changes or the webhook that a prompt is shown. */
 const MAX_EVENT_CHARS = 20_000;
@@ -35,13 +36,14 @@ export async function startFiring(
     if (type === "run_start") marking = markStarted(store, id).catch(() => {});
   };
   const dueAt = new Date(firing.due_at).toISOString();
+  const timezone = zoneOf(parts, definition);
   const event = eventOf(trigger, firing);
   try {
     const { scope, limits } = await termsOf(parts, trigger);
-    const fixed = { id, limits, scope: storedScope(scope), isBackground, onEvent };
+    const fixed = { id, limits, timezone, scope: storedScope(scope), isBackground, onEvent };
     if ("prompt" in definition) {
       await checkPrompt(store.db, { space, scope }, chat);
-      const text = promptOf(row.name, dueAt, definition.prompt, event);
+      const text = promptOf(row.name, localIso(firing.due_at, timezone), definition.prompt, event);
       return await turns.ask(
         space,
         { text, chat, signal, agent: scope.agent, context: scope.context },

@@ -75,7 +75,12 @@ export class Triggers {
   async create(space: string, request: Request, given: Partial<Binding> = {}): Promise<TriggerSummary> {
     const { parts } = this;
     const scope = await this.bindingOf(space, request, given);
-    const caller = { space, scope, reach: await reachOf(parts.agents, scope) };
+    const caller = {
+      space,
+      scope,
+      reach: await reachOf(parts.agents, scope),
+      timezone: parts.config.timezone,
+    };
     return parts.store.write(async (tx) =>
       summaryOf(parts, tx, await register(parts, tx, caller, request, randomId("own"))),
     );

@@ -1,22 +1,32 @@
 import { expect, onTestFinished, test } from "vitest";
+import { dateOrderOf } from "../../src/spaces/query/dates.ts";
 import { queryObjects, querySchema } from "../../src/spaces/query/page.ts";
+import { select } from "../../src/spaces/query/selection.ts";
 import { ensureSpace } from "../../src/spaces/spaces.ts";
 import { Writer } from "../../src/spaces/writer.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
 import { planOf } from "../support/plans.ts";
 
-/** SQLite's steps for each statement that reads `objects` in the order of the sort. */
-async function stepsOf(query: object) {
+async function withTaskType() {
   const store = await openSqlite(":memory:");
   onTestFinished(() => store.close());
   const space = await store.write((tx) => ensureSpace(tx, "home", "working"));
   await store.write((tx) =>
     new Writer(tx, space.id, { now: 1 }).putType({
       xKey: "task",
-      properties: [{ xKey: "cost", kind: "number" }],
+      properties: [
+        { xKey: "cost", kind: "number" },
+        { xKey: "due", kind: "date" },
+      ],
     }),
   );
-  return planOf(store.db, (db) => queryObjects(db, space.id, querySchema.parse(query)));
+  return { db: store.db, spaceId: space.id };
+}
+
+/** SQLite's steps for each statement that reads `objects` in the order of the sort. */
+async function stepsOf(query: object) {
+  const { db, spaceId } = await withTaskType();
+  return planOf(db, (each) => queryObjects(each, spaceId, querySchema.parse(query), "UTC"));
 }
 
 test.each([
@@ -29,4 +39,12 @@ test.each([
   const reads = (await stepsOf(query)).filter((step) => /^(SEARCH|SCAN) objects /.test(step));
   expect(reads).not.toEqual([]);
   for (const step of reads) expect(step).toMatch(/ (id|name_key)=\?/);
+});
+
+test("an index tells whether a property has both days and times", async () => {
+  const { db, spaceId } = await withTaskType();
+  const selection = await select(db, spaceId, { type: "task" }, "UTC");
+  expect(await planOf(db, (each) => dateOrderOf(each, selection, selection.field("due")))).toEqual([
+    expect.stringContaining("object_values_by_date_form (field=? AND <expr>=?)"),
+  ]);
 });

@@ -75,20 +75,57 @@ test("a change during a firing fires after it", async () => {
   expect(told(await fired())).toEqual([["created a"], ["created b", "created c"]]);
 });
 
-test.each([
-  [1, 1],
-  [40, 2],
-])("a trigger that makes %i changes to what it watches does not feed itself", async (count, firings) => {
-  const stamp = program(`for (const { id } of args.trigger.changes)
+test.each([1, 31, 32, 40, 100])(
+  "a trigger that makes %i changes to what it watches does not feed itself",
+  async (count) => {
+    const stamp = program(`for (const { id } of args.trigger.changes)
     for (let i = 0; i < ${count}; i++) await any.append_markdown(space, id, "seen");`);
-  const { value, create, pass, triggers, get } = await clocked({
-    programs: { "programs/stamp@v1.ts": stamp },
+    const { value, create, pass, triggers, get } = await clocked({
+      programs: { "programs/stamp@v1.ts": stamp },
+    });
+    await create({ name: "stamp", on: { type: "page" }, program: "stamp@v1" });
+    await value('await any.create_object(space, { name: "a" })');
+    await pass();
+    expect(await triggers.firings("home", "stamp", 20)).toHaveLength(1);
+    expect(await get("stamp")).toMatchObject({ state: "active", last: { status: "ok" } });
+  },
+);
+
+test("a merge of updates hides neither a creation nor another's change among a trigger's own", async () => {
+  const busy = program(`await any.chat_send(space, "log", JSON.stringify(args));
+    await use("tools@v1").pay();
+    for (let i = 0; i < 70; i++) await any.append_markdown(space, args.trigger.changes[0].id, "seen");`);
+  const { value, create, pass, fired, runtime } = await clocked({
+    tools: PAY,
+    programs: { "programs/busy@v1.ts": busy },
   });
-  await create({ name: "stamp", on: { type: "page" }, program: "stamp@v1" });
-  await value('await any.create_object(space, { name: "a" })');
+  await create({ on: {}, program: "busy@v1" });
+  await value(`const { id } = await any.create_object(space, { name: "a" });
+    for (let i = 0; i < 40; i++) await any.append_markdown(space, id, "more")`);
   await pass();
-  expect(await triggers.firings("home", "stamp", 20)).toHaveLength(firings);
-  expect(await get("stamp")).toMatchObject({ state: "active", last: { status: "ok" } });
+  await value('await any.update_object(space, id, { name: "b" })');
+  for (let round = 0; round < 2; round++) {
+    await runtime.resolve((await runtime.interrupts())[0]?.id ?? "", { approved: true });
+    await pass();
+  }
+  expect(told(await fired())).toEqual([["created a"], ["updated b"]]);
+});
+
+test("a trigger's own deletion does not fire it through another's earlier change", async () => {
+  const tidy = program(`await any.chat_send(space, "log", JSON.stringify(args));
+    await use("tools@v1").pay();
+    await any.delete_object(space, args.trigger.changes[0].id);`);
+  const { value, create, pass, fired, runtime } = await clocked({
+    tools: PAY,
+    programs: { "programs/tidy@v1.ts": tidy },
+  });
+  await create({ on: {}, program: "tidy@v1" });
+  await value('const { id } = await any.create_object(space, { name: "a" })');
+  await pass();
+  await value('await any.update_object(space, id, { name: "b" })');
+  await runtime.resolve((await runtime.interrupts())[0]?.id ?? "", { approved: true });
+  await pass();
+  expect(told(await fired())).toEqual([["created a"]]);
 });
 
 test("two triggers that feed each other are stopped, and it is said", async () => {

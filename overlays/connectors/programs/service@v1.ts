@@ -188,13 +188,25 @@ export function pageSize(limit: number, max: number): number {
   throw failure("invalid_input", `limit is a whole number from 1 to ${max}. For more, pass a page's cursor.`);
 }
 
-export function pageOf<Item>(items: Item[], cursor: string | null | undefined): Page<Item> {
+/** The digest points out a page that the default limit cut, until the run asks for the next one. */
+export async function pageOf<Item>(
+  items: Item[],
+  cursor: string | null | undefined,
+  asked: Paging,
+): Promise<Page<Item>> {
+  if (asked.cursor) await effect("digest.note", { key: asked.cursor, text: "" });
+  if (cursor && asked.limit === undefined) {
+    const text = `A list gave only ${items.length} items, and there are more. Pass its cursor for the next page.`;
+    await effect("digest.note", { key: cursor, text });
+  }
   return cursor ? { items, hasMore: true, cursor } : { items, hasMore: false };
 }
 
 export function isoTime(what: string, value: Date | string | undefined): string | undefined {
   if (value === undefined) return undefined;
-  const time = value instanceof Date || /^\d{4}-\d\d-\d\d/.test(value) ? new Date(value) : undefined;
+  // A Date reads a bare day in UTC, and a time with no offset on the local clock.
+  const given = value instanceof Date ? value : String(value).replace(/^\d{4}-\d\d-\d\d$/, "$&T00:00");
+  const time = given instanceof Date || /^\d{4}-\d\d-\d\d/.test(given) ? new Date(given) : undefined;
   if (time && !Number.isNaN(+time)) return time.toISOString();
   throw failure("invalid_input", `${what} must be a Date, or an ISO time such as "2030-03-01T09:00:00Z".`);
 }

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { AnyrtError } from "../../base/errors.ts";
+import { localDay } from "../../base/local-time.ts";
 import type { Memories, Memory, MemoryChanges, MemoryPlace } from "../../memory/types.ts";
 import { repeated, spaceOf, wholeNumber, withRuntime } from "../invocation.ts";
 import { EXIT, log, oneLine, print, printJson, table } from "../output.ts";
@@ -19,6 +20,7 @@ interface Call {
   args: string[];
   flags: Flags;
   json: boolean;
+  timezone: string;
 }
 
 export function addMemory(program: Command): void {
@@ -34,7 +36,8 @@ export function addMemory(program: Command): void {
           throw new AnyrtError("invalid_argument", `No space "${name}". "anyrt space ls" lists them.`);
         const [working = "", space] = name.split("/");
         const { memories } = await runtime.workspace(working);
-        await work({ memories, place: { space }, args: command.args, flags, json });
+        const { timezone } = system.config;
+        await work({ memories, place: { space }, args: command.args, flags, json, timezone });
         return EXIT.done;
       }),
     );
@@ -67,6 +70,7 @@ function fieldsOf({ category, tag, importance, confidence }: Flags): MemoryChang
 }
 
 async function list({
+  timezone,
   memories,
   place,
   args,
@@ -85,7 +89,7 @@ async function list({
 
   const rows = listed.map(({ id, statedAt, category, supersededBy, text }) => [
     id,
-    statedAt.slice(0, 10),
+    localDay(Date.parse(statedAt), timezone),
     supersededBy ? "superseded" : category,
     oneLine(text, MAX_CELL_CHARS),
   ]);

@@ -34,7 +34,7 @@ export function addTriggers(program: Command): void {
     .option("--cron <schedule>", 'minute, hour, day, month and weekday, as in "30 9 * * MON-FRI"')
     .option("--at <time>", "once, as in 2030-03-01T09:00")
     .option("--on <event>", `webhook, or changes to objects, as in '{"type": "page"}'`, parseEvent)
-    .option("--timezone <zone>", "of --cron and --at (default: timezone, else the machine's)")
+    .option("--timezone <zone>", "of its times and its firings (default: timezone, else the machine's)")
     .option("--no-catch-up", "skip a time that was missed")
     .option("--program <spec>", "run this program's main")
     .option("--args <json>", "for the program", parseJson)
@@ -67,7 +67,7 @@ const list: Work = async ({ triggers, json }) => {
     trigger.firedBy ? `${trigger.state} elsewhere` : trigger.state,
     whenOf(trigger),
     oneLine("program" in trigger ? String(trigger.program) : `prompt: ${trigger.prompt}`, MAX_CELL_CHARS),
-    trigger.nextAt ?? "-",
+    trigger.nextLocal ?? "-",
     trigger.last?.status ?? "-",
   ]);
   if (json) printJson(all);
@@ -112,9 +112,9 @@ async function printState(
   trigger: TriggerSummary,
   json: boolean,
 ): Promise<ExitStatus> {
-  const { name, state, nextAt, firedBy } = trigger;
+  const { name, state, nextLocal, firedBy } = trigger;
   if (json) printJson(trigger);
-  else log(`"${name}" is ${state}.${nextAt ? ` It is next due at ${nextAt}.` : ""}`);
+  else log(`"${name}" is ${state}.${nextLocal ? ` It is next due at ${nextLocal}.` : ""}`);
   if (state === "active" && !firedBy) await warnIfUnserved(triggers);
   return EXIT.done;
 }

@@ -1,4 +1,5 @@
 import { ApiError, type Client } from "anyrt/client";
+import { browserZone } from "../data/format.ts";
 import type { ObjectType, Reply } from "../data/types.ts";
 
 export const MINI_APP = "miniapp";
@@ -21,7 +22,7 @@ export async function objectsOf(
   query: Query,
 ): Promise<Reply<Client["spaces"]["query"]>> {
   try {
-    return await client.spaces.query(space, query);
+    return await client.spaces.query(space, { ...query, timezone: browserZone() });
   } catch (error) {
     if (error instanceof ApiError && error.code === "unknown_type") return { objects: [], hasMore: false };
     throw error;

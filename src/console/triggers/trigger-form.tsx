@@ -41,14 +41,15 @@ export function TriggerForm({ close }: { close(): void }): VNode {
   async function create(): Promise<void> {
     const { name, cron, at, timezone, type, prompt, program, args, agent, context } = draft;
     const timings = {
-      cron: { cron, timezone },
-      at: { at, timezone },
+      cron: { cron },
+      at: { at },
       watch: { on: { type } },
       webhook: { on: "webhook" as const },
     };
     const made = await client.triggers.create({
       name: name?.trim(),
       ...timings[timing],
+      timezone,
       ...(isPrompt ? { prompt } : { program: program?.trim(), args }),
       ...(agent && { agent, context }),
     });
@@ -60,7 +61,7 @@ export function TriggerForm({ close }: { close(): void }): VNode {
       <TextField label="Name" required isCode placeholder="morning-summary" {...at("name")} />
       <div class="fields">
         <SelectField label="When" options={TIMINGS} value={timing} onChange={setTiming} />
-        {(timing === "cron" || timing === "at") && <TextField label="Time zone" {...at("timezone")} />}
+        <TextField label="Time zone" {...at("timezone")} />
       </div>
       {timing === "cron" && (
         <TextField

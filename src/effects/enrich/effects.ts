@@ -85,9 +85,13 @@ async function write(writer: Writer, place: Place, fact: Fact, source: Source): 
 }
 
 /** An earlier fact or proposal may have made the page. */
-async function pageNamed({ tx, spaceId }: Place, name: string, source: Source): Promise<string | undefined> {
+async function pageNamed(
+  { tx, spaceId, timezone }: Place,
+  name: string,
+  source: Source,
+): Promise<string | undefined> {
   const query = querySchema.parse({ type: "page", filter: { name, id: { $ne: source.id } }, limit: 1 });
-  return (await queryObjects(tx, spaceId, query)).objects[0]?.id;
+  return (await queryObjects(tx, spaceId, query, timezone)).objects[0]?.id;
 }
 
 /** Strikes a passage through, if it is within one line and there is no doubt which one is meant. */

@@ -3,8 +3,10 @@
 import { z } from "zod";
 import { AnyrtError } from "../../base/errors.ts";
 import { fileSchema } from "../../base/file-reference.ts";
+import { sha256 } from "../../base/ids.ts";
+import { grouped } from "../../base/measure.ts";
 import { choices, shown, strict } from "../../base/strict.ts";
-import { defineEffect, type Effect } from "../../runs/effect.ts";
+import { defineEffect, type Effect, type EffectContext } from "../../runs/effect.ts";
 import { createSpace, reachableSpaces, readableSpace, shortName } from "../../spaces/access.ts";
 import { requireFile } from "../../spaces/files.ts";
 import { linksFrom, linksTo } from "../../spaces/links.ts";
@@ -16,7 +18,7 @@ import {
   typeSchema,
 } from "../../spaces/operations.ts";
 import { aggregate, aggregateSchema } from "../../spaces/query/aggregate.ts";
-import { queryObjects, querySchema } from "../../spaces/query/page.ts";
+import { type Page, queryObjects, querySchema } from "../../spaces/query/page.ts";
 import { getRow, objectOf } from "../../spaces/read.ts";
 import type { Space } from "../../spaces/spaces.ts";
 import { getType, listTypes } from "../../spaces/types.ts";
@@ -33,14 +35,14 @@ export function objectEffects(store: Store): Effect[] {
   function reading<Shape extends z.ZodRawShape>(
     name: string,
     shape: Shape,
-    read: (db: Db, spaceId: string, input: InputOf<Shape>) => Promise<unknown>,
+    read: (db: Db, spaceId: string, input: InputOf<Shape>, context: EffectContext) => Promise<unknown>,
   ): Effect {
     return defineEffect({
       name: `space.${name}`,
       class: "read",
       input: strict({ ...shape, space: spaceRef }) as unknown as z.ZodType<InputOf<Shape>>,
-      run: async (input, { space }) =>
-        read(store.db, (await readableSpace(store.db, space, input.space)).id, input),
+      run: async (input, context) =>
+        read(store.db, (await readableSpace(store.db, context.space, input.space)).id, input, context),
     });
   }
 
@@ -76,15 +78,21 @@ export function objectEffects(store: Store): Effect[] {
     ),
 
     reading("get", { id }, async (db, spaceId, input) => objectOf(await getRow(db, spaceId, input.id))),
-    reading("query", { query: querySchema }, (db, spaceId, { query }) => queryObjects(db, spaceId, query)),
-    reading("aggregate", { query: aggregateSchema }, (db, spaceId, { query }) =>
-      aggregate(db, spaceId, query),
+    reading("query", { query: querySchema }, async (db, spaceId, { query }, context) => {
+      const page = await queryObjects(db, spaceId, query, context.timezone);
+      noteCut(query, page, context);
+      return page;
+    }),
+    reading("aggregate", { query: aggregateSchema }, (db, spaceId, { query }, { timezone }) =>
+      aggregate(db, spaceId, query, timezone),
     ),
     reading("links", { id }, async (db, spaceId, input) =>
       linksFrom(db, await getRow(db, spaceId, input.id)),
     ),
-    reading("backlinks", { id }, async (db, spaceId, input) =>
-      linksTo(db, await getRow(db, spaceId, input.id)),
+    reading("backlinks", { id }, async (db, spaceId, input, { note }) =>
+      linksTo(db, await getRow(db, spaceId, input.id), () =>
+        note("backlinks gave only the newest links. For all by one property, use query_objects."),
+      ),
     ),
     writing(
       "space.change",
@@ -129,6 +137,18 @@ export function objectEffects(store: Store): Effect[] {
       throw new AnyrtError("unknown_file", `Give the name of one of this object's files. It has: ${names}.`);
     }),
   ];
+}
+
+/** A page that is shorter than anyone asked for is pointed out, until the run asks for the next one. */
+function noteCut(
+  query: z.output<typeof querySchema>,
+  { objects, cursor }: Page,
+  { note }: EffectContext,
+): void {
+  if (query.cursor) note("", sha256(query.cursor));
+  if (cursor === undefined || objects.length === query.limit) return;
+  const fix = "Pass its cursor for the next page, or count and add up with aggregate.";
+  note(`query_objects gave only ${grouped(objects.length)} objects, and more match. ${fix}`, sha256(cursor));
 }
 
 function summaryOf(space: Space): { id: string; name: string; readOnly: boolean } {

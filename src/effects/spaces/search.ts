@@ -18,8 +18,15 @@ export function searchEffects({ db }: Store, index: SearchIndex): Effect[] {
       limit: z.int().min(1).max(MAX_HITS).optional(),
     }),
     label: ({ space, query }) => `search ${shown(query)} in ${space}`,
-    run: async (input, { space, signal }) =>
-      searchObjects({ db, index }, await readableSpace(db, space, input.space), { ...input, signal }),
+    async run(input, { space, signal, note }) {
+      const onCut = (count: number): void =>
+        note(`search gave only the best ${count} hits. For more, give a limit.`);
+      return searchObjects({ db, index }, await readableSpace(db, space, input.space), {
+        ...input,
+        signal,
+        onCut,
+      });
+    },
   });
   return [search];
 }

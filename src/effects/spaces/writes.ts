@@ -19,6 +19,7 @@ export interface Place {
   spaceId: string;
   /** The name of the caller's working space. */
   working: string;
+  timezone: string;
 }
 
 type DefineWrite = <Shape extends z.ZodRawShape>(
@@ -39,8 +40,9 @@ export function spaceWrites(): DefineWrite {
       prepare: () => import("../../spaces/writer.ts"),
       async commit(input, context, tx, { Writer }) {
         const space = await writableSpace(tx, context.space, input.space);
-        const author = { origin: context.rootId, clientId: clientIdOf(space), now: context.now() };
-        const place = { tx, spaceId: space.id, working: context.space };
+        const { rootId: origin, timezone } = context;
+        const author = { origin, clientId: clientIdOf(space), now: context.now(), timezone };
+        const place = { tx, spaceId: space.id, working: context.space, timezone };
         return write(new Writer(tx, space.id, author), input, place);
       },
     });

@@ -1,6 +1,7 @@
 // Behind `webSearch@v1`: one query.
 
 import { z } from "zod";
+import { localDay } from "../../base/local-time.ts";
 import { shown, strict } from "../../base/strict.ts";
 import { defineEffect, type Effect, type EffectContext } from "../../runs/effect.ts";
 import type { Db } from "../../store/schema.ts";
@@ -34,7 +35,8 @@ export function webSearchEffect(db: Db, owner: Owner, call: Metered): Effect {
       if (searcher instanceof URL) {
         return searxng(searcher, query, { network: config.network, secrets, signal: context.signal });
       }
-      return groundedSearch(searcher, query, context.now(), (request, observe) =>
+      const today = localDay(context.now(), context.timezone);
+      return groundedSearch(searcher, query, today, (request, observe) =>
         call(searcher, request, context, { observe }),
       );
     },

@@ -38,9 +38,14 @@ const resultSchema = z.object({
 
 type Ask = (request: ModelRequest, observe: (event: LanguageModelV3StreamPart) => void) => Promise<unknown>;
 
-export async function groundedSearch(model: Model, query: string, now: number, ask: Ask): Promise<Findings> {
+export async function groundedSearch(
+  model: Model,
+  query: string,
+  today: string,
+  ask: Ask,
+): Promise<Findings> {
   const system =
-    `Today is ${new Date(now).toISOString().slice(0, 10)}. Search the web, and answer from what you find, ` +
+    `Today is ${today}. Search the web, and answer from what you find, ` +
     "briefly and in the question's language. Give figures and dates. Say so where sources disagree or are silent.";
   const request = { system, messages: [textMessage("user", query)], providerTool: TOOLS[model.provider] };
   let events: LanguageModelV3StreamPart[] = [];

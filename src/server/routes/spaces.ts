@@ -5,6 +5,7 @@ import { removeSpace } from "../../api/remove-space.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { FileReference } from "../../base/file-reference.ts";
 import { strict } from "../../base/strict.ts";
+import { timeZoneSchema } from "../../base/time-zone.ts";
 import type { SpaceSummary } from "../../client/types.ts";
 import {
   createSpace,
@@ -86,7 +87,7 @@ function summaryOf(space: Space): SpaceSummary {
 }
 
 export function spaceRoutes({ system }: Service): Route[] {
-  const { store } = system;
+  const { store, config } = system;
   const { db } = store;
   const clientIdOf = clientIds();
   const spaceOf = ({ space, params }: InSpace): Promise<Space> => readableSpace(db, space, params.space);
@@ -95,10 +96,16 @@ export function spaceRoutes({ system }: Service): Route[] {
   function write<Result>(
     call: InSpace,
     work: (writer: Writer, tx: Tx, spaceId: string) => Promise<Result>,
+    timezone: string = config.timezone,
   ): Promise<Result> {
     return store.write(async (tx) => {
       const space = await writableSpace(tx, call.space, call.params.space);
-      const author = { origin: `token:${call.token.name}`, clientId: clientIdOf(space), now: Date.now() };
+      const author = {
+        origin: `token:${call.token.name}`,
+        clientId: clientIdOf(space),
+        now: Date.now(),
+        timezone,
+      };
       return work(new Writer(tx, space.id, author), tx, space.id);
     });
   }
@@ -182,7 +189,7 @@ export function spaceRoutes({ system }: Service): Route[] {
         hasMore: z.boolean(),
         cursor: z.string().optional(),
       }),
-      handle: async (call) => queryObjects(db, await idOf(call), call.body),
+      handle: async (call) => queryObjects(db, await idOf(call), call.body, config.timezone),
     }),
     defineRoute({
       method: "POST",
@@ -192,7 +199,7 @@ export function spaceRoutes({ system }: Service): Route[] {
       params: bySpace,
       body: aggregateSchema,
       reply: z.array(z.record(z.string(), json)),
-      handle: async (call) => aggregate(db, await idOf(call), call.body),
+      handle: async (call) => aggregate(db, await idOf(call), call.body, config.timezone),
     }),
     defineRoute({
       method: "POST",
@@ -220,9 +227,12 @@ export function spaceRoutes({ system }: Service): Route[] {
       access: "run",
       stores: true,
       params: bySpace,
-      body: strict({ operations: z.array(operationSchema).max(MAX_OPERATIONS) }),
+      body: strict({
+        operations: z.array(operationSchema).max(MAX_OPERATIONS),
+        timezone: timeZoneSchema.optional(),
+      }),
       reply: z.array(objectSchema),
-      handle: (call) => write(call, (writer) => writer.applyAll(call.body.operations)),
+      handle: (call) => write(call, (writer) => writer.applyAll(call.body.operations), call.body.timezone),
     }),
     defineRoute({
       method: "GET",

@@ -40,6 +40,7 @@ const triggerSchema = z.object({
   builtIn: z.literal(true).optional(),
   firedBy: z.string().optional(),
   nextAt: z.iso.datetime().optional(),
+  nextLocal: z.iso.datetime({ offset: true }).optional(),
   failures: z.int().optional(),
   skipped: z.int().optional(),
   last: firingSchema.optional(),

@@ -1,11 +1,10 @@
 // From a value in front matter to the value of a property.
 
-import { CronDate } from "croner";
 import type { Json } from "../../base/codec.ts";
+import { machineTimeZone } from "../../base/time-zone.ts";
 import { checkedValue, isList, type Kind, normalDate, type Property } from "../properties.ts";
 import type { Entry } from "./front-matter.ts";
 
-const LOCAL_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?$/;
 /** Obsidian's own lists, and what parts their items when they are written as one text. */
 const SEPARATORS = new Map([
   ["tags", /[\s,[\]]+/],
@@ -27,7 +26,7 @@ export function shapeOf({ key, value, texts }: Entry): Shape {
   if (Array.isArray(value) || SEPARATORS.has(key)) return "tags";
   if (typeof value !== "string") return typeof value === "number" ? "number" : "boolean";
   if (/^\+?\d+$/.test(value)) return "digits";
-  return /^\d{4}-/.test(value) && normalDate(LOCAL_TIME.test(value) ? `${value}Z` : value) ? "date" : "text";
+  return normalDate(value, "UTC") ? "date" : "text";
 }
 
 /** The kind for a new property. A few odd values, as in a template, do not turn all dates or numbers into text. */
@@ -54,7 +53,7 @@ export function valueFor(property: Property, entry: Entry, reading: Reading): Js
   const [text] = texts;
   if (text === undefined || (text === "" && kind !== "text")) return null;
   if (kind === "number" || kind === "boolean") return checkedValue(property, [value].flat()[0] ?? null);
-  if (kind === "date") return checkedValue(property, withOffset(text, reading.timezone));
+  if (kind === "date") return checkedValue(property, text, reading.timezone ?? machineTimeZone());
   return checkedValue(property, kind === "link" ? (reading.idOf(text) ?? text) : text);
 }
 
@@ -68,11 +67,4 @@ function itemsOf({ options }: Property, { key, value }: Entry, texts: string[]):
         .map((item) => item.trim())
         .filter(Boolean);
   return key === "tags" && !options ? items.map((tag) => tag.replace(/^#(?=.)/, "")) : items;
-}
-
-function withOffset(text: string, timezone: string | undefined): string {
-  if (!LOCAL_TIME.test(text) || !normalDate(`${text}Z`)) return text;
-  const [whole = "", fraction = "0"] = text.replace(" ", "T").split(".");
-  const time = new CronDate(whole, timezone).getTime() + Number(`0.${fraction}`) * 1000;
-  return new Date(time).toISOString();
 }

@@ -4,9 +4,9 @@ import type { Json } from "../../base/codec.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { grouped } from "../../base/measure.ts";
 import { strict } from "../../base/strict.ts";
-import { dayOf } from "../../store/dialect.ts";
 import type { Db } from "../../store/schema.ts";
 import { isList } from "../properties.ts";
+import { dateOrderOf, localDayOf, storedDate } from "./dates.ts";
 import { allOf, type Field, joinedValue, rankOf, ranksOf, type Sql } from "./fields.ts";
 import { type Selection, select, selectionShape } from "./selection.ts";
 
@@ -46,11 +46,16 @@ export async function aggregate(
   db: Db,
   spaceId: string,
   query: z.output<typeof aggregateSchema>,
+  defaultZone: string,
 ): Promise<Record<string, Json>[]> {
-  const selection = await select(db, spaceId, query);
-  const groups = [query.groupBy].flat().map((given, index) => groupOf(db, selection, given, `g${index}`));
-  const metrics = Object.entries(query.metrics).map(([name, metric], index) =>
-    metricOf(selection, name, metric, `m${index}`),
+  const selection = await select(db, spaceId, query, defaultZone);
+  const groups = await Promise.all(
+    [query.groupBy].flat().map((given, index) => groupOf(db, selection, given, `g${index}`)),
+  );
+  const metrics = await Promise.all(
+    Object.entries(query.metrics).map(([name, metric], index) =>
+      metricOf(db, selection, name, metric, `m${index}`),
+    ),
   );
   const names = [...groups, ...metrics].map(({ name }) => name);
   const outputs = [...groups, ...(names.includes("count") ? [] : [countAs("count")]), ...metrics];
@@ -75,17 +80,17 @@ export async function aggregate(
 }
 
 /** `key`, or `key:month` and so on for a date. */
-function groupOf(db: Db, selection: Selection, given: string, alias: string): Output {
+async function groupOf(db: Db, selection: Selection, given: string, alias: string): Promise<Output> {
   const [name = "", period] = given.replace(/^\$/, "").split(":");
   const field = selection.field(name);
   const { value, join } = joinedValue(alias, field);
   if (field.kind === "json") throw invalid(`"${name}" holds JSON, and cannot be grouped by.`);
   if (field.kind === "boolean") return { name, value: sql`coalesce(${value}, 0)`, join, read: Boolean };
-  if (period === undefined) return { name, value, join, read: readerOf(field) };
+  if (period === undefined) return { name, join, ...(await inOrder(db, selection, field, value)) };
   if (field.kind !== "date" || !Object.hasOwn(PERIODS, period)) {
     throw invalid(`Cannot group by "${given}". A date can take :${Object.keys(PERIODS).join(", :")}.`);
   }
-  const text = field.number === undefined ? dayOf(db, value) : value;
+  const text = await localDayOf(db, selection, field, value);
   return {
     name,
     value: sql`substr(${text}, 1, ${sql.lit(PERIODS[period])})`,
@@ -94,12 +99,13 @@ function groupOf(db: Db, selection: Selection, given: string, alias: string): Ou
   };
 }
 
-function metricOf(
+async function metricOf(
+  db: Db,
   selection: Selection,
   name: string,
   metric: z.output<typeof metricSchema>,
   alias: string,
-): Output {
+): Promise<Output> {
   const [operator, given] = Object.entries(metric)[0] as [string, unknown];
   if (typeof given !== "string" || (operator === "$count" && given === "*")) return countAs(name);
   const field = selection.field(given.replace(/^\$/, ""));
@@ -118,14 +124,32 @@ function metricOf(
       read: (stored) => (stored === null ? null : (ranks[Number(stored)] ?? null)),
     };
   }
-  const computed = sql`${sql.raw(operator.slice(1))}(${value})`;
-  if (operator === "$min" || operator === "$max")
-    return { name, value: computed, join, read: readerOf(field) };
-  return { name, value: computed, join, read: (stored) => (operator === "$avg" ? stored : Number(stored)) };
+  const computed = (each: Sql): Sql => sql`${sql.raw(operator.slice(1))}(${each})`;
+  if (operator === "$min" || operator === "$max") {
+    const ordered = await inOrder(db, selection, field, value);
+    return { name, value: computed(ordered.value), join, read: ordered.read };
+  }
+  return {
+    name,
+    value: computed(value),
+    join,
+    read: (stored) => (operator === "$avg" ? stored : Number(stored)),
+  };
 }
 
 function countAs(name: string): Output {
   return { name, value: sql`count(*)`, join: sql``, read: Number };
+}
+
+/** The value in a form that compares as it should, and the way back. */
+async function inOrder(
+  db: Db,
+  selection: Selection,
+  field: Field,
+  value: Sql,
+): Promise<Pick<Output, "value" | "read">> {
+  const keyOf = await dateOrderOf(db, selection, field);
+  return keyOf ? { value: keyOf(value), read: storedDate } : { value, read: readerOf(field) };
 }
 
 function readerOf({ kind, number }: Field): Output["read"] {

@@ -22,6 +22,8 @@ export type Field = Property &
 /** The objects that a query is over. */
 export interface Scope {
   spaceId: string;
+  /** Whose days are meant. */
+  timezone: string;
   /** Holds for each of them, as `objects`. */
   conditions: Sql[];
   field(key: string): Field;
@@ -40,7 +42,7 @@ const OWN: Record<(typeof OWN_FIELDS)[number], Pick<Field, "kind" | "column">> =
 export async function scopeOf(
   db: Db,
   spaceId: string,
-  { type: typeKey, deleted = false }: { type?: string; deleted?: boolean },
+  { type: typeKey, deleted = false, timezone }: { type?: string; deleted?: boolean; timezone: string },
 ): Promise<Scope> {
   const type = typeKey === undefined ? undefined : await getType(db, spaceId, typeKey);
   const types = type ? [type] : await listTypes(db, spaceId);
@@ -72,6 +74,7 @@ export async function scopeOf(
     : sql`objects.type not in (${sql.join(HIDDEN_TYPES)})`;
   return {
     spaceId,
+    timezone,
     field,
     indexesStarts: isPostgres(db),
     conditions: [sql`objects.space_id = ${spaceId}`, ofType, sql`objects.deleted = ${Number(deleted)}`],

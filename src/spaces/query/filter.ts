@@ -10,6 +10,7 @@ import { compilePattern } from "../../store/patterns.ts";
 import type { Db } from "../../store/schema.ts";
 import { nameKey } from "../link-targets.ts";
 import { checkedItem, isList, isRecord } from "../properties.ts";
+import { boundsOf, type Comparison, holdsDay } from "./date-bounds.ts";
 import { allOf, anyOf, type Field, needsStart, ranksOf, type Scope, type Sql, valueJoin } from "./fields.ts";
 import { HostPatterns } from "./host-patterns.ts";
 
@@ -153,7 +154,7 @@ class FilterCompiler {
   /** `null` matches an object with no value. So does `false`, as a box that nobody ticked. */
   private oneOf(field: Field, items: Json[]): Condition {
     this.count(0, items.length);
-    const values = items.filter((item) => item !== null).map((item) => operandOf(field, item));
+    const values = items.filter((item) => item !== null).map((item) => this.operandOf(field, item));
     if (field.kind === "date") this.count(values.length, 0);
     const isAmong = (value: Sql): Sql =>
       field.kind === "date"
@@ -186,24 +187,37 @@ class FilterCompiler {
     };
   }
 
-  /** A day stands for all of its times, in UTC. */
   private bound(field: Field, value: Sql, operator: keyof typeof RANGES, given: Json): Sql {
     const ranks = ranksOf(field);
     if (ranks) {
-      const at = ranks.indexOf(operandOf(field, given) as string);
+      const at = ranks.indexOf(this.operandOf(field, given) as string);
       const cut = operator === "$gt" || operator === "$lte" ? at + 1 : at;
       const within = operator.startsWith("$g") ? ranks.slice(cut) : ranks.slice(0, cut);
       return within.length > 0 ? this.compared(field, value, "in", within) : anyOf([]);
     }
-    let operand = operandOf({ ...field, options: undefined }, given);
-    if (field.kind === "date") {
-      const isEnd = (operator === "$gt" || operator === "$lte") && String(operand).length === 10;
-      if (isEnd) operand = `${operand}T23:59:59.999Z`;
-      else if (operator === "$gte" || operator === "$lt")
-        operand = String(operand).replace("T00:00:00.000Z", "");
-      if (field.number === undefined) operand = Date.parse(String(operand));
-    }
-    return this.compared(field, value, RANGES[operator], [operand]);
+    const operand = this.operandOf({ ...field, options: undefined }, given);
+    return field.kind === "date"
+      ? this.dateBound(field, value, RANGES[operator], String(operand))
+      : this.compared(field, value, RANGES[operator], [operand]);
+  }
+
+  private dateBound(field: Field, value: Sql, comparison: Comparison, date: string): Sql {
+    const { time, day } = boundsOf(comparison, date, this.scope.timezone);
+    if (field.number === undefined) return this.compared(field, value, comparison, [time]);
+    const [[dayComparison, dayText], timeText] = [day, new Date(time).toISOString()];
+    // An index can serve only this looser bound, which holds for days and for times.
+    const [least, most] = [dayText, timeText].sort() as [string, string];
+    const loose = comparison.startsWith(">")
+      ? this.compared(field, value, ">=", [least])
+      : this.compared(field, value, "<=", [most]);
+    return sql`(${loose} and case when ${holdsDay(value)} then ${value} ${sql.raw(dayComparison)} ${dayText}
+      else ${value} ${sql.raw(comparison)} ${timeText} end)`;
+  }
+
+  private operandOf(field: Field, given: Json): string | number {
+    if (field.kind === "json") throw invalid(`"${field.xKey}" holds JSON, and only takes $exists or null.`);
+    const value = checkedItem(field, given, this.scope.timezone) as string | number | boolean;
+    return typeof value === "boolean" ? Number(value) : value;
   }
 
   private compared(field: Field, value: Sql, operator: string, operands: (string | number)[]): Sql {
@@ -234,12 +248,6 @@ class FilterCompiler {
       `A filter may have ${MAX_CONDITIONS} conditions and ${grouped(MAX_OPERANDS)} values. Use $in, or several queries.`,
     );
   }
-}
-
-function operandOf(field: Field, given: Json): string | number {
-  if (field.kind === "json") throw invalid(`"${field.xKey}" holds JSON, and only takes $exists or null.`);
-  const value = checkedItem(field, given) as string | number | boolean;
-  return typeof value === "boolean" ? Number(value) : value;
 }
 
 function isPattern(item: Json): item is Operators {

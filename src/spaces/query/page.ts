@@ -10,6 +10,7 @@ import { startOf } from "../../store/dialect.ts";
 import type { Db } from "../../store/schema.ts";
 import { isList } from "../properties.ts";
 import { objectOf, type SpaceObject, SUMMARY_COLUMNS } from "../read.ts";
+import { dateOrderOf, storedDate } from "./dates.ts";
 import {
   allOf,
   anyOf,
@@ -23,6 +24,7 @@ import {
 } from "./fields.ts";
 import { type Selection, select, selectionShape } from "./selection.ts";
 
+const DEFAULT_LIMIT = 100;
 const MAX_SORT_KEYS = 5;
 /** Fuel does not see the host, and a thousand objects at their limits would be gigabytes. */
 const MAX_PAGE_BYTES = 4 * MiB;
@@ -37,7 +39,7 @@ export const querySchema = strict({
       'expected "key", "-key" for descending, a list of those, or { key: 1 or -1 }',
     )
     .optional(),
-  limit: z.int().min(1).max(1000).default(100),
+  limit: z.int().min(1).max(1000).optional(),
   cursor: z.string().nullish(),
   /** Includes each object's body. */
   markdown: z.boolean().optional(),
@@ -55,36 +57,49 @@ export interface Page {
 interface SortKey {
   field: Field;
   isDescending: boolean;
+  /** What a value is sorted by, if not by itself. No index has that. */
+  keyOf?(value: Sql): Sql;
 }
 
 /** The values of the sort keys, and then the id. */
 type Position = (string | number | null)[];
 type Row = { id: string; bytes: number } & Record<`key${number}`, Position[number]>;
 
-export async function queryObjects(db: Db, spaceId: string, query: Query): Promise<Page> {
-  const selection = await select(db, spaceId, query);
+export async function queryObjects(
+  db: Db,
+  spaceId: string,
+  query: Query,
+  defaultZone: string,
+): Promise<Page> {
+  const { limit: size = DEFAULT_LIMIT } = query;
+  const selection = await select(db, spaceId, query, defaultZone);
   const keys = sortKeysOf(selection, query.sort);
   const stamp = sha256(JSON.stringify([spaceId, query.type, query.sort])).slice(0, 8);
   const after = query.cursor ? positionIn(query.cursor, stamp) : undefined;
+  for (const [index, key] of keys.entries())
+    key.keyOf = await dateOrderOf(db, selection, key.field, after?.[index]);
 
   // Objects with no value for the first key come last. Fetched apart, the others can come in an index's order.
   const rows: Row[] = [];
   const parts = keys[0]?.field.number === undefined ? [true] : after?.[0] === null ? [false] : [true, false];
   for (const hasFirst of parts) {
     const from = (after?.[0] !== null) === hasFirst ? after : undefined;
-    const limit = query.limit + 1 - rows.length;
+    const limit = size + 1 - rows.length;
     if (limit > 0)
       rows.push(...(await fetchRows(db, selection, keys, { ...query, hasFirst, after: from, limit })));
   }
   let bytes = 0;
-  const page = rows.slice(0, query.limit).filter((row, index) => {
+  const page = rows.slice(0, size).filter((row, index) => {
     bytes += row.bytes;
     return index === 0 || bytes <= MAX_PAGE_BYTES;
   });
   const objects = await objectsOf(db, spaceId, page, query.markdown);
   if (page.length === rows.length) return { objects, hasMore: false };
   const last = page.at(-1) as Row;
-  const position = [...keys.map((_, index) => last[`key${index}`]), last.id];
+  const position = [
+    ...keys.map(({ keyOf }, index) => (keyOf ? storedDate(last[`key${index}`]) : last[`key${index}`])),
+    last.id,
+  ];
   return {
     objects,
     hasMore: true,
@@ -116,13 +131,14 @@ async function fetchRows(
     markdown,
   }: { hasFirst: boolean; after?: Position; limit: number; markdown?: boolean },
 ): Promise<Row[]> {
-  const { field: first, isDescending } = keys[0] as SortKey;
-  const joined = keys.map(({ field }, index) => {
+  const { field: first, isDescending, keyOf: firstKeyOf } = keys[0] as SortKey;
+  const joined = keys.map(({ field, keyOf }, index) => {
     const [{ value, join }, ranks] = [joinedValue(`s${index}`, field), ranksOf(field)];
-    return { value: ranks ? rankOf(value, ranks) : value, join };
+    return { value: ranks ? rankOf(value, ranks) : (keyOf?.(value) ?? value), join };
   });
   const firstValue = joined[0]?.value as Sql;
-  const isIndexLed = hasFirst && first.number !== undefined && !few && !ranksOf(first);
+  const hasIndex = hasFirst && !ranksOf(first) && !firstKeyOf;
+  const isIndexLed = hasIndex && first.number !== undefined && !few;
   const order = [
     ...keys.map((key, index) => ({
       value: joined[index]?.value as Sql,
@@ -134,12 +150,17 @@ async function fetchRows(
 
   const where = [...conditions, hasFirst ? sql`${firstValue} is not null` : sql`${firstValue} is null`];
   if (isIndexLed) where.push(valueJoin("s0", first));
-  const isByStart = hasFirst && needsStart({ indexesStarts }, first) && !ranksOf(first);
+  const isByStart = hasIndex && needsStart({ indexesStarts }, first);
   const lead = (value: Sql): Sql => (isByStart ? startOf(value) : value);
   if (after) {
+    const lasts = after.map((last, at) =>
+      last === null ? null : (keys[at]?.keyOf?.(sql`cast(${last} as text)`) ?? sql`${last}`),
+    );
     if (hasFirst)
-      where.push(sql`${lead(firstValue)} ${sql.raw(isDescending ? "<=" : ">=")} ${lead(sql`${after[0]}`)}`);
-    where.push(beyond(order.map((term) => ({ ...term, last: after[term.at] ?? null }))));
+      where.push(
+        sql`${lead(firstValue)} ${sql.raw(isDescending ? "<=" : ">=")} ${lead(lasts[0] ?? sql`null`)}`,
+      );
+    where.push(beyond(order.map((term) => ({ ...term, last: lasts[term.at] ?? null }))));
   }
   const bytes = sql`octet_length(objects.properties) + ${markdown ? sql`octet_length(objects.markdown)` : sql`0`}`;
   const columns = [sql`objects.id`, sql`${bytes} as bytes`];
@@ -160,7 +181,7 @@ async function fetchRows(
 }
 
 /** Holds for what is sorted after the `last` values. */
-function beyond(order: { value: Sql; isDescending: boolean; last: Position[number] }[]): Sql {
+function beyond(order: { value: Sql; isDescending: boolean; last: Sql | null }[]): Sql {
   const ties = order.map(({ value, last }) =>
     last === null ? sql`${value} is null` : sql`${value} = ${last}`,
   );

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { z } from "zod";
 import type { Json } from "../../base/codec.ts";
+import { timeZoneSchema } from "../../base/time-zone.ts";
 import type { Db } from "../../store/schema.ts";
 import { isRecord } from "../properties.ts";
 import { type Scope, type Sql, scopeOf } from "./fields.ts";
@@ -14,6 +15,8 @@ export const selectionShape = {
   filter: z.custom<Json>().optional(),
   /** Selects the deleted objects instead. */
   deleted: z.boolean().optional(),
+  /** Whose days are meant. Absent: the run's, or else the configured one. */
+  timezone: timeZoneSchema.optional(),
 };
 
 export interface Selection extends Scope {
@@ -26,9 +29,11 @@ export async function select(
   db: Db,
   spaceId: string,
   { filter = {}, ...query }: z.output<z.ZodObject<typeof selectionShape>>,
+  defaultZone: string,
 ): Promise<Selection> {
+  const { timezone = defaultZone } = query;
   const inFilter = isRecord(filter) && typeof filter.type === "string" ? filter.type : undefined;
-  const scope = await scopeOf(db, spaceId, { ...query, type: query.type ?? inFilter });
+  const scope = await scopeOf(db, spaceId, { ...query, type: query.type ?? inFilter, timezone });
   const compiled = await compileFilter(db, scope, filter);
   const conditions = [...scope.conditions, compiled.sql];
   for (const candidates of compiled.candidates) {

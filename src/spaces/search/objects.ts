@@ -12,6 +12,7 @@ import { getType } from "../types.ts";
 import type { Change, Collection, SearchDocument } from "./collection.ts";
 import type { SearchIndex } from "./search-index.ts";
 
+const DEFAULT_HITS = 10;
 const BATCH = { objects: 1000, bytes: MiB / 2 };
 
 export interface ObjectHit {
@@ -20,6 +21,15 @@ export interface ObjectHit {
   name: string;
   score: number;
   snippet: string;
+}
+
+interface Search {
+  query: string;
+  type?: string;
+  limit?: number;
+  signal?: AbortSignal;
+  /** Hears that the default limit left out a hit with a word of the query. By meaning, there is always one more. */
+  onCut?(count: number): void;
 }
 
 export function objectsOf(space: Space): Collection {
@@ -35,11 +45,16 @@ export function objectsOf(space: Space): Collection {
 export async function searchObjects(
   { db, index }: { db: Db; index: SearchIndex },
   space: Space,
-  { query, type, limit, signal }: { query: string; type?: string; limit?: number; signal?: AbortSignal },
+  { query, type, limit, signal, onCut }: Search,
 ): Promise<{ hits: ObjectHit[]; notice?: string }> {
   const kinds = type === undefined ? undefined : [(await getType(db, space.id, type)).xKey];
-  const result = await index.search(objectsOf(space), query, { kinds, limit, signal });
-  const hits = result.hits.map(({ id, kind, title, score, snippet }) => ({
+  const result = await index.search(objectsOf(space), query, {
+    kinds,
+    limit: limit ?? DEFAULT_HITS + 1,
+    signal,
+  });
+  if (limit === undefined && result.hits[DEFAULT_HITS]?.bm25) onCut?.(DEFAULT_HITS);
+  const hits = result.hits.slice(0, limit ?? DEFAULT_HITS).map(({ id, kind, title, score, snippet }) => ({
     id,
     type: kind,
     name: title,

@@ -103,7 +103,7 @@ export async function list<Raw, Item>(
   maxSize?: number,
 ): Promise<Page<Item>> {
   const { body, next } = await paged<Raw[]>(call, paging, maxSize);
-  return shared.pageOf(body.map(shape), next);
+  return shared.pageOf(body.map(shape), next, paging);
 }
 
 export function repoPath(repo: string, ...rest: (string | number)[]): string {

@@ -364,6 +364,6 @@ async function search<Item>(
 ): Promise<Found<Item>> {
   const query = { q: text("The query", q), sort: known(options, ["sort", ...PAGING]).sort };
   const { body, next } = await paged<Raw>({ ...call, query }, options);
-  const page = shared.pageOf<Item>(body.items.map(shape), next);
+  const page = await shared.pageOf<Item>(body.items.map(shape), next, options);
   return { ...page, total: body.total_count, incomplete: body.incomplete_results };
 }

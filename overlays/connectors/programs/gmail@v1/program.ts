@@ -41,7 +41,7 @@ export async function search(query: string = "", page: Paging = {}): Promise<Pag
   const found = await fetchEach(messages, async ({ id }) =>
     summaryOf(await getMessage(id, "metadata"), labels),
   );
-  return pageOf(found, nextPageToken);
+  return pageOf(found, nextPageToken, page);
 }
 
 /**
@@ -99,7 +99,7 @@ export async function list_drafts(page: Paging = {}): Promise<Page<Summary & { d
     draftId: id,
     ...summaryOf(await getMessage(message.id, "metadata"), labels),
   }));
-  return pageOf(found, nextPageToken);
+  return pageOf(found, nextPageToken, page);
 }
 
 /**

@@ -106,6 +106,7 @@ export function pageVariables({ limit = PAGE_SIZE, cursor }: Paging): { first: n
 export function pageFrom<Node, Item>(
   { nodes, pageInfo }: Connection<Node>,
   shape: (node: Node) => Item,
-): Page<Item> {
-  return shared.pageOf(nodes.map(shape), pageInfo.hasNextPage ? pageInfo.endCursor : undefined);
+  asked: Paging,
+): Promise<Page<Item>> {
+  return shared.pageOf(nodes.map(shape), pageInfo.hasNextPage ? pageInfo.endCursor : undefined, asked);
 }

@@ -142,6 +142,7 @@ export async function list_teams(page: Paging = {}): Promise<Page<Team>> {
   return pageFrom(
     await read<Connection<Team>>(query, pageVariables(known(page, [...PAGING]))),
     (team) => team,
+    page,
   );
 }
 
@@ -166,6 +167,7 @@ export async function list_users(page: Paging = {}): Promise<Page<User>> {
   return pageFrom(
     await read<Connection<User>>(query, pageVariables(known(page, [...PAGING]))),
     (user) => user,
+    page,
   );
 }
 
@@ -238,7 +240,11 @@ export async function list_comments(issue: string, page: Paging = {}): Promise<P
     result: issue(id: $id) { comments(first: $first, after: $after) { nodes { ${COMMENT} } ${PAGE_INFO} } }
   }`;
   const variables = { id: text("The issue", issue), ...pageVariables(known(page, [...PAGING])) };
-  return pageFrom((await read<{ comments: Connection<CommentNode> }>(query, variables)).comments, commentOf);
+  return pageFrom(
+    (await read<{ comments: Connection<CommentNode> }>(query, variables)).comments,
+    commentOf,
+    page,
+  );
 }
 
 /**
@@ -273,7 +279,7 @@ function idsOf(issue: string): Promise<{ id: string; team: { id: string } }> {
 
 async function findIssues(request: string, query: IssueQuery, others: object = {}): Promise<Page<Issue>> {
   const variables = { ...others, filter: filterOf(query), ...pageVariables(query) };
-  const page = pageFrom(await read<Connection<IssueNode>>(request, variables), issueOf);
+  const page = await pageFrom(await read<Connection<IssueNode>>(request, variables), issueOf, query);
   const { team, assignee, state, label, cursor } = query;
   if (page.items.length > 0 || cursor) return page;
   if (team) await assertKnown("teams", `team "${team}"`, teamFilter(team));
