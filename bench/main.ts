@@ -4,6 +4,7 @@ import { parseArgs } from "node:util";
 import { table } from "../src/cli/output.ts";
 import { compute } from "./compute.ts";
 import { webConsole } from "./console.ts";
+import { flush } from "./flush.ts";
 import { idleKernels } from "./idle-kernels.ts";
 import { largeKernel } from "./large-kernel.ts";
 import type { Section } from "./measure.ts";
@@ -23,6 +24,7 @@ const SECTIONS: Record<string, () => Promise<Section>> = {
   "large-kernel": largeKernel,
   "idle-kernels": idleKernels,
   resume,
+  flush,
   spaces,
   search,
   sync,

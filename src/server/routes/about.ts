@@ -13,14 +13,11 @@ export function aboutRoutes({ system }: Service, others: Route[]): Route[] {
       access: "open",
       reply: z.object({ status: z.literal("ok") }),
       async handle({ context }) {
-        try {
-          await system.store.diskSpace.require();
-          return { status: "ok" as const };
-        } catch (error) {
-          if (!isDiskFull(error)) throw error;
-          const { code, message } = error;
-          return context.json({ status: code, error: { code, message } }, 503);
-        }
+        // An outage of the database is no reason to restart this process, so no other fault counts.
+        const fault = await system.store.diskSpace.require().catch((error: unknown) => error);
+        if (!isDiskFull(fault)) return { status: "ok" as const };
+        const { code, message } = fault;
+        return context.json({ status: code, error: { code, message } }, 503);
       },
     }),
     defineRoute({

@@ -126,6 +126,8 @@ export function eventRoutes({ system, launches, streamQuota, stopping, log }: Se
       async handle(call) {
         const { root_id } = await ownRun(db, call, call.params.id);
         const { row, plan } = await withPlan(db, await getRun(db, root_id));
+        // A stream ends when a full disk stops its run, and the client that reconnects must learn why.
+        if (row.status === "running") await system.store.diskSpace.require();
         const chat = z.string().safeParse(scopeOf(plan).chat).data;
         const channel = { space: row.space, chat };
         const isInTree = treeOf(root_id);
