@@ -43,6 +43,7 @@ export async function connected(name: string, handler: Handler, basePath = "") {
   const opened = await open(
     {
       config: {
+        timezone: "UTC",
         network: { allow: [server.host] },
         connections: { [name]: { baseUrl: server.url + basePath } },
       },

@@ -1,8 +1,8 @@
 import { open } from "../support/open.ts";
 
 /** A kernel with `c` (any@v1), the type "task", and `add(name, properties, markdown)`. */
-export async function withTasks(...options: Parameters<typeof open>) {
-  const opened = await open(...options);
+export async function withTasks(...[options, seams]: Parameters<typeof open>) {
+  const opened = await open({ ...options, config: { timezone: "UTC", ...options?.config } }, seams);
   await opened.value(`
     const c = use("any@v1");
     await c.create_type(space, { xKey: "task", properties: [
