@@ -121,10 +121,17 @@ export async function edit_program(space: string, spec: string, edits: Edit[]): 
 
 /**
  * Replace a program's whole source.
+ *
+ * Give get_program's `revision` as `baseRevision`: if another has saved since, this then throws `conflict`.
  * @span mutator
  */
-export async function update_program(space: string, spec: string, source: string): Promise<SaveResult> {
-  return save({ space, spec }, { type: "update", source });
+export async function update_program(
+  space: string,
+  spec: string,
+  source: string,
+  baseRevision?: number,
+): Promise<SaveResult> {
+  return save({ space, spec }, { type: "update", source, baseRevision });
 }
 
 /**
@@ -169,6 +176,11 @@ export async function diff_program(space: string, spec: string, from?: number, t
  * Save an earlier revision again; by default, undo the latest change or the deletion.
  * @span mutator
  */
-export async function restore_program(space: string, spec: string, revision?: number): Promise<SaveResult> {
-  return save({ space, spec }, { type: "restore", revision });
+export async function restore_program(
+  space: string,
+  spec: string,
+  revision?: number,
+  baseRevision?: number,
+): Promise<SaveResult> {
+  return save({ space, spec }, { type: "restore", revision, baseRevision });
 }

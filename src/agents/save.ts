@@ -12,11 +12,13 @@ import { markDeleted, putAtomic } from "../spaces/atomic.ts";
 import { addressOf } from "../spaces/objects.ts";
 import { ensureSpace, spaceId } from "../spaces/spaces.ts";
 import { raiseCounter } from "../store/counters.ts";
+import type { Tx } from "../store/schema.ts";
 import { internalMethods } from "./agent.ts";
 import type { Agents } from "./agents.ts";
 import { Programs } from "./authority.ts";
 import { type Definition, definitionSchema } from "./definition.ts";
 import { ALL } from "./names.ts";
+import { assertRevision, revisionOf, SOURCE_FILE } from "./revisions.ts";
 import { AGENTS_SPACE, DEFINITION_TYPE, findStored, type StoredDefinition } from "./stored.ts";
 import { kindOf, type ToolEntry } from "./tools/kinds.ts";
 import { propertiesOf } from "./tools/method.ts";
@@ -28,15 +30,25 @@ export const MAX_DEFINITION_BYTES = 8 * MiB;
 export interface AgentReport {
   name: string;
   change: "added" | "updated" | "unchanged";
+  /** Its revision now, for the `baseRevision` of the next save. */
+  revision: number;
   /** What has still to be set up. Each names its line. */
   warnings: Fault[];
 }
 
+interface SaveTerms {
+  /** What faults call the text. */
+  file: string;
+  /** Where the files that it names are. */
+  folder?: string;
+  /** The revision that it was made from, or 0 for none. Absent: it replaces whatever is stored. */
+  baseRevision?: number;
+}
+
 export async function saveAgent(
   { parts }: Agents,
-  file: string,
   bytes: Uint8Array,
-  folder?: string,
+  { file, folder, baseRevision }: SaveTerms,
 ): Promise<AgentReport> {
   if (bytes.length > MAX_DEFINITION_BYTES) {
     const message = `${file} has more than ${grouped(MAX_DEFINITION_BYTES)} bytes. Split it into several agents.`;
@@ -55,18 +67,25 @@ export async function saveAgent(
       .map(({ path, message }) => faultAt(path, message));
   if (located(false).length > 0) throw refusal(located(false));
 
-  const { name } = definition;
   const stored = { source, definition: written } as StoredDefinition;
-  const change = await parts.store.write(async (tx) => {
-    const before = await findStored(tx, name);
-    if (JSON.stringify(before) === JSON.stringify(stored)) return "unchanged";
-    const { id } = await ensureSpace(tx, AGENTS_SPACE, "data");
-    const revision = { savedAt: Date.now(), sources: { "agent.yaml": source } };
-    await putAtomic(tx, id, { type: DEFINITION_TYPE, name, value: JSON.stringify(stored) }, revision);
-    await raiseCounter(tx, CATALOG_COUNTER);
-    return before ? "updated" : "added";
-  });
-  return { name, change, warnings: located(true) };
+  const outcome = await parts.store.write(async (tx) => ({
+    change: await put(tx, stored, baseRevision),
+    revision: await revisionOf(tx, stored),
+  }));
+  return { name: definition.name, ...outcome, warnings: located(true) };
+}
+
+async function put(tx: Tx, stored: StoredDefinition, baseRevision?: number): Promise<AgentReport["change"]> {
+  const { name } = stored.definition;
+  const before = await findStored(tx, name);
+  // First, so that a save whose reply was lost can be sent again.
+  if (JSON.stringify(before) === JSON.stringify(stored)) return "unchanged";
+  if (baseRevision !== undefined) await assertRevision(tx, name, before, baseRevision);
+  const { id } = await ensureSpace(tx, AGENTS_SPACE, "data");
+  const revision = { savedAt: Date.now(), sources: { [SOURCE_FILE]: stored.source } };
+  await putAtomic(tx, id, { type: DEFINITION_TYPE, name, value: JSON.stringify(stored) }, revision);
+  await raiseCounter(tx, CATALOG_COUNTER);
+  return before ? "updated" : "added";
 }
 
 /** Its chats stay. Its runs fail at their next effect. */

@@ -8,7 +8,11 @@ import { text, whileOpen } from "./workspace.ts";
 const source = z.union([z.string(), z.instanceof(Uint8Array), z.record(z.string(), z.unknown())], {
   error: "expected YAML or JSON, as text or bytes, or an object",
 });
-const addOptions = z.strictObject({ file: z.string().default("agent"), folder: z.string().optional() });
+const addOptions = z.strictObject({
+  file: z.string().default("agent"),
+  folder: z.string().optional(),
+  baseRevision: z.int().min(0).optional(),
+});
 
 export function agentsOf(system: System): Runtime["agents"] {
   const { agents, store } = system;
@@ -16,16 +20,17 @@ export function agentsOf(system: System): Runtime["agents"] {
   return {
     add: open(async (definition, options = {}) => {
       const given = parseArgument("definition", source, definition);
-      const { file, folder } = parseArgument("options", addOptions, options);
+      const terms = parseArgument("options", addOptions, options);
       const { saveAgent } = await import("../agents/save.ts");
-      if (given instanceof Uint8Array) return saveAgent(agents, file, given, folder);
+      if (given instanceof Uint8Array) return saveAgent(agents, given, terms);
       const written = typeof given === "string" ? given : JSON.stringify(given, null, 2);
-      return saveAgent(agents, file, Buffer.from(written), folder);
+      return saveAgent(agents, Buffer.from(written), terms);
     }),
     list: open(async () => (await listStored(store.db)).map(({ definition }) => summaryOf(definition))),
     get: open(async (name) => {
       const stored = await agents.stored(text("name", name));
-      return { ...summaryOf(stored.definition), ...stored };
+      const { revisionOf } = await import("../agents/revisions.ts");
+      return { ...summaryOf(stored.definition), ...stored, revision: await revisionOf(store.db, stored) };
     }),
     remove: open(async (name) => (await import("../agents/save.ts")).removeAgent(agents, text("name", name))),
   };

@@ -150,14 +150,19 @@ export interface Runtime extends Workspace {
   deliverCallback(url: string, body: { result?: unknown; error?: unknown }): Promise<{ runId: string }>;
 
   agents: {
-    /** Takes YAML or JSON, or an object, and replaces the agent of the same name. Rejects with every fault. */
+    /**
+     * Takes YAML or JSON, or an object, and replaces the agent of the same name. Rejects with every fault, and with
+     * `conflict` if the agent is not at `baseRevision`, which is 0 for one that is not there.
+     */
     add(
       definition: string | Uint8Array | object,
-      options?: { file?: string; folder?: string },
+      options?: { file?: string; folder?: string; baseRevision?: number },
     ): Promise<AgentReport>;
     list(): Promise<AgentSummary[]>;
     /** `source` is the definition as it was written. */
-    get(name: string): Promise<AgentSummary & { source: string; definition: Record<string, unknown> }>;
+    get(
+      name: string,
+    ): Promise<AgentSummary & { source: string; definition: Record<string, unknown>; revision: number }>;
     /** Its chats stay, and its runs fail at their next effect. */
     remove(name: string): Promise<void>;
   };

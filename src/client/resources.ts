@@ -161,9 +161,10 @@ export interface Programs {
   revisions(spec: string): Promise<ProgramRevision[]>;
   /** A unified diff. By default, the latest change. */
   diff(spec: string, from?: number, to?: number): Promise<{ spec: string; diff: string }>;
-  save(spec: string, source: string): Promise<SavedProgram>;
+  /** It rejects with `conflict` if the program is not at `baseRevision`, which is 0 for one that is not there. */
+  save(spec: string, source: string, options?: { baseRevision?: number }): Promise<SavedProgram>;
   /** By default, undoes the latest change. */
-  restore(spec: string, revision?: number): Promise<SavedProgram>;
+  restore(spec: string, revision?: number, options?: { baseRevision?: number }): Promise<SavedProgram>;
   remove(spec: string): Promise<void>;
 }
 

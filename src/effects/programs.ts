@@ -21,12 +21,13 @@ const HINT_SHARE_OF_TIMEOUT = 0.25;
 const name = z.string().max(1000);
 const target = z.object({ space: name, spec: name });
 const revision = z.int().positive().optional();
+const baseRevision = z.int().min(0).optional();
 const edit = strict({ oldText: z.string().min(1), newText: z.string(), file: name.optional() });
 const change = z.discriminatedUnion("type", [
   target.extend({ type: z.literal("create"), source: z.string() }),
-  target.extend({ type: z.literal("update"), source: z.string() }),
+  target.extend({ type: z.literal("update"), source: z.string(), baseRevision }),
   target.extend({ type: z.literal("edit"), edits: z.array(edit).min(1).max(MAX_EDITS) }),
-  target.extend({ type: z.literal("restore"), revision }),
+  target.extend({ type: z.literal("restore"), revision, baseRevision }),
 ]);
 
 type Target = z.output<typeof target>;

@@ -28,7 +28,8 @@ export function programsOf(system: System, space: string, signal?: AbortSignal):
   /** Through `programs@v1`, so that the text is validated and probed like any other save. */
   async function save(method: string, values: unknown[]): Promise<SavedProgram> {
     const kernel = await workspaceOf(system, { only: space }).kernel();
-    const code = `await use("agent:programs@v1").${method}(...${JSON.stringify(values)})`;
+    const written = values.map((value) => JSON.stringify(value) ?? "undefined");
+    const code = `await use("agent:programs@v1").${method}(${written.join(", ")})`;
     // A source of the greatest size grows when it is quoted.
     const sourceBytes = 2 * system.config.limits.sourceBytes;
     const result = await kernel.runCell(code, { signal, sourceBytes }).finally(() => kernel.close());
@@ -70,14 +71,15 @@ export function programsOf(system: System, space: string, signal?: AbortSignal):
       const place = await find(spec);
       return { spec: place.name, diff: diffOf(await history(place), from, to) };
     },
-    async save(spec, source) {
+    async save(spec, source, { baseRevision } = {}) {
       const place = placeOf(await catalog.view(space), space, spec);
-      if (await storedAt(store.db, place)) return save("update_program", [place.space, place.name, source]);
+      if (baseRevision || (await storedAt(store.db, place)))
+        return save("update_program", [place.space, place.name, source, baseRevision]);
       return save("create_program", [place.space, { name: place.name, source }]);
     },
-    async restore(spec, revision) {
+    async restore(spec, revision, { baseRevision } = {}) {
       const place = await find(spec);
-      return save("restore_program", [place.space, place.name, ...(revision ? [revision] : [])]);
+      return save("restore_program", [place.space, place.name, revision, baseRevision]);
     },
     async remove(spec) {
       const place = await find(spec);

@@ -25,7 +25,12 @@ async function faultsOf(source: string) {
 
 test("an agent is added, replaced, shown as written and removed", async () => {
   const { agents } = (await open()).runtime;
-  expect(await agents.add(SUPPORT)).toEqual({ name: "team/support", change: "added", warnings: [] });
+  expect(await agents.add(SUPPORT)).toEqual({
+    name: "team/support",
+    change: "added",
+    revision: 1,
+    warnings: [],
+  });
   expect((await agents.add(SUPPORT)).change).toBe("unchanged");
   expect((await agents.get("team/support")).source).toBe(SUPPORT);
   expect((await agents.add({ name: "team/support" })).change).toBe("updated");

@@ -13,11 +13,15 @@ import { asDeployed, type Edit, editSources } from "./edits.ts";
 import { assertInWorkingSpace, assertWritable, missing, type Place, storedAt } from "./place.ts";
 import { entryOf, readHistory, revisionOf } from "./revisions.ts";
 
-type Change =
+type Change = (
   | { type: "create"; source: string }
   | { type: "update"; source: string }
   | { type: "edit"; edits: Edit[] }
-  | { type: "restore"; revision?: number };
+  | { type: "restore"; revision?: number }
+) & {
+  /** The revision that it was made to, or 0 for a program that was not there. Absent: whatever is stored. */
+  baseRevision?: number;
+};
 
 type Text = Pick<ProgramValue, "sources" | "entry">;
 
@@ -39,6 +43,7 @@ interface Saved {
 export async function draft(view: View, compile: Compile, place: Place, change: Change): Promise<Draft> {
   await assertWritable(view, place);
   const stored = await storedAt(view.db, place);
+  await assertRevision(view, place, stored, change);
   const { sources, entry } = await changedText(view, place, stored, change);
   const compiled = await compile({ spec: place.name, files: sources, entry });
   if ("faults" in compiled) {
@@ -53,6 +58,25 @@ export async function draft(view: View, compile: Compile, place: Place, change: 
     throw new AnyrtError("invalid_source", message);
   }
   return { place, base: stored?.sources, value: { sources, entry, ...compiled } };
+}
+
+async function assertRevision(
+  view: View,
+  place: Place,
+  stored: Text | undefined,
+  change: Change,
+): Promise<void> {
+  const { baseRevision } = change;
+  if (baseRevision === undefined) return;
+  const current = stored ? revisionOf(await readHistory(view, place)).number : 0;
+  // So that a save whose reply was lost can be sent again.
+  const isStored = change.type === "update" && stored?.sources[stored.entry] === asDeployed(change.source);
+  if (current === baseRevision || isStored) return;
+  let cause = `has changed since revision ${baseRevision}. Make your change to revision ${current}`;
+  if (baseRevision === 0)
+    cause = `is there already, at revision ${current}. Change that, or choose another name`;
+  if (current === 0) cause = "has been deleted. Restore it first";
+  throw new AnyrtError("conflict", `Nothing was saved: ${place.name} ${cause}.`);
 }
 
 async function changedText(

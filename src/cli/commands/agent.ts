@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { MiB } from "../../base/limits.ts";
 import { readBytes } from "../input.ts";
-import { withRuntime } from "../invocation.ts";
+import { wholeNumber, withRuntime } from "../invocation.ts";
 import { EXIT, log, print, printJson, table } from "../output.ts";
 import { type AskFlags, ask, withAskFlags } from "./ask.ts";
 
@@ -14,6 +14,7 @@ export function addAgent(program: Command): void {
     .command("add")
     .description("add an agent, or replace the one of the same name")
     .argument("<file>", 'its definition, in YAML or JSON, or "-" for standard input')
+    .option("--base-revision <n>", "refuse if the agent has changed since this revision", wholeNumber)
     .action(add);
   agent.command("ls").description("list the agents").action(list);
   agent
@@ -24,7 +25,10 @@ export function addAgent(program: Command): void {
       withRuntime(command, async ({ runtime, json }) => {
         const found = await runtime.agents.get(name);
         if (json) printJson(found);
-        else print(found.source.trimEnd());
+        else {
+          print(found.source.trimEnd());
+          log(`To save a change to this: anyrt agent add FILE --base-revision ${found.revision}`);
+        }
         return EXIT.done;
       }),
     );
@@ -54,10 +58,10 @@ export function contextValue(text: string, earlier: Record<string, string> = {})
   return { ...earlier, [key]: value };
 }
 
-async function add(file: string, _flags: object, command: Command): Promise<void> {
+async function add(file: string, flags: { baseRevision?: number }, command: Command): Promise<void> {
   const bytes = await readBytes(file, MAX_FILE_BYTES);
   await withRuntime(command, async ({ runtime, json }) => {
-    const report = await runtime.agents.add(bytes, { file, folder: dirname(file) });
+    const report = await runtime.agents.add(bytes, { ...flags, file, folder: dirname(file) });
     for (const { line, message } of json ? [] : report.warnings) log(`warning: ${file}:${line}: ${message}`);
     if (json) printJson(report);
     else print(`${report.name}: ${report.change}`);

@@ -10,7 +10,7 @@ import { choices, shown, strict } from "../../base/strict.ts";
 import { bytesOf } from "../input.ts";
 import { waitMs } from "../launches.ts";
 import { defineRoute, type Route, type Service } from "../route.ts";
-import { faultSchema, resultSchema } from "../schemas.ts";
+import { faultSchema, resultSchema, whole } from "../schemas.ts";
 import { givenZone, wireValue } from "../values.ts";
 
 /** The slash of TEAM/NAME may be encoded or not. */
@@ -26,6 +26,7 @@ const summarySchema = z.object({
 const reportSchema = z.object({
   name: z.string(),
   change: z.enum(["added", "updated", "unchanged"]),
+  revision: z.int(),
   warnings: z.array(faultSchema),
 }) satisfies z.ZodType<AgentReport>;
 
@@ -46,7 +47,14 @@ export function agentRoutes({ system, launches }: Service): Route[] {
       path: "/agents",
       summary: "Add the agent that the body defines, in YAML or JSON, or replace the one of its name",
       access: "owner",
-      query: strict({ file: z.string().max(1000).optional().describe("What faults call the body.") }),
+      query: strict({
+        file: z.string().max(1000).optional().describe("What faults call the body."),
+        baseRevision: whole(0)
+          .optional()
+          .describe(
+            "The revision that was read, or 0 for none. If the agent is at another, the answer is 409.",
+          ),
+      }),
       takes: "application/yaml",
       maxBodyBytes: MAX_DEFINITION_BYTES,
       reply: reportSchema,
@@ -59,7 +67,11 @@ export function agentRoutes({ system, launches }: Service): Route[] {
       // It holds the setup of its apps.
       access: "owner",
       params: byName,
-      reply: summarySchema.extend({ source: z.string(), definition: z.record(z.string(), z.unknown()) }),
+      reply: summarySchema.extend({
+        source: z.string(),
+        definition: z.record(z.string(), z.unknown()),
+        revision: z.int(),
+      }),
       handle: ({ params }) => agents.get(params.name),
     }),
     defineRoute({

@@ -7,6 +7,11 @@ import { time, whole } from "../schemas.ts";
 
 const bySpec = z.object({ spec: z.string().max(1000) });
 const revision = whole(1).optional();
+const baseRevision = z
+  .int()
+  .min(0)
+  .optional()
+  .describe("The revision that was read, or 0 for none. If the program is at another, the answer is 409.");
 
 const savedSchema = z.object({
   ok: z.boolean(),
@@ -94,10 +99,12 @@ export function programRoutes({ system, runQuota }: Service): Route[] {
       access: "run",
       stores: true,
       params: bySpec,
-      body: strict({ source: z.string() }),
+      body: strict({ source: z.string(), baseRevision }),
       reply: savedSchema,
       handle: (call) =>
-        saving(call, () => programsOf(system, call.space).save(call.params.spec, call.body.source)),
+        saving(call, () =>
+          programsOf(system, call.space).save(call.params.spec, call.body.source, call.body),
+        ),
     }),
     defineRoute({
       method: "POST",
@@ -105,10 +112,12 @@ export function programRoutes({ system, runQuota }: Service): Route[] {
       summary: "Save an earlier revision again; by default, undo the latest change",
       access: "run",
       params: bySpec,
-      body: strict({ revision: z.int().positive().optional() }),
+      body: strict({ revision: z.int().positive().optional(), baseRevision }),
       reply: savedSchema,
       handle: (call) =>
-        saving(call, () => programsOf(system, call.space).restore(call.params.spec, call.body.revision)),
+        saving(call, () =>
+          programsOf(system, call.space).restore(call.params.spec, call.body.revision, call.body),
+        ),
     }),
     defineRoute({
       method: "DELETE",
