@@ -1,4 +1,5 @@
-import { collectGarbage } from "../runs/retention.ts";
+import { retentionDays } from "../base/retention-config.ts";
+import { collectGarbage } from "../runs/sweep.ts";
 import { openSystem, type System } from "../runtime.ts";
 import { ensureWorkingSpace } from "../spaces/working.ts";
 import { secretSchema } from "../store/secrets.ts";
@@ -30,7 +31,7 @@ export function runtimeOf(system: System): Runtime {
     ),
     deploy: open((options) => catalog.deploy(parseArgument("options", deployOptions, options))),
     gc: open(async (options = {}) => {
-      const { days = config.retention.days } = parseArgument("options", gcOptions, options);
+      const { days = retentionDays(config.retention) } = parseArgument("options", gcOptions, options);
       // History is cut only at a stored image.
       await system.runs.keeper.flush();
       return collectGarbage(store, days, system.kernels.engine.tag);

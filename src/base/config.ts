@@ -8,6 +8,7 @@ import { limitsSchema, MiB, turnLimitsSchema } from "./limits.ts";
 import { mcpServersSchema } from "./mcp-config.ts";
 import { memoryConfigSchema } from "./memory-config.ts";
 import { quotasSchema } from "./quota-config.ts";
+import { retentionSchema } from "./retention-config.ts";
 import { serverConfigSchema } from "./server-config.ts";
 import { shellSchema } from "./shell-config.ts";
 import { machineTimeZone, timeZoneSchema } from "./time-zone.ts";
@@ -126,12 +127,7 @@ export const configSchema = z.strictObject({
     }),
   ).prefault({}),
   mcpServers: section(mcpServersSchema).prefault({}),
-  retention: section(
-    z.strictObject({
-      /** For runs that have ended, and for kernels that have no name. */
-      days: z.number().min(0).default(30),
-    }),
-  ).prefault({}),
+  retention: section(retentionSchema).prefault({}),
   storage: section(storageSchema).prefault({}),
 });
 

@@ -73,6 +73,8 @@ export async function eraseRows(tx: Tx, { id, name }: Tables["spaces"], readers:
     .where("owner", "in", idsIn("runs"))
     .returning("hash")
     .execute();
+  // Some may be from its runs that retention has removed.
+  const loose = await tx.deleteFrom("loose_blobs").returning("hash").execute();
 
   for (const table of TABLES_BY.chat_id)
     await tx.deleteFrom(table).where("chat_id", "in", idsIn("chats")).execute();
@@ -94,7 +96,7 @@ export async function eraseRows(tx: Tx, { id, name }: Tables["spaces"], readers:
   await eraseUnusedBlobs(
     tx,
     owners,
-    blobs.map(({ hash }) => hash),
+    [...blobs, ...loose].map(({ hash }) => hash),
   );
 }
 
@@ -115,9 +117,10 @@ async function eraseNotifications(tx: Tx, space: string): Promise<void> {
  * Whoever's they were: an image whose checkpoint was replaced no longer says which kernel it came from.
  * This and the next return the names under which what they removed owns blobs.
  */
-export async function eraseUnusedImages(tx: Tx): Promise<string[]> {
+export async function eraseUnusedImages(tx: Tx, only?: string): Promise<string[]> {
   const gone = await tx
     .deleteFrom("images")
+    .$if(only !== undefined, (query) => query.where("id", "=", only as string))
     .where(({ not, exists, selectFrom }) =>
       not(exists(selectFrom("checkpoints").select("image_id").whereRef("image_id", "=", "images.id"))),
     )
@@ -142,8 +145,30 @@ async function eraseUnusedBlobs(tx: Tx, owners: string[], released: string[]): P
     const rows = await tx.deleteFrom("blob_owners").where("owner", "in", some).returning("hash").execute();
     for (const { hash } of rows) released.push(hash);
   }
-  for (const some of slices(released)) {
-    const owned = tx.selectFrom("blob_owners").select("hash").where("hash", "in", some);
-    await tx.deleteFrom("blobs").where("hash", "in", some).where("hash", "not in", owned).execute();
-  }
+  for (const some of slices(released)) await eraseUnownedBlobs(tx, some);
+}
+
+/** The owners let go of their blobs. Removing those takes longer, and is left for later writes. */
+export async function releaseBlobs(tx: Tx, owners: string[]): Promise<void> {
+  if (owners.length === 0) return;
+  await tx
+    .insertInto("loose_blobs")
+    .columns(["hash"])
+    .expression(tx.selectFrom("blob_owners").select("hash").where("owner", "in", owners))
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  await tx.deleteFrom("blob_owners").where("owner", "in", owners).execute();
+}
+
+/** It needs the store to itself, since another write may be about to own one. Returns their size in bytes. */
+export async function eraseUnownedBlobs(tx: Tx, hashes: string[]): Promise<number> {
+  const gone = await tx
+    .deleteFrom("blobs")
+    .where("hash", "in", hashes)
+    .where(({ not, exists, selectFrom }) =>
+      not(exists(selectFrom("blob_owners").select("owner").whereRef("blob_owners.hash", "=", "blobs.hash"))),
+    )
+    .returning(({ fn }) => fn<number>("length", ["data"]).as("bytes"))
+    .execute();
+  return gone.reduce((sum, { bytes }) => sum + bytes, 0);
 }

@@ -2,13 +2,18 @@ import Database from "better-sqlite3";
 import { sql } from "kysely";
 import { type StorageConfig, storageSchema } from "../base/config.ts";
 import { AnyrtError, messageOf } from "../base/errors.ts";
+import { MiB } from "../base/limits.ts";
 import { DiskSpace, ROOM_BYTES } from "./disk-space.ts";
 import { migrate } from "./migrations.ts";
 import { regexpLike } from "./patterns.ts";
+import { compactFile } from "./sqlite-compact.ts";
 import { kyselyOn, whenUnlocked } from "./sqlite-driver.ts";
 import { sqliteMatcher } from "./sqlite-matcher.ts";
 import type { Store, Write } from "./store.ts";
 import { WalFlush } from "./wal-flush.ts";
+
+/** Twice what SQLite lets the log reach between its own checkpoints. */
+const IDLE_LOG_BYTES = 8 * MiB;
 
 /** Opens the database in `file`, or one that keeps nothing for ":memory:", and migrates it. */
 export async function openSqlite(
@@ -27,6 +32,8 @@ export async function openSqlite(
       // Zeroes deleted rows in pages that are written anyway. `compact` cuts off the pages that are free.
       opened.pragma("secure_delete = fast");
       opened.pragma("synchronous = normal");
+      // Else the log would keep the size of the largest write.
+      opened.pragma(`journal_size_limit = ${IDLE_LOG_BYTES}`);
     });
     opened.function("regexp_like", { deterministic: true }, regexpLike());
     const db = kyselyOn(opened);
@@ -54,12 +61,12 @@ export async function openSqlite(
       },
       writeUnflushed,
       flushToDisk,
-      compact: () =>
-        db
-          .connection()
-          .execute(() =>
-            whenUnlocked(() => opened.exec("pragma incremental_vacuum; pragma wal_checkpoint(truncate)")),
-          ),
+      compact: (maxBytes) =>
+        db.connection().execute(async () => {
+          let hasMore = false;
+          await whenUnlocked(() => (hasMore = compactFile(opened, maxBytes)));
+          return hasMore;
+        }),
       damage: () =>
         sql<{ quick_check: string }>`pragma quick_check`.execute(db).then(
           ({ rows }) => rows.map((row) => row.quick_check).filter((line) => line !== "ok"),

@@ -34,8 +34,8 @@ export interface Store {
   writeUnflushed: Write;
   /** Returns once all that is stored survives a power cut. Callers that wait together share one flush. */
   flushToDisk(): Promise<void>;
-  /** Gives the space of deleted rows back to the system. */
-  compact(): Promise<void>;
+  /** Gives the space of deleted rows back to the system: all, or about `maxBytes`. Returns whether there is more. */
+  compact(maxBytes?: number): Promise<boolean>;
   /** What a check of the stored data finds wrong. It reads all of it. */
   damage(): Promise<string[]>;
   close(): Promise<void>;

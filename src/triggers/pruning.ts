@@ -1,3 +1,4 @@
+import { retentionDays } from "../base/retention-config.ts";
 import { deleteObject } from "./objects.ts";
 import type { RegistryParts } from "./parts.ts";
 import { dropRow } from "./rows.ts";
@@ -6,7 +7,7 @@ const DAY_MS = 86_400_000;
 
 /** Removes old firings, and the `once` triggers that had them. A day is the least: they tell loops and repeats. */
 export function prune({ store, config, now }: RegistryParts): Promise<void> {
-  const cutoff = now() - Math.max(1, config.retention.days) * DAY_MS;
+  const cutoff = now() - Math.max(1, retentionDays(config.retention)) * DAY_MS;
   return store.write(async (tx) => {
     await tx.deleteFrom("firings").where("ended_at", "<", cutoff).execute();
     const spent = await tx

@@ -7,10 +7,12 @@ export async function tablesOf({ store: { db, cluster } }: System) {
   return (await db.introspection.getTables()).filter(({ schema }) => schema === own);
 }
 
-/** The rows of every table that the database has, as text. The servers' heartbeats come by themselves, so they are left out. */
+/** The rows of every table that the database has, as text. Heartbeats and retention's position come by themselves, and are left out. */
 export async function allRows(system: System) {
   const { db } = system.store;
-  const tables = (await tablesOf(system)).filter(({ name }) => !/^(heartbeats|search_tokens_.*)$/.test(name));
+  const tables = (await tablesOf(system)).filter(
+    ({ name }) => !/^(heartbeats|sweeps|search_tokens_.*)$/.test(name),
+  );
   const all: Record<string, string[]> = {};
   for (const { name } of tables) {
     const { rows } = await sql`select * from ${sql.table(name)}`.execute(db);

@@ -6,6 +6,7 @@ import { type Finding, failure, failureOf, ok } from "./finding.ts";
 import { checkFolder, checkRuns, checkSecrets, checkStore, exists } from "./home.ts";
 import { checkModels } from "./models.ts";
 import { checkOverlays } from "./overlays.ts";
+import { checkRetention } from "./retention.ts";
 import { checkShell } from "./shell.ts";
 
 const OLDEST_NODE = "20.20";
@@ -52,6 +53,7 @@ export async function* examine(given: string | undefined, offline: boolean): Asy
     yield* await checkOverlays(system);
     yield* await checkShell(system);
     yield* await checkRuns(system);
+    yield await checkRetention(system);
     yield* await checkModels(system, offline);
   } finally {
     await system.close();

@@ -45,7 +45,7 @@ export async function openPostgres(
       writeUnflushed: write,
       flushToDisk: async () => {},
       // Both are the server's own work, by autovacuum and by checksums.
-      compact: async () => {},
+      compact: async () => false,
       damage: async () => [],
       async close() {
         await diskSpace.close();

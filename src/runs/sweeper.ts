@@ -1,0 +1,117 @@
+// Applies retention in the background. The home has the position of the pass, so that short-lived processes add up to
+// whole passes. Two that sweep at once only repeat each other's reads.
+
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Config } from "../base/config.ts";
+import { messageOf } from "../base/errors.ts";
+import { retentionDays } from "../base/retention-config.ts";
+import { readCounter } from "../store/counters.ts";
+import type { Db, Tables } from "../store/schema.ts";
+import { isCutOff, type Store } from "../store/store.ts";
+import { KEEPS_ALL_COUNTER } from "../store/sweep-tables.ts";
+import { DAY_MS } from "./retention.ts";
+import { newSweep, type Position, passOver } from "./sweep.ts";
+
+const FIRST_LOOK_MS = 2000;
+const LOOK_MS = 60_000;
+/** Between passes, or a tenth of the retention if that is less. */
+const MAX_REST_MS = 6 * 3_600_000;
+/** A pass that has not moved for this long has no process. */
+const ABANDONED_MS = 1000;
+const SLICE = { workMs: 20, pauseMs: 40 };
+const CLOSING_SLICE_MS = 100;
+/** However short the retention, a client of this process has this long to fetch a result or repeat a request. */
+const GRACE_MS = 600_000;
+
+type Retention = Config["retention"];
+
+/** A home from before retention applied by itself was promised that nothing is removed. */
+export async function isSwept(db: Db, { days }: Retention): Promise<boolean> {
+  return days !== undefined || (await readCounter(db, KEEPS_ALL_COUNTER)) === 0;
+}
+
+export class Sweeper {
+  private readonly store: Store;
+  private readonly retention: Retention;
+  private readonly engineTag: string;
+  private readonly openedAt = Date.now();
+  private readonly closing = new AbortController();
+  private readonly looking: Promise<void>;
+  private hasLooked = false;
+
+  constructor(store: Store, retention: Retention, engineTag: string) {
+    this.store = store;
+    this.retention = retention;
+    this.engineTag = engineTag;
+    this.looking = this.keepLooking();
+  }
+
+  /** A process that ends before its first look, as a command does, takes one slice now if one is due. */
+  async close(): Promise<void> {
+    this.closing.abort();
+    await this.looking;
+    if (!this.hasLooked) await this.look({ sliceMs: CLOSING_SLICE_MS, isForced: false });
+  }
+
+  private async keepLooking(): Promise<void> {
+    for (let waitMs = FIRST_LOOK_MS; await this.pause(waitMs); waitMs = LOOK_MS) {
+      const isForced = !this.hasLooked;
+      this.hasLooked = true;
+      await this.look({ sliceMs: SLICE.workMs, isForced });
+    }
+  }
+
+  /** Returns whether to go on. */
+  private pause(ms: number): Promise<boolean> {
+    return sleep(ms, true, { signal: this.closing.signal, ref: false }).catch(() => false);
+  }
+
+  private async look({ sliceMs, isForced }: { sliceMs: number; isForced: boolean }): Promise<void> {
+    const { db } = this.store;
+    try {
+      if (!(await isSwept(db, this.retention))) return;
+      const last = await db.selectFrom("sweeps").selectAll().executeTakeFirst();
+      if (last && !isForced && !this.isDueAfter(last)) return;
+      await this.pass(last?.stage ? { stage: last.stage, after: last.after_key } : undefined, sliceMs);
+    } catch (error) {
+      if (!isCutOff(error))
+        process.emitWarning(`Old runs could not be removed: ${messageOf(error)}`, "AnyrtWarning");
+    }
+  }
+
+  private get retentionMs(): number {
+    return retentionDays(this.retention) * DAY_MS;
+  }
+
+  private isDueAfter({ stage, swept_at }: Tables["sweeps"]): boolean {
+    const restMs = Math.min(stage ? ABANDONED_MS : MAX_REST_MS, this.retentionMs / 10);
+    // A clock that was set back must not put the next pass off.
+    return Math.abs(Date.now() - swept_at) >= restMs;
+  }
+
+  private async pass(from: Position | undefined, sliceMs: number): Promise<void> {
+    const now = Date.now();
+    const cutoff = Math.floor(Math.min(now - this.retentionMs, Math.max(this.openedAt, now - GRACE_MS)));
+    let [position, sliceEnd] = [from, performance.now() + sliceMs];
+    for await (position of passOver(newSweep(this.store, { cutoff, engineTag: this.engineTag }), from)) {
+      if (performance.now() < sliceEnd) continue;
+      await this.save(position);
+      if (!(await this.pause(SLICE.pauseMs))) return;
+      sliceEnd = performance.now() + sliceMs;
+    }
+    if (position) await this.save(undefined);
+  }
+
+  private async save(position: Position | undefined): Promise<void> {
+    const row = { stage: position?.stage ?? null, after_key: position?.after ?? "", swept_at: Date.now() };
+    await this.store.writeUnflushed(
+      (tx) =>
+        tx
+          .insertInto("sweeps")
+          .values({ id: 1, ...row })
+          .onConflict((conflict) => conflict.column("id").doUpdateSet(row))
+          .execute(),
+      [],
+    );
+  }
+}
