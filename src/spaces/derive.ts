@@ -5,6 +5,7 @@ import type { Json } from "../base/codec.ts";
 import { sha256 } from "../base/ids.ts";
 import { holdFiles } from "../store/files.ts";
 import type { Tables, Tx } from "../store/schema.ts";
+import { FORMER_NAMES, formerNameRows } from "./former-names.ts";
 import { linkTargets, nameKey } from "./link-targets.ts";
 import { type ObjectAddress, TYPE_OF_TYPES } from "./objects.ts";
 
@@ -108,6 +109,8 @@ export async function deriveRows(
       ...columnsOf(item),
     }));
   });
+  for (const row of formerNameRows(key.space_id, jsonOf(content.fields[FORMER_NAMES])))
+    values.push({ ...key, ...row });
   const links = linkTargets(properties, markdown).map((link) => ({ ...key, ...link }));
   for (let start = 0; start < values.length; start += ROWS_PER_INSERT) {
     await tx

@@ -2,6 +2,7 @@
 
 import { posix } from "node:path";
 import type { Db } from "../store/schema.ts";
+import { formerNamesOf, idsFormerlyNamed } from "./former-names.ts";
 import { leafOf, NOTE_ENDING, nameKey, OBJECT_ID } from "./link-targets.ts";
 import { HIDDEN_TYPES, MEMORY_TYPE } from "./objects.ts";
 import type { ObjectRow } from "./read.ts";
@@ -54,7 +55,7 @@ export async function linksTo(db: Db, object: ObjectRow, onCut?: () => void): Pr
     .crossJoin("objects")
     .select(["objects.id", "name", "type", "properties", "via", "target"])
     .where("link.space_id", "=", object.space_id)
-    .where("leaf", "in", [object.id, leafOf(object.name)])
+    .where("leaf", "in", [object.id, leafOf(object.name), ...(await formerNamesOf(db, object))])
     .whereRef("objects.space_id", "=", "link.space_id")
     .whereRef("objects.id", "=", "link.object_id")
     .where("deleted", "=", 0)
@@ -75,21 +76,36 @@ export async function linksTo(db: Db, object: ObjectRow, onCut?: () => void): Pr
   return [...links.values()];
 }
 
-/** The oldest first. */
+/** What an object's former names are to be once it is called `name`. `undefined`: as they are. */
+export async function formerNamesAfter(
+  db: Db,
+  object: ObjectRow,
+  name: string,
+): Promise<string[] | undefined> {
+  const leaf = leafOf(object.name);
+  if (leaf === leafOf(name)) return undefined;
+  const links = db.selectFrom("object_links").select("leaf").where("space_id", "=", object.space_id);
+  if (!(await links.where("leaf", "=", leaf).limit(1).executeTakeFirst())) return undefined;
+  return [...new Set([...(await formerNamesOf(db, object)), leaf])];
+}
+
+/** The objects that have that name, or else those that had it. The oldest first. */
 export async function candidatesFor(
   db: Db,
   spaceId: string,
   target: string,
 ): Promise<(Candidate & { type: string })[]> {
-  const rows = await db
+  const visible = db
     .selectFrom("objects")
     .select(["id", "name", "type", "properties", "created_at"])
     .where("space_id", "=", spaceId)
-    .where(OBJECT_ID.test(target) ? "id" : "name_key", "in", [nameKey(target), leafOf(target)])
     .where("deleted", "=", 0)
     .where("type", "not in", HIDDEN_TYPES)
-    .limit(MAX_LINKS)
-    .execute();
+    .limit(MAX_LINKS);
+  const column = OBJECT_ID.test(target) ? "id" : "name_key";
+  const named = await visible.where(column, "in", [nameKey(target), leafOf(target)]).execute();
+  const renamed = named.length > 0 ? [] : await idsFormerlyNamed(db, spaceId, target);
+  const rows = renamed.length > 0 ? await visible.where("id", "in", renamed).execute() : named;
   return rows
     .sort((a, b) => a.created_at - b.created_at || (a.id < b.id ? -1 : 1))
     .map(({ id, name, type, properties }) => ({ id, name, type, path: pathOf(properties) }));

@@ -19,6 +19,8 @@ import {
   propertiesOf,
   setJson,
 } from "./documents.ts";
+import { FORMER_NAMES } from "./former-names.ts";
+import { formerNamesAfter } from "./links.ts";
 import { addressOf, TYPE_OF_TYPES } from "./objects.ts";
 import { MAX_MARKDOWN_CHARS, type Operation, type TypeChange } from "./operations.ts";
 import { checkedValue } from "./properties.ts";
@@ -183,12 +185,19 @@ export class Writer {
     resolve: (id: Json) => Json,
     isNew: boolean,
   ): Promise<string> {
-    const { properties } = content;
+    const { name, properties } = content;
     const values =
       isNew || properties
         ? await this.checked(await this.type(typeKey), properties ?? {}, resolve, isNew)
         : [];
-    await this.change(id, (document) => setContent(document, typeKey, content, values));
+    const formerNames =
+      isNew || name === undefined
+        ? undefined
+        : await formerNamesAfter(this.tx, await getRow(this.tx, this.spaceId, id, true), name);
+    await this.change(id, (document) => {
+      setContent(document, typeKey, content, values);
+      if (formerNames) setFields(document, { [FORMER_NAMES]: JSON.stringify(formerNames) });
+    });
     return id;
   }
 

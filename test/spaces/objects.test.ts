@@ -156,6 +156,18 @@ test("links and backlinks follow properties and [[names]], also to what comes la
   expect(await value("await c.delete_object(space, t.id); await c.backlinks(space, ann.id)")).toEqual([]);
 });
 
+test("a renamed object keeps its links, until another takes its old name", async () => {
+  const { value } = await withTasks();
+  await value(`const trip = await add("Oslo"), plan = await add("Plan", {}, "See [[oslo]].");
+    const targets = async () => (await c.links(space, plan.id)).map(({ name }) => name);
+    for (const name of ["Oslo trip", "Norway"]) await c.update_object(space, trip.id, { name })`);
+  expect(await value("targets()")).toEqual(["Norway"]);
+  expect(await value("c.backlinks(space, trip.id)")).toMatchObject([{ name: "Plan" }]);
+  await value('await add("Oslo")');
+  expect(await value("targets()")).toEqual(["Oslo"]);
+  expect(await value("c.backlinks(space, trip.id)")).toEqual([]);
+});
+
 test("a created space is reached by name or id, and not from another working space", async () => {
   const { value, system } = await withTasks();
   const { id } = await value(
