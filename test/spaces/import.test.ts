@@ -1,4 +1,4 @@
-import { cpSync, renameSync, rmSync, symlinkSync, utimesSync } from "node:fs";
+import { cpSync, readFileSync, renameSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cli } from "../support/cli.ts";
@@ -233,3 +233,15 @@ test("the commands make a space, leave the home out, and fail for a note that wa
   expect(JSON.parse(exported.stdout)).toMatchObject({ added: ["a.md"], faults: [] });
   expect((await cli(["space", "import", out, "--space", "agent"], { home })).stderr).toMatch(/read-only/);
 }, 60_000);
+
+test("a day that is spelled in one clear way is a date, and an export leaves its spelling", async () => {
+  const days = ["2026/3/1", "01.03.2026", "1 Mar 2026", "March 1st, 2026"];
+  const notes = days.map((day, index) => [`${index}.md`, `---\ndue: ${day}\nseen: 01/03/2026\n---\n`]);
+  const { importing, exporting, value, folder } = await withVault(Object.fromEntries(notes));
+  expect(await importing()).toMatchObject({ warnings: [], faults: [] });
+  const { objects } = await value('c.query_objects(space, { type: "page", filter: { due: "2026-03-01" } })');
+  expect(objects.map(({ properties }: any) => properties.seen)).toEqual(days.map(() => "01/03/2026"));
+  await value('await c.put_markdown(space, (await named("2")).id, "Text")');
+  await exporting();
+  expect(readFileSync(join(folder, "2.md"), "utf8")).toBe(`${notes[2]?.[1]}Text`);
+});

@@ -3,6 +3,7 @@
 import type { Json } from "../../base/codec.ts";
 import { machineTimeZone } from "../../base/time-zone.ts";
 import { checkedValue, isList, type Kind, normalDate, type Property } from "../properties.ts";
+import { withIsoDay } from "./dates.ts";
 import type { Entry } from "./front-matter.ts";
 
 /** Obsidian's own lists, and what parts their items when they are written as one text. */
@@ -26,7 +27,7 @@ export function shapeOf({ key, value, texts }: Entry): Shape {
   if (Array.isArray(value) || SEPARATORS.has(key)) return "tags";
   if (typeof value !== "string") return typeof value === "number" ? "number" : "boolean";
   if (/^\+?\d+$/.test(value)) return "digits";
-  return normalDate(value, "UTC") ? "date" : "text";
+  return normalDate(withIsoDay(value), "UTC") ? "date" : "text";
 }
 
 /** The kind for a new property. A few odd values, as in a template, do not turn all dates or numbers into text. */
@@ -53,7 +54,7 @@ export function valueFor(property: Property, entry: Entry, reading: Reading): Js
   const [text] = texts;
   if (text === undefined || (text === "" && kind !== "text")) return null;
   if (kind === "number" || kind === "boolean") return checkedValue(property, [value].flat()[0] ?? null);
-  if (kind === "date") return checkedValue(property, text, reading.timezone ?? machineTimeZone());
+  if (kind === "date") return checkedValue(property, withIsoDay(text), reading.timezone ?? machineTimeZone());
   return checkedValue(property, kind === "link" ? (reading.idOf(text) ?? text) : text);
 }
 
