@@ -93,7 +93,7 @@ async function addTurns(tx: Tx, chat: Chat, given: Turn[], timezone: string): Pr
   const runIdOf = ({ id }: Turn): string => derivedId("import", chat_id, id);
   const known = await tx
     .selectFrom("turns")
-    .select("id")
+    .select(["id", "text"])
     .where((where) => where.and({ space, chat: name }))
     .where(
       "id",
@@ -101,6 +101,13 @@ async function addTurns(tx: Tx, chat: Chat, given: Turn[], timezone: string): Pr
       given.map(({ id }) => id),
     )
     .execute();
+  const clashing = given.find(({ id, text }) =>
+    known.some((row) => row.id === id && row.text !== speechOf(text)),
+  );
+  if (clashing) {
+    const cause = `The chat has a turn with the id ${shown(clashing.id)} and another text, so nothing was imported.`;
+    throw new AnyrtError("conflict", `${cause} Give this one a new id, or import into another chat.`);
+  }
   const turns = given.filter(({ id }) => !known.some((row) => row.id === id));
   if (turns.length === 0) return 0;
 

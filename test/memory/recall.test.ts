@@ -176,4 +176,16 @@ test("an import skips the turns that it has, and stores nothing if one is wrong"
   await expect(load(turn("b"), turn("c", "soon"))).rejects.toThrow("index 1");
   await expect(load(turn("b"), turn("b"))).rejects.toThrow("Give each its own");
   expect(await load(turn("a"), turn("b"))).toEqual({ added: 1, skipped: 1 });
+  await expect(load(turn("c"), { ...turn("a"), text: "Bye" })).rejects.toThrow('"a" and another text');
+  expect(await load(turn("c"))).toEqual({ added: 1, skipped: 0 });
+});
+
+test("an imported time may be in seconds", async () => {
+  const { runtime, value } = await sweeping();
+  await runtime.importChat({
+    chat: "c",
+    turns: [{ id: "a", speaker: "Ana", text: "Hi", at: 1_898_589_600.5 }],
+  });
+  const [{ at }] = await value('history.recent_turns(space, { chat: "c" })');
+  expect(Date.parse(at)).toBe(1_898_589_600_500);
 });
