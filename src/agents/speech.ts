@@ -49,6 +49,11 @@ export async function recordSpeech(
       .set({ ...said, seq })
       .where("run_id", "=", runId)
       .execute();
+    // A summary that was made while the turn waited lacks its end. At its new place, the turn is summarised again.
+    await tx
+      .deleteFrom("history_chunks")
+      .where((where) => where.and({ space, chat, last: before.number }))
+      .execute();
     return;
   }
   const row = await tx.selectFrom("chats").select("parent").where("id", "=", id).executeTakeFirstOrThrow();

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { runCell } from "../support/scripted-model.ts";
 import { DAY, MALFORMED, numbered, SENSIBLE, sweeping } from "./sweeping.ts";
 
 describe("rollup", () => {
@@ -16,6 +17,23 @@ describe("rollup", () => {
     ]);
     await sweep("rollup");
     expect(calls).toHaveLength(12);
+  });
+
+  test("a turn that was waiting when it was summarised is summarised again, with its end", async () => {
+    const { say, sweep, value, script, runtime } = await sweeping(
+      { rollup: (parts) => ({ summary: parts.at(-1).text }) },
+      { tools: { pay: { needsApproval: true, execute: () => "paid" } } },
+    );
+    script.chat = ({ messages }) =>
+      messages.at(-1)?.role === "tool" ? "It is paid." : runCell('await use("tools@v1").pay()');
+    await say(numbered(9));
+    const { interrupts }: any = await runtime.ask("Pay the rent.", { chat: "c" });
+    await sweep("rollup");
+    await runtime.resolve(interrupts[0].id, { approved: true });
+    await sweep("rollup");
+    expect(await value('await history.chunks_at_level(space, 1, { chat: "c" })')).toMatchObject([
+      { last: 10, summary: expect.stringContaining("It is paid.") },
+    ]);
   });
 
   test("after a malformed reply, the turns' first words stand in", async () => {
