@@ -107,5 +107,7 @@ async function account(
   else if (row.state === "active" && changes.failures >= parts.config.triggers.maxFailures) {
     const times = changes.failures === 1 ? "" : ` ${changes.failures} times in a row, last`;
     await disable(parts, tx, trigger, `It failed${times} in ${id}: ${error}`, id);
+  } else if (definition.kind === "event") {
+    await tell(parts, tx, trigger, `failed, in ${id}, and what set it off is not handled: ${error}`, id);
   }
 }
