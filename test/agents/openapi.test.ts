@@ -154,6 +154,31 @@ test("bind fixes an argument wherever it is, and names the operations that it do
   expect(last().url).toBe("/customers/c_1/orders");
 });
 
+test("bind fixes a field of a body that is one argument", async () => {
+  const order = { properties: { customer: STRING, cents: { type: "integer" } }, required: ["customer"] };
+  const post = (operationId: string, schema: object) => ({
+    post: { operationId, requestBody: content(schema) },
+  });
+  const document = documentOf({
+    "/customers/{customer}": post("clash", order),
+    "/one": post("one", { oneOf: [order, STRING] }),
+    "/many": post("many", { type: "array", items: order }),
+  });
+  const { digest, service, warnings } = await withApi(document, {}, { bind: { customer: "c_1" } });
+  expect(warnings).toEqual([]);
+  for (const call of ["clash({ body: OTHER })", "one({ body: OTHER })", "many({ body: [{}, OTHER] })"]) {
+    const code = `await tools.shop_${call.replace("OTHER", '{ customer: "c_2" }')}`;
+    expect(await digest(code)).toContain('"customer" in the body is fixed');
+  }
+  await digest(`await tools.shop_clash({ body: { cents: 1 } }); await tools.shop_one();
+    await tools.shop_many({ body: [{ customer: "c_1" }, {}] })`);
+  expect(service.seen.map(({ url, body }) => [url, JSON.parse(String(body))])).toEqual([
+    ["/customers/c_1", { cents: 1, customer: "c_1" }],
+    ["/one", { customer: "c_1" }],
+    ["/many", [{ customer: "c_1" }, { customer: "c_1" }]],
+  ]);
+});
+
 test("an object that is spread over the query cannot stand in for a bound parameter", async () => {
   const parameters = ["customer", "filter"].map((name) => ({ name, in: "query" }));
   const document = documentOf({ "/orders": { get: { operationId: "list", parameters } } });

@@ -10,6 +10,7 @@ import { defineEffect, type Effect, type EffectContext, type SyncContext } from 
 import { Waiting } from "../../runs/waits.ts";
 import { type Context, fill, withPlaceholders } from "../context.ts";
 import { readScope } from "../scope.ts";
+import { withFixedFields } from "./bound-body.ts";
 import { inputCheck } from "./input-check.ts";
 import { requireContext } from "./placeholders.ts";
 import type { CommonEntry, Input, Schema, Tool } from "./tool.ts";
@@ -28,23 +29,33 @@ export function propertiesOf(schema: Schema | undefined): Record<string, Schema>
   return (schema?.properties ?? {}) as Record<string, Schema>;
 }
 
+/** The names that `bind` can fix in a tool. */
+export function bindableIn({ inputSchema, wholeBody }: Tool): string[] {
+  return Object.keys({ ...propertiesOf(inputSchema), ...wholeBody?.fields });
+}
+
 /** `isAlone`: the entry has no other tool. Else each of its tools keeps its description, and binds what it has. */
 export function methodOf(tool: Tool, entry: CommonEntry, isAlone: boolean): DeclaredMethod {
-  const { name, inputSchema = { type: "object" }, defaults = {} } = tool;
+  const { name, inputSchema = { type: "object" }, defaults = {}, wholeBody } = tool;
   const given = Object.entries(entry.bind ?? {});
   const bound = Object.fromEntries(given.filter(([key]) => isAlone || key in propertiesOf(inputSchema)));
+  const inBody = Object.fromEntries(given.filter(([key]) => Object.hasOwn(wholeBody?.fields ?? {}, key)));
   const check = inputCheck(tool);
 
   async function complete(written: Input, run: SyncContext): Promise<Input> {
     const { context } = readScope(run);
     requireUnbound(name, bound, written);
     const unwritten = Object.entries(defaults).filter(([key]) => !Object.hasOwn(written, key));
-    requireContext(name, entry, { ...Object.fromEntries(unwritten), ...bound }, context);
+    requireContext(name, entry, { ...Object.fromEntries(unwritten), ...bound, ...inBody }, context);
     const own = { ...defaults, ...written };
     const input = {
       ...(tool.keepsPlaceholders ? own : filled(own, inputSchema, context)),
       ...filled(bound, inputSchema, context),
     };
+    if (wholeBody && Object.keys(inBody).length > 0) {
+      const fixed = filled(inBody, { properties: wholeBody.fields }, context);
+      input[wholeBody.key] = withFixedFields(name, input[wholeBody.key] ?? {}, fixed);
+    }
     return masking(run, () => check(input));
   }
 

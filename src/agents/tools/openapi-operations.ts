@@ -5,7 +5,7 @@ import { METHODS } from "./call.ts";
 import { type Body, type Endpoint, isJson, MEDIA_TYPES } from "./call-request.ts";
 import type { Place } from "./call-values.ts";
 import { faultInDocument, listOf, type Node, nodeOf, type OpenApiDocument } from "./openapi-document.ts";
-import type { Schema } from "./tool.ts";
+import type { Schema, Tool } from "./tool.ts";
 
 /** The specification has these ignored as parameters. */
 const RESERVED_HEADERS = /^(accept|content-type|authorization)$/i;
@@ -24,6 +24,7 @@ export interface Signature {
   endpoint: Endpoint;
   inputSchema: Schema;
   outputSchema?: Schema;
+  wholeBody?: Tool["wholeBody"];
 }
 
 export function operationsOf(document: OpenApiDocument): Operation[] {
@@ -87,11 +88,13 @@ export function signatureOfOperation(
   }
   const body = method === "GET" || method === "HEAD" ? undefined : addBody(document, node, args);
   const properties = Object.fromEntries(args.properties);
+  const key = body?.key;
   const input = { type: "object", properties, required: args.required, additionalProperties: false };
   return {
     endpoint: { method, url: base + template, headers, places, body },
     inputSchema: document.standalone(input),
     outputSchema: outputOf(document, node),
+    wholeBody: key === undefined ? undefined : { key, fields: anyFieldsOf(document, properties[key], 0) },
   };
 }
 
@@ -102,7 +105,7 @@ function parametersOf(document: OpenApiDocument, { parameters }: Node, path: str
   return [...new Map(all.map((each) => [`${each.in} ${each.name}`, each])).values()];
 }
 
-/** The fields of an object stand beside the parameters, where `bind` reaches them. Any other body is `body`. */
+/** The fields of an object stand beside the parameters. Any other body is `body`. */
 function addBody(document: OpenApiDocument, { requestBody }: Node, args: Arguments): Body | undefined {
   const { content, required } = document.resolved(requestBody);
   const types = Object.keys(nodeOf(content));
@@ -155,6 +158,16 @@ function fieldsOf(document: OpenApiDocument, given: unknown, depth: number): Fie
     properties: [...parts.flatMap((part) => part.properties), ...Object.entries(nodeOf(properties))],
     required: [...parts.flatMap((part) => part.required), ...listOf(required)],
   };
+}
+
+/** The fields that the schema has in any of its variants, or in its items. */
+function anyFieldsOf(document: OpenApiDocument, given: unknown, depth: number): Record<string, Schema> {
+  if (given === undefined || depth > MAX_MERGED_DEPTH) return {};
+  const { properties, items, allOf, anyOf, oneOf } = document.resolved(given);
+  const parts = [items, ...[allOf, anyOf, oneOf].flatMap(listOf)];
+  const own = Object.entries(nodeOf(properties)).map(([name, field]) => [name, document.resolved(field)]);
+  const inner = parts.flatMap((part) => Object.entries(anyFieldsOf(document, part, depth + 1)));
+  return Object.fromEntries([...inner, ...own]);
 }
 
 function outputOf(document: OpenApiDocument, { responses }: Node): Schema | undefined {

@@ -7,7 +7,7 @@ import { isWrite } from "../../effects/http/client.ts";
 import { CALL_KEYS, callTool, secretsOf } from "./call.ts";
 import { argumentsIn, urlTemplate } from "./call-template.ts";
 import { isRecord } from "./call-values.ts";
-import { propertiesOf } from "./method.ts";
+import { bindableIn } from "./method.ts";
 import { faultInDocument, listOf, type Node, nodeOf, OpenApiDocument } from "./openapi-document.ts";
 import { type Operation, operationsOf, serverOf, signatureOfOperation } from "./openapi-operations.ts";
 import { readDocument } from "./openapi-source.ts";
@@ -67,7 +67,7 @@ export const openApiKind: ToolKind<OpenApiEntry> = {
 /** Whoever binds a customer's id expects it to confine the agent, and these operations are not confined. */
 function unbound({ bind = {} }: OpenApiEntry, tools: Tool[]): Finding[] {
   const keys = Object.keys(bind);
-  const free = tools.filter(({ inputSchema }) => !keys.some((key) => key in propertiesOf(inputSchema)));
+  const free = tools.filter((tool) => !bindableIn(tool).some((key) => keys.includes(key)));
   if (keys.length === 0 || free.length === 0 || free.length === tools.length) return [];
   const names = choices(
     "",
