@@ -46,7 +46,7 @@ test("a wrong key or value lists the right ones, and writes nothing", async () =
     'add("x", { cost: "3" })': /takes a number/,
     'add("x", { cost: 0 / 0 })': /cannot be NaN/,
     'add("x", { due: "2026-02-30" })': /such as "2026-03-01"/,
-    'add("x", { due: "2026-02-03T10:00:00" })': /offset or Z/,
+    'add("x", { due: "3 Feb, ten o clock" })': /or a time such as/,
     'add("x", { tags: "a" })': /a list/,
     'add("x", { owner: "Ann" })': /an object's id/,
     'add("x", { needs: ["obj_" + "0".repeat(20)] })': /object_not_found/,

@@ -269,3 +269,11 @@ test("a page of large bodies ends early, and the next goes on from there", async
     [["c"], false],
   ]);
 });
+
+test("$contains finds an accent however it is encoded", async () => {
+  const { value } = await withTasks();
+  const names = ["Caf\u00e9 A", "Cafe\u0301 B"];
+  await value(`for (const name of ${JSON.stringify([...names, "Cafe C"])}) await add(name)`);
+  for (const part of ["caf\u00e9", "cafe\u0301"])
+    expect(await value(`names({ filter: { name: { $contains: "${part}" } } })`)).toEqual(names);
+});

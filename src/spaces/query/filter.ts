@@ -254,13 +254,17 @@ function isPattern(item: Json): item is Operators {
   return isRecord(item) && "$regex" in item;
 }
 
+/** As patterns. Text from macOS often has a letter and its accent as two characters, and looks the same. */
+function spellingsOf(text: string): string[] {
+  const spellings = new Set([text, text.normalize("NFC"), text.normalize("NFD")]);
+  return [...spellings].map((spelling) => spelling.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+}
+
 function patternOf(operator: string, text: string, options: Json = ""): string {
   if (typeof options !== "string" || !/^[ims]*$/.test(options))
     throw invalid("$options takes the letters i, m and s.");
   const pattern =
-    operator === "$contains"
-      ? `(?i)${text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}`
-      : `${options && `(?${options})`}${text}`;
+    operator === "$contains" ? `(?i)${spellingsOf(text).join("|")}` : `${options && `(?${options})`}${text}`;
   try {
     compilePattern(pattern);
     return pattern;
