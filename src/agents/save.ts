@@ -21,8 +21,9 @@ import { ALL } from "./names.ts";
 import { assertRevision, revisionOf, SOURCE_FILE } from "./revisions.ts";
 import { AGENTS_SPACE, DEFINITION_TYPE, findStored, type StoredDefinition } from "./stored.ts";
 import { kindOf, type ToolEntry } from "./tools/kinds.ts";
-import { propertiesOf } from "./tools/method.ts";
+import { bindableIn } from "./tools/method.ts";
 import { placeholderFindings } from "./tools/placeholders.ts";
+import { schemaSlips } from "./tools/schema-slips.ts";
 import type { Finding, Tool, ToolParts } from "./tools/tool.ts";
 
 export const MAX_DEFINITION_BYTES = 8 * MiB;
@@ -119,7 +120,7 @@ async function inline(
 }
 
 async function findingsOf(definition: Definition, parts: ToolParts): Promise<Finding[]> {
-  const findings = await missingFrom(definition, parts);
+  const findings = [...schemaSlips(definition), ...(await missingFrom(definition, parts))];
   const owners = new Map(
     internalMethods(definition, parts.catalog, parts, true).map(({ facts }) => [
       facts.name,
@@ -142,6 +143,7 @@ async function findingsOf(definition: Definition, parts: ToolParts): Promise<Fin
       if (!secrets.has(name)) found.push({ path: [], message, isWarning: true });
     }
     found.push(...bindFindings(entry, tools), ...placeholderFindings(entry, declared));
+    found.push(...schemaSlips(entry));
     findings.push(...found.map((finding) => ({ ...finding, path: ["tools", index, ...finding.path] })));
   }
   return findings;
@@ -164,7 +166,7 @@ async function examine(
 
 /** A mistyped key would bind nothing, and leave the real argument to the cell. */
 function bindFindings({ bind = {} }: ToolEntry, tools: Tool[]): Finding[] {
-  const keys = new Set(tools.flatMap(({ inputSchema }) => Object.keys(propertiesOf(inputSchema))));
+  const keys = new Set(tools.flatMap(bindableIn));
   return Object.keys(bind)
     .filter((key) => keys.size > 0 && !keys.has(key))
     .map((key) => ({

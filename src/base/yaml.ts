@@ -4,6 +4,7 @@ import { type Fault, messageOf } from "./errors.ts";
 import { isLongInteger } from "./exact-json.ts";
 import { textOfFile } from "./text.ts";
 import { syntaxAdvice, valueAdvice } from "./yaml-advice.ts";
+import { slipsIn } from "./yaml-slips.ts";
 
 interface ParsedYaml<Data> {
   data: Data;
@@ -14,17 +15,24 @@ interface ParsedYaml<Data> {
   faultAt(path: PropertyKey[], message: string): Fault;
 }
 
-/** Parses a YAML file against `schema`. Each fault names its line and key. An empty file is `{}`. */
+/** As a number, a postal code or an account would lose its first digit. */
+const LEADING_ZERO = /^0\d+$/;
+
+/**
+ * Parses a YAML file against `schema`. Each fault names its line and key. An empty file is `{}`.
+ * A file that `isForeign` was written for other programs, so its likely slips are not the user's to mend.
+ */
 export function parseYaml<Data>(
   file: string,
   bytes: Uint8Array,
   schema: z.ZodType<Data>,
+  { isForeign = false }: { isForeign?: boolean } = {},
 ): ParsedYaml<Data> | { faults: Fault[] } {
   // The parser takes a lone CR for text, so an opening comment would swallow the whole file.
   const text = textOfFile(file, bytes);
   if (typeof text !== "string") return { faults: [text] };
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false });
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const at = (offset: number, message: string): Fault => ({
     file,
     line: Math.max(1, lineCounter.linePos(offset).line),
@@ -39,9 +47,14 @@ export function parseYaml<Data>(
     };
   }
 
+  const slips = isForeign ? [] : slipsIn(document, text);
+  if (slips.length > 0) return { faults: slips.map(({ offset, message }) => at(offset, message)) };
+
   visit(document, {
     Scalar(_key, scalar) {
-      if (typeof scalar.value === "number" && isLongInteger(scalar.source)) scalar.value = scalar.source;
+      const { value, source = "" } = scalar;
+      if (typeof value === "number" && (isLongInteger(source) || LEADING_ZERO.test(source)))
+        scalar.value = source;
     },
   });
   let value: unknown;

@@ -51,7 +51,7 @@ test("every fault names its line and key", async () => {
   const source = `name: a
 instruction: Help.
 context:
-  - { name: code, default: 007 }
+  - { name: code, default: 7 }
 tools:
   - { name: x, type: clint }
   - name: y

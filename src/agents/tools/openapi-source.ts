@@ -67,7 +67,7 @@ function parsed(source: string, bytes: Uint8Array): Node {
     // The large ones are JSON, which this reads far faster than a YAML parser.
     return nodeOf(parseExactly(decodeUtf8(bytes) ?? ""));
   } catch {
-    const result = parseYaml(source, bytes, z.unknown());
+    const result = parseYaml(source, bytes, z.unknown(), { isForeign: true });
     if ("data" in result) return nodeOf(result.data);
     throw faultInDocument(
       result.faults.map(({ file, line, message }) => `${file}:${line}: ${message}`).join("; "),

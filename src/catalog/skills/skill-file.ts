@@ -50,7 +50,8 @@ export function parseSkillFile(file: string, text: string): SkillFile | { faults
     return { faults: [{ file, line: misspelt + 1, message }] };
   }
 
-  const parsed = parseYaml(file, Buffer.from(entriesOf(head).flatMap(quoted).join("\n")), frontMatter);
+  const yaml = Buffer.from(entriesOf(head).flatMap(quoted).join("\n"));
+  const parsed = parseYaml(file, yaml, frontMatter, { isForeign: true });
   if ("faults" in parsed) return parsed;
   const body = lines.slice(end + 1).join("\n");
   return {
