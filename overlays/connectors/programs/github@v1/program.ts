@@ -142,8 +142,14 @@ export async function list_issues(repo: string, query: IssueQuery = {}): Promise
   known(query, ["state", "labels", "assignee", "creator", "since", "sort", ...PAGING]);
   const { limit, cursor, labels, since, ...rest } = query;
   const filters = { ...rest, labels: labels && [labels].flat().join(","), since: isoTime("since", since) };
-  const page = await list({ path: repoPath(repo, "issues"), query: filters }, { limit, cursor }, issueOf);
-  return { ...page, items: page.items.filter(({ isPull }) => !isPull) };
+  const call = { path: repoPath(repo, "issues"), query: filters };
+  // GitHub lists pull requests among them, and a page of only those would read as "no issues".
+  for (let next = cursor; ; ) {
+    const page = await list(call, { limit, cursor: next }, issueOf);
+    const items = page.items.filter(({ isPull }) => !isPull);
+    if (items.length > 0 || !page.hasMore) return { ...page, items };
+    next = page.cursor;
+  }
 }
 
 /**
