@@ -36,7 +36,7 @@ export function conclude({ task, limits, grants }: Plan, progress: Progress): Co
     fuel: progress.fuel + undelivered,
     // A turn itself writes only its own chat. Each of its cells lists what that one wrote.
     writes: (grants.includes("loop") ? noProgress() : progress).writes,
-    notes: [...new Set(progress.notes.values())],
+    notes: [...new Set([...progress.notes, ...Object.values(progress.keyedNotes ?? {})])],
     ending: progress.end?.ending,
     sourceLine: lines.at(-1),
     digestChars: limits.digestChars,

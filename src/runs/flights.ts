@@ -7,7 +7,7 @@ import { type Broker, labelOf, type Passage, type Passed } from "./broker.ts";
 import type { EffectContext } from "./effect.ts";
 import type { Monitor } from "./monitor.ts";
 import { approve, interrupt, type PauseHost, sleepUntil } from "./pauses.ts";
-import type { PendingEffect } from "./progress.ts";
+import { hasNote, type PendingEffect } from "./progress.ts";
 import { type OutcomeRecord, scopeOf, syncContextOf } from "./records.ts";
 import type { ChildRequest } from "./request.ts";
 import type { RunResult } from "./result.ts";
@@ -214,8 +214,8 @@ export class Flights {
       },
       note: (text, key) => {
         const { journal } = this.host;
-        const isNew = (journal.progress.notes.get(key ?? text) ?? "") !== text;
-        if (isNew && !signal.aborted) journal.add({ type: "note", text, key });
+        if (!hasNote(journal.progress, text, key) && !signal.aborted)
+          journal.add({ type: "note", text, key });
       },
       idempotencyKey: `${row.id}-${n}`,
       emit: (event) => this.host.emit({ ...event, runId: row.id }),

@@ -45,8 +45,9 @@ export interface Progress {
   arrived: number[];
   output: string[];
   writes: Writes;
-  /** By key. */
-  notes: Map<string, string>;
+  notes: string[];
+  /** The notes that can be taken back, by key. */
+  keyedNotes?: Record<string, string>;
   end?: { ending: Ending; value?: string };
   failure?: Failure;
 }
@@ -65,7 +66,7 @@ export function noProgress(): Progress {
     arrived: [],
     output: [],
     writes: { counts: { done: 0, failed: 0, unknown: 0 }, first: [] },
-    notes: new Map(),
+    notes: [],
   };
 }
 
@@ -85,8 +86,7 @@ export function advance(progress: Progress, record: TraceRecord): void {
       progress.script = record.script;
       break;
     case "note":
-      if (record.text) progress.notes.set(record.key ?? record.text, record.text);
-      else progress.notes.delete(record.key ?? "");
+      addNote(progress, record.text, record.key);
       break;
     case "step":
       addStep(progress, record);
@@ -133,6 +133,21 @@ function addEvent(progress: Progress, event: GuestEvent): void {
     if (pending) pending.isAborted = true;
   } else if (event.type === "end") {
     progress.end = { ending: event.ending, value: event.payload };
+  }
+}
+
+/** Whether adding this note would change nothing. */
+export function hasNote({ notes, keyedNotes }: Progress, text: string, key?: string): boolean {
+  return key === undefined ? notes.includes(text) : (keyedNotes?.[key] ?? "") === text;
+}
+
+function addNote(progress: Progress, text: string, key?: string): void {
+  if (hasNote(progress, text, key)) return;
+  if (key === undefined) progress.notes.push(text);
+  else {
+    progress.keyedNotes ??= {};
+    if (text) progress.keyedNotes[key] = text;
+    else delete progress.keyedNotes[key];
   }
 }
 
