@@ -179,8 +179,8 @@ function spacesOver(http: Transport): Spaces {
       http.json("POST", path`/spaces/${space}/search`, { json: { ...options, query } }),
     get: async (space, id) => http.json("GET", path`/spaces/${space}/objects/${id}`),
     links: async (space, id) => http.json("GET", path`/spaces/${space}/objects/${id}/links`),
-    change: async (space, operations) =>
-      http.json("POST", path`/spaces/${space}/changes`, { json: { operations } }),
+    change: async (space, operations, options) =>
+      http.json("POST", path`/spaces/${space}/changes`, { json: { ...options, operations } }),
     merge: async (space, id, json) => http.json("POST", path`/spaces/${space}/objects/${id}/merge`, { json }),
     async attach(space, id, file) {
       const [json] = await stored(http, [file]);

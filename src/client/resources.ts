@@ -183,8 +183,12 @@ export interface Spaces {
   ): Promise<{ hits: ObjectHit[]; notice?: string }>;
   get(space: string, id: string): Promise<SpaceObject>;
   links(space: string, id: string): Promise<{ links: Link[]; backlinks: Link[] }>;
-  /** All of the operations or none. */
-  change(space: string, operations: z.input<typeof operationSchema>[]): Promise<SpaceObject[]>;
+  /** All of the operations or none. A time with no offset is read in `timezone`, else in the configured zone. */
+  change(
+    space: string,
+    operations: z.input<typeof operationSchema>[],
+    options?: { timezone?: string },
+  ): Promise<SpaceObject[]>;
   /**
    * Stores the changes from `base` to `markdown`, beside any that others made since, and returns the result.
    * `conflicts` counts the passages that both changed, which now have both versions between marks.

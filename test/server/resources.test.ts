@@ -73,6 +73,25 @@ test("a program is saved, compared, restored and deleted", async () => {
   await expect(programs.remove("any@v1")).rejects.toMatchObject({ code: "read_only", status: 403 });
 });
 
+test("days and times over HTTP are in the configured zone, or in the one that a request names", async () => {
+  const { spaces } = (await served({ config: { timezone: "America/Los_Angeles" } })).client;
+  await spaces.putType("home", { xKey: "sale", properties: [{ xKey: "at", kind: "date" }] });
+  const sale = { op: "create", type: "sale", properties: { at: "2026-05-31T20:00" } } as const;
+  const [west] = await spaces.change("home", [sale]);
+  const [east] = await spaces.change("home", [sale], { timezone: "Asia/Tokyo" });
+  expect([west?.properties.at, east?.properties.at]).toEqual([
+    "2026-06-01T03:00:00.000Z",
+    "2026-05-31T11:00:00.000Z",
+  ]);
+  const query = { type: "sale", filter: { at: "2026-05-31" } };
+  expect((await spaces.query("home", query)).objects).toEqual([west, east]);
+  expect((await spaces.query("home", { ...query, timezone: "Asia/Tokyo" })).objects).toEqual([east]);
+  expect(await spaces.aggregate("home", { type: "sale", groupBy: "at:month" })).toEqual([
+    { at: "2026-05", count: 2 },
+  ]);
+  await expect(spaces.query("home", { timezone: "Mars" })).rejects.toThrow(/IANA/);
+});
+
 test("objects that the API writes are those that cells read", async () => {
   const { client, value } = await served();
   const { spaces } = client;

@@ -3,6 +3,7 @@
 import type { ComponentChild, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { changesOf } from "../data/bindings.ts";
+import { browserZone } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
 import type { Json, ObjectType, Property, SpaceObject } from "../data/types.ts";
 import { useLoad } from "../data/use-load.ts";
@@ -111,9 +112,11 @@ export function ObjectForm({ space, type, object, onSaved, close }: FormProps): 
       name: name === old?.name ? undefined : name.trim(),
       properties: Object.fromEntries(changes.map(([key, value]) => [key, (value ?? null) as Json])),
     };
-    const [saved] = await client.spaces.change(space, [
-      old ? { op: "update", id: old.id, ...content } : { op: "create", type: type.xKey, ...content },
-    ]);
+    const [saved] = await client.spaces.change(
+      space,
+      [old ? { op: "update", id: old.id, ...content } : { op: "create", type: type.xKey, ...content }],
+      { timezone: browserZone() },
+    );
     refresh();
     close();
     onSaved((saved as SpaceObject).id);
