@@ -120,12 +120,12 @@ function stored(http: Transport, files: (File | StoredFile)[] = []): Promise<Sto
 
 function agentsOver(http: Transport): Agents {
   return {
-    async add(definition, { file } = {}) {
+    async add(definition, { file, baseRevision } = {}) {
       const isWritten = typeof definition === "string" || definition instanceof Uint8Array;
       const content = isWritten
         ? (definition as string | Uint8Array<ArrayBuffer>)
         : JSON.stringify(definition, null, 2);
-      return http.json("POST", "/agents", { query: { file }, body: new Blob([content]) });
+      return http.json("POST", "/agents", { query: { file, baseRevision }, body: new Blob([content]) });
     },
     list: () => http.json("GET", "/agents"),
     get: async (name) => http.json("GET", path`/agents/${name}`),
@@ -160,9 +160,10 @@ function programsOver(http: Transport): Programs {
     get: async (spec, revision) => http.json("GET", path`/programs/${spec}`, { query: { revision } }),
     revisions: async (spec) => http.json("GET", path`/programs/${spec}/revisions`),
     diff: async (spec, from, to) => http.json("GET", path`/programs/${spec}/diff`, { query: { from, to } }),
-    save: async (spec, source) => http.json("PUT", path`/programs/${spec}`, { json: { source } }),
-    restore: async (spec, revision) =>
-      http.json("POST", path`/programs/${spec}/restore`, { json: { revision } }),
+    save: async (spec, source, { baseRevision } = {}) =>
+      http.json("PUT", path`/programs/${spec}`, { json: { source, baseRevision } }),
+    restore: async (spec, revision, { baseRevision } = {}) =>
+      http.json("POST", path`/programs/${spec}/restore`, { json: { revision, baseRevision } }),
     remove: async (spec) => http.json("DELETE", path`/programs/${spec}`),
   };
 }

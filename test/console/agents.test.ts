@@ -173,6 +173,36 @@ describeInBrowser("the console's agents", (newPage) => {
     expect(await box.and(page.locator(":focus")).count()).toBe(1);
   });
 
+  test("a stale tab keeps an approval that was added elsewhere, and what was typed in it", async () => {
+    const { page, client, visit } = await signedIn(newPage);
+    const add = (more: object) =>
+      client.agents.add({ name: "a", tools: [{ name: "pay", type: "client", ...more }] });
+    const stored = async () => (await client.agents.get("a")).definition.tools;
+    await add({});
+    await visit("agents/a");
+    await press(page, "Edit pay");
+    await field(page, "Description").fill("Mine");
+    await add({ require_approval: true, description: "Theirs" });
+    await press(page, "Save");
+    await shows(page.getByRole("alert"), 'description is now "Theirs"');
+    await submit(page, "Save");
+    expect(await stored()).toMatchObject([{ require_approval: true, description: "Mine" }]);
+
+    await add({});
+    await follow(page, "Source");
+    await expect.poll(() => field(page, "Source").inputValue()).not.toContain("Mine");
+    await field(page, "Source").fill("name: a # Typed");
+    await add({ require_approval: true });
+    await press(page, "Save");
+    await shows(page.locator(".hljs-addition").last(), "require_approval");
+    await press(page, "Save");
+    await shows(page.getByRole("alert"), "would undo");
+    expect(await field(page, "Source").inputValue()).toBe("name: a # Typed");
+    expect(await stored()).toMatchObject([{ require_approval: true }]);
+    await press(page, "Replace that change");
+    await eventually(async () => expect((await client.agents.get("a")).source).toBe("name: a # Typed"));
+  });
+
   test("a new argument takes the focus, and a name that is there already is refused", async () => {
     const { page, client, visit } = await signedIn(newPage);
     await client.agents.add({ name: "a" });

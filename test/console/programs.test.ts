@@ -23,6 +23,19 @@ describeInBrowser("the console's programs", (newPage) => {
     expect(await client.run("greet@v1")).toMatchObject({ value: "Hello" });
   });
 
+  test("a save from an older revision is refused, and the text stays beside the other change", async () => {
+    const { page, client, visit } = await signedIn(newPage);
+    await client.programs.save("greet@v1", greeting("Hello"));
+    await visit("programs/program/home/greet@v1");
+    await field(page, "Source").fill(greeting("Mine"));
+    await client.programs.save("greet@v1", greeting("Theirs"));
+    await press(page, "Save");
+    await shows(page.getByRole("alert"), "Nothing was saved");
+    await shows(page.locator(".hljs-addition"), "Theirs");
+    expect(await field(page, "Source").inputValue()).toBe(greeting("Mine"));
+    expect(await client.run("greet@v1")).toMatchObject({ value: "Theirs" });
+  });
+
   test("a program with a fault is not saved and stays typed, and a deleted one can be found and restored", async () => {
     const { page, client, visit } = await signedIn(newPage);
     await visit("programs/new");

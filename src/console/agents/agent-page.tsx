@@ -2,6 +2,7 @@ import { MessageSquare } from "lucide-preact";
 import pLimit from "p-limit";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { isConflict } from "../data/conflict.ts";
 import { useSession } from "../data/session.ts";
 import { useLoad } from "../data/use-load.ts";
 import { PromptView } from "../programs/prompt.tsx";
@@ -30,35 +31,36 @@ export function AgentPage({ name, tab = "tools" }: { name: string; tab?: string 
   const { client, refresh, tell } = useSession();
   const loaded = useLoad(
     async () => {
-      const { source } = await client.agents.get(name);
-      return { source, definition: definitionIn(source) };
+      const { source, revision } = await client.agents.get(name);
+      return { source, revision, definition: definitionIn(source) };
     },
     [],
     tab,
   );
   const [warnings, setWarnings] = useState<string[]>([]);
-  // A change reads the definition and writes all of it back, so of two at once the first would be lost.
+  // A change reads the definition and writes all of it back, so of two at once one would have to start again.
   const [inTurn] = useState(() => pLimit(1));
 
-  async function store(source: string): Promise<void> {
-    const report = await client.agents.add(source, { file: name });
+  async function store(source: string, baseRevision: number): Promise<void> {
+    const report = await client.agents.add(source, { file: name, baseRevision }).finally(loaded.reload);
     setWarnings(report.warnings.map(wordsOf));
     tell(`${name} is saved.`);
-    loaded.reload();
     refresh();
   }
 
   async function rewrite(edit: Edit): Promise<void> {
-    const { source, definition } = await client.agents.get(name);
+    const { source, definition, revision } = await client.agents.get(name);
     const next = rewritten(source, (written) => withFilesOf(definition as Definition, edit(written)));
-    await store(next).catch(withoutLines);
+    await store(next, revision).catch((error: unknown) =>
+      isConflict(error) ? rewrite(edit) : withoutLines(error),
+    );
   }
 
   async function replace(source: string): Promise<void> {
     const named = nameIn(source);
     if (typeof named === "string" && named !== name)
       throw new Error(`This is ${name}, and the text names ${named}. Create that agent, and paste it there.`);
-    await store(source);
+    await store(source, loaded.data?.revision ?? 0);
   }
 
   const change = (edit: Edit): Promise<void> => inTurn(rewrite, edit);

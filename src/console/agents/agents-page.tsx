@@ -77,9 +77,8 @@ function NewAgent({ close }: { close(): void }): VNode {
   async function create(): Promise<void> {
     const { name: typed = "", ...rest } = draft;
     const name = typed.trim();
-    if ((await client.agents.list()).some((agent) => agent.name === name))
-      throw new Error(`There is an agent "${name}" already. Choose another name.`);
-    await client.agents.add(stringify({ name, ...rest }, { lineWidth: 0 })).catch(withoutLines);
+    const source = stringify({ name, ...rest }, { lineWidth: 0 });
+    await client.agents.add(source, { baseRevision: 0 }).catch(withoutLines);
     refresh();
     close();
     go("agents", name);

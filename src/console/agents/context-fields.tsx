@@ -8,7 +8,8 @@ import { CheckField, TextField } from "../ui/fields.tsx";
 import { Form } from "../ui/form.tsx";
 import { Heading, Table } from "../ui/layout.tsx";
 import { Badge } from "../ui/notice.tsx";
-import { type ContextField, type OpenAgent, replacing } from "./definition.ts";
+import { type ContextField, changing, type OpenAgent, replacing } from "./definition.ts";
+import { useRebase } from "./use-rebase.ts";
 
 export function ContextFields({ agent }: { agent: OpenAgent }): VNode {
   const fields = agent.definition.context ?? [];
@@ -65,10 +66,21 @@ export function ContextFields({ agent }: { agent: OpenAgent }): VNode {
 }
 
 function FieldForm({ agent, old, close }: { agent: OpenAgent; old?: ContextField; close(): void }): VNode {
+  const [opened] = useState(old);
   const [field, setField] = useState(old ?? { name: "" });
   const at = binderOf(field, setField);
-  const save = (): Promise<void> =>
-    agent.change(replacing("context", old?.name, [{ ...field, name: field.name.trim() }])).then(close);
+  const rebase = useRebase();
+
+  async function save(): Promise<void> {
+    const typed = { ...field, name: field.name.trim() };
+    await agent.change(
+      opened
+        ? changing<ContextField>("context", opened.name, (stored) => rebase(opened, typed, stored))
+        : replacing("context", undefined, [typed]),
+    );
+    close();
+  }
+
   return (
     <Form submit="Save" onSubmit={save} onCancel={close}>
       <TextField label="Name" required isCode placeholder="customer_id" {...at("name")} />

@@ -31,7 +31,7 @@ export type Edit = (definition: Definition) => Definition;
 export interface OpenAgent {
   definition: Definition;
   source: string;
-  /** Applies to the definition as it is stored by then. */
+  /** Applies to the definition as it is stored by then, and again if that changes before it is saved. */
   change(edit: Edit): Promise<void>;
   replace(source: string): Promise<void>;
 }
@@ -50,12 +50,16 @@ export function replacing(
   };
 }
 
-/** Sets one value of a tool, and keeps the rest of it as it is stored by then. */
-export function settingInTool(name: string, path: string[], value: unknown): Edit {
+/** Changes the one of that name, as it is stored by then. */
+export function changing<Item extends ToolEntry | ContextField>(
+  key: "tools" | "context",
+  name: string,
+  change: (stored: Item) => Item,
+): Edit {
   return (definition) => {
-    const entry = definition.tools?.find((each) => each.name === name);
-    if (!entry) throw new Error(`The tool ${name} has been renamed or deleted elsewhere. Reload the page.`);
-    return replacing("tools", name, [withValue(entry, path, value) as ToolEntry])(definition);
+    const stored = definition[key]?.find((each) => each.name === name);
+    if (!stored) throw new Error(`${name} has been renamed or deleted elsewhere. Reload the page.`);
+    return replacing(key, name, [change(stored as Item)])(definition);
   };
 }
 

@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { type Binding, binderOf, changesOf, flag, isData } from "../data/bindings.ts";
+import { type Binding, binderOf, flag, isData } from "../data/bindings.ts";
 import { CheckField, JsonField, ListField, NumberField, SelectField, TextField } from "../ui/fields.tsx";
 import { Form } from "../ui/form.tsx";
 import type { OpenAgent } from "./definition.ts";
+import { useRebase } from "./use-rebase.ts";
 
 /** The key, its label, and an example. */
 const REACH = [
@@ -37,9 +38,10 @@ export function AgentSettings({ agent: { definition, change } }: { agent: OpenAg
   const [saved, setSaved] = useState(definition);
   const [draft, setDraft] = useState(definition);
   const at = binderOf(draft, setDraft);
+  const rebase = useRebase();
 
   async function save(): Promise<void> {
-    await change((stored) => ({ ...stored, ...changesOf(saved, draft) }));
+    await change((stored) => rebase(saved, draft, stored));
     setSaved(draft);
   }
 

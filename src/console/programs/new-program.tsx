@@ -27,9 +27,7 @@ export function NewProgram(): VNode {
   async function create(source: string): Promise<void> {
     if (!name.trim()) throw new Error("Give it a name, such as greet@v1.");
     const spec = name.includes("@") ? name.trim() : `${name.trim()}@v1`;
-    if ((await client.programs.list()).some((each) => each.spec === spec && each.space === workspace))
-      throw new Error(`There is a program ${spec} already. Choose another name.`);
-    const { hint } = await client.programs.save(spec, source);
+    const { hint } = await client.programs.save(spec, source, { baseRevision: 0 });
     tell(hint ?? `${spec} is saved.`);
     refresh();
     go("programs", "program", workspace, spec);

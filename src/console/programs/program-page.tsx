@@ -29,10 +29,11 @@ export function ProgramPage({ item, tab = "source" }: { item: Item; tab?: string
   }
   // Only a deploy changes an overlay's program, or a shadow of one.
   const isWritable = isOwn && !shadows;
-  const restore = (revision?: number): Promise<void> => client.programs.restore(spec, revision).then(saved);
+  const restore = (revision: number | undefined, baseRevision: number): Promise<void> =>
+    client.programs.restore(spec, revision, { baseRevision }).then(saved);
 
   const actions = isDeleted ? (
-    <Button look="primary" onClick={() => restore()}>
+    <Button look="primary" onClick={() => restore(undefined, 0)}>
       Restore
     </Button>
   ) : (
@@ -73,13 +74,15 @@ function Source({ spec, onSaved }: { spec: string; onSaved?(saved: Saved): void 
   const loaded = useLiveLoad(() => client.programs.get(spec), []);
   return (
     <Show loaded={loaded}>
-      {({ entry, source, files }) =>
+      {({ entry, source, files, revision: baseRevision }) =>
         onSaved && Object.keys(files).length === 0 ? (
           <SourceForm
             of={spec}
             language="typescript"
             source={source}
-            onSave={(text) => client.programs.save(spec, text).then(onSaved)}
+            onSave={(text) =>
+              client.programs.save(spec, text, { baseRevision }).finally(loaded.reload).then(onSaved)
+            }
           />
         ) : (
           Object.entries({ [entry]: source, ...files }).map(([path, text]) => (

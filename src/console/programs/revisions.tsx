@@ -17,7 +17,8 @@ interface Props {
   /** Oldest first. */
   list(): Promise<Revision[]>;
   diff(from: number | undefined, to: number): Promise<{ diff: string }>;
-  restore?(revision: number): Promise<void>;
+  /** `current` is 0 for a program that is deleted. */
+  restore?(revision: number, current: number): Promise<void>;
 }
 
 export function Revisions(props: Props): VNode {
@@ -31,6 +32,7 @@ export function Revisions(props: Props): VNode {
 function History({ all, diff, restore }: Props & { all: Revision[] }): VNode {
   const [{ to, from }, choose] = useState<{ to: Revision; from?: number }>({ to: all.at(-1) as Revision });
   const { revision, runId } = to;
+  const current = all.find((each) => each.current)?.revision ?? 0;
   const others = all.map((each) => each.revision).filter((each) => each !== revision);
   // Revision 1 is compared with nothing. If older ones were dropped, the oldest has none before it.
   const base = from ?? (revision === 1 ? undefined : others.includes(revision - 1) ? revision - 1 : revision);
@@ -66,8 +68,8 @@ function History({ all, diff, restore }: Props & { all: Revision[] }): VNode {
           />
           <span class="grow" />
           {runId && <a href={href("runs", runId)}>Trace</a>}
-          {restore && !all.some((each) => each.current && each.revision === revision) && (
-            <Button icon={RotateCcw} onClick={() => restore(revision)}>
+          {restore && revision !== current && (
+            <Button icon={RotateCcw} onClick={() => restore(revision, current)}>
               Restore revision {revision}
             </Button>
           )}

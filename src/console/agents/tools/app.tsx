@@ -11,7 +11,8 @@ import { ListField, SearchBox } from "../../ui/fields.tsx";
 import { Form } from "../../ui/form.tsx";
 import { Show } from "../../ui/notice.tsx";
 import { type Schema, SchemaFields, type Values } from "../../ui/schema-form.tsx";
-import { type OpenAgent, settingInTool, type ToolEntry } from "../definition.ts";
+import { changing, type OpenAgent, type ToolEntry } from "../definition.ts";
+import { useRebase } from "../use-rebase.ts";
 import { type FieldsProps, freeName, type PickerProps } from "./parts.ts";
 
 const MAX_SHOWN_APPS = 200;
@@ -139,10 +140,14 @@ function Configure({
   part,
   close,
 }: ButtonsProps & { part: keyof typeof PARTS; close(): void }): VNode {
+  const [opened] = useState(entry);
   const [draft, setDraft] = useState(entry);
+  const rebase = useRebase();
   const values = binderOf(draft, setDraft)<Values | undefined>("app", part);
   const save = (): Promise<void> =>
-    agent.change(settingInTool(entry.name, ["app", part], values.value)).then(close);
+    agent
+      .change(changing<ToolEntry>("tools", entry.name, (stored) => rebase(opened, draft, stored)))
+      .then(close);
   return (
     <Show loaded={useApp(entry)}>
       {({ setupSchema, inputSchema }) => (

@@ -4,7 +4,8 @@ import { binderOf, flag } from "../../data/bindings.ts";
 import { useFirstFocus } from "../../ui/dialog.tsx";
 import { CheckField, JsonField, TextField } from "../../ui/fields.tsx";
 import { Form } from "../../ui/form.tsx";
-import { type OpenAgent, replacing, type ToolEntry } from "../definition.ts";
+import { changing, type OpenAgent, replacing, type ToolEntry } from "../definition.ts";
+import { useRebase } from "../use-rebase.ts";
 import { KINDS, type Kind, kindOf } from "./kinds.ts";
 
 interface Props {
@@ -48,14 +49,17 @@ export function AddTool({ agent, close }: Props): VNode {
 
 export function ToolForm(props: Props & { initial: ToolEntry; isNew?: boolean }): VNode {
   const { agent, initial, isNew = false, close } = props;
+  const [opened] = useState(initial);
   const [entry, setEntry] = useState(initial);
+  const rebase = useRebase();
   const at = binderOf(entry, setEntry);
   const { Fields } = kindOf(initial);
 
   async function save(): Promise<void> {
     const { name, type, description, ...rest } = entry;
     const ordered = { name: name.trim(), type, description, ...rest };
-    await agent.change(replacing("tools", isNew ? undefined : initial.name, [ordered]));
+    const changed = changing<ToolEntry>("tools", opened.name, (stored) => rebase(opened, ordered, stored));
+    await agent.change(isNew ? replacing("tools", undefined, [ordered]) : changed);
     close();
   }
 

@@ -1,6 +1,7 @@
 import { Pencil, Play, Plus, Wrench } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { withValue } from "../../data/bindings.ts";
 import { useSession } from "../../data/session.ts";
 import type { ToolSummary } from "../../data/types.ts";
 import { useAction } from "../../data/use-action.ts";
@@ -10,7 +11,7 @@ import { DeleteButton } from "../../ui/delete-button.tsx";
 import { CheckField } from "../../ui/fields.tsx";
 import { Heading } from "../../ui/layout.tsx";
 import { Badge, Empty, Notice } from "../../ui/notice.tsx";
-import { type OpenAgent, replacing, settingInTool, type ToolEntry } from "../definition.ts";
+import { changing, type OpenAgent, replacing, type ToolEntry } from "../definition.ts";
 import { AppButtons } from "./app.tsx";
 import { kindOf, targetOf } from "./kinds.ts";
 import { AddTool, ToolForm } from "./tool-form.tsx";
@@ -114,7 +115,9 @@ function Approval({ agent, entry }: Omit<CardProps, "tools">): VNode {
 
   function set(isOn: boolean): void {
     setWanted(isOn);
-    run(() => agent.change(settingInTool(entry.name, ["require_approval"], isOn || undefined)));
+    const ticked = (tool: ToolEntry): ToolEntry =>
+      withValue(tool, ["require_approval"], isOn || undefined) as ToolEntry;
+    run(() => agent.change(changing("tools", entry.name, ticked)));
   }
   return (
     <>
