@@ -13,6 +13,7 @@ import { postEffects } from "./agents/post-effects.ts";
 import { subagentEffects } from "./agents/subagent-effects.ts";
 import { Callbacks } from "./agents/tools/hook-callbacks.ts";
 import { Turns } from "./agents/turn.ts";
+import { attendTurn } from "./agents/turn-end.ts";
 import { type Config, type ConfigInput, loadConfig } from "./base/config.ts";
 import { AnyrtError, messageOf } from "./base/errors.ts";
 import { flushFolder } from "./base/flush.ts";
@@ -219,6 +220,7 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
         quotas,
         monitor,
         tools: Object.keys(tools),
+        attend: attendTurn,
         takesJobs: resume,
       }),
     );

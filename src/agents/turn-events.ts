@@ -6,6 +6,8 @@ import type { PlanStep } from "./notes.ts";
 
 export type TurnEvent = { runId: string } & (
   | { type: "turn_start"; chat: string }
+  /** The run is stored, and waits for its kernel or its chat. */
+  | { type: "queued" }
   | { type: "text" | "reasoning"; delta: string }
   /** The step starts over, so the deltas since the last `step_end` are void. */
   | { type: "retry"; attempt: number; delayMs: number; reason: string }
@@ -25,6 +27,7 @@ export type TurnEvent = { runId: string } & (
 );
 
 const TURN_EVENTS: Record<TurnEvent["type"], true> = {
+  queued: true,
   turn_start: true,
   text: true,
   reasoning: true,

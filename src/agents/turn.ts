@@ -109,7 +109,8 @@ export class Turns {
   async ask(
     space: string,
     options: AskOptions,
-    fixed: Pick<RunRequest, "id" | "limits" | "scope" | "timezone"> & Listeners = {},
+    fixed: Pick<RunRequest, "id" | "limits" | "scope" | "timezone" | "requestHash" | "hasOwnQueue"> &
+      Listeners = {},
   ): Promise<RunResult> {
     const { request } = await this.plan(space, options);
     const [limits, scope] = [

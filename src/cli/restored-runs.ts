@@ -15,8 +15,12 @@ export async function settleRuns(home: string, resume: boolean): Promise<Restore
   const { store, runs, close } = await openSystem({ home, resume: false, env: {} });
   try {
     // The processes that held these may be alive, and at work in the home that was backed up.
-    await store.write((tx) => tx.updateTable("kernels").set({ lease_holder: null, keeper: null }).execute());
-    const cancelled = resume ? [] : await dueRoots(store.db);
+    const queued = await store.write(async (tx) => {
+      await tx.updateTable("kernels").set({ lease_holder: null, keeper: null }).execute();
+      return tx.updateTable("queued_runs").set({ lease_holder: null }).returning("run_id").execute();
+    });
+    const due = new Set([...queued.map(({ run_id }) => run_id), ...(await dueRoots(store.db))]);
+    const cancelled = resume ? [] : [...due];
     for (const id of cancelled) await runs.cancel(id);
     const waiting = await store.db
       .selectFrom("runs")

@@ -17,13 +17,15 @@ export function remoteKernel(transport: Transport, name: string | undefined): Ke
         throw new ApiError("closed", "This kernel is closed. Open it again with client.kernel().");
       const controller = new AbortController();
       const cancel = (): void => controller.abort();
-      if (signal?.aborted) cancel();
       signal?.addEventListener("abort", cancel);
       const json = { code, kernel: name, scratch, limits, timezone };
-      const result = last.then(() =>
+      const aborted = new Promise((resolve) => controller.signal.addEventListener("abort", resolve));
+      if (signal?.aborted) cancel();
+      // A cancelled cell will not run, so it need not keep its place.
+      const result = Promise.race([last, aborted]).then(() =>
         start(transport, "/cells", json, { signal: controller.signal, onEvent }),
       );
-      last = result.catch(() => {});
+      last = Promise.allSettled([last, result]).then(() => {});
       running.set(controller, result);
       return result.finally(() => {
         running.delete(controller);

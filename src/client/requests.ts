@@ -3,51 +3,60 @@
 import type { RunResult } from "../runs/result.ts";
 import { type Listening, namesOf, outcomeWith } from "./calls.ts";
 import { ApiError } from "./error.ts";
-import { randomKey, type Transport } from "./transport.ts";
+import { randomKey, TOO_MANY, type Transport } from "./transport.ts";
 import type { Running } from "./types.ts";
 
-/** A run that ends in this time takes one request. Until then its id is unknown, so a cancel waits. */
+/** A run that ends in this time takes one request. */
 const FIRST_WAIT_MS = 250;
-/** A request that has no reply this long after a cancel still queues for its kernel, and is dropped. */
-const QUEUED_AFTER_MS = 2000;
 
-/** The key makes it safe to send again. */
-export function start(
+/** The key makes it safe to send again, and stands for the run until its id is known. */
+export async function start(
   transport: Transport,
   route: string,
-  json: object,
+  body: object,
   options: Listening,
 ): Promise<RunResult> {
-  return request(transport, route, json, options, { "Idempotency-Key": randomKey() });
+  const { signal } = options;
+  const json = withWait(body, options);
+  const headers = { "Idempotency-Key": randomKey() };
+  const reply = await transport
+    .json<RunResult | Running>("POST", route, { json, headers, signal })
+    .catch((error: unknown) => {
+      if (!signal?.aborted) throw error;
+      // The request may have arrived, or be on its way. Whichever of the two comes first, the run is cancelled.
+      const cancel = { ...headers, "Idempotency-Cancel": "true" };
+      return transport.json<RunResult>("POST", route, { json, headers: cancel, alsoOn: [TOO_MANY] });
+    });
+  const result = await resultAfter(transport, reply, options);
+  if (result.status !== "error" || result.error.code !== "not_started") return result;
+  // It was refused after a wait in the queue. The library rejects then too.
+  throw new ApiError(result.error.thrownCode ?? result.error.code, result.error.message);
 }
 
 export async function request(
   transport: Transport,
   route: string,
-  json: object,
+  body: object,
   options: Listening,
-  headers?: Record<string, string>,
 ): Promise<RunResult> {
-  const { signal, onEvent, tools } = options;
+  const json = withWait(body, options);
+  if (options.signal?.aborted)
+    throw new ApiError("cancelled", "The signal has aborted, so nothing was sent.");
+  return resultAfter(transport, await transport.json("POST", route, { json }), options);
+}
+
+function withWait(body: object, { onEvent, tools }: Listening): object {
   if (tools) namesOf(tools);
-  const cancelled = (): ApiError =>
-    new ApiError("cancelled", "The run was cancelled while it waited to begin.");
-  if (signal?.aborted) throw cancelled();
-  const sending = new AbortController();
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  const dropLater = (): void => {
-    timer = setTimeout(() => sending.abort(cancelled()), QUEUED_AFTER_MS);
-  };
-  signal?.addEventListener("abort", dropLater);
-  const waitMs = onEvent || tools ? 0 : FIRST_WAIT_MS;
-  const reply = await transport
-    .json<RunResult | Running>("POST", route, { json: { ...json, waitMs }, headers, signal: sending.signal })
-    .finally(() => {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", dropLater);
-    });
+  return { ...body, waitMs: onEvent || tools ? 0 : FIRST_WAIT_MS };
+}
+
+async function resultAfter(
+  transport: Transport,
+  reply: RunResult | Running,
+  options: Listening,
+): Promise<RunResult> {
   // A request that is sent again is answered with the result, if there is one by then.
-  return reply.status === "running" || (tools && reply.status === "suspended")
+  return reply.status === "running" || (options.tools && reply.status === "suspended")
     ? outcomeWith(transport, reply, options)
     : reply;
 }

@@ -6,17 +6,18 @@ import { isHeld, type Lease, nextLease, takeLease, thisProcess } from "../store/
 import { type Packed, pack, putPacked } from "../store/packed.ts";
 import { prepared, preparedInsert } from "../store/prepared.ts";
 import type { Db, Tables, Tx } from "../store/schema.ts";
-import type { Store } from "../store/store.ts";
+import type { Lane, Store } from "../store/store.ts";
 import { putBootCheckpoint } from "./images.ts";
+import { addPlace, firstPlace, isQueued } from "./queue.ts";
 import { agentOf } from "./quotas.ts";
-import type { Plan } from "./records.ts";
+import { type Plan, scopeOf } from "./records.ts";
 import type { KernelChoice, RunRequest } from "./request.ts";
-import { findRun, getRun, hasEnded, type RunRow } from "./stored-run.ts";
+import { findRun, getRun, hasEnded, type RunRow, unknownRun } from "./stored-run.ts";
 
 const TITLE_CHARS = 100;
 const KEPT_SOURCE_CHARS = 1000;
 
-interface Granted {
+export interface Granted {
   type: "claimed";
   row: RunRow;
   lease: Lease;
@@ -28,15 +29,29 @@ type Claim =
   | Granted
   /** A live process holds the kernel. Try again. */
   | { type: "held" }
-  /** For a new run: it is stored already, or the kernel's last run is unfinished. For a stored one: it has ended. */
+  /** For a new run: this unfinished one is ahead of it, and has no process. For a stored one: it cannot go on. */
   | { type: "blocked"; row: RunRow };
 
 export interface Newcomer {
-  id: string;
-  parent?: RunRow;
-  request: RunRequest;
+  row: Pick<RunRow, "id" | "parent_id" | "root_id" | "kind" | "title" | "space" | "request_hash">;
   kernel: KernelChoice;
   plan: Plan;
+  /** If it has to wait, it is stored and takes a place. One that may not queue does not heed the queue either. */
+  mayQueue: boolean;
+  isQueued?: boolean;
+}
+
+export function newcomerOf(
+  id: string,
+  request: RunRequest & { kernel: KernelChoice },
+  plan: Plan,
+  parent: RunRow | undefined,
+): Newcomer {
+  const { kind = request.task.kind, space, kernel, hasOwnQueue, requestHash = null } = request;
+  const tree = { parent_id: parent?.id ?? null, root_id: parent?.root_id ?? id };
+  const row = { id, ...tree, kind, title: titleOf(request), space, request_hash: requestHash };
+  // A child's request is in its parent's trace.
+  return { row, kernel, plan, mayQueue: !parent && !hasOwnQueue };
 }
 
 export function planOf(
@@ -83,12 +98,12 @@ const selectLastRun = prepared((db, { id, runs }: { id: string; runs: number }) 
 );
 const insertRuns = preparedInsert("runs");
 
-function unusedKernel({ kernel, request }: Newcomer): Tables["kernels"] {
+function unusedKernel({ kernel, row, plan }: Newcomer): Tables["kernels"] {
   return {
     id: kernel.id,
-    space: request.space,
+    space: row.space,
     name: kernel.name ?? null,
-    agent: agentOf(request) ?? null,
+    agent: agentOf({ scope: scopeOf(plan) }) ?? null,
     keeper: kernel.name === undefined && !kernel.fresh ? thisProcess() : null,
     runs: 0,
     lease_holder: null,
@@ -98,24 +113,14 @@ function unusedKernel({ kernel, request }: Newcomer): Tables["kernels"] {
   };
 }
 
-/** The claim of the next run of a kernel that is free, and the write that makes it true. */
-function admission(
-  { leaseMs }: Store,
-  engine: Engine,
-  { id, parent, request, plan }: Newcomer,
+function newRow(
+  { row }: Newcomer,
   packed: Packed,
-  kernel: Tables["kernels"],
-): Required<Granted> {
-  const row: RunRow = {
-    id,
-    parent_id: parent?.id ?? null,
-    root_id: parent?.root_id ?? id,
-    kind: request.kind ?? request.task.kind,
-    title: titleOf(request),
-    space: request.space,
-    kernel_id: kernel.id,
-    ordinal: kernel.runs + 1,
-    engine: engine.tag,
+  seat: Pick<RunRow, "kernel_id" | "ordinal" | "engine">,
+): RunRow {
+  return {
+    ...row,
+    ...seat,
     status: "running",
     rolled_back: 0,
     cancel_requested: 0,
@@ -125,41 +130,121 @@ function admission(
     started_at: Date.now(),
     ended_at: null,
   };
+}
+
+/** The claim of the next run of a kernel that is free, and the write that makes it true. */
+function admission(
+  { leaseMs }: Store,
+  engine: Engine,
+  newcomer: Newcomer,
+  packed: Packed,
+  kernel: Tables["kernels"],
+): Required<Granted> {
+  const { plan } = newcomer;
+  const row = newRow(newcomer, packed, {
+    kernel_id: kernel.id,
+    ordinal: kernel.runs + 1,
+    engine: engine.tag,
+  });
   const lease = nextLease(kernel, leaseMs);
   const opening = async (tx: Tx): Promise<void> => {
     if (plan.fresh || kernel.runs === 0) await putBootCheckpoint(tx, engine, kernel.id, kernel.runs);
-    await putPacked(tx, id, packed);
-    await insertRuns(tx, [row]);
+    await putPacked(tx, row.id, packed);
+    if (newcomer.isQueued) {
+      await tx.deleteFrom("queued_runs").where("run_id", "=", row.id).execute();
+      await tx.updateTable("runs").set(row).where("id", "=", row.id).execute();
+    } else await insertRuns(tx, [row]);
     if (plan.task.kind === "program") await holdFiles(tx, kernel.id, filesIn(plan.task.args));
     await takeLease(tx, kernel, row.ordinal, lease);
   };
   return { type: "claimed", row, lease, opening };
 }
 
+/** The stored run with its id, unless that is the newcomer itself, still in the queue. */
+async function namesake(db: Db, newcomer: Newcomer): Promise<RunRow | undefined> {
+  const same = await findRun(db, newcomer.row.id);
+  if (!newcomer.isQueued) return same;
+  // It was cancelled and removed, as with its space.
+  if (!same) throw unknownRun(newcomer.row.id);
+  return isQueued(same) ? undefined : same;
+}
+
+/** What keeps a newcomer from its kernel, if anything does. */
+async function obstacle(db: Db, newcomer: Newcomer, kernel: Tables["kernels"]): Promise<Claim | undefined> {
+  if (isHeld(kernel)) return { type: "held" };
+  if (kernel.runs > 0) {
+    const [last] = (await selectLastRun(db, kernel)).rows;
+    if (last && !hasEnded(last)) return { type: "blocked", row: last };
+  }
+  const first = newcomer.mayQueue ? await firstPlace(db, kernel.id) : undefined;
+  if (!first || first.run_id === newcomer.row.id) return undefined;
+  return isHeld(first) ? { type: "held" } : { type: "blocked", row: await getRun(db, first.run_id) };
+}
+
 /** Stores a new run as its kernel's next, and takes the kernel's lease, if the kernel is free. */
-export async function claimNew(store: Store, engine: Engine, newcomer: Newcomer): Promise<Claim> {
-  const { id, kernel, plan, request } = newcomer;
+export async function claimNew(
+  store: Store,
+  engine: Engine,
+  newcomer: Newcomer,
+  isHeard: boolean,
+): Promise<Claim | { type: "known"; row: RunRow }> {
+  const { kernel, plan } = newcomer;
   await store.diskSpace.require();
   const packed = await pack(plan);
   // Nobody else can want this kernel, or hear of this run before it ends or has an effect.
-  if (kernel.isUnused && !request.onEvent)
+  if (kernel.isUnused && !isHeard && !newcomer.isQueued)
     return admission(store, engine, newcomer, packed, unusedKernel(newcomer));
-  return store.writeUnflushed(
-    async (tx): Promise<Claim> => {
-      const same = await findRun(tx, id);
-      if (same) return { type: "blocked", row: same };
-      const [stored = unusedKernel(newcomer)] = (await selectKernel(tx, { id: kernel.id })).rows;
-      if (isHeld(stored)) return { type: "held" };
-      if (stored.runs > 0) {
-        const [last] = (await selectLastRun(tx, stored)).rows;
-        if (last && !hasEnded(last)) return { type: "blocked", row: last };
-      }
-      const { opening, ...claim } = admission(store, engine, newcomer, packed, stored);
-      await opening(tx);
-      return claim;
-    },
-    [`kernel ${kernel.id}`],
-  );
+  return store.writeUnflushed(async (tx) => {
+    const same = await namesake(tx, newcomer);
+    if (same) return { type: "known", row: same };
+    const [stored = unusedKernel(newcomer)] = (await selectKernel(tx, { id: kernel.id })).rows;
+    const refusal = await obstacle(tx, newcomer, stored);
+    if (refusal) return refusal;
+    const { opening, ...claim } = admission(store, engine, newcomer, packed, stored);
+    await opening(tx);
+    return claim;
+  }, lanesOf(newcomer));
+}
+
+/** Stores a new run at the end of its kernel's queue. If one with its id is stored already, it returns that. */
+export async function enqueue(store: Store, newcomer: Newcomer): Promise<RunRow | undefined> {
+  const { row, kernel, plan } = newcomer;
+  await store.diskSpace.require();
+  const packed = await pack(plan);
+  return store.writeUnflushed(async (tx) => {
+    const same = await findRun(tx, row.id);
+    if (same) return same;
+    await putPacked(tx, row.id, packed);
+    await insertRuns(tx, [newRow(newcomer, packed, { kernel_id: row.id, ordinal: 0, engine: "" })]);
+    await addPlace(tx, row.id, kernel, store.leaseMs);
+    return undefined;
+  }, lanesOf(newcomer));
+}
+
+/**
+ * Gives a run that will not begin the kernel `own` in place of the one that it asked for. It is stored as cancelled,
+ * so that not even a crash lets it run. `undefined`: it has begun or ended.
+ */
+export async function claimWithdrawn(
+  store: Store,
+  engine: Engine,
+  newcomer: Newcomer,
+  own: KernelChoice,
+): Promise<Granted | undefined> {
+  const packed = await pack(newcomer.plan);
+  const kernel = unusedKernel({ ...newcomer, kernel: own });
+  return store.writeUnflushed(async (tx) => {
+    if (await namesake(tx, newcomer)) return undefined;
+    const { opening, ...claim } = admission(store, engine, newcomer, packed, kernel);
+    claim.row.cancel_requested = 1;
+    await opening(tx);
+    return claim;
+  }, lanesOf(newcomer));
+}
+
+/** Two requests with one id may ask for different kernels, as when each wants a fresh one. */
+function lanesOf({ row, kernel }: Newcomer): Lane[] {
+  return [`kernel ${kernel.id}`, `kernel ${row.id}`];
 }
 
 /** Takes the lease of an unfinished run's kernel, unless `isWanted` says that there is no reason to. */

@@ -6,7 +6,8 @@ import { fence } from "../store/leases.ts";
 import { pack, putPacked } from "../store/packed.ts";
 import { prepared } from "../store/prepared.ts";
 import type { Tx } from "../store/schema.ts";
-import { isCutOff, type Store } from "../store/store.ts";
+import { isCutOff, type Lane, type Store } from "../store/store.ts";
+import type { Attendant } from "./attendant.ts";
 import type { Broker } from "./broker.ts";
 import type { Chance } from "./chance.ts";
 import { conclude } from "./conclusion.ts";
@@ -57,6 +58,7 @@ interface ExecutionHost {
   emit(event: RunEvent): void;
   /** Returns once what was emitted can be read by any process. */
   flushEvents(): Promise<void>;
+  attendant: Attendant | undefined;
   child: FlightsHost["child"];
   /** Ends the run's children that are parked, or were left running by a crash. */
   cancelChildren(): Promise<void>;
@@ -64,6 +66,8 @@ interface ExecutionHost {
 
 export interface Claimed extends StoredRun, Tenure {
   isNew: boolean;
+  /** It ends with this before it begins. */
+  failure?: Failure;
   /** The kernel inside the run, if an image of it is stored. */
   standing?: Standing;
 }
@@ -142,7 +146,8 @@ export class Execution {
 
   /** Returns once the run's end or its suspension is stored. */
   async drive(): Promise<{ conclusion: Conclusion; isParked: boolean }> {
-    const { row, plan, progress } = this.run;
+    const { row, plan, progress, failure } = this.run;
+    if (failure) this.halt({ failure });
     if (row.cancel_requested) this.cancel();
     const timeLeftMs = plan.limits.timeoutMs - progress.elapsedMs;
     const deadline = setTimeout(() => this.halt({ failure: timedOut(plan.limits) }), timeLeftMs);
@@ -318,8 +323,10 @@ export class Execution {
     const packed = await pack(conclusion);
     const isEnded = state === "ended";
     const status = conclusion.error ? "error" : "ok";
-    await this.commitWithFuel(async (tx) => {
+    const attendant = isEnded ? this.host.attendant : undefined;
+    const store = async (tx: Tx): Promise<void> => {
       await write(tx);
+      await attendant?.ended(tx, conclusion.error);
       await updateRun(tx, {
         id: row.id,
         status: isEnded ? status : state,
@@ -328,20 +335,29 @@ export class Execution {
         rolled_back: Number(conclusion.rolledBack),
         result: await putPacked(tx, row.id, packed),
       });
-    }, state);
+    };
+    await this.commitWithFuel(store, state, attendant && [`space ${row.space}`]);
     // The flush of a parent's suspension covers its child's.
     if (isEnded ? mustLast(row, conclusion) : row.parent_id === null) await this.journal.flushToDisk();
     return conclusion;
   }
 
-  private commitWithFuel(write: (tx: Tx) => Promise<void>, point?: CommitPoint): Promise<void> {
+  private commitWithFuel(
+    write: (tx: Tx) => Promise<void>,
+    point?: CommitPoint,
+    lanes?: Lane[],
+  ): Promise<void> {
     const { row, plan } = this.run;
     const fuel = this.burnt - this.charged;
     this.charged = this.burnt;
-    return this.journal.commit(async (tx) => {
-      await write(tx);
-      await this.host.quotas.spend(tx, { space: row.space, scope: scopeOf(plan) }, { fuel });
-      return [];
-    }, point);
+    return this.journal.commit(
+      async (tx) => {
+        await write(tx);
+        await this.host.quotas.spend(tx, { space: row.space, scope: scopeOf(plan) }, { fuel });
+        return [];
+      },
+      point,
+      lanes,
+    );
   }
 }

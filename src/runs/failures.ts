@@ -1,3 +1,4 @@
+import { AnyrtError } from "../base/errors.ts";
 import { FULL_SHARE, type Limits } from "../base/limits.ts";
 import { grouped } from "../base/measure.ts";
 import type { StepReport } from "../kernel/protocol.ts";
@@ -10,6 +11,15 @@ function limit(code: RunErrorCode, message: string): Failure {
 
 export function cancelled(): Failure {
   return limit("cancelled", "The run was cancelled.");
+}
+
+/** A reason not to start a run, which a wait in the queue does not change. */
+export function isRefusal(error: unknown): error is AnyrtError {
+  return error instanceof AnyrtError && ["kernel_busy", "quota_exceeded"].includes(error.code);
+}
+
+export function notStarted({ code, message }: AnyrtError): Failure {
+  return { code: "not_started", thrownCode: code, message, rolledBack: false };
 }
 
 export function timedOut({ timeoutMs }: Limits): Failure {

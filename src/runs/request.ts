@@ -51,9 +51,20 @@ export interface ChildRequest {
 export interface RunRequest extends ChildRequest {
   /** A run of this id is started once. Starting it again gives its result. Absent: a random one. */
   id?: string;
+  /** Of the request that `id` stands for. Starting it again with another is refused. */
+  requestHash?: string;
+  /** The caller stores the request and tries it again, so the run is stored only once it has its kernel. */
+  hasOwnQueue?: boolean;
   /** The name of the working space. */
   space: string;
   signal?: AbortSignal;
   /** Hears the events of this run and its children. */
   onEvent?: (event: RunEvent) => void;
+}
+
+export interface Listeners extends Pick<RunRequest, "signal" | "onEvent"> {
+  /** Nobody waits for the result, so closing the runtime parks the run and does not cancel it. */
+  isBackground?: boolean;
+  /** Called, maybe more than once, when any process can find the run by its id. It may still be queued. */
+  onStored?: () => void;
 }

@@ -10,6 +10,7 @@ export const RUN_ERROR_CODES = [
   "cancelled",
   "stalled",
   "too_large",
+  "not_started",
 ] as const;
 
 export type RunErrorCode = (typeof RUN_ERROR_CODES)[number];
@@ -18,7 +19,7 @@ export interface RunError {
   code: RunErrorCode;
   name: string;
   message: string;
-  /** For an "exception": the `code` of what was thrown, such as "missing_key", if it has one. */
+  /** For an "exception": the `code` of what was thrown, such as "missing_key", if it has one. For "not_started": why. */
   thrownCode?: string;
   /** From 1, in the cell's text as given. Absent when the error has no place there. */
   line?: number;

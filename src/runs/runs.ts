@@ -1,16 +1,17 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../base/config.ts";
-import { AnyrtError, closedError } from "../base/errors.ts";
+import { closedError } from "../base/errors.ts";
 import { orderedId } from "../base/ids.ts";
-import { Turnstile } from "../base/turnstile.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import type { Db } from "../store/schema.ts";
-import { type Cluster, isCutOff, type Store } from "../store/store.ts";
+import type { Cluster, Store } from "../store/store.ts";
+import type { Attend } from "./attendant.ts";
 import type { Broker } from "./broker.ts";
 import type { Chance } from "./chance.ts";
-import { claimNew, claimStored, type Newcomer, planOf } from "./claims.ts";
+import { claimStored, type Newcomer, newcomerOf, planOf } from "./claims.ts";
 import { resultOf } from "./conclusion.ts";
+import { type Admitted, Entrance, ownKernel } from "./entrance.ts";
 import type { EventLog } from "./event-log.ts";
 import { type Claimed, Execution } from "./execution.ts";
 import {
@@ -25,12 +26,13 @@ import { History } from "./history.ts";
 import { Keeper } from "./keeper.ts";
 import type { Monitor } from "./monitor.ts";
 import { noProgress } from "./progress.ts";
+import { isQueued } from "./queue.ts";
 import type { Quotas } from "./quotas.ts";
-import { scopeOf } from "./records.ts";
-import type { KernelChoice, RunEvent, RunRequest } from "./request.ts";
+import { type Plan, scopeOf } from "./records.ts";
+import type { KernelChoice, Listeners, RunEvent, RunRequest } from "./request.ts";
 import type { RunResult } from "./result.ts";
 import { flushResult, storedResult } from "./stored-result.ts";
-import { findRun, getRun, hasEnded, type RunRow, withPlan } from "./stored-run.ts";
+import { findRun, getRun, type RunRow, withPlan } from "./stored-run.ts";
 import { type Answer, answerInterrupts, readyRoots, suspensionOf } from "./waits.ts";
 
 const LEASE_POLL_MS = 20;
@@ -48,16 +50,14 @@ interface RunsParts {
   events: EventLog;
   quotas: Quotas;
   monitor: Monitor;
+  attend: Attend;
   /** The names of the host's tools. */
   tools: string[];
   /** This process takes jobs, so a run that it queues is sure to be taken. */
   takesJobs: boolean;
 }
 
-export interface Listeners extends Pick<RunRequest, "signal" | "onEvent"> {
-  /** Nobody waits for the result, so closing the runtime parks the run and does not cancel it. */
-  isBackground?: boolean;
-}
+export type { Listeners };
 
 interface Launched {
   runId: string;
@@ -69,7 +69,7 @@ export class Runs {
   readonly history: History;
   readonly keeper: Keeper;
   private readonly parts: RunsParts;
-  private readonly turnstile = new Turnstile();
+  private readonly entrance: Entrance;
   private readonly live = new Map<string, { execution: Execution; stop(): void }>();
   private readonly underWay = new Set<Promise<unknown>>();
   private readonly closing = new AbortController();
@@ -79,6 +79,15 @@ export class Runs {
     setMaxListeners(0, this.closing.signal);
     this.history = new History(parts.store.db, parts.kernels);
     this.keeper = new Keeper(parts.store, parts.kernels);
+    this.entrance = new Entrance({
+      ...parts,
+      closing: this.closing.signal,
+      begin: (run, listeners) => this.begin(run, listeners),
+      goOn: (id, listeners) => this.track(() => this.goOn(id, listeners), { evenIfClosing: true }),
+      canGoOn: (row) => this.canGoOn(row),
+      pause: (kernelId) => this.pause(kernelId),
+      tellQueued: (newcomer, listeners) => this.tellQueued(newcomer, listeners),
+    });
   }
 
   /** Rejects with `kernel_busy` if an earlier run of the kernel is suspended. */
@@ -89,12 +98,9 @@ export class Runs {
   /** Like `start`, and returns as soon as the run is stored and on the disk. */
   async launch(request: RunRequest & Listeners): Promise<Launched> {
     const launched = await new Promise<Launched>((resolve, reject) => {
-      const onEvent = (event: RunEvent): void => {
-        if (event.type === "run_start") resolve({ runId: event.runId, result });
-        request.onEvent?.(event);
-      };
-      const result = this.start({ ...request, onEvent });
-      result.then(({ runId }) => resolve({ runId, result }), reject);
+      const { id = orderedId("run") } = request;
+      const result = this.start({ ...request, id, onStored: () => resolve({ runId: id, result }) });
+      result.catch(reject);
     });
     await this.parts.store.flushToDisk();
     return launched;
@@ -163,8 +169,8 @@ export class Runs {
     return this.parts.store.db;
   }
 
-  private async track<Result>(work: () => Promise<Result>): Promise<Result> {
-    this.refuseIfClosing();
+  private async track<Result>(work: () => Promise<Result>, { evenIfClosing = false } = {}): Promise<Result> {
+    if (!evenIfClosing) this.refuseIfClosing();
     const promise = work();
     this.underWay.add(promise);
     return promise.finally(() => this.underWay.delete(promise));
@@ -187,53 +193,36 @@ export class Runs {
     request: RunRequest & Listeners,
     parent: RunRow | undefined,
   ): Promise<RunResult> {
-    const { config, chance, tools, quotas } = this.parts;
-    const asked = { ...config.limits, ...request.limits };
-    const isTurn = request.kind === "turn";
-    const ownKernel = (): KernelChoice => ({ id: orderedId("kernel"), fresh: true });
-    const admitted = async (kernel: KernelChoice): Promise<Newcomer> => {
-      // Any other child has its parent's agent, and draws on its parent's fuel.
-      const limits = !parent || isTurn ? await quotas.admit(request, asked, isTurn) : asked;
-      const { fresh = false } = kernel;
-      const { timezone = config.timezone } = request;
-      const plan = planOf(request, { fresh, limits, seed: chance.seed(), timezone, tools });
-      return { id, parent, request, kernel, plan };
-    };
-    const { kernel = ownKernel(), signal } = request;
-    // It queues before anything is awaited, to keep its place, and is admitted to what earlier runs have left.
-    const result = await this.turnstile.pass(kernel.id, signal, async () =>
-      this.enter(await admitted(kernel), signal),
-    );
-    if (!result && parent && isCutOff(request.signal?.reason)) throw request.signal?.reason;
-    // It was cancelled before its turn came. It still gets a result and a trace, in a kernel of its own.
-    return result ?? ((await this.enter(await admitted(ownKernel()), undefined)) as RunResult);
+    const { config, chance, tools } = this.parts;
+    const { kernel = ownKernel(), timezone = config.timezone } = request;
+    const { fresh = false } = kernel;
+    const limits = { ...config.limits, ...request.limits };
+    const plan = planOf(request, { fresh, limits, seed: chance.seed(), timezone, tools });
+    return this.entrance.start(newcomerOf(id, { ...request, kernel }, plan, parent), request);
   }
 
-  private async enter(newcomer: Newcomer, signal: AbortSignal | undefined): Promise<RunResult | undefined> {
-    const { store, kernels } = this.parts;
-    while (!signal?.aborted) {
-      const claim = await claimNew(store, kernels.engine, newcomer);
-      if (claim.type === "claimed") {
-        if (
-          store.cluster &&
-          this.mayQueue(newcomer.request) &&
-          !newcomer.parent &&
-          isWorthAJob(newcomer.plan)
-        ) {
-          await handOver(store, store.cluster, claim.row.id, claim.lease);
-          return this.awaitJob(store.cluster, claim.row, newcomer.request);
-        }
-        return this.drive(
-          { ...claim, plan: newcomer.plan, isNew: true, progress: noProgress() },
-          newcomer.request,
-        );
-      }
-      this.refuseIfClosing();
-      if (claim.type === "held") await this.pause(newcomer.kernel.id);
-      else if (claim.row.id === newcomer.id) return this.goOn(newcomer.id, newcomer.request);
-      else await this.clear(claim.row, newcomer);
+  private tellQueued({ row, plan }: Newcomer, { onEvent, onStored }: Listeners): void {
+    const event = { type: "queued", runId: row.id };
+    this.parts.events.add(channelOf(row, plan), event);
+    onStored?.();
+    onEvent?.(event);
+  }
+
+  private async begin(run: Admitted, listeners: Listeners): Promise<RunResult> {
+    const { store } = this.parts;
+    const { row, plan, lease, failure } = run;
+    listeners.onStored?.();
+    if (
+      store.cluster &&
+      this.mayQueue(listeners) &&
+      row.parent_id === null &&
+      isWorthAJob(plan) &&
+      !failure
+    ) {
+      await handOver(store, store.cluster, row.id, lease);
+      return this.awaitJob(store.cluster, row, listeners);
     }
-    return undefined;
+    return this.drive({ ...run, isNew: true, progress: noProgress() }, listeners);
   }
 
   private mayQueue({ isBackground }: Listeners): boolean {
@@ -258,19 +247,13 @@ export class Runs {
       : sleep(LEASE_POLL_MS);
   }
 
-  /** Lets the unfinished run that holds a kernel go on, and throws if it still holds it afterwards. */
-  private async clear(blocker: RunRow, { parent, kernel }: Newcomer): Promise<void> {
-    if (blocker.root_id !== parent?.root_id) await this.goOn(blocker.root_id, { isBackground: true });
-    if (hasEnded(await getRun(this.db, blocker.id))) return;
-    const remedy = `Answer what it waits for ("anyrt interrupts ls"), or end it ("anyrt cancel ${blocker.root_id}").`;
-    throw new AnyrtError(
-      "kernel_busy",
-      `Run ${blocker.id} is suspended in kernel "${kernel.name ?? kernel.id}". ${remedy}`,
-    );
-  }
-
   private async goOn(id: string, listeners: Listeners): Promise<RunResult> {
-    const stored = await getRun(this.db, id);
+    let stored = await getRun(this.db, id);
+    if (isQueued(stored)) {
+      const result = await this.entrance.follow(stored, listeners);
+      if (result) return result;
+      stored = await getRun(this.db, id);
+    }
     const canGoOn = await this.canGoOn(stored);
     const isWanted = async (tx: Db, row: RunRow): Promise<boolean> => {
       if (row.cancel_requested || listeners.signal?.aborted) return true;
@@ -292,6 +275,9 @@ export class Runs {
   }
 
   private async cancelNow(id: string): Promise<RunResult> {
+    const row = await getRun(this.db, id);
+    const withdrawn = isQueued(row) && (await this.entrance.cancel(row));
+    if (withdrawn) return withdrawn;
     await this.parts.store.write(
       (tx) =>
         tx
@@ -309,15 +295,16 @@ export class Runs {
   private async drive(run: Claimed, { signal, onEvent, isBackground }: Listeners): Promise<RunResult> {
     const { row, plan } = run;
     const isRoot = row.parent_id === null;
-    const { chat } = isRoot ? scopeOf(plan) : {};
     const { events, store } = this.parts;
-    const channel = { space: row.space, ...(typeof chat === "string" && { chat }) };
+    const channel = channelOf(row, plan);
+    const attendant = this.parts.attend(run);
     let hasLogged = false;
     const emit = (event: RunEvent): void => {
       if (isRoot && ("chat" in channel || ALWAYS_LOGGED.includes(event.type))) {
         events.add(channel, event);
         hasLogged = true;
       }
+      attendant?.hear(event);
       onEvent?.(event);
     };
     const flushEvents = async (): Promise<void> => (hasLogged ? events.flush() : undefined);
@@ -328,6 +315,7 @@ export class Runs {
         keeper: this.keeper,
         emit,
         flushEvents,
+        attendant,
         child: async (id, request, childSignal, reserve) => {
           const relay = (event: RunEvent): void => {
             if (request.relays?.includes(event.type) ?? true) emit(event);
@@ -361,7 +349,7 @@ export class Runs {
     this.live.set(row.id, { execution, stop });
     const startedAt = performance.now();
     try {
-      if (isRoot) emit({ type: "run_start", runId: row.id });
+      if (isRoot && !run.failure) emit({ type: "run_start", runId: row.id });
       const { conclusion, isParked } = await execution.drive();
       const result = resultOf(
         row.id,
@@ -382,4 +370,10 @@ export class Runs {
       if (store.cluster) void flushEvents().then(() => store.cluster?.announce(topicOf(row.kernel_id)));
     }
   }
+}
+
+/** Where a root's events are logged. */
+function channelOf({ space }: Pick<RunRow, "space">, plan: Plan): { space: string; chat?: string } {
+  const { chat } = scopeOf(plan);
+  return typeof chat === "string" ? { space, chat } : { space };
 }

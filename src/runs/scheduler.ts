@@ -5,6 +5,7 @@ import { isHeld } from "../store/leases.ts";
 import type { Db } from "../store/schema.ts";
 import { type Cluster, isCutOff, type Store } from "../store/store.ts";
 import { canBeJob, JOBS_TOPIC, queueRuns } from "./handover.ts";
+import { abandonedRuns } from "./queue.ts";
 import type { Runs } from "./runs.ts";
 import { getRun, withPlan } from "./stored-run.ts";
 import { readyRoots } from "./waits.ts";
@@ -28,7 +29,11 @@ export async function dueRoots(db: Db, among?: string[]): Promise<string[]> {
     .$if(among !== undefined, (query) => query.where("runs.id", "in", among ?? []))
     .execute();
   const held = new Set(running.filter(isHeld).map(({ id }) => id));
-  const roots = new Set([...running.map(({ id }) => id), ...(await readyRoots(db))]);
+  const roots = new Set([
+    ...running.map(({ id }) => id),
+    ...(await readyRoots(db)),
+    ...(await abandonedRuns(db)),
+  ]);
   return [...roots].filter((id) => !held.has(id) && (among?.includes(id) ?? true));
 }
 

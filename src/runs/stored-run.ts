@@ -33,6 +33,18 @@ export function unknownRun(id: string): AnyrtError {
   return new AnyrtError("unknown_run", `No run "${id}" is stored. "anyrt trace ls" lists the runs.`);
 }
 
+/** A run that was stored without a hash passes. */
+export function checkSameRequest(
+  { id, request_hash: stored }: Pick<RunRow, "id" | "request_hash">,
+  requestHash: string | null | undefined,
+): void {
+  if (!stored || !requestHash || stored === requestHash) return;
+  throw new AnyrtError(
+    "key_reused",
+    `This Idempotency-Key started run ${id}, with another body. Give each new request a key of its own.`,
+  );
+}
+
 export async function withPlan(db: Db, row: RunRow): Promise<StoredRun> {
   return { row, plan: await unpack(db, row.plan) };
 }

@@ -7,7 +7,9 @@ import { decode } from "../base/codec.ts";
 import { MiB } from "../base/limits.ts";
 import type { ChatMessage, ChatPart } from "../client/types.ts";
 import type { Message, Part } from "../effects/llm/messages.ts";
-import type { RunRow } from "../runs/stored-run.ts";
+import { queuedFor } from "../runs/queue.ts";
+import type { Plan } from "../runs/records.ts";
+import { type RunRow, withPlan } from "../runs/stored-run.ts";
 import type { Db } from "../store/schema.ts";
 
 /** A page ends early at this size, and always has one message. */
@@ -103,6 +105,7 @@ export function latestTurn(db: Db, chat: Chat): Promise<RunRow | undefined> {
   return turns.orderBy("ordinal", "desc").limit(1).executeTakeFirst();
 }
 
+/** Those that have joined the turn under way, and then those of the turns that are queued. */
 export async function waitingMessages(db: Db, chat: Chat): Promise<ChatPart[][]> {
   const rows = await db
     .selectFrom("inbox")
@@ -110,7 +113,16 @@ export async function waitingMessages(db: Db, chat: Chat): Promise<ChatPart[][]>
     .where("chat_id", "=", chatId(chat))
     .orderBy("seq")
     .execute();
-  return rows.map(({ body }) => (decode(body) as Message).parts.map(shownPart));
+  const messages = rows.map(({ body }) => (decode(body) as Message).parts);
+  for (const turn of await queuedFor(db, turnKernelId(chat)))
+    messages.push(questionOf((await withPlan(db, turn)).plan));
+  return messages.map((parts) => parts.map(shownPart));
+}
+
+function questionOf({ task }: Plan): Part[] {
+  const args = task.kind === "program" ? decode(task.args) : undefined;
+  const { text, attached = [] } = args as { text: string; attached?: Part[] };
+  return [...attached, { type: "text", text }];
 }
 
 /** Without what only the provider needs. */

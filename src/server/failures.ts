@@ -18,6 +18,7 @@ const STATUSES: [RegExp, ContentfulStatusCode][] = [
   [/^trigger_(busy|done|elsewhere|paused)$/, 409],
   [/^(pruned|expired|object_deleted)$/, 410],
   [/^too_large$/, 413],
+  [/^key_reused$/, 422],
   // Not 502, which a client takes for a proxy whose server will be back, and waits out.
   [/^(mcp_failed|not_connected|oauth_failed)$/, 424],
   [/^(rate_limited|queue_full|quota_exceeded)$/, 429],

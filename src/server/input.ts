@@ -51,7 +51,7 @@ export async function bytesOf({ req }: HttpContext): Promise<Uint8Array<ArrayBuf
 }
 
 /** Whatever its `Content-Type`, so that `curl -d` works. No page can send a token unasked, so that is safe. */
-async function readJson(context: HttpContext): Promise<unknown> {
+export async function readJson(context: HttpContext): Promise<unknown> {
   const text = decodeUtf8(await bytesOf(context));
   if (text === undefined)
     throw new AnyrtError("invalid_argument", "The body is not UTF-8. Send JSON in UTF-8.");

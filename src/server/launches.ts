@@ -4,17 +4,18 @@
 import type { Context } from "hono";
 import type { Logger } from "pino";
 import { z } from "zod";
-import { parseArgument } from "../api/arguments.ts";
-import { derivedId, randomId } from "../base/ids.ts";
+import { AnyrtError } from "../base/errors.ts";
 import type { Running } from "../client/types.ts";
+import { isRefusal } from "../runs/failures.ts";
 import type { RunResult } from "../runs/result.ts";
 import type { Listeners } from "../runs/runs.ts";
 import { flushResult, settledResult } from "../runs/stored-result.ts";
-import { findRun, getRun } from "../runs/stored-run.ts";
+import { checkSameRequest, findRun, getRun } from "../runs/stored-run.ts";
 import type { System } from "../runtime.ts";
 import { isDiskFull } from "../store/disk-space.ts";
 import { stoppingError } from "./failures.ts";
 import type { Quota } from "./quotas.ts";
+import { readKey } from "./request-key.ts";
 import { untilAny } from "./signals.ts";
 
 /** How often the store is asked about a run that no request to this process drives. */
@@ -28,7 +29,8 @@ export const waitMs = z
   .optional()
   .describe("Answer 202 if there is no result after this long. Absent: wait for it.");
 
-const keySchema = z.string().min(1).max(200).optional();
+type Fixed = Listeners & { id: string; requestHash?: string };
+type Begin = (fixed: Fixed) => Promise<RunResult>;
 
 export interface LaunchParts {
   system: System;
@@ -59,20 +61,26 @@ export class Launches {
   }
 
   /** Starts a run, unless the request's `Idempotency-Key` has started one before. */
-  async start(
-    request: Requester,
-    waitMs: number | undefined,
-    begin: (fixed: Listeners & { id: string }) => Promise<RunResult>,
-  ): Promise<Response> {
+  async start(request: Requester, waitMs: number | undefined, begin: Begin): Promise<Response> {
     const { context, space } = request;
-    const { store, events } = this.parts.system;
-    const key = parseArgument("Idempotency-Key", keySchema, context.req.header("idempotency-key"));
-    const id = key === undefined ? randomId("run") : derivedId("run", "http", space, context.req.path, key);
-    if (key !== undefined && (await findRun(store.db, id))) return this.report(request, id, waitMs);
+    const { store, events, runs } = this.parts.system;
+    const { isCancel, ...fixed } = await readKey(context, space);
+    const { id, requestHash } = fixed;
+    const known = requestHash === undefined ? undefined : await findRun(store.db, id);
+    if (known) checkSameRequest(known, requestHash);
+    if (isCancel) {
+      // It is stored as cancelled, so the request that it takes back starts nothing if that comes later.
+      if (!known) await this.untilStored({ ...fixed, signal: AbortSignal.abort() }, begin);
+      return context.json(await runs.cancel(id));
+    }
+    if (known) return this.report(request, id, waitMs);
 
     const after = await events.head();
-    await this.drive(request, () => this.untilStored(request.signal, id, begin));
-    return this.answer(request, { status: "running", runId: id, after }, waitMs);
+    await this.drive(request, () => this.untilStored(fixed, begin));
+    const result = waitMs === 0 ? undefined : await this.result(id, request.signal, waitMs);
+    if (result?.status === "error" && result.error.code === "not_started")
+      throw new AnyrtError(result.error.thrownCode ?? result.error.code, result.error.message);
+    return result ? context.json(result) : this.answer(request, { status: "running", runId: id, after }, 0);
   }
 
   /** `prepare` stores what lets runs go on, and returns the roots of their trees. They take one place together. */
@@ -162,7 +170,7 @@ export class Launches {
     let fault: unknown;
     await result.catch((error: unknown) => {
       fault = error;
-      if (!stopping.aborted) log.error({ err: error, runId }, "run could not go on");
+      if (!stopping.aborted && !isRefusal(error)) log.error({ err: error, runId }, "run could not go on");
     });
     if (this.driven.get(runId) === sleepers) this.driven.delete(runId);
     for (const wake of sleepers) wake(fault);
@@ -183,25 +191,12 @@ export class Launches {
     });
   }
 
-  /** A run that still queues for its kernel is given up when its client goes away. */
-  private untilStored(
-    gone: AbortSignal,
-    id: string,
-    begin: (fixed: Listeners & { id: string }) => Promise<RunResult>,
-  ): Promise<{ runId: string; result: Promise<RunResult> }> {
-    const controller = new AbortController();
-    const giveUp = (): void => controller.abort();
+  private untilStored(fixed: Fixed, begin: Begin): Promise<{ runId: string; result: Promise<RunResult> }> {
     return new Promise((resolve, reject) => {
       if (this.parts.stopping.aborted) throw stoppingError();
-      const stored = (): void => {
-        gone.removeEventListener("abort", giveUp);
-        resolve({ runId: id, result });
-      };
-      if (gone.aborted) giveUp();
-      gone.addEventListener("abort", giveUp);
-      const onEvent: Listeners["onEvent"] = ({ type }) => type === "run_start" && stored();
-      const result = begin({ id, isBackground: true, signal: controller.signal, onEvent });
-      result.then(stored, reject);
+      const onStored = (): void => resolve({ runId: fixed.id, result });
+      const result = begin({ ...fixed, isBackground: true, onStored });
+      result.then(onStored, reject);
     });
   }
 }

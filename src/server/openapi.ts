@@ -26,8 +26,15 @@ const WORKSPACE = {
 const IDEMPOTENCY_KEY = {
   name: "Idempotency-Key",
   in: "header",
-  description: "Requests with one key start one run.",
+  description: "Requests with one key start one run. One with another body is refused.",
   schema: { type: "string" },
+};
+
+const IDEMPOTENCY_CANCEL = {
+  name: "Idempotency-Cancel",
+  in: "header",
+  description: "Cancels the run of this key and body, whether or not its request has arrived yet.",
+  schema: { type: "string", enum: ["true"] },
 };
 
 export function openApiDocument(routes: Route[]): object {
@@ -78,7 +85,7 @@ function operationOf(route: Route, path: string, components: Components): object
         schema,
       })),
       ...(hasToken ? [WORKSPACE] : []),
-      ...(route.takesKey ? [IDEMPOTENCY_KEY] : []),
+      ...(route.takesKey ? [IDEMPOTENCY_KEY, IDEMPOTENCY_CANCEL] : []),
     ],
     ...(body && { requestBody: { content: content(body) } }),
     responses: {

@@ -257,6 +257,11 @@ async function createMergeReceipts(tx: Tx): Promise<void> {
   }).execute();
 }
 
+async function addRequestHashes(tx: Tx): Promise<void> {
+  for (const name of ["runs", "firings"])
+    await tx.schema.alterTable(name).addColumn("request_hash", "text").execute();
+}
+
 /** A store's version is how many of these it has had. Add to the end, and never change a released one. */
 const MIGRATIONS: readonly ((tx: Tx, formatAtOpening: number) => Promise<void>)[] = [
   createSpaces,
@@ -275,6 +280,7 @@ const MIGRATIONS: readonly ((tx: Tx, formatAtOpening: number) => Promise<void>)[
   createMergeReceipts,
   createSweeps,
   indexDates,
+  addRequestHashes,
 ];
 
 async function versionOf(db: Db): Promise<number> {

@@ -212,6 +212,8 @@ export interface Tables
     result: string | null;
     started_at: number;
     ended_at: number | null;
+    /** Of the request whose Idempotency-Key started it. An imported run has none. */
+    request_hash?: string | null;
   };
   /** The runs that wait for a kernel, in the order of `position`. The lease is that of the process that waits. */
   queued_runs: {

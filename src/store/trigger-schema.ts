@@ -47,6 +47,8 @@ export interface TriggerTables {
     /** JSON: the changes or the webhook. Null once it has ended. */
     event: string | null;
     state: "queued" | "started" | "ok" | "error";
+    /** Of the body of a webhook that came with an Idempotency-Key. */
+    request_hash: string | null;
     not_before: number;
     error: string | null;
     ended_at: number | null;

@@ -18,6 +18,7 @@ interface Occasion {
   dueAt: number;
   depth?: number;
   event?: Record<string, Json>;
+  requestHash?: string;
   /** It was asked for by hand, and other processes leave it alone until this time. */
   manualUntil?: number;
 }
@@ -40,6 +41,7 @@ export async function queueFiring(tx: Tx, trigger: Trigger, occasion: Occasion):
       depth: manualUntil === undefined ? Math.max(depth, row.depth) : 0,
       is_manual: Number(manualUntil !== undefined),
       event: JSON.stringify(event),
+      request_hash: occasion.requestHash ?? null,
       state: "queued",
       not_before: manualUntil ?? 0,
     })

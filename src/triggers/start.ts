@@ -40,7 +40,8 @@ export async function startFiring(
   const event = eventOf(trigger, firing);
   try {
     const { scope, limits } = await termsOf(parts, trigger);
-    const fixed = { id, limits, timezone, scope: storedScope(scope), isBackground, onEvent };
+    const terms = { limits, timezone, scope: storedScope(scope) };
+    const fixed = { id, ...terms, hasOwnQueue: true, isBackground, onEvent };
     if ("prompt" in definition) {
       await checkPrompt(store.db, { space, scope }, chat);
       const message = promptOf(id, row.name, localIso(firing.due_at, timezone), definition.prompt, event);

@@ -7,6 +7,7 @@ import { AnyrtError } from "../base/errors.ts";
 import { parseExactly } from "../base/exact-json.ts";
 import { randomId, sha256 } from "../base/ids.ts";
 import { decodeUtf8 } from "../base/text.ts";
+import { checkSameRequest } from "../runs/stored-run.ts";
 import type { Db, Tx } from "../store/schema.ts";
 import { isWebhook } from "./definition.ts";
 import { findFiring, firingId, openFirings, queueFiring } from "./firings.ts";
@@ -79,13 +80,20 @@ export async function receive(
 ): Promise<Receipt> {
   checkKind(trigger);
   const { row } = trigger;
-  const key = `delivery ${DELIVERY_HEADERS.map((name) => headers[name]).find(Boolean) ?? randomId("own")}`;
+  const header = DELIVERY_HEADERS.find((name) => headers[name]);
+  const key = `delivery ${header ? headers[header] : randomId("own")}`;
+  // The other two are a sender's own ids of an event, whose body may tell of each attempt.
+  const requestHash = header === "idempotency-key" ? sha256(JSON.stringify(Object(webhook).body)) : undefined;
   const runId = firingId(trigger, key);
-  if (await findFiring(tx, runId)) return { runId, repeated: true };
+  const earlier = await findFiring(tx, runId);
+  if (earlier) {
+    checkSameRequest(earlier, requestHash);
+    return { runId, repeated: true };
+  }
   if (row.state !== "active")
     throw new AnyrtError("trigger_paused", `This trigger is ${row.state}. Send it again once it is resumed.`);
   if ((await openFirings(tx, row.id)).length >= MAX_WAITING)
     throw new AnyrtError("queue_full", `${MAX_WAITING} webhooks wait for this trigger. Send it again later.`);
-  await queueFiring(tx, trigger, { key, dueAt: now, event: { webhook } });
+  await queueFiring(tx, trigger, { key, dueAt: now, event: { webhook }, requestHash });
   return { runId, repeated: false };
 }

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { tempFolder } from "../support/folders.ts";
 import { okValue, open } from "../support/open.ts";
 import { runCell, scriptedModel } from "../support/scripted-model.ts";
-import { lastText, openChat } from "./chat.ts";
+import { openChat } from "./chat.ts";
 
 const containing = (text: string) => expect.stringContaining(text);
 
@@ -171,8 +171,8 @@ describe("waiting and cancelling", () => {
     expect(model.toolResults()).toEqual([containing("interrupted"), containing("1")]);
   });
 
-  test("a cancel in the middle of a reply keeps the question and none of the reply", async () => {
-    const { runtime, answer, model } = await openChat([{ text: "Half of", breaks: "hang" }, "Whole."]);
+  test("a cancel in the middle of a reply keeps the question and the text so far", async () => {
+    const { runtime, answer, model } = await openChat([{ text: "Half", breaks: "hang" }, "Whole."]);
     const controller = new AbortController();
     const result = await runtime.ask("One", {
       chat: "c",
@@ -181,8 +181,11 @@ describe("waiting and cancelling", () => {
     });
     expect(result).toMatchObject({ error: { code: "cancelled" } });
     await answer("Two");
-    expect(model.requests[1]?.messages).toHaveLength(2);
-    expect(lastText(model.requests[1])).toMatch(/One\n.*Two$/s);
+    expect(model.requests[1]?.messages.slice(1).map(({ content }) => content)).toEqual([
+      expect.stringMatching(/One$/),
+      "Half",
+      expect.stringMatching(/^\[The turn was stopped during your reply \(cancelled\).*Two$/s),
+    ]);
   });
 
   test("a turn whose time is too short even to wrap up fails", async () => {

@@ -99,7 +99,7 @@ test("the client sends a cell again when its reply is lost, and the cell runs on
   expect([okValue(await kernel.runCell("++count")), await value("count"), posts]).toEqual([1, 1, 3]);
 });
 
-test("a signal cancels a running cell, and drops one that still queues", async () => {
+test("a signal cancels a running cell, and one that still queues", async () => {
   const { tools, atGate } = testTools();
   const { client, value } = await served({ tools });
   const [running, queued] = [new AbortController(), new AbortController()];
@@ -109,9 +109,7 @@ test("a signal cancels a running cell, and drops one that still queues", async (
   await atGate();
   const second = (await client.kernel("test")).runCell("globalThis.b = 1", { signal: queued.signal });
   setTimeout(() => queued.abort(), 0);
-  await expect(second).rejects.toMatchObject({ code: "cancelled" });
-  // A round trip, in which the server hears of the dropped connection.
-  await client.interrupts();
+  expect(await second).toMatchObject({ status: "error", error: { code: "cancelled" } });
   running.abort();
   expect(await first).toMatchObject({ status: "error", error: { code: "cancelled" }, rolledBack: true });
   expect(await value("[typeof a, typeof b]")).toEqual(["undefined", "undefined"]);
