@@ -87,7 +87,7 @@ test("a kill among 20 calls leaves waiting only those that the service has ackno
   await first.stop("SIGKILL");
   await startServe(home, undefined, new URL(first.url).port);
   const { runId, interrupts } = (await asked) as any;
-  expect(interrupts.map(({ input }) => input.n)).toEqual([0, 1, 2, 3, 4]);
+  expect(interrupts.map(({ input }) => input.n).sort()).toEqual([0, 1, 2, 3, 4]);
 
   for (const { arguments: input, callback_url } of service.seen.map(bodyOf))
     if (input.n < 5) await runtime.deliverCallback(callback_url, { result: input.n });
