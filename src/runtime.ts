@@ -55,6 +55,7 @@ import type { Monitor } from "./runs/monitor.ts";
 import { Quotas } from "./runs/quotas.ts";
 import { Runs } from "./runs/runs.ts";
 import { Scheduler } from "./runs/scheduler.ts";
+import { Sweeper } from "./runs/sweeper.ts";
 import { objectsOf } from "./spaces/search/objects.ts";
 import { SearchIndex } from "./spaces/search/search-index.ts";
 import { openStore } from "./store/open.ts";
@@ -80,6 +81,8 @@ export interface SystemOptions {
 /** What tests put in place of the real thing. */
 export interface Seams {
   engineFolder?: URL;
+  /** Leaves retention to `gc`. */
+  sweeps?: false;
   chance?: Partial<Chance>;
   builtInTriggers?: readonly BuiltInTrigger[];
   /** Gets every effect, and returns the ones to use. */
@@ -208,6 +211,7 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
       ...triggerEffects(registry),
     ];
     const broker = new Broker(seams.effects?.(effects) ?? effects, secrets, policyOf(agents, config, quotas));
+    if (seams.sweeps !== false) keep(new Sweeper(store, config.retention, engine.tag));
     const events = keep(new EventLog(store));
     const runs = keep(
       new Runs({

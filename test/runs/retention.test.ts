@@ -1,18 +1,18 @@
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { putFile, readFile } from "../../src/store/files.ts";
+import { served } from "../server/served.ts";
 import { cli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
-import { okValue, open } from "../support/open.ts";
+import { okValue, open as openSwept } from "../support/open.ts";
 import { runCell, scriptedModel } from "../support/scripted-model.ts";
-import { notingTools, T } from "./tools.ts";
+import { clocked, HOUR } from "../triggers/clocked.ts";
+import { daysPass, notingTools, T } from "./tools.ts";
 
 /** Burns enough for the kernel's image to be stored. */
 const BUSY = "for (let i = 0; i < 1e6; i++);";
 
-function daysPass(days: number) {
-  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + days * 86_400_000, shouldAdvanceTime: true });
-  onTestFinished(() => void vi.useRealTimers());
-}
+/** So that what `gc` reports is all that went. */
+const open: typeof openSwept = (options) => openSwept(options, { sweeps: false });
 
 test("old runs go up to an image, the rest still replay, and the kernel keeps its variables", async () => {
   const home = tempFolder();
@@ -73,6 +73,59 @@ test("a chat goes on with its variables after its turns' traces are gone", async
   const { runId } = await runtime.ask("Use n.", { chat: "c" });
   expect(model.toolResults().at(-1)).toContain("42");
   expect(await runtime.replay(runId)).toMatchObject({ same: true });
+});
+
+test("a chat's pages and files, and objects and their files, outlive every run", async () => {
+  const made = 'await use("any@v1").attach_file(space, page.id, new File(["made"], "made.txt"))';
+  const model = await scriptedModel([
+    runCell(`const page = await use("any@v1").create_object(space, { name: "Page" }); ${made}`),
+    "Done.",
+    runCell('await (await chatFile("sent.txt")).text()'),
+    "Read.",
+  ]);
+  const { client, runtime } = await served({ config: model.config });
+  await client.ask("Keep this.", { chat: "c", files: [new File(["what was sent"], "sent.txt")] });
+  const stateOf = async () => ({
+    messages: (await client.chats.get("c")).messages,
+    details: await client.chats.details("c"),
+    objects: (await client.spaces.query("home", { type: "page" })).objects,
+  });
+  const before = await stateOf();
+  daysPass(400);
+  await runtime.gc();
+  expect((await runtime.runs()).filter(({ kind }) => kind === "turn")).toEqual([]);
+  expect(await stateOf()).toEqual(before);
+  expect(await (await client.file(before.objects[0]!.files![0]!)).text()).toBe("made");
+  await client.ask("Read it.", { chat: "c" });
+  expect(model.toolResults().at(-1)).toContain("what was sent");
+});
+
+test("a trigger's run stays until its result is read, and the trigger goes on without it", async () => {
+  const { create, pass, posts, runtime, system } = await clocked({}, { sweeps: false });
+  await create({ name: "hourly", cron: "0 * * * *", program: "log@v1" });
+  await pass(HOUR);
+  const firings = () => system.store.db.selectFrom("firings").select("id").execute();
+  const [{ id }] = (await firings()) as [{ id: string }];
+  const setState = (state: "started" | "ok") =>
+    system.store.write((tx) => tx.updateTable("firings").set({ state }).execute());
+  await setState("started");
+  await runtime.gc({ days: 0 });
+  expect((await runtime.runs()).map(({ runId }) => runId)).toContain(id);
+  await setState("ok");
+  await runtime.gc({ days: 0 });
+  expect((await runtime.runs()).map(({ runId }) => runId)).not.toContain(id);
+  await pass(HOUR);
+  expect(await posts("log")).toHaveLength(2);
+});
+
+test("a bar that its run's error stopped does not come back to life", async () => {
+  const { runtime } = await open();
+  const kernel = await runtime.kernel();
+  await kernel.runCell('await use("progress@v1").start(space, "job"); throw new Error("no")');
+  await kernel.close();
+  expect((await runtime.activity()).bars).toMatchObject([{ state: "failed" }]);
+  await runtime.gc({ days: 0 });
+  expect((await runtime.activity()).bars).toEqual([]);
 });
 
 test("a file stays for as long as a kernel that was given it", async () => {

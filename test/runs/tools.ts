@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { onTestFinished, vi } from "vitest";
 import type { HostTool } from "../../src/index.ts";
 
 export const T = 'const t = use("tools@v1");';
@@ -31,4 +32,9 @@ export function notingTools() {
 
 export function tool(doc: string, body: string) {
   return `/** ${doc} */\nexport const __any_tool__ = true;\n${body}`;
+}
+
+export function daysPass(days: number) {
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + days * 86_400_000, shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
 }
