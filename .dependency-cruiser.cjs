@@ -53,7 +53,7 @@ module.exports = {
       name: "console-uses-only-the-public-client",
       severity: "error",
       from: { path: "^src/console/" },
-      to: { path: "^src/", pathNot: "^src/console/" },
+      to: { path: "^src/", pathNot: "^src/console/|^src/base/exact-" },
     },
     {
       name: "console-has-no-node",

@@ -1,7 +1,7 @@
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isMap, isNode, isScalar, LineCounter } from "yaml";
 import type { z } from "zod";
 import { type Fault, messageOf } from "./errors.ts";
-import { isLongInteger } from "./exact-json.ts";
+import { parseExactDocument } from "./exact-yaml.ts";
 import { textOfFile } from "./text.ts";
 import { syntaxAdvice, valueAdvice } from "./yaml-advice.ts";
 import { slipsIn } from "./yaml-slips.ts";
@@ -14,9 +14,6 @@ interface ParsedYaml<Data> {
   /** For what is found to be wrong later. */
   faultAt(path: PropertyKey[], message: string): Fault;
 }
-
-/** As a number, a postal code or an account would lose its first digit. */
-const LEADING_ZERO = /^0\d+$/;
 
 /**
  * Parses a YAML file against `schema`. Each fault names its line and key. An empty file is `{}`.
@@ -32,7 +29,7 @@ export function parseYaml<Data>(
   const text = textOfFile(file, bytes);
   if (typeof text !== "string") return { faults: [text] };
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const document = parseExactDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const at = (offset: number, message: string): Fault => ({
     file,
     line: Math.max(1, lineCounter.linePos(offset).line),
@@ -50,13 +47,6 @@ export function parseYaml<Data>(
   const slips = isForeign ? [] : slipsIn(document, text);
   if (slips.length > 0) return { faults: slips.map(({ offset, message }) => at(offset, message)) };
 
-  visit(document, {
-    Scalar(_key, scalar) {
-      const { value, source = "" } = scalar;
-      if (typeof value === "number" && (isLongInteger(source) || LEADING_ZERO.test(source)))
-        scalar.value = source;
-    },
-  });
   let value: unknown;
   try {
     value = document.toJS();

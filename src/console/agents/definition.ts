@@ -1,6 +1,7 @@
 // An agent's definition is text with comments. A form's change rewrites only the values that it is about.
 
-import { type Document, isMap, isNode, isSeq, parseDocument } from "yaml";
+import { type Document, isMap, isNode, isSeq } from "yaml";
+import { parseExactDocument } from "../../base/exact-yaml.ts";
 import { type Data, isData, isSame, withValue } from "../data/bindings.ts";
 
 export interface ContextField extends Data {
@@ -64,7 +65,7 @@ export function changing<Item extends ToolEntry | ContextField>(
 }
 
 export function definitionIn(source: string): Definition {
-  return parseDocument(source).toJS() as Definition;
+  return parseExactDocument(source).toJS() as Definition;
 }
 
 /** The server reads no file for a request, so an OpenAPI document that came from one is written out in its place. */
@@ -79,11 +80,11 @@ export function withFilesOf(stored: Definition, definition: Definition): Definit
 }
 
 export function nameIn(source: string): unknown {
-  return parseDocument(source).get("name");
+  return parseExactDocument(source).get("name");
 }
 
 export function rewritten(source: string, edit: Edit): string {
-  const document: Document = parseDocument(source);
+  const document: Document = parseExactDocument(source);
   const before = document.toJS() as Definition;
   const after = edit(before);
   if (isJson(source)) return `${JSON.stringify(after, null, 2)}\n`;

@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useId, useState } from "preact/hooks";
+import { isLongInteger, parseExactly } from "../../base/exact-json.ts";
 import { itemsOf, messageOf, pretty } from "../data/format.ts";
 
 export interface FieldProps<Value> {
@@ -134,7 +135,8 @@ export function JsonField<Value>({
   rows = 4,
   ...props
 }: FieldProps<Value | undefined> & { rows?: number }): VNode {
-  return <ParsedField<Value> {...props} rows={rows} isCode show={pretty} parse={JSON.parse} />;
+  const parse = (text: string): Value => parseExactly(text) as Value;
+  return <ParsedField<Value> {...props} rows={rows} isCode show={pretty} parse={parse} />;
 }
 
 export function ListField(props: FieldProps<string[] | undefined>): VNode {
@@ -148,6 +150,12 @@ function parseNumber(text: string): number {
 
 export function NumberField(props: FieldProps<number | undefined>): VNode {
   return <ParsedField<number> {...props} show={String} parse={parseNumber} />;
+}
+
+/** For a number that may be an id: a long integer stays text. */
+export function ExactNumberField(props: FieldProps<unknown>): VNode {
+  const parse = (text: string): unknown => (isLongInteger(text.trim()) ? text.trim() : parseNumber(text));
+  return <ParsedField<unknown> {...props} show={String} parse={parse} />;
 }
 
 interface SelectProps<Value> extends FieldProps<Value> {

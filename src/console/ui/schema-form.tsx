@@ -1,13 +1,14 @@
 // Fields made from a JSON Schema. What has no plain control is typed as JSON, and the server checks it all.
 
 import type { VNode } from "preact";
+import { isLongInteger, parseExactly } from "../../base/exact-json.ts";
 import { pretty } from "../data/format.ts";
 import {
   CheckField,
+  ExactNumberField,
   type FieldProps,
   JsonField,
   ListField,
-  NumberField,
   ParsedField,
   SelectField,
   TextField,
@@ -98,10 +99,11 @@ function textOf(value: unknown): string {
 
 /** For a value of any type. What is not JSON is text, unless it starts as JSON does. */
 function looseValue(text: string): unknown {
-  if (/^\s*(\[|"|\{(?!\{))/.test(text)) return JSON.parse(text);
+  if (/^\s*(\[|"|\{(?!\{))/.test(text)) return parseExactly(text);
   const word = text.trim();
   const isLiteral =
-    ["true", "false", "null"].includes(word) || (String(Number(word)) === word && /\d$/.test(word));
+    ["true", "false", "null"].includes(word) ||
+    (String(Number(word)) === word && /\d$/.test(word) && !isLongInteger(word));
   return isLiteral ? JSON.parse(word) : text;
 }
 
@@ -130,8 +132,8 @@ function SchemaField(props: FieldProps<unknown> & { schema: Schema; isPartial?: 
   if (choices) return <SelectField {...field} options={[unset, ...choices]} />;
   if (type === "boolean" && required) return <CheckField {...field} value={value === true} />;
   if (type === "boolean") return <SelectField {...field} options={[unset, [true, "Yes"], [false, "No"]]} />;
-  if ((type === "number" || type === "integer") && fits("number"))
-    return <NumberField {...field} value={value as number} />;
+  if ((type === "number" || type === "integer") && (fits("number") || isLongInteger(value)))
+    return <ExactNumberField {...field} />;
   if (type === "string" && fits("string")) {
     const kind = schema.format === "date" || schema.format === "password" ? schema.format : "text";
     const rows = (schema.maxLength ?? 0) > LONG_TEXT_CHARS ? 4 : undefined;
