@@ -155,7 +155,7 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
         isConnected: (service) => isConnected(service, config.connections, secrets),
       }),
     );
-    const files = new HostFiles(store, secrets);
+    const files = new HostFiles(store);
     const search = new SearchIndex(store, embedders(store.db, { config, env, secrets }), (space) => [
       objectsOf(space),
       memoriesOf(space),
@@ -191,7 +191,7 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
       ...guestEffects(),
       ...activityEffects(store),
       ...httpEffects({ store, config, secrets, http }),
-      ...shellEffects({ home, config: config.shell, env }),
+      ...shellEffects({ home, config: config.shell, env, secrets }),
       ...catalogEffects(catalog),
       ...programEffects({ store, catalog }),
       ...objectEffects(store),

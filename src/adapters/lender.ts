@@ -96,7 +96,7 @@ export class Lender<Request = never> {
 
   /** What the cell passed to `show`, in base64. */
   imagesOf({ space }: LentKernel, { images = [] }: RunResult): Promise<ShownImage[]> {
-    const files = new HostFiles(this.system.store, this.system.secrets);
+    const files = new HostFiles(this.system.store);
     const read = async (image: StoredFile): Promise<ShownImage> => {
       const bytes = await files.read(space, new FileReference(image));
       return { mediaType: image.type, data: bytes.toString("base64") };

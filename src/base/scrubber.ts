@@ -1,40 +1,71 @@
-import { decode, encode } from "./codec.ts";
 import { FileReference } from "./file-reference.ts";
+import { matchesHost, portOf } from "./hosts.ts";
 import { literal, spellingsOf } from "./spellings.ts";
 
 export interface Secret {
   name: string;
   value: string;
+  /** Where it may have gone, as patterns. */
+  hosts?: string[];
 }
 
 /** A longer secret is sought in pieces, because the pattern for all of it may not compile. */
 const MAX_PIECE_CHARS = 256;
 /** From this length on, another case is no chance. Header names and hosts arrive in lower case. */
 const CASELESS_FROM_CHARS = 16;
+const HTTP_PORT = 80;
+const HTTPS_PORT = 443;
 
 interface Rule {
   pattern: RegExp;
   mark: string;
 }
 
-/** Takes secrets out of what comes from outside, in the spellings in which servers echo them. */
+/** Such a value, as `postgres`, also turns up in text that has nothing to do with it. */
+export function isWord(value: string): boolean {
+  return value.length < CASELESS_FROM_CHARS && /^[a-z]+$/i.test(value);
+}
+
+/**
+ * Takes secrets out of text and data, in the spellings in which servers echo them. That alters the data, so
+ * anything but an error or a log meets only the secrets that were sent to where it comes from.
+ */
 export class Scrubber {
   private readonly secrets: Secret[];
   private readonly rules: Rule[];
+  /** Shared with the scrubbers that are made of this one, since every request makes one. */
+  private readonly compiled: WeakMap<Secret, Rule[]>;
 
-  constructor(secrets: Secret[]) {
+  constructor(secrets: Secret[], compiled: WeakMap<Secret, Rule[]> = new WeakMap()) {
     // Longest first, in case one holds another.
     this.secrets = secrets.toSorted((a, b) => b.value.length - a.value.length);
-    this.rules = this.secrets.flatMap(({ name, value }) =>
-      piecesOf(value).flatMap((piece) => rulesFor(piece, `[secret:${name}]`)),
-    );
+    this.compiled = compiled;
+    this.rules = this.secrets.flatMap((secret) => {
+      const { name, value } = secret;
+      const rules =
+        compiled.get(secret) ?? piecesOf(value).flatMap((piece) => rulesFor(piece, `[secret:${name}]`));
+      compiled.set(secret, rules);
+      return rules;
+    });
+  }
+
+  only(isKept: (secret: Secret) => boolean): Scrubber {
+    return new Scrubber(this.secrets.filter(isKept), this.compiled);
+  }
+
+  /** For what comes from `url`. A service may serve over plain HTTP what it was told over HTTPS. */
+  from(url: URL): Scrubber {
+    const ports = portOf(url) === HTTP_PORT ? [HTTP_PORT, HTTPS_PORT] : [portOf(url)];
+    const isThere = (host: string): boolean =>
+      ports.some((port) => matchesHost(host, url.hostname, port, HTTPS_PORT));
+    return this.only(({ hosts = [] }) => hosts.some(isThere));
   }
 
   with(secrets: Secret[]): Scrubber {
     const added = secrets.filter((secret) =>
       this.secrets.every(({ name, value }) => name !== secret.name || value !== secret.value),
     );
-    return added.length === 0 ? this : new Scrubber([...added, ...this.secrets]);
+    return added.length === 0 ? this : new Scrubber([...added, ...this.secrets], this.compiled);
   }
 
   text(text: string): string {
@@ -49,14 +80,9 @@ export class Scrubber {
     return after === before ? bytes : Buffer.from(after, "latin1");
   }
 
-  /** Scrubs the values inside wire text, which a replacement in the text itself could break. */
-  wire(text: string | undefined): string | undefined {
-    if (text === undefined || this.secrets.length === 0) return text;
-    return encode(this.value(decode(text)));
-  }
-
   /** Scrubs plain data, with the bytes and the names of files in it. */
   value(value: unknown): unknown {
+    if (this.secrets.length === 0) return value;
     if (typeof value === "string") return this.text(value);
     if (typeof value === "number") {
       const digits = this.text(String(value));

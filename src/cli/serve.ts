@@ -1,6 +1,6 @@
 import { destination, type Logger, pino, stdTimeFunctions } from "pino";
 import { AnyrtError } from "../base/errors.ts";
-import { openSystem } from "../runtime.ts";
+import { openSystem, type System } from "../runtime.ts";
 import { consoleLink } from "../server/routes/console.ts";
 import { startServer } from "../server/server.ts";
 import { newSecret } from "../server/tokens.ts";
@@ -18,8 +18,7 @@ export interface ServeFlags {
 export async function serve(flags: ServeFlags & { home?: string; json?: boolean }): Promise<void> {
   const { home, json, logLevel, port } = flags;
   const signalled = nextSignal();
-  const log = startLog(logLevel);
-  const system = await openSystem({ home });
+  const { system, log } = await openWithLog(home, logLevel);
   try {
     const bind = flags.bind || system.config.server.bind;
     const given = givenToken(bind);
@@ -43,11 +42,28 @@ export async function serve(flags: ServeFlags & { home?: string; json?: boolean 
   }
 }
 
-/** It takes over the process's warnings, which Node would print as plain text between the JSON lines. */
-export function startLog(level: string): Logger {
-  const log = pino({ level, base: null, timestamp: stdTimeFunctions.isoTime }, destination(2));
+/** The log takes over the process's warnings, which Node would print as plain text between the JSON lines. */
+export async function openWithLog(
+  home: string | undefined,
+  level: string,
+): Promise<{ system: System; log: Logger }> {
+  let system: System | undefined;
+  function withoutSecrets(line: string): string {
+    const scrubber = system?.secrets.lastScrubber;
+    if (!scrubber || scrubber.text(line) === line) return line;
+    return `${JSON.stringify(scrubber.value(JSON.parse(line)))}\n`;
+  }
+  const options = {
+    level,
+    base: null,
+    timestamp: stdTimeFunctions.isoTime,
+    hooks: { streamWrite: withoutSecrets },
+  };
+  const log = pino(options, destination(2));
   process.removeAllListeners("warning").on("warning", ({ message }) => log.warn(message));
-  return log;
+  system = await openSystem({ home });
+  await system.secrets.scrubber();
+  return { system, log };
 }
 
 /** Only the first is caught, so a second one ends the process. */

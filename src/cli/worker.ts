@@ -1,14 +1,12 @@
-import { openSystem } from "../runtime.ts";
 import { startServer } from "../server/server.ts";
 import { newSecret } from "../server/tokens.ts";
 import { print } from "./output.ts";
-import { givenToken, nextSignal, type ServeFlags, startLog } from "./serve.ts";
+import { givenToken, nextSignal, openWithLog, type ServeFlags } from "./serve.ts";
 
 export async function work(flags: ServeFlags & { home?: string; json?: boolean }): Promise<void> {
   const { home, json, logLevel, port } = flags;
   const signalled = nextSignal();
-  const log = startLog(logLevel);
-  const system = await openSystem({ home });
+  const { system, log } = await openWithLog(home, logLevel);
   try {
     const bind = flags.bind || system.config.server.bind;
     const server =

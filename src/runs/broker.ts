@@ -15,6 +15,8 @@ const MAX_MESSAGE_CHARS = 20_000;
 const MAX_LABEL_CHARS = 120;
 const MAX_ISSUES = 5;
 
+type Failed = Extract<Outcome, { error: unknown }>;
+
 /** What the broker needs of the run for one call. */
 export interface Passage {
   context: EffectContext;
@@ -67,7 +69,7 @@ export class Broker {
         const prepared =
           effect.prepare && (await passage.occupy(async () => effect.prepare?.(input, context)));
         const outcome = await passage.commit(label(), async (tx) =>
-          this.scrubbed(delivered(await effect.commit(input, context, tx, prepared), context), tx),
+          delivered(await effect.commit(input, context, tx, prepared), context),
         );
         return { class: effectClass, label, outcome, isRecorded: true };
       }
@@ -75,7 +77,7 @@ export class Broker {
         if (effectClass === "read") await passage.storeWrites();
         context.signal.throwIfAborted();
         if (effectClass === "mutate") await passage.intend(label());
-        return this.scrubbed(delivered(await effect.run(input, context), context));
+        return delivered(await effect.run(input, context), context);
       };
       return {
         class: effectClass,
@@ -97,10 +99,10 @@ export class Broker {
   private async goOn(call: PendingEffect, { context, grants }: Passage): Promise<Outcome> {
     const admitted = await this.admit(call, grants, context, false).catch(() => undefined);
     if (!admitted?.effect.afterIntent) throw unknownOutcome(call.name);
-    return this.scrubbed(delivered(await admitted.effect.afterIntent(admitted.input, context), context));
+    return delivered(await admitted.effect.afterIntent(admitted.input, context), context);
   }
 
-  /** Answers an effect that the guest blocks on. Such answers are code and formatting, so they are not scrubbed. */
+  /** Answers an effect that the guest blocks on. */
   async answer(call: PendingEffect, grants: string[], context: SyncContext): Promise<Outcome> {
     try {
       const { effect, input } = await this.admit(call, grants, context, true);
@@ -114,10 +116,9 @@ export class Broker {
     }
   }
 
-  private async scrubbed(outcome: Outcome, tx?: Tx): Promise<Outcome> {
-    const scrubber = await this.secrets.scrubber(tx);
-    if (!("error" in outcome)) return { value: scrubber.wire(outcome.value) };
-    const { code, message } = outcome.error;
+  /** An error may quote anything, so it loses every secret. A result is its effect's to scrub, which knows its source. */
+  private async scrubbed({ error: { code, message } }: Failed): Promise<Outcome> {
+    const scrubber = await this.secrets.scrubber();
     return {
       error: {
         code: code && scrubber.text(code),
@@ -175,7 +176,7 @@ function delivered(output: unknown, { limits }: SyncContext): Outcome {
   }
 }
 
-function failed(error: unknown): Outcome {
+function failed(error: unknown): Failed {
   const { code, message = error } = Object(error) as { code?: unknown; message?: unknown };
   const text = typeof message === "string" ? message : inspect(message);
   return { error: typeof code === "string" ? { code, message: text } : { message: text } };

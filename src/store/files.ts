@@ -25,7 +25,7 @@ export function checkFileSize(size: number, name: string): void {
 }
 
 /**
- * Content from outside must be scrubbed of secrets first: a cell can read a file in slices that no scrubber knows.
+ * Content from where a secret was sent must be scrubbed first: a cell can read a file in slices that no scrubber knows.
  * Nothing holds the file yet. `gc` leaves such a file alone for a day.
  * `space` is the working space that may then read it. With `null`, only those that reach an object which has it may.
  */

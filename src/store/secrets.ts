@@ -1,4 +1,5 @@
 import { createCipheriv, createDecipheriv, createHmac, randomBytes } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { AnyrtError } from "../base/errors.ts";
 import { hostPattern, matchesHost, portOf } from "../base/hosts.ts";
@@ -155,6 +156,8 @@ export class Secrets {
       throw new AnyrtError("secret_forbidden", message);
     }
     const value = opened(row, await this.key());
+    // What has gone out must be known here, even if it is replaced before the reply.
+    await this.scrubber();
     if (value !== undefined) return value;
     const fix = `Restore secret.key or ANYRT_SECRET_KEY, or run: ${command}`;
     throw new AnyrtError("secret_unreadable", `The secret "${name}" was stored with another key. ${fix}`);
@@ -173,19 +176,20 @@ export class Secrets {
     // With no key, no secret can go out of this process either. `reveal` tells of it.
     const key = await this.key().catch(() => undefined);
     if (!key) return this.cached.scrubber;
-    const secrets = (await rowsOf(db)).flatMap((row) =>
-      [opened(row, key), ...Object.values(renewalOf(row, key)?.hidden ?? {})].flatMap((value) =>
-        value === undefined || value.length < MIN_CHARS ? [] : [{ name: row.name, value }],
-      ),
-    );
+    const secrets = (await rowsOf(db)).flatMap((row) => valuesOf(row, key));
     // One that was replaced or removed may still come back in a reply to a request under way.
     const now = Date.now();
     const retired = this.cached.known
-      .filter((old) => !secrets.some(({ name, value }) => name === old.name && value === old.value))
+      .filter(({ until: _until, ...old }) => !secrets.some((secret) => isDeepStrictEqual(secret, old)))
       .map((old) => ({ until: now + RETIRED_MS, ...old }))
       .filter(({ until }) => until > now);
     const known = [...secrets, ...retired];
     this.cached = { version, known, scrubber: new Scrubber(known) };
+    return this.cached.scrubber;
+  }
+
+  /** For a log, which cannot wait. It has every secret that this process has sent. */
+  get lastScrubber(): Scrubber {
     return this.cached.scrubber;
   }
 
@@ -237,6 +241,16 @@ function sealedRow(secret: z.output<typeof secretSchema>, renewal: Renewal | und
     lease_holder: null,
     lease_expires_at: 0,
   };
+}
+
+/** The secret and those that renew it. The server that gives out a token has seen them all. */
+function valuesOf(row: Row, key: Buffer): Secret[] {
+  const renewal = renewalOf(row, key);
+  const issuers = renewal ? [boundHost(new URL(renewal.tokenUrl))] : [];
+  const hosts = [...(JSON.parse(row.hosts) as string[]), ...issuers];
+  return [opened(row, key), ...Object.values(renewal?.hidden ?? {})].flatMap((value) =>
+    value === undefined || value.length < MIN_CHARS ? [] : [{ name: row.name, value, hosts }],
+  );
 }
 
 function renewalOf(row: Row, key: Buffer): Renewal | undefined {

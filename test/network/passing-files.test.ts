@@ -51,13 +51,6 @@ test("a JSON Schema asks for a file with the format binary", async () => {
   expect((await cell('await use("tools@v1").read({ note: file })')).error.message).toContain("note");
 });
 
-test("a secret in a tool's file never reaches a cell, in slices either", async () => {
-  const leak = { execute: () => new Blob(["key=hunter2-hunter2;"]) };
-  const { runtime, value } = await open({ tools: { leak } });
-  await runtime.secrets.set("pass", "hunter2-hunter2", { hosts: ["example.com"] });
-  expect(await value('await (await use("tools@v1").leak()).slice(4, 11).text()')).toBe("[secret");
-});
-
 test("the host passes a File to a program, and to an object by way of it", async () => {
   const { runtime, deploy, value } = await open();
   await deploy({

@@ -32,6 +32,13 @@ test.each(["anthropic", "openai", "google"] as const)(
   },
 );
 
+test("an answer loses the secrets of its provider's server", async () => {
+  const server = await groundedServer("openai", { text: "Got sk-live-7731." });
+  const { value, runtime } = await open({ config: { models: { codegen: server.entry } } });
+  await runtime.secrets.set("key", "sk-live-7731", { hosts: [new URL(server.entry.baseUrl).host] });
+  expect((await value(SEARCH)).answer).toBe("Got [secret:key].");
+});
+
 test("a failure inside Anthropic's 200 is an error, and a paused turn keeps what it had", async () => {
   const server = await groundedServer(
     "anthropic",

@@ -129,12 +129,12 @@ test("objects that the API writes are those that cells read", async () => {
   expect((await spaces.get("crm", big!.id)).files).toBeUndefined();
 });
 
-test("a file is never served as a page, and a secret is never served at all", async () => {
+test("an upload is served as it came and never as a page, and a stored secret is never served", async () => {
   const { client, call, logs } = await served();
   await client.secrets.set("key", "hunter2-hunter2", { hosts: ["api.example.com"] });
   const { hash } = await client.upload(new File(["<b>hunter2-hunter2</b>"], "page.html"));
   const { body, headers } = await call(`GET /files/${hash}`);
-  expect(body).toBe("<b>[secret:key]</b>");
+  expect(body).toBe("<b>hunter2-hunter2</b>");
   expect([headers.get("content-type"), headers.get("x-content-type-options")]).toEqual([
     "application/octet-stream",
     "nosniff",

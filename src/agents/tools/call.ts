@@ -152,7 +152,7 @@ function call(
   endpoint: Endpoint,
   input: Input,
   context: EffectContext,
-  { http, files, config }: ToolParts,
+  { http, files, config, secrets }: ToolParts,
 ): Promise<unknown> {
   const { auth, idempotencyKey } = endpoint;
   const { signal, space, limits } = context;
@@ -173,7 +173,9 @@ function call(
     const redirect = isWrite(endpoint.method) ? "manual" : "follow";
     const response = await http.request({ ...outgoing, auth, redirect, signal, take });
     if (!endpoint.isFull) requireSuccess(response);
-    const body = await bodyOf(response, limits.valueBytes / 2, (file) => files.keep(space, file));
+    const read = await bodyOf(response, limits.valueBytes / 2, (file) => files.keep(space, file));
+    // An escape or a character set can spell a secret in a way that only reading the body undoes.
+    const body = (await secrets.scrubber()).from(new URL(response.url)).value(read);
     if (!endpoint.isFull) return body;
     const headers = response.headers.map(([name]) => [name, headerOf(response.headers, name)]);
     return { status: response.status, headers: Object.fromEntries(headers), body };

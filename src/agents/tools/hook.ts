@@ -43,13 +43,18 @@ type HookEntry = z.output<typeof hookEntry>;
 export const hookKind: ToolKind<HookEntry> = {
   tools(entry, parts) {
     const { name, hook, output_schema: schema } = entry;
-    const run = (input: Input, context: EffectContext): Promise<unknown> =>
+    const answer = (input: Input, context: EffectContext): Promise<unknown> =>
       context.interrupt({ kind: HOOK, tool: name, input, schema, expiryMs: hook.timeout_ms }, (id) =>
         send(entry, id, input, context, parts).catch(async (error: unknown) => {
           // A service may call back before it answers, and then the result stands.
           if (!(await findWait(parts.store.db, id))?.answer) throw error;
         }),
       );
+    async function run(input: Input, context: EffectContext): Promise<unknown> {
+      const url = fillUrl(hook.url, { input, context: readScope(context).context });
+      const result = await answer(input, context);
+      return (await parts.secrets.scrubber()).from(url).value(result);
+    }
     const inputSchema = inputSchemaOf(entry, hook);
     return [{ name, inputSchema, outputSchema: schema, sendsRequest: true, waits: true, run }];
   },

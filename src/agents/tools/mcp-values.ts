@@ -63,7 +63,9 @@ export async function resultOf(result: CallToolResult, origin: Origin, parts: To
   await noteImages(parts.store, origin.context, attachments);
   const extras = { ...(attachments.length > 0 && { attachments }), ...(links.length > 0 && { links }) };
   const hasExtras = Object.keys(extras).length > 0;
-  if (data === undefined) return hasExtras ? { text: texts.join("\n"), ...extras } : dataIn(texts);
+  if (data === undefined && hasExtras) return { text: texts.join("\n"), ...extras };
+  // JSON can spell a secret in escapes that only its parse undoes.
+  if (data === undefined) return (await parts.mcp.scrubber(origin.server)).value(dataIn(texts));
   const text = withoutRepeats(texts, data).join("\n");
   if (text === "" && !hasExtras) return data;
   if (!isRecord(data) || Object.keys(extras).some((key) => key in data)) {

@@ -4,16 +4,13 @@ import { FileReference } from "../../base/file-reference.ts";
 import { decodeWire, encodeWire, type WirePlatform } from "../../base/wire.ts";
 import { requireFile } from "../../spaces/files.ts";
 import { checkFileSize, putFile, readFile } from "../../store/files.ts";
-import type { Secrets } from "../../store/secrets.ts";
 import type { Store } from "../../store/store.ts";
 
 export class HostFiles {
   private readonly store: Store;
-  private readonly secrets: Secrets;
 
-  constructor(store: Store, secrets: Secrets) {
+  constructor(store: Store) {
     this.store = store;
-    this.secrets = secrets;
   }
 
   /** At most `file.size` bytes, so that whoever has judged that size can rely on it. */
@@ -26,12 +23,11 @@ export class HostFiles {
     return new File([(await this.read(space, file)) as Buffer<ArrayBuffer>], file.name, { type: file.type });
   }
 
-  /** Stores it without the secrets in it. A file with no type gets the one that its name suggests. */
+  /** A file with no type gets the one that its name suggests. */
   async keep(space: string, blob: Blob): Promise<FileReference> {
-    const scrubber = await this.secrets.scrubber();
-    const name = scrubber.text(blob instanceof File ? blob.name : "blob");
+    const name = blob instanceof File ? blob.name : "blob";
     checkFileSize(blob.size, name);
-    const content = scrubber.bytes(new Uint8Array(await blob.arrayBuffer()));
+    const content = new Uint8Array(await blob.arrayBuffer());
     const type = blob.type || (await import("mime-types")).lookup(name) || "";
     return putFile(this.store, content, { name, type, space });
   }

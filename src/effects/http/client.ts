@@ -31,7 +31,7 @@ interface HttpRequest extends Outgoing {
   take?(bytes: number): void;
 }
 
-/** Decompressed, and with no secret in any part. */
+/** Decompressed, and with none of its host's secrets in any part. */
 export interface HttpResponse extends Incoming {
   url: string;
   redirected: boolean;
@@ -107,8 +107,6 @@ export class HttpClient {
     const { auth, redirect = "follow", url, method, body } = request;
     const secret = auth && (await this.tokens.reveal(auth.secret, url, watch.signal));
     const credential = auth && secret !== undefined ? new Credential(auth, secret) : undefined;
-    const known = await this.secrets.scrubber();
-    const scrubber = credential ? known.with([credential]) : known;
     const dispatcher = await this.dispatcher();
     let outgoing: Outgoing = { url, method, body, headers: completed(request.headers) };
     let carried = credential;
@@ -121,6 +119,8 @@ export class HttpClient {
         if (isWrite(method)) await renewing.catch(() => {});
         else if (await renewing) return this.follow(request, watch, false);
       }
+      // Each answer of a chain of redirects loses the secrets of its own host, and no others.
+      const scrubber = (await this.secrets.scrubber()).from(outgoing.url).with(carried ? [carried] : []);
       const location = redirect === "manual" ? undefined : locationOf(incoming);
       if (location === undefined) {
         const plain = await this.plainBody(incoming, watch);

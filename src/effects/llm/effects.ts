@@ -5,6 +5,7 @@ import { webSearchEffect } from "../web-search/effect.ts";
 import { type Caller, callModel } from "./call.ts";
 import { choose, type Owner, toModel } from "./choice.ts";
 import { replyWithin } from "./deadline.ts";
+import { replyScrubber } from "./echoes.ts";
 import { ChatImages, withContents } from "./file-parts.ts";
 import { type ModelRequest, messageSchema, type Reply, toolSchema } from "./messages.ts";
 import type { Model } from "./providers.ts";
@@ -30,18 +31,23 @@ export function llmEffects(parts: Owner & MeterParts & { files: HostFiles }): Ef
     return toModel(await choose(store.db, owner, context, wanted), owner);
   }
 
-  function call(
+  async function call(
     model: Model,
     request: ModelRequest,
     context: EffectContext,
     listeners: Pick<Caller, "emit" | "observe"> = {},
   ): Promise<Reply> {
-    return callModel(model, request, {
+    const scrubber = replyScrubber(await owner.secrets.scrubber(), model, request);
+    const reply = await callModel(model, request, {
       signal: context.signal,
       ...listeners,
-      keep: (file) => files.keep(context.space, file),
+      async keep(file) {
+        const bytes = scrubber.bytes(new Uint8Array(await file.arrayBuffer())) as Uint8Array<ArrayBuffer>;
+        return files.keep(context.space, new Blob([bytes], { type: file.type }));
+      },
       spend: (usage) => meter.spend(context, usage),
     });
+    return scrubber.value(reply) as Reply;
   }
 
   function metered(...[model, request, context, listeners]: Parameters<typeof call>): Promise<Reply> {

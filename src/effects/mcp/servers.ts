@@ -123,8 +123,15 @@ export class McpServers {
     return this.scrubbed(name, await sessions.use(use, (session) => session.call(definition, input, terms)));
   }
 
+  /** For what comes from the server. A process has only the secrets that its settings name. */
   async scrubber(name: string): Promise<Scrubber> {
-    return (await this.parts.secrets.scrubber()).with(credentialsIn(this.settings(name)));
+    const config = this.settings(name);
+    const [all, named] = [await this.parts.secrets.scrubber(), secretsOf(name, config)];
+    const given =
+      config.url === undefined
+        ? all.only((secret) => named.includes(secret.name))
+        : all.from(new URL(config.url));
+    return given.with(credentialsIn(config));
   }
 
   /** With its variables filled in. */

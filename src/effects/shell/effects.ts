@@ -4,9 +4,11 @@ import pLimit from "p-limit";
 import { z } from "zod";
 import { editsSchema } from "../../base/edits.ts";
 import { AnyrtError } from "../../base/errors.ts";
+import { isWord, type Scrubber } from "../../base/scrubber.ts";
 import { shown, strict } from "../../base/strict.ts";
 import { Turnstile } from "../../base/turnstile.ts";
 import { defineEffect, type Effect, type EffectContext } from "../../runs/effect.ts";
+import type { Secrets } from "../../store/secrets.ts";
 import { editFile, type FileCall, readBytes, readText, writeFile } from "./files.ts";
 import { Shell, type ShellParts } from "./shell.ts";
 
@@ -23,7 +25,9 @@ const command = noNul.refine(
   `expected at most ${MAX_COMMAND_BYTES} bytes; put long text in a file, or pass it as stdin`,
 );
 
-export function shellEffects(parts: ShellParts): Effect[] {
+type Parts = ShellParts & { secrets: Secrets };
+
+export function shellEffects(parts: Parts): Effect[] {
   const enabled = defineEffect({
     name: "shell.enabled",
     class: "read",
@@ -48,8 +52,8 @@ function refusing({ name }: Effect): Effect {
   });
 }
 
-function effectsWhenOn(parts: ShellParts): Effect[] {
-  const { config } = parts;
+function effectsWhenOn(parts: Parts): Effect[] {
+  const { config, secrets } = parts;
   const shells = new LRUCache<string, Shell>({ max: 1000, fetchMethod: (space) => Shell.open(parts, space) });
   const shellOf = async (space: string): Promise<Shell> => {
     const shell = await shells.forceFetch(space);
@@ -60,6 +64,14 @@ function effectsWhenOn(parts: ShellParts): Effect[] {
   const folders = new Turnstile();
   const approval = (name: string): Pick<Effect, "approval"> =>
     config.approval ? { approval: async () => name } : {};
+
+  /** A command has only those secrets that the owner also wrote into `shell.env`. A word inside a value is chance. */
+  async function givenSecrets(): Promise<Scrubber> {
+    const values = Object.values(config.env ?? {}).map(String);
+    return (await secrets.scrubber()).only(({ value }) =>
+      values.some((given) => (isWord(value) ? given === value : given.includes(value))),
+    );
+  }
 
   /** One at a time in a folder, so that edits of one file in a `Promise.all` all count. */
   async function onFile<Result>(
@@ -77,7 +89,8 @@ function effectsWhenOn(parts: ShellParts): Effect[] {
     };
     const result = await folders.pass(shell.folder, signal, () => fileTurn(work, call));
     signal.throwIfAborted();
-    return result;
+    // A file that is read is often written back, so a word in it must stay.
+    return (await givenSecrets()).only(({ value }) => !isWord(value)).value(result) as Result;
   }
 
   return [
@@ -93,7 +106,12 @@ function effectsWhenOn(parts: ShellParts): Effect[] {
         const terms = { stdin, signal, timeoutMs, keepBytes: config.outputBytes };
         // With a socket for its input, bash takes itself for a remote login and reads ~/.bashrc.
         const exit = await commandTurn(() => shell.run(["bash", "--norc", "-c", "--", command], terms));
-        return { ...exit, stdout: exit.stdout.text(), stderr: exit.stderr.text() };
+        const scrubber = await givenSecrets();
+        return {
+          ...exit,
+          stdout: scrubber.text(exit.stdout.text()),
+          stderr: scrubber.text(exit.stderr.text()),
+        };
       },
     }),
     defineEffect({

@@ -36,9 +36,10 @@ export function webSearchEffect(db: Db, owner: Owner, call: Metered): Effect {
         return searxng(searcher, query, { network: config.network, secrets, signal: context.signal });
       }
       const today = localDay(context.now(), context.timezone);
-      return groundedSearch(searcher, query, today, (request, observe) =>
+      const findings = await groundedSearch(searcher, query, today, (request, observe) =>
         call(searcher, request, context, { observe }),
       );
+      return (await secrets.scrubber()).from(new URL(searcher.baseUrl)).value(findings);
     },
   });
 }
