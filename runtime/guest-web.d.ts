@@ -138,7 +138,7 @@ declare function atob(base64: string): string;
 declare function btoa(latin1: string): string;
 declare function structuredClone<Value>(value: Value, options?: { transfer?: ArrayBuffer[] }): Value;
 
-/** The clock stands still between two awaits of an effect or a timer. */
+/** In whole milliseconds. */
 declare const performance: { readonly timeOrigin: number; now(): number };
 
 declare const crypto: {

@@ -1,20 +1,23 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
-import { buildEngine } from "../runtime/engine/build.ts";
-import type { Tuning } from "../runtime/engine/transform.ts";
 import { sha256 } from "../src/base/ids.ts";
 import { BRIDGE_VERSION } from "../src/kernel/abi.ts";
 import type { EngineManifest } from "../src/kernel/engine.ts";
 import { Instance } from "../src/kernel/instance.ts";
+import { LAYOUT, type Layout } from "../src/kernel/layout.ts";
+import { imageId } from "../src/runs/images.ts";
 import { buildLibraries } from "./build-libraries.ts";
 
-async function bundlePrelude(): Promise<string> {
+const GUEST = new URL("../runtime/guest/", import.meta.url);
+
+/** Statements that leave the file's exports in `bundle`. */
+async function bundleOf(file: string): Promise<string> {
   const { outputFiles } = await build({
-    entryPoints: [fileURLToPath(new URL("../runtime/guest/prelude.ts", import.meta.url))],
+    entryPoints: [fileURLToPath(new URL(file, GUEST))],
     bundle: true,
     format: "iife",
-    globalName: "prelude",
+    globalName: "bundle",
     target: "es2023",
     // QuickJS keeps each function's text, so every kernel pays for comments and spaces.
     minifyWhitespace: true,
@@ -24,21 +27,31 @@ async function bundlePrelude(): Promise<string> {
   return outputFiles.map(({ text }) => text).join("");
 }
 
-/** Writes the engine, its boot image and the guest's libraries into `folder`. */
-export async function buildKernel(folder: URL, tuning: Tuning | undefined): Promise<void> {
-  const [wasm, prelude] = await Promise.all([buildEngine(tuning), bundlePrelude()]);
-  const bootImage = new Instance(new WebAssembly.Module(wasm)).boot((globalNames) => {
-    // Bound here, so that the prelude keeps its built-ins when a cell reuses their names.
-    const bound = globalNames.filter((name) => name !== "eval" && name !== "undefined").join(",");
-    return `(host) => { "use strict"; const {${bound}} = this; ${prelude}; return prelude.entry }`;
-  });
-  const manifest: EngineManifest = {
-    tag: `${sha256(wasm).slice(0, 16)}.${BRIDGE_VERSION}`,
-    bootId: sha256(bootImage),
-  };
-  mkdirSync(folder, { recursive: true });
+/** Binds the globals that `code` mentions, so that it keeps them when a cell reuses their names. */
+function installer(globalNames: string[], code: string, entry: string): string {
+  const words = new Set(code.match(/\w+/g));
+  const bound = globalNames.filter((name) => words.has(name) && name !== "eval" && name !== "undefined");
+  return `(host, entry) => { "use strict"; const {${bound.join()}} = this; ${code}; return ${entry} }`;
+}
+
+/** Writes the engine, its boot image, the upgrades for earlier kernels and the guest's libraries into `folder`. */
+export async function buildKernel(folder: URL, wasm: Uint8Array, layout: Layout = LAYOUT): Promise<void> {
+  const tag = `${sha256(wasm).slice(0, 16)}.${BRIDGE_VERSION}`;
+  const level = readdirSync(new URL("upgrades/", GUEST)).length;
+  const prelude = await bundleOf("prelude.ts");
+  let globalNames: string[] = [];
+  const bootImage = new Instance({ tag, layout, module: new WebAssembly.Module(wasm) }).boot((names) => {
+    globalNames = names;
+    return installer(names, prelude, "bundle.entry");
+  }, level);
+  const manifest: EngineManifest = { tag, layout, bootId: imageId(tag, sha256(bootImage)) };
+  mkdirSync(new URL("upgrades/", folder), { recursive: true });
   writeFileSync(new URL("engine.wasm", folder), wasm);
   writeFileSync(new URL("boot.image", folder), bootImage);
   writeFileSync(new URL("engine.json", folder), JSON.stringify(manifest));
+  for (let next = 1; next <= level; next++) {
+    const code = installer(globalNames, await bundleOf(`upgrades/${next}.ts`), "bundle.upgrade(entry)");
+    writeFileSync(new URL(`upgrades/${next}.js`, folder), code);
+  }
   await buildLibraries(new URL("libraries/", folder));
 }

@@ -48,8 +48,9 @@ import { historyEffects } from "./memory/history-effects.ts";
 import { memoryEffects } from "./memory/memory-effects.ts";
 import { sweepEffects } from "./memory/sweep-effects.ts";
 import { Broker } from "./runs/broker.ts";
-import { type Chance, REAL_CHANCE } from "./runs/chance.ts";
+import { type Chance, chanceOf } from "./runs/chance.ts";
 import type { Effect } from "./runs/effect.ts";
+import { keepEngine, keptEngines } from "./runs/engines.ts";
 import { EventLog } from "./runs/event-log.ts";
 import type { Monitor } from "./runs/monitor.ts";
 import { Quotas } from "./runs/quotas.ts";
@@ -83,7 +84,7 @@ export interface Seams {
   engineFolder?: URL;
   /** Leaves retention to `gc`. */
   sweeps?: false;
-  chance?: Partial<Chance>;
+  chance?: Partial<Pick<Chance, "now" | "seed">>;
   builtInTriggers?: readonly BuiltInTrigger[];
   /** Gets every effect, and returns the ones to use. */
   effects?(effects: Effect[]): Effect[];
@@ -140,11 +141,18 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
   const isClosed = (): boolean => closing !== undefined;
 
   try {
-    const kernels = keep(new Kernels(engine, config.workers));
+    const kernels = keep(
+      new Kernels(
+        engine,
+        config.workers,
+        keptEngines(() => store.db),
+      ),
+    );
     kernels.warm();
-    const store = keep(
+    const store: Store = keep(
       await openStore({ databaseUrl, file: inHome("anyrt.db") ?? IN_MEMORY }, config.storage),
     );
+    if (store.cluster || home !== IN_MEMORY) await keepEngine(store, engine);
     const key = store.cluster ? sharedSecretKey(env) : secretKey(inHome("secret.key"), env);
     const secrets = new Secrets(store, key);
     const catalog = keep(
@@ -170,7 +178,7 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
       callbacks: new Callbacks(config.server, secrets),
       delegate: (context, delegation) => delegate(agents, context, delegation),
     });
-    const chance = { ...REAL_CHANCE, ...seams.chance };
+    const chance = chanceOf(seams.chance);
     const quotas = new Quotas(store.db, config.quotas, chance.now);
     const monitor: Monitor = new EventEmitter();
     const collector = spansEndpoint(env);

@@ -1,10 +1,10 @@
-import { emit, encode, native, unwrap } from "./host.ts";
+import { emit, encode, encodeInput, native, unwrap } from "./host.ts";
 import { type Pending, run } from "./run.ts";
 import { announce } from "./spans.ts";
 
 /** Starts an effect, and returns its number. Its input is encoded at once, so later changes do not reach it. */
 export function startEffect(name: string, input: unknown, pending: Pending): number {
-  const payload = encode(input, run.limits.valueBytes);
+  const payload = encodeInput(input, run.limits.valueBytes);
   const n = ++run.effects;
   run.pending.set(n, pending);
   emit({ type: "effect", n, name, span: announce(run.span) }, payload);

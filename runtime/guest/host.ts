@@ -33,6 +33,13 @@ export function encode(value: unknown, maxChars: number): string | undefined {
   return encodeWire(value, maxChars, guest);
 }
 
+const strictGuest: WirePlatform = { ...guest, isStrict: true };
+
+/** An effect would act on the `null` or `{}` that JSON makes of a mistake, so here that is an error. */
+export function encodeInput(value: unknown, maxChars: number): string | undefined {
+  return encodeWire(value, maxChars, strictGuest);
+}
+
 export function decode(text: string | undefined): unknown {
   return decodeWire(text, guest);
 }

@@ -1,6 +1,6 @@
 import { cutMiddle, grouped } from "../../src/base/measure.ts";
 import { isCollection, isIterator, iteratorText } from "../../src/base/wire.ts";
-import { programIdOf } from "./programs.ts";
+import { programIdOf } from "./modules.ts";
 import { framesOf, frameText, stackOf } from "./stacks.ts";
 
 interface Detail {

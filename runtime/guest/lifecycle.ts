@@ -8,6 +8,7 @@ import { useFrom } from "./programs.ts";
 import { Run, run, setRun } from "./run.ts";
 import { fireTimer, setAlarm } from "./timers.ts";
 import { restoreVitals } from "./vital.ts";
+import { forgetZone } from "./zone.ts";
 
 const { apply } = Reflect;
 const plainThen = Promise.prototype.then;
@@ -36,9 +37,10 @@ async function runMain({ spec, method, args }: ProgramTask): Promise<unknown> {
   throw new TypeError(`${spec} exports no main(). Call its methods from a cell: use("${spec}").`);
 }
 
-export function start({ task, space, ...limits }: Start): void {
-  const started = new Run(limits);
+export function start({ task, space, catalog, ...limits }: Start): void {
+  const started = new Run(limits, catalog);
   setRun(started);
+  forgetZone();
   [reading, refused, restored] = [undefined, false, ""];
   defineGlobals({ space });
   let body: () => Promise<unknown>;

@@ -5,6 +5,7 @@ import { hooks } from "./cell.ts";
 import { chatGlobals } from "./chat.ts";
 import { connectedUrl } from "./connections.ts";
 import { guestConsole } from "./console.ts";
+import { localiseDates, offsetForEngine } from "./dates.ts";
 import { settle } from "./effects.ts";
 import { cut } from "./ending.ts";
 import { poll, start } from "./lifecycle.ts";
@@ -22,6 +23,7 @@ Math.random = random;
 keepSpansAcrossThen();
 addMethods();
 defineGlobals({
+  Date: localiseDates(),
   use: useFrom(undefined),
   help,
   console: guestConsole,
@@ -38,6 +40,7 @@ Object.defineProperty(globalThis, "__anyrt", { value: hooks });
 /** The one function that the host calls. See `Instance` in src/kernel. */
 export function entry(message: string, first: string, second: string): string {
   if (message === "poll") return poll();
+  if (message === "offset") return offsetForEngine(first);
   if (message === "rejected") run.unhandled.set(first, second);
   else if (message === "handled") run.unhandled.delete(first);
   else if (message === "start") start(JSON.parse(first));

@@ -1,52 +1,98 @@
-import type {
-  HelpRequest,
-  LinkedProgram,
-  MethodBinding,
-  ProgramScript,
-  UseAnswer,
-  UseRequest,
-} from "../../src/language/script.ts";
+import type { LinkedProgram, ProgramScript, UseAnswer, UseRequest } from "../../src/language/script.ts";
 import { builtinsAmong, eagerBuiltins } from "./builtins.ts";
 import { effect, syncEffect } from "./effects.ts";
 import { LIBRARY_GLOBALS } from "./library-table.ts";
+import { helpRequestFor, type Module, publish } from "./modules.ts";
 import { run } from "./run.ts";
-import { spanned } from "./spans.ts";
 import { evaluateScript, nextFile } from "./stacks.ts";
 
-type Module = Record<string, unknown>;
-type Callable = (...values: unknown[]) => unknown;
+/** One evaluation of a program. */
+interface Loaded extends Pick<LinkedProgram, "id" | "methods" | "hash"> {
+  exported: Module;
+  /** The last version of the catalog in which it was seen to be the newest. */
+  version: string;
+  /** What its top level loaded, and so may have read. */
+  needs: Link[];
+}
 
-const MAX_LISTED_METHODS = 30;
+/** What one request to `use` led to. Two requests for one program may come to mean two, so each has its own module. */
+interface Link {
+  spec: string;
+  from: string | undefined;
+  loaded: Loaded;
+  module: Module;
+  /** The last version of the catalog in which it was seen to hold. */
+  version: string;
+}
+
 const LIBRARY_NAMES = Object.values(LIBRARY_GLOBALS).flat();
 
-let version: string | undefined;
-const modules = new Map<string, Module>();
-/** The id that each request resolved to, at `version`. */
-const resolutions = new Map<string, string>();
+let latestVersion: string | undefined;
+/** By id. */
+const programs = new Map<string, Loaded>();
+/** By request. */
+const links = new Map<string, Link>();
 /** The programs whose top level is running, outermost first. */
-const loading: string[] = [];
-/** What `help` should describe for a module, a method or a bound object. */
-const topics = new WeakMap<object, HelpRequest>();
+const loading: Pick<Loaded, "id" | "needs">[] = [];
 
 /** The `use` of a program in the space `from`, or of a cell. */
 export function useFrom(from: string | undefined): (spec: string) => Module {
   return function use(spec: string): Module {
     if (typeof spec !== "string") throw new TypeError('use() takes a string, as in use("name@v1").');
-    const key = `${from ?? ""} ${spec}`;
-    const held = modules.get(resolutions.get(key) ?? "");
-    if (held && run.resolved.has(key)) return held;
-
-    const answer = resolve({ spec, from, known: held && `${version} ${resolutions.get(key)}` });
-    if (answer.version !== version) {
-      modules.clear();
-      resolutions.clear();
-      version = answer.version;
-    }
-    const module = modules.get(answer.id) ?? load(answer.program as LinkedProgram);
-    resolutions.set(key, answer.id);
-    run.resolved.add(key);
-    return module;
+    const link = linkFor(spec, from);
+    loading[loading.length - 1]?.needs.push(link);
+    return link.module;
   };
+}
+
+function linkFor(spec: string, from: string | undefined): Link {
+  const key = `${from ?? ""} ${spec}`;
+  const held = links.get(key);
+  if (held && run.resolved.has(key)) return held;
+
+  const known = held && held.version === latestVersion ? `${held.version} ${held.loaded.id}` : undefined;
+  const answer = resolve({ spec, from, known });
+  latestVersion = answer.version;
+  const loaded = answer.program ? loadIfChanged(answer.program, answer.version) : (held as Link).loaded;
+  const link = held?.loaded === loaded ? held : newLink(spec, from, loaded);
+  link.version = answer.version;
+  links.set(key, link);
+  run.resolved.add(key);
+  return link;
+}
+
+function newLink(spec: string, from: string | undefined, loaded: Loaded): Link {
+  const module = publish(loaded, () => standIn(link));
+  const link: Link = { spec, from, loaded, module, version: loaded.version };
+  return link;
+}
+
+/** The module that a held one means in this run: itself, or the newest if the catalog had changed when the run began. */
+function standIn(link: Link): Module {
+  if (run.catalog === undefined || run.catalog === link.version) return link.module;
+  run.standIns ??= new Map();
+  let module = run.standIns.get(link) as Module | undefined;
+  if (module) return module;
+  module = linkFor(link.spec, link.from).module;
+  run.standIns.set(link, module);
+  return module;
+}
+
+/** A program keeps its variables through changes to others, unless its top level loaded those. */
+function loadIfChanged(program: LinkedProgram, version: string): Loaded {
+  const held = programs.get(program.id);
+  if (held?.version === version) return held;
+  const isSame = held?.hash !== undefined && held.hash === program.hash && held.needs.every(stillHolds);
+  return isSame ? Object.assign(held, { version }) : load(program, version);
+}
+
+function stillHolds(link: Link): boolean {
+  try {
+    return linkFor(link.spec, link.from).loaded === link.loaded;
+  } catch {
+    // The top level meets this error again, and may have a way to deal with it.
+    return false;
+  }
 }
 
 function resolve(request: UseRequest): UseAnswer {
@@ -54,24 +100,29 @@ function resolve(request: UseRequest): UseAnswer {
     return syncEffect<UseAnswer>("catalog.use", request);
   } catch (error) {
     if (loading.length > 0 && error instanceof Error) {
-      error.message += ` Chain: ${[...loading, request.spec].join(" → ")}.`;
+      error.message += ` Chain: ${chainTo(request.spec)}.`;
     }
     throw error;
   }
 }
 
-function load(program: LinkedProgram): Module {
-  if (loading.includes(program.id)) {
-    const chain = [...loading, program.id].join(" → ");
-    const message = `Programs load each other: ${chain}. Move one use() from the top level into a function.`;
+function chainTo(last: string): string {
+  return [...loading.map(({ id }) => id), last].join(" → ");
+}
+
+function load(program: LinkedProgram, version: string): Loaded {
+  const { id, space, methods, hash, script } = program;
+  if (loading.some((outer) => outer.id === id)) {
+    const message = `Programs load each other: ${chainTo(id)}. Move one use() from the top level into a function.`;
     throw Object.assign(new Error(message), { code: "program_cycle" });
   }
-  loading.push(program.id);
+  const needs: Link[] = [];
+  loading.push({ id, needs });
   try {
-    const exported = program.script ? evaluateProgram(program.script, program.space) : effectMethods(program);
-    const module = publish(program, exported);
-    modules.set(program.id, module);
-    return module;
+    const exported = script ? evaluateProgram(script, space) : effectMethods(program);
+    const loaded = { id, methods, hash, exported, version, needs };
+    programs.set(id, loaded);
+    return loaded;
   } finally {
     loading.pop();
   }
@@ -124,81 +175,9 @@ function effectMethods({ methods }: LinkedProgram): Module {
   return Object.fromEntries(entries);
 }
 
-/** What `use` returns: the program's exports, read-only, with spans around the methods that have a kind. */
-function publish({ id, methods }: LinkedProgram, exported: Module): Module {
-  const bindings = new Map(methods.map((binding) => [binding.name, binding]));
-  const module: Module = Object.create(missRecorder(id, [...bindings.keys()]));
-  for (const key of Object.keys(exported)) {
-    const value = exported[key];
-    const property =
-      typeof value === "function"
-        ? { value: bind(value as Callable, id, [key], bindings.get(key)) }
-        : { get: (): unknown => exported[key] };
-    Object.defineProperty(module, key, { ...property, enumerable: true });
-  }
-  topics.set(module, { topic: id });
-  return Object.freeze(module);
-}
-
-function bind(method: Callable, id: string, path: string[], binding: MethodBinding | undefined): Callable {
-  const onValue =
-    binding?.kind === "setup" ? (value: unknown) => bindObject(value, id, path, binding) : undefined;
-  // The effect of a host tool says all that a span around it would.
-  const kind = binding?.effect ? undefined : binding?.kind;
-  const bound = kind ? spanned(method, `${id}.${path.join(".")}`, kind, onValue) : method;
-  if (bound !== method) Object.assign(bound, method);
-  // A frozen bound object keeps the bare method.
-  if (!topics.has(method)) topics.set(method, { topic: id, path });
-  topics.set(bound, { topic: id, path });
-  return bound;
-}
-
-/** Makes what a `setup` method returned traced and known to `help`, in place, so that it stays the same object. */
-function bindObject(object: unknown, id: string, path: string[], { members = [] }: MethodBinding): void {
-  if (!isObject(object) || topics.has(object)) return;
-  topics.set(object, { topic: id, path, bound: true });
-  for (const member of members) {
-    const method = (object as Module)[member.name];
-    if (typeof method !== "function") continue;
-    const value = bind(method as Callable, id, [...path, member.name], member);
-    Reflect.defineProperty(object, member.name, { value, writable: true, configurable: true });
-  }
-}
-
-function isObject(value: unknown): value is object {
-  return Object(value) === value;
-}
-
-/** A prototype that notes what was looked for in vain, since QuickJS's "not a function" names nothing. */
-function missRecorder(id: string, methods: string[]): object {
-  return new Proxy(Object.create(Object.prototype), {
-    get(target: object, key: string | symbol, receiver: unknown): unknown {
-      if (typeof key === "string" && !(key in target) && key !== "then" && key !== "toJSON") {
-        run.missing = () =>
-          `${id} has no "${key}". It has: ${likeliest(key, methods)}. help() describes a program.`;
-      }
-      return Reflect.get(target, key, receiver);
-    },
-  });
-}
-
-/** All the names if they are few, and else those that share the most pieces with `wanted`. */
-function likeliest(wanted: string, names: string[]): string {
-  if (names.length <= MAX_LISTED_METHODS) return names.join(", ");
-  const words = wanted.toLowerCase().match(/[a-z\d]{1,4}/g) ?? [];
-  const shared = (name: string): number => words.filter((word) => name.toLowerCase().includes(word)).length;
-  const first = names.toSorted((a, b) => shared(b) - shared(a)).slice(0, MAX_LISTED_METHODS);
-  return `${first.join(", ")} and ${names.length - first.length} more`;
-}
-
-export function programIdOf(value: object): string | undefined {
-  const request = topics.get(value);
-  return request?.path ? undefined : request?.topic;
-}
-
 export function help(topic?: unknown): string {
   if (topic === undefined || typeof topic === "string") return syncEffect("catalog.help", { topic });
-  const request = topics.get(topic as object);
+  const request = helpRequestFor(topic as object);
   if (request) return syncEffect("catalog.help", request);
   if (topic instanceof Promise) return "This is a promise. Await it, and pass its value to help().";
   return "help() describes a program from use(), one of its methods, or an object from a setup method. This is none.";

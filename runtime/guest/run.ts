@@ -30,6 +30,10 @@ export interface Timer {
 /** All that the prelude knows about the run in progress. None of it outlives the run. */
 export class Run {
   readonly limits: Pick<Start, "outputBytes" | "valueBytes" | "digestChars">;
+  /** The catalog's version as it began. Absent: the kernel held no program. */
+  readonly catalog: string | undefined;
+  /** For each held program that it has used, what stands for that in this run. */
+  standIns?: Map<object, object>;
   /** The file name of its cell. */
   file?: string;
   /** How its own code ended. */
@@ -67,7 +71,8 @@ export class Run {
   /** The requests to `use` that were answered in this step. The catalog cannot change for a kernel within one. */
   readonly resolved = new Set<string>();
 
-  constructor({ outputBytes, valueBytes, digestChars }: Run["limits"]) {
+  constructor({ outputBytes, valueBytes, digestChars }: Run["limits"], catalog?: string) {
+    this.catalog = catalog;
     this.limits = { outputBytes, valueBytes, digestChars };
   }
 }

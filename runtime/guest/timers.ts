@@ -1,4 +1,5 @@
 import { abortEffect, startEffect } from "./effects.ts";
+import { native } from "./host.ts";
 import { run, type Timer } from "./run.ts";
 
 // Timers are kept here, in order, and the host only sees one `sleep` for the earliest.
@@ -32,7 +33,7 @@ export function startTimer(
   return startAt(now() + delayOf(ms), fire, options);
 }
 
-/** It waits only if a loop of them could keep something else from happening: the clock moves with effects alone. */
+/** It waits only if a loop of them could keep something else from happening: an effect settles only between steps. */
 function setImmediate(callback: unknown, ...values: unknown[]): number {
   const isAlone = run.timers.size === 0 && run.pending.size === 0;
   return startAt(now() + (isAlone ? 0 : 1), withArguments(callback, values), { holdsRun: true });
@@ -85,10 +86,15 @@ function nextTimer(): Timer | undefined {
   return agenda[agenda.length - 1];
 }
 
+/** The clock moves during heavy work. Timers that kept coming due by it would never let the step end for an effect. */
+function timeForTimers(): number {
+  return run.pending.size > run.alarms ? Number(native("stepTime")) : now();
+}
+
 /** Fires one timer if one is due, so that jobs run between timers. Returns whether it did. */
 export function fireTimer(): boolean {
   const timer = nextTimer();
-  if (!timer || timer.dueAt > now()) return false;
+  if (!timer || timer.dueAt > timeForTimers()) return false;
   run.agenda.pop();
   if (timer.everyMs === undefined) clear(timer.id);
   else schedule(Object.assign(timer, { dueAt: now() + timer.everyMs }));

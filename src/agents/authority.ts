@@ -13,6 +13,7 @@ const BASE_EFFECTS = [
   "guest.",
   "file.",
   "catalog.use",
+  "catalog.version",
   "catalog.help",
   "chat.file",
   "http.fetch",

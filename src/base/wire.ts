@@ -15,6 +15,8 @@ export interface WirePlatform {
   /** The reference that stands for `value`, if it is a stored file. */
   fileReference(value: object): object | undefined;
   fileFrom(reference: unknown): unknown;
+  /** Whether to throw on what JSON would quietly make `null` or `{}` of: NaN, an invalid date, a promise. */
+  isStrict?: boolean;
 }
 
 export class ValueTooLarge extends RangeError {
@@ -64,8 +66,16 @@ class Encoder {
     if (typeof item === "bigint") return this.quoted(item.toString());
     if (item === undefined || typeof item === "function" || typeof item === "symbol") return undefined;
     const text = JSON.stringify(item);
+    if (text === "null" && item !== null) this.refuse(item, `${item}. Give a finite number`);
     this.spend(text.length);
     return text;
+  }
+
+  private refuse(item: unknown, what: string): void {
+    if (!this.platform.isStrict) return;
+    const path = [...new Set([...this.ancestors, item])];
+    const keys = path.slice(1).map((inner, depth) => keyOf(inner, path[depth] as object));
+    throw new TypeError(`Nothing was sent: ${keys.join(".") || "the input"} is ${what}.`);
   }
 
   private spend(chars: number): void {
@@ -112,8 +122,11 @@ class Encoder {
     if (item instanceof Uint8Array) return this.bytes(item);
     const file = this.platform.fileReference(item);
     if (file) return `{"$file":${this.record(file)}}`;
+    if (item instanceof Promise) this.refuse(item, "a promise. Await it first");
     if (typeof toJSON === "function") {
       const replacement: unknown = toJSON.call(item);
+      if (replacement === null && item instanceof Date)
+        this.refuse(item, "an invalid date. Give a valid one");
       return replacement === item ? this.record(item) : this.any(replacement);
     }
     if (item instanceof Set) return this.list([...item]);
@@ -158,6 +171,10 @@ class Encoder {
     }
     return `{${parts.join(",")}}`;
   }
+}
+
+function keyOf(item: unknown, holder: object): string {
+  return Object.entries(holder).find(([, value]) => Object.is(value, item))?.[0] ?? "…";
 }
 
 export function decodeWire(

@@ -24,6 +24,8 @@ const CHECK_TIMEOUT_MS = 10_000;
 export interface Catalog {
   /** Writes all or nothing. Rejects with every fault, by file and line. */
   deploy(options: DeployOptions): Promise<DeployReport>;
+  /** Changes whenever any resolution might. */
+  version(): Promise<string>;
   link(space: string, request: UseRequest): Promise<UseAnswer>;
   help(space: string, request: HelpRequest): Promise<string>;
   systemPrompt(space: string, options?: PromptOptions): Promise<string>;
@@ -57,6 +59,10 @@ export async function openCatalog(store: Store, options: CatalogOptions): Promis
     const bindings = hostProgram?.methods.map(({ name, kind, effect }) => [name, kind, effect]);
     const hostHash = sha256(JSON.stringify([options.overlayOrder, bindings])).slice(0, 12);
 
+    async function version(): Promise<string> {
+      return `${await readCounter(store.db, CATALOG_COUNTER)}.${hostHash}`;
+    }
+
     async function viewFrom(space: string, db: Db = store.db): Promise<View> {
       const overlays = await listOverlays(db, options.overlayOrder);
       return { db, space, overlays: overlays.map(({ name }) => name), hostProgram, only };
@@ -76,10 +82,11 @@ export async function openCatalog(store: Store, options: CatalogOptions): Promis
         const { deploy } = await import("./deploy.ts");
         return deploy(store, await viewFrom(WORKING_SPACE), compiler.compile, request);
       },
+      version,
       async link(space, request) {
-        // The counter is read first: if a deploy lands in between, the next use() loads the program again.
-        const version = `${await readCounter(store.db, CATALOG_COUNTER)}.${hostHash}`;
-        return link(await viewFrom(space), version, request);
+        // The version is read first: if a deploy lands in between, the next use() loads the program again.
+        const before = await version();
+        return link(await viewFrom(space), before, request);
       },
       help: async (space, request) => help(await viewFrom(space), request),
       systemPrompt: async (space, promptOptions) => joinParts(await partsIn(space, promptOptions)),

@@ -1,5 +1,6 @@
+import { sha256 } from "../base/ids.ts";
 import type { MethodFacts } from "../language/program/facts.ts";
-import type { MethodBinding, UseAnswer, UseRequest } from "../language/script.ts";
+import type { LinkedProgram, MethodBinding, UseAnswer, UseRequest } from "../language/script.ts";
 import { HOST_PROGRAM_SPEC } from "./entries.ts";
 import { readProgram, resolve } from "./resolve.ts";
 import type { View } from "./view.ts";
@@ -21,14 +22,18 @@ export async function link(
       effect,
       keys,
     }));
-    return { version, id, program: { id, space: view.space, methods } };
+    return { version, id, program: hashed({ id, space: view.space, methods }) };
   }
   const { script, facts } = await readProgram(view, resolved.space, resolved.name);
   return {
     version,
     id,
-    program: { id, space: resolved.space, script, methods: facts.methods.map(bindingOf) },
+    program: hashed({ id, space: resolved.space, script, methods: facts.methods.map(bindingOf) }),
   };
+}
+
+function hashed(program: LinkedProgram): LinkedProgram {
+  return { ...program, hash: sha256(JSON.stringify(program)).slice(0, 16) };
 }
 
 function bindingOf({ name, kind, members }: MethodFacts): MethodBinding {

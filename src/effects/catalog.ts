@@ -19,6 +19,13 @@ export function catalogEffects(catalog: Catalog): Effect[] {
       run: (request, { space }) => catalog.link(space, request),
     }),
     defineEffect({
+      name: "catalog.version",
+      class: "read",
+      sync: true,
+      input: z.undefined(),
+      run: () => catalog.version(),
+    }),
+    defineEffect({
       name: "catalog.help",
       class: "read",
       sync: true,

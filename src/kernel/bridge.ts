@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { MiB } from "../base/limits.ts";
 import { MAX_DEPTH } from "../base/wire.ts";
 import { locate } from "../language/positions.ts";
+import type { Clock } from "./clock.ts";
 import type { Governor } from "./governor.ts";
 import type { Allowance, Emission, Outcome, Stimulus } from "./protocol.ts";
 import type { QuickJs, Value } from "./quickjs.ts";
@@ -24,6 +25,7 @@ const FILE_SIZE = /^\+\{"\$file":.*"size":(\d+)\}\}$/s;
 export interface Crossing {
   js: QuickJs;
   governor: Governor;
+  clock: Clock;
   stimulus: Stimulus;
   allowance: Allowance;
   emissions: Emission[];
@@ -146,6 +148,8 @@ const FUNCTIONS: Record<string, BridgeFunction> = {
   toBase64: (step, buffer) => readBytes(step, buffer).toString("base64"),
   fromBase64: (step, text) => step.js.arrayBuffer(Buffer.from(read(step, text), "base64")),
   swapHandled: (step, promise, flag) => String(step.js.swapHandled(promise, read(step, flag) === "true")),
+  stepTime: ({ stimulus }) => String(stimulus.at),
+  timezone: ({ stimulus }) => stimulus.timezone ?? "",
   memoryShare: ({ js, stimulus }) => (js.liveBytes > (stimulus.memoryMiB * MiB) / 2 ? "most" : "some"),
 };
 

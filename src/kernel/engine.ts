@@ -2,20 +2,31 @@ import { readFile } from "node:fs/promises";
 import { setFlagsFromString } from "node:v8";
 import { AnyrtError } from "../base/errors.ts";
 import { builtFile } from "../base/paths.ts";
+import type { Layout } from "./layout.ts";
+import type { Upgrade } from "./protocol.ts";
 
-export interface EngineManifest {
+/** One build of QuickJS, ready to run. It can be sent to a worker. */
+export interface Engine {
   /** The wasm's hash and the bridge's version. An image only fits the engine with its tag. */
   tag: string;
-  /** The boot image's hash. */
+  layout: Layout;
+  module: WebAssembly.Module;
+}
+
+export interface EngineManifest extends Omit<Engine, "module"> {
+  /** The boot image's id. */
   bootId: string;
 }
 
-export interface Engine extends EngineManifest {
-  module: WebAssembly.Module;
+/** The engine of this release, on which new kernels start. */
+export interface BuiltEngine extends Engine, EngineManifest {
+  wasm: Uint8Array;
   bootImage: Uint8Array;
+  /** What brings a kernel of the level before to `level`. */
+  upgradeTo(level: number): Promise<Upgrade>;
 }
 
-export async function loadEngine(folder: URL = builtFile("engine/")): Promise<Engine> {
+export async function loadEngine(folder: URL = builtFile("engine/")): Promise<BuiltEngine> {
   const read = (name: string): Promise<Buffer> =>
     readFile(new URL(name, folder)).catch((cause: unknown) => {
       throw new AnyrtError("not_built", `anyrt's ${name} is missing. Run "npm run build".`, { cause });
@@ -28,8 +39,10 @@ export async function loadEngine(folder: URL = builtFile("engine/")): Promise<En
   tuneCompiler();
   return {
     ...(JSON.parse(manifest.toString()) as EngineManifest),
+    wasm,
     bootImage,
     module: await WebAssembly.compile(wasm),
+    upgradeTo: async (level) => ({ level, code: (await read(`upgrades/${level}.js`)).toString() }),
   };
 }
 

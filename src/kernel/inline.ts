@@ -2,7 +2,6 @@
 // deterministic and change nothing outside, so one that turns out not to be light is simply taken again there.
 
 import { MiB } from "../base/limits.ts";
-import type { Engine } from "./engine.ts";
 import type { StepLink } from "./instance.ts";
 import { Instances } from "./instances.ts";
 import type { JobResults, StepJob } from "./jobs.ts";
@@ -21,12 +20,12 @@ const LINK: StepLink = {
 };
 
 export class Inline {
-  private readonly engine: Engine;
+  private readonly bootImage: Uint8Array;
   private instances: Instances;
 
-  constructor(engine: Engine) {
-    this.engine = engine;
-    this.instances = new Instances(engine.module, engine.bootImage);
+  constructor(bootImage: Uint8Array) {
+    this.bootImage = bootImage;
+    this.instances = new Instances(bootImage);
   }
 
   holds(stateId: number): boolean {
@@ -42,8 +41,7 @@ export class Inline {
     } catch {
       // A step on the way to the origin needed more stack. Any other fault comes up again in the worker.
     }
-    if (this.instances.memoryBytes > MAX_MEMORY_BYTES)
-      this.instances = new Instances(this.engine.module, this.engine.bootImage);
+    if (this.instances.memoryBytes > MAX_MEMORY_BYTES) this.instances = new Instances(this.bootImage);
     return result?.report.stop ? undefined : result;
   }
 }

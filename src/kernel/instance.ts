@@ -1,14 +1,18 @@
 import { FULL_SHARE, MiB } from "../base/limits.ts";
-import type { EngineExports, EngineImports } from "./abi.ts";
+import type { EngineExports, EngineImports, Pointer } from "./abi.ts";
 import { type Crossing, callHost, outcomeText } from "./bridge.ts";
+import { Clock } from "./clock.ts";
+import type { Engine } from "./engine.ts";
 import { Governor } from "./governor.ts";
 import { Heap } from "./heap.ts";
-import type { Allowance, StepReport, Stimulus } from "./protocol.ts";
+import type { Allowance, StepReport, Stimulus, Upgrade } from "./protocol.ts";
 import { QuickJs } from "./quickjs.ts";
 import { asStop, Stop } from "./stop.ts";
 
-/** The size of C's `struct tm` up to its offset from UTC. All zero means UTC. */
-const TM_BYTES = 40;
+/** Where C's `struct tm` has its offset from UTC, in seconds. QuickJS reads no other field. */
+const TM_OFFSET = 36;
+/** An upgrade is the host's doing, so the run does not pay for it. The limit is for built-ins that were replaced. */
+const UPGRADE_FUEL = 100_000_000;
 
 export interface StepLink {
   ask: Crossing["ask"];
@@ -17,13 +21,16 @@ export interface StepLink {
 
 /** One copy of the engine. It holds one kernel at a time, and any image can be put into it. */
 export class Instance {
-  private readonly heap = new Heap();
+  readonly tag: string;
+  private readonly heap: Heap;
   private readonly engine: EngineExports;
   private readonly js: QuickJs;
   private readonly governor: Governor;
   private crossing: Crossing | undefined;
 
-  constructor(module: WebAssembly.Module) {
+  constructor({ tag, layout, module }: Engine) {
+    this.tag = tag;
+    this.heap = new Heap(layout);
     const instance = new WebAssembly.Instance(module, { a: { a: this.heap.memory }, host: this.imports() });
     this.engine = instance.exports as EngineExports;
     this.js = new QuickJs(this.engine, this.heap);
@@ -39,10 +46,10 @@ export class Instance {
   }
 
   /** Makes the boot image, from which every kernel starts. */
-  boot(prelude: (globalNames: string[]) => string): Uint8Array {
+  boot(prelude: (globalNames: string[]) => string, level: number): Uint8Array {
     this.heap.setCap(this.engine, 64);
     this.governor.begin(Number.POSITIVE_INFINITY, () => false);
-    this.js.boot(prelude);
+    this.js.boot(prelude, level);
     this.js.collect();
     return this.capture();
   }
@@ -58,17 +65,32 @@ export class Instance {
   /** After a report with a `stop`, the memory is in no known state: restore an image before anything else. */
   step(stimulus: Stimulus, allowance: Allowance, { ask, isInterrupted }: StepLink): StepReport {
     const { js, governor } = this;
-    const crossing: Crossing = { js, governor, stimulus, allowance, ask, emissions: [], emittedBytes: 0 };
-    const before = js.liveBytes;
+    const clock = new Clock(stimulus);
+    const crossing: Crossing = {
+      js,
+      governor,
+      clock,
+      stimulus,
+      allowance,
+      ask,
+      emissions: [],
+      emittedBytes: 0,
+    };
+    let before = js.liveBytes;
     const report = (): StepReport => ({
       emissions: crossing.emissions,
       fuel: Math.min(governor.burnt, allowance.fuel),
+      ticks: clock.ticks.length > 0 ? clock.ticks : undefined,
       liveBytes: [before, js.liveBytes],
     });
     this.crossing = crossing;
     this.heap.setCap(this.engine, stimulus.memoryMiB);
-    governor.begin(allowance.fuel, isInterrupted);
     try {
+      if ("start" in stimulus.input && stimulus.input.upgrades) {
+        this.upgrade(stimulus.input.upgrades, isInterrupted);
+        before = js.liveBytes;
+      }
+      governor.begin(allowance.fuel, isInterrupted);
       this.advance(stimulus);
       return report();
     } catch (error) {
@@ -78,6 +100,11 @@ export class Instance {
     } finally {
       this.crossing = undefined;
     }
+  }
+
+  private upgrade(upgrades: Upgrade[], isInterrupted: () => boolean): void {
+    this.governor.begin(UPGRADE_FUEL, isInterrupted);
+    for (const upgrade of upgrades) this.js.upgrade(upgrade);
   }
 
   private advance({ input, memoryMiB }: Stimulus): void {
@@ -102,7 +129,15 @@ export class Instance {
     this.js.collectBy(live + Math.max((cap - live) / 2, cap / 64));
   }
 
-  /** Nothing here tells the guest about the machine: the clock is the step's, the zone UTC, the environment empty. */
+  /** Only `Date`'s constructor and parser come here, with a time on the wall. See runtime/guest/dates.ts. */
+  private offsetOfWallTime(seconds: bigint, fields: Pointer): void {
+    const { timezone = "UTC" } = this.crossing?.stimulus ?? {};
+    const offset = timezone === "UTC" ? 0 : Number(this.js.interject(["offset", String(seconds)]));
+    this.heap.bytes.fill(0, fields, fields + TM_OFFSET);
+    this.heap.setWord(fields + TM_OFFSET, offset >>> 0);
+  }
+
+  /** Nothing here tells the guest about the machine: clock and zone are the step's, and the environment is empty. */
   private imports(): EngineImports {
     const { heap } = this;
     return {
@@ -122,8 +157,8 @@ export class Instance {
         heap.resize(this.engine, end >>> 0);
         return 1;
       },
-      now: () => this.crossing?.stimulus.at ?? 0,
-      localTime: (_seconds, fields) => heap.bytes.fill(0, fields, fields + TM_BYTES),
+      now: () => this.crossing?.clock.read(this.governor.burnt) ?? 0,
+      localTime: (seconds, fields) => this.offsetOfWallTime(seconds, fields),
       timeZone: (offset, hasDst) => {
         heap.setWord(offset, 0);
         heap.setWord(hasDst, 0);

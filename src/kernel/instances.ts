@@ -1,4 +1,5 @@
 import { MiB } from "../base/limits.ts";
+import type { Engine } from "./engine.ts";
 import { Instance, type StepLink } from "./instance.ts";
 import { type JobResults, type Origin, replayCostOf, type StepJob } from "./jobs.ts";
 import type { Step } from "./protocol.ts";
@@ -22,11 +23,9 @@ interface Slot {
 /** The instances of one thread, and which kernel's state each holds. */
 export class Instances {
   private readonly slots: Slot[] = [];
-  private readonly module: WebAssembly.Module;
   private readonly bootImage: Uint8Array;
 
-  constructor(module: WebAssembly.Module, bootImage: Uint8Array) {
-    this.module = module;
+  constructor(bootImage: Uint8Array) {
     this.bootImage = bootImage;
   }
 
@@ -62,21 +61,22 @@ export class Instances {
     const held = this.slots.find((slot) => slot.stateId === stateId);
     if (held) return held;
     if (!recipe) throw new Error("The pool took this worker to hold a state that it does not.");
-    const slot = this.vacate();
+    const slot = this.vacate(recipe.engine);
     slot.instance.restore(recipe.image ?? this.bootImage);
     for (const step of recipe.steps) retake(slot.instance, step, isInterrupted);
     slot.stateId = stateId;
     return slot;
   }
 
-  private vacate(): Slot {
+  private vacate(engine: Engine): Slot {
     const worth = ({ stateId, instance }: Slot): number => (stateId === undefined ? 0 : instance.imageBytes);
     let slot = this.slots.toSorted((a, b) => worth(a) - worth(b))[0];
     if (!slot || (worth(slot) > SMALL_BYTES && this.slots.length < MAX_INSTANCES)) {
-      slot = { instance: new Instance(this.module) };
+      slot = { instance: new Instance(engine) };
       this.slots.push(slot);
     }
     slot.stateId = undefined;
+    if (slot.instance.tag !== engine.tag) slot.instance = new Instance(engine);
     return slot;
   }
 }

@@ -1,13 +1,13 @@
 // The messages between the pool and a worker.
 import type { MessagePort } from "node:worker_threads";
 import type { CompiledCell } from "../language/cell/compile.ts";
+import type { Engine } from "./engine.ts";
 import type { Allowance, Step, StepReport, Stimulus } from "./protocol.ts";
 
 /** Slots of the Int32Array that the pool shares with a worker. */
 export const FLAG = { interrupt: 0, wake: 1 } as const;
 
 export interface WorkerSetup {
-  module: WebAssembly.Module;
   bootImage: Uint8Array;
   flags: Int32Array;
   /** Brings the answers to synchronous effects, which the worker reads without its event loop. */
@@ -18,7 +18,7 @@ export interface WorkerSetup {
 export interface Origin {
   stateId: number;
   /** No image means the boot image. */
-  recipe?: { image?: Uint8Array; steps: Step[] };
+  recipe?: { engine: Engine; image?: Uint8Array; steps: Step[] };
 }
 
 export interface StepJob {

@@ -1,11 +1,12 @@
 import { Pace } from "../base/pace.ts";
 import type { CompiledCell } from "../language/cell/compile.ts";
 import { isQuickToParse } from "../language/cell/quick.ts";
-import type { Engine } from "./engine.ts";
+import type { BuiltEngine, Engine } from "./engine.ts";
 import { INLINE_FUEL, INLINE_IMAGE_BYTES, Inline } from "./inline.ts";
 import { type Origin, replayCostOf, type StepJob } from "./jobs.ts";
 import { Pool } from "./pool.ts";
-import type { Allowance, Step, StepReport, Stimulus } from "./protocol.ts";
+import type { Allowance, Step, StepReport, Stimulus, Upgrade } from "./protocol.ts";
+import { levelOf } from "./quickjs.ts";
 import type { JobLink } from "./thread.ts";
 import { type Attempt, WarmUp } from "./warm-up.ts";
 
@@ -23,6 +24,10 @@ interface Trail {
  */
 export interface KernelState {
   readonly id: number;
+  /** A kernel stays on the engine that made it. */
+  readonly engine: Engine;
+  /** Of its prelude. */
+  readonly level: number;
   /** Absent: the boot image. */
   readonly image?: Uint8Array;
   readonly trail?: Trail;
@@ -36,10 +41,14 @@ interface Stepped {
   state: KernelState;
 }
 
+/** Gives an engine of another release, if it is to be had. */
+export type FindEngine = (tag: string) => Promise<Engine | undefined>;
+
 /** Runs guest code. It knows no space, no store and no network. */
 export class Kernels {
-  readonly engine: Engine;
-  readonly boot: KernelState = { id: 0, replayCost: 0 };
+  readonly engine: BuiltEngine;
+  readonly boot: KernelState;
+  private readonly findEngine: FindEngine;
   private readonly pool: Pool;
   private readonly inline: Inline;
   private readonly pace = new Pace();
@@ -47,10 +56,13 @@ export class Kernels {
   private parser: Promise<typeof import("../language/cell/compile.ts")> | undefined;
   private lastStateId = 0;
 
-  constructor(engine: Engine, maxThreads: number) {
+  constructor(engine: BuiltEngine, maxThreads: number, findEngine: FindEngine) {
+    const { tag, layout, module, bootImage } = engine;
     this.engine = engine;
-    this.pool = new Pool(engine, maxThreads);
-    this.inline = new Inline(engine);
+    this.boot = { id: 0, engine: { tag, layout, module }, level: levelOf(bootImage), replayCost: 0 };
+    this.findEngine = findEngine;
+    this.pool = new Pool(bootImage, maxThreads);
+    this.inline = new Inline(bootImage);
   }
 
   /** Gets a thread ready while the caller does other things. */
@@ -58,8 +70,19 @@ export class Kernels {
     this.pool.warm();
   }
 
-  fromImage(image: Uint8Array): KernelState {
-    return { id: ++this.lastStateId, image, replayCost: 0 };
+  async engineOf(tag: string): Promise<Engine | undefined> {
+    return tag === this.engine.tag ? this.boot.engine : this.findEngine(tag);
+  }
+
+  fromImage(engine: Engine, image: Uint8Array): KernelState {
+    return stateOf(engine, image, ++this.lastStateId);
+  }
+
+  /** What a kernel that an earlier release made needs before its next run. */
+  async upgradesFor({ level }: KernelState): Promise<Upgrade[] | undefined> {
+    if (level >= this.boot.level) return undefined;
+    const levels = Array.from({ length: this.boot.level - level }, (_, index) => level + index + 1);
+    return Promise.all(levels.map((next) => this.engine.upgradeTo(next)));
   }
 
   /** The state after a step that was taken before. Nothing runs until the state is used. */
@@ -86,10 +109,9 @@ export class Kernels {
       (isLight && this.inline.step(jobFor(this.inline, allowance))) ||
       (await this.warmUp.step(inWorker, allowance, link));
     if (report.stop) return { report, state };
-    if (image) return { report, state: { id: nextStateId, image, replayCost: 0 } };
+    if (image) return { report, state: stateOf(state.engine, image, nextStateId) };
     const answers = report.emissions.flatMap(({ answer }) => answer ?? []);
-    const { at, seed, memoryMiB, input } = stimulus;
-    const step = { at, seed, memoryMiB, input, answers, fuel: report.fuel };
+    const step = { ...stimulus, ticks: report.ticks, answers, fuel: report.fuel };
     return { report, state: this.extend(state, step, nextStateId) };
   }
 
@@ -135,22 +157,39 @@ export class Kernels {
     if ((state.image?.length ?? 0) > INLINE_IMAGE_BYTES) return false;
     // A program has to be fetched, and only a worker can wait for that.
     if ("start" in input && input.start.task.kind !== "cell") return false;
+    if ("start" in input && input.upgrades) return false;
     if (state === this.boot || this.inline.holds(state.id)) return true;
     const last = state.trail?.step;
     const wasLight = last !== undefined && last.answers.length === 0 && last.fuel < INLINE_FUEL;
     return wasLight && state.id === this.lastStateId && state.replayCost < 2 * INLINE_FUEL;
   }
 
-  private extend({ image, trail, replayCost }: KernelState, step: Step, id: number): KernelState {
-    return { id, image, trail: { step, before: trail }, replayCost: replayCost + replayCostOf(step.fuel) };
+  private extend(
+    { engine, level, image, trail, replayCost }: KernelState,
+    step: Step,
+    id: number,
+  ): KernelState {
+    const upgrade = "start" in step.input ? step.input.upgrades?.at(-1) : undefined;
+    return {
+      id,
+      engine,
+      level: Math.max(level, upgrade?.level ?? 0),
+      image,
+      trail: { step, before: trail },
+      replayCost: replayCost + replayCostOf(step.fuel),
+    };
   }
+}
+
+function stateOf(engine: Engine, image: Uint8Array, id: number): KernelState {
+  return { id, engine, level: levelOf(image), image, replayCost: 0 };
 }
 
 type Holder = { holds(stateId: number): boolean };
 
-function originOn(holder: Holder, { id, image, trail }: KernelState): Origin {
+function originOn(holder: Holder, { id, engine, image, trail }: KernelState): Origin {
   if (holder.holds(id)) return { stateId: id };
   const steps: Step[] = [];
   for (let link = trail; link; link = link.before) steps.push(link.step);
-  return { stateId: id, recipe: { image, steps: steps.reverse() } };
+  return { stateId: id, recipe: { engine, image, steps: steps.reverse() } };
 }

@@ -1,7 +1,6 @@
 import { availableParallelism } from "node:os";
 import { closedError } from "../base/errors.ts";
 import { MiB } from "../base/limits.ts";
-import type { Engine } from "./engine.ts";
 import { Thread } from "./thread.ts";
 
 /** A thread that has had one job for this long no longer counts as about to be free. */
@@ -21,7 +20,7 @@ interface Waiter {
  * so that a spinning cell delays other kernels by a thread's start and no more.
  */
 export class Pool {
-  private readonly engine: Engine;
+  private readonly bootImage: Uint8Array;
   private readonly maxThreads: number;
   private readonly starting = new Set<Thread>();
   /** With the timer that retires each. */
@@ -32,8 +31,8 @@ export class Pool {
   private growth: NodeJS.Timeout | undefined;
   private isClosed = false;
 
-  constructor(engine: Engine, maxThreads: number) {
-    this.engine = engine;
+  constructor(bootImage: Uint8Array, maxThreads: number) {
+    this.bootImage = bootImage;
     this.maxThreads = maxThreads;
   }
 
@@ -117,7 +116,7 @@ export class Pool {
   }
 
   private start(): void {
-    const thread = new Thread(this.engine);
+    const thread = new Thread(this.bootImage);
     this.starting.add(thread);
     thread.ready.then(
       () => {

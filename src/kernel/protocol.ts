@@ -24,14 +24,26 @@ export interface ProgramTask {
   args?: string;
 }
 
-/** What the prelude needs to start a run. It holds nothing that differs between two runs of one cell. */
+/** What the prelude needs to start a run. */
 export interface Start {
   task: { kind: "cell"; script: CellScript } | ProgramTask;
   space: string;
   outputBytes: number;
   valueBytes: number;
   digestChars: number;
+  /** The catalog's version, by which a kernel tells whether the programs that it holds are the newest. */
+  catalog?: string;
 }
+
+/** Brings the prelude of a stored kernel up to date. See runtime/guest/upgrades. */
+export interface Upgrade {
+  level: number;
+  /** A function that takes the host function and the prelude's entry, and returns the entry from then on. */
+  code: string;
+}
+
+/** From its nth reading in a step on, the guest's clock is this far past the step's start. */
+export type Tick = [nth: number, movedMs: number];
 
 export interface Thrown {
   name: string;
@@ -70,6 +82,8 @@ export type Signal =
   | { type: "open"; span: number; parent?: number; name: string; kind: SpanKind }
   | { type: "close"; span: number; failed?: boolean }
   | { type: "output" }
+  /** A line for the digest. */
+  | { type: "note"; text: string }
   | { type: "end"; ending: Ending };
 
 /** A signal or a synchronous effect, in the order in which they happened. The guest's text is not yet checked. */
@@ -77,9 +91,13 @@ export type Emission = { header: string; payload?: string; answer?: Outcome };
 
 /** All that decides what a kernel does in one step, apart from the answers to synchronous effects. */
 export interface Stimulus {
-  input: { start: Start } | { n: number; outcome: Outcome };
-  /** What the guest's clock reads. */
+  input: { start: Start; upgrades?: Upgrade[] } | { n: number; outcome: Outcome };
+  /** What the guest's clock reads as the step begins. */
   at: number;
+  /** How the clock moves from there. "live": with the machine's. Absent: not at all. */
+  ticks?: Tick[] | "live";
+  /** Absent in the runs of format 11, which are in UTC. */
+  timezone?: string;
   /** The run's seed, from which the guest draws its random numbers. */
   seed: string;
   memoryMiB: number;
@@ -87,6 +105,7 @@ export interface Stimulus {
 
 /** A step that was taken, and can be taken again. */
 export interface Step extends Stimulus {
+  ticks?: Tick[];
   answers: Outcome[];
   fuel: number;
 }
@@ -105,6 +124,8 @@ export type StopReason =
 export interface StepReport {
   emissions: Emission[];
   fuel: number;
+  /** Absent if the clock did not move. */
+  ticks?: Tick[];
   /** Set if the step did not finish. The kernel is then as it was before the step. */
   stop?: { reason: StopReason; detail?: string };
   /** Live heap bytes before and after. */

@@ -1,13 +1,6 @@
-import {
-  type EngineExports,
-  OBJECT_DATA,
-  type Pointer,
-  PROMISE_IS_HANDLED,
-  REJECTION_SLOT,
-  ROOTS_ADDRESS,
-  RUNTIME,
-} from "./abi.ts";
+import { type EngineExports, type Pointer, REJECTION_SLOT, ROOTS_ADDRESS } from "./abi.ts";
 import type { Heap } from "./heap.ts";
+import type { Upgrade } from "./protocol.ts";
 import { Stop } from "./stop.ts";
 
 /** With this, runaway recursion is an ordinary error. The C stack has 5 MiB, for what recurses unchecked. */
@@ -15,7 +8,17 @@ const JS_STACK_BYTES = 2 * 2 ** 20;
 const PRELUDE_STACK_BYTES = 64 * 1024;
 const VALUE_BYTES = 8;
 
-const ROOT = { runtime: ROOTS_ADDRESS, context: ROOTS_ADDRESS + 4, entry: ROOTS_ADDRESS + 8 };
+const ROOT = {
+  runtime: ROOTS_ADDRESS,
+  context: ROOTS_ADDRESS + 4,
+  entry: ROOTS_ADDRESS + 8,
+  level: ROOTS_ADDRESS + 12,
+};
+
+/** How many upgrades the prelude in an image has had, or needs no more. */
+export function levelOf(image: Uint8Array): number {
+  return new DataView(image.buffer, image.byteOffset).getUint32(ROOT.level, true);
+}
 
 /** A pointer to a JSValue. Who gets one from a method owns it, unless the method says otherwise. */
 export type Value = Pointer;
@@ -39,7 +42,7 @@ export class QuickJs {
   }
 
   /** Makes the runtime. `prelude` is a function that takes the host function, and returns the entry. */
-  boot(prelude: (globalNames: string[]) => string): void {
+  boot(prelude: (globalNames: string[]) => string, level: number): void {
     const { engine, heap } = this;
     engine.construct();
     heap.setWord(ROOT.runtime, engine.QTS_NewRuntime());
@@ -48,10 +51,24 @@ export class QuickJs {
     const names = this.text(
       this.checked(this.evaluate("Object.getOwnPropertyNames(globalThis).join()", "boot")),
     );
-    const install = this.checked(this.evaluate(prelude(names.split(",")), "prelude"));
-    heap.setWord(ROOT.entry, this.call(install, [engine.QTS_NewFunction(this.context, 0, 0, 0, 1)]));
-    this.free(install);
-    heap.setWord(this.runtime + RUNTIME.rejectionTracker, REJECTION_SLOT);
+    this.install({ level, code: prelude(names.split(",")) }, []);
+    heap.setWord(this.runtime + this.heap.layout.runtime.rejectionTracker, REJECTION_SLOT);
+  }
+
+  /** A kernel that was rebuilt on a later prelude has no need of the upgrades in its traces. */
+  upgrade(upgrade: Upgrade): void {
+    if (upgrade.level <= this.heap.word(ROOT.level)) return;
+    const entry = this.heap.word(ROOT.entry);
+    this.install(upgrade, [entry]);
+    this.free(entry);
+  }
+
+  private install({ level, code }: Upgrade, more: Value[]): void {
+    const install = this.checked(this.evaluate(code, "prelude"));
+    const host = this.engine.QTS_NewFunction(this.context, 0, 0, 0, 1);
+    this.heap.setWord(ROOT.entry, this.call(install, [host, ...more]));
+    this.heap.setWord(ROOT.level, level);
+    for (const value of [install, host]) this.free(value);
   }
 
   /** Calls the prelude. `borrowed` are raw JSValues, passed after the texts. */
@@ -70,10 +87,11 @@ export class QuickJs {
   }
 
   /** Calls the prelude from inside guest code, which may have used up its stack. */
-  interject(texts: string[], borrowed: bigint[]): void {
+  interject(texts: string[], borrowed: bigint[] = []): string {
     this.engine.QTS_RuntimeSetMaxStackSize(this.runtime, JS_STACK_BYTES + PRELUDE_STACK_BYTES);
-    this.enter(texts, borrowed);
+    const reply = this.enter(texts, borrowed);
     this.engine.QTS_RuntimeSetMaxStackSize(this.runtime, JS_STACK_BYTES);
+    return reply;
   }
 
   drainJobs(): void {
@@ -132,19 +150,20 @@ export class QuickJs {
   /** Sets whether a promise counts as having a handler, and returns what it was. `undefined`: not a promise. */
   swapHandled(promise: Value, isHandled: boolean): boolean | undefined {
     if (this.engine.QTS_PromiseState(this.context, promise) < 0) return undefined;
-    const flag = this.heap.word(this.heap.word(promise) + OBJECT_DATA) + PROMISE_IS_HANDLED;
+    const { objectData, promiseIsHandled } = this.heap.layout;
+    const flag = this.heap.word(this.heap.word(promise) + objectData) + promiseIsHandled;
     const was = this.heap.word(flag) !== 0;
     this.heap.setWord(flag, Number(isHandled));
     return was;
   }
 
   get liveBytes(): number {
-    return this.heap.word(this.runtime + RUNTIME.liveBytes);
+    return this.heap.word(this.runtime + this.heap.layout.runtime.liveBytes);
   }
 
   /** Makes the cycle collector run when live bytes pass `bytes`, if it would not run sooner. */
   collectBy(bytes: number): void {
-    const threshold = this.runtime + RUNTIME.gcThreshold;
+    const threshold = this.runtime + this.heap.layout.runtime.gcThreshold;
     this.heap.setWord(threshold, Math.min(this.heap.word(threshold), Math.floor(bytes)));
   }
 

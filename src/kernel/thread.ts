@@ -1,7 +1,6 @@
 import { MessageChannel, Worker } from "node:worker_threads";
 import { AnyrtError } from "../base/errors.ts";
 import { builtFile } from "../base/paths.ts";
-import type { Engine } from "./engine.ts";
 import { FLAG, type Job, type JobResults, type WorkerMessage, type WorkerSetup } from "./jobs.ts";
 import type { Outcome } from "./protocol.ts";
 
@@ -28,8 +27,8 @@ export class Thread {
   private readonly answers = new MessageChannel();
   private listener: (message: WorkerMessage) => void = () => {};
 
-  constructor({ module, bootImage }: Engine) {
-    const workerData: WorkerSetup = { module, bootImage, flags: this.flags, answers: this.answers.port2 };
+  constructor(bootImage: Uint8Array) {
+    const workerData: WorkerSetup = { bootImage, flags: this.flags, answers: this.answers.port2 };
     this.worker = new Worker(builtFile("kernel/worker.js"), {
       workerData,
       transferList: [this.answers.port2],

@@ -10,12 +10,17 @@ export const COLD_FUEL = 50_000_000;
 
 export type Attempt = (allowance: Allowance, link: JobLink) => Promise<JobResults["step"]>;
 
+interface Answered {
+  question: string;
+  outcome: Promise<Outcome>;
+}
+
 export class WarmUp {
   private isDone = false;
 
   async step(attempt: Attempt, allowance: Allowance, link: JobLink): Promise<JobResults["step"]> {
     if (this.isDone || allowance.fuel <= COLD_FUEL) return attempt(allowance, link);
-    const answers: Promise<Outcome>[] = [];
+    const answers: Answered[] = [];
     const first = await attempt({ ...allowance, fuel: COLD_FUEL }, remembering(link, answers));
     if (first.report.stop?.reason !== "out_of_fuel") return first;
     this.isDone = true;
@@ -23,10 +28,21 @@ export class WarmUp {
   }
 }
 
-/** Gives the `answers` that there are again, and adds the rest, so that the host is asked each thing once. */
-function remembering(link: JobLink, answers: Promise<Outcome>[]): JobLink {
+/**
+ * Gives the `answers` that there are again, and adds the rest, so that the host is asked each thing once. Code
+ * that reads the clock may take another way the second time, and ask something else.
+ */
+function remembering(link: JobLink, answers: Answered[]): JobLink {
   const { signal, answer } = link;
   if (!answer) return link;
   let asked = 0;
-  return { signal, answer: (header, payload) => (answers[asked++] ??= answer(header, payload)) };
+  return {
+    signal,
+    answer(header, payload) {
+      const [index, question] = [asked++, `${header} ${payload}`];
+      if (answers[index]?.question !== question)
+        answers.splice(index, answers.length, { question, outcome: answer(header, payload) });
+      return (answers[index] as Answered).outcome;
+    },
+  };
 }

@@ -15,9 +15,9 @@ const NICENESS = 5;
 if (process.platform === "linux")
   setPriority(Math.min(getPriority() + NICENESS, constants.priority.PRIORITY_LOW));
 
-const { module, bootImage, flags, answers } = workerData as WorkerSetup;
+const { bootImage, flags, answers } = workerData as WorkerSetup;
 const pool = parentPort as MessagePort;
-const instances = new Instances(module, bootImage);
+const instances = new Instances(bootImage);
 
 function tell(message: WorkerMessage, transfer: ArrayBuffer[] = []): void {
   pool.postMessage(message, transfer);

@@ -48,6 +48,8 @@ export interface LinkedProgram {
   /** Absent in a program of the host's. */
   script?: ProgramScript;
   methods: MethodBinding[];
+  /** Of the script and the methods. Absent in traces of format 11. */
+  hash?: string;
 }
 
 /** The input of the synchronous effect `catalog.use`. */

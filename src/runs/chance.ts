@@ -6,6 +6,10 @@ export interface Chance {
   now(): number;
   /** For one run's random numbers. */
   seed(): string;
+  /** Whether `now` is the machine's clock, which also moves while guest code works. */
+  isClockReal: boolean;
 }
 
-export const REAL_CHANCE: Chance = { now: () => Date.now(), seed: () => randomUUID() };
+export function chanceOf({ now, seed = randomUUID }: Partial<Pick<Chance, "now" | "seed">> = {}): Chance {
+  return { now: now ?? (() => Date.now()), seed, isClockReal: now === undefined };
+}

@@ -1,6 +1,6 @@
 import { encode } from "../base/codec.ts";
 import { AnyrtError } from "../base/errors.ts";
-import type { Engine } from "../kernel/engine.ts";
+import type { BuiltEngine } from "../kernel/engine.ts";
 import { filesIn, holdFiles } from "../store/files.ts";
 import { isHeld, type Lease, nextLease, takeLease, thisProcess } from "../store/leases.ts";
 import { type Packed, pack, putPacked } from "../store/packed.ts";
@@ -135,7 +135,7 @@ function newRow(
 /** The claim of the next run of a kernel that is free, and the write that makes it true. */
 function admission(
   { leaseMs }: Store,
-  engine: Engine,
+  engine: BuiltEngine,
   newcomer: Newcomer,
   packed: Packed,
   kernel: Tables["kernels"],
@@ -184,7 +184,7 @@ async function obstacle(db: Db, newcomer: Newcomer, kernel: Tables["kernels"]): 
 /** Stores a new run as its kernel's next, and takes the kernel's lease, if the kernel is free. */
 export async function claimNew(
   store: Store,
-  engine: Engine,
+  engine: BuiltEngine,
   newcomer: Newcomer,
   isHeard: boolean,
 ): Promise<Claim | { type: "known"; row: RunRow }> {
@@ -227,7 +227,7 @@ export async function enqueue(store: Store, newcomer: Newcomer): Promise<RunRow 
  */
 export async function claimWithdrawn(
   store: Store,
-  engine: Engine,
+  engine: BuiltEngine,
   newcomer: Newcomer,
   own: KernelChoice,
 ): Promise<Granted | undefined> {

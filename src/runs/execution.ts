@@ -1,3 +1,4 @@
+import { decode } from "../base/codec.ts";
 import type { Config } from "../base/config.ts";
 import { AnyrtError } from "../base/errors.ts";
 import type { Kernels } from "../kernel/kernels.ts";
@@ -24,7 +25,7 @@ import type { Quotas } from "./quotas.ts";
 import { type Failure, scopeOf } from "./records.ts";
 import type { RunEvent } from "./request.ts";
 import { Seat } from "./seat.ts";
-import { takeStep } from "./step.ts";
+import { type StepCue, takeStep } from "./step.ts";
 import { mustLast } from "./stored-result.ts";
 import { getRun, type RunRow, type StoredRun } from "./stored-run.ts";
 import { closeWaitsOf, nudge, readyRoots } from "./waits.ts";
@@ -252,10 +253,28 @@ export class Execution {
     await this.step(undefined);
   }
 
+  /** A kernel that has run before may hold programs that have changed since, and a prelude of an earlier release. */
+  private async startCue(): Promise<Pick<StepCue, "catalog" | "upgrades">> {
+    const { kernels } = this.host;
+    if (this.seat.state === kernels.boot) return {};
+    const version = await this.flights.answer("catalog.version", undefined);
+    return {
+      // No version is like this one, so each held program is looked up, and meets the same error.
+      catalog: "error" in version ? "unknown" : (decode(version.value) as string),
+      upgrades: await kernels.upgradesFor(this.seat.state),
+    };
+  }
+
   private async step(settles: number | undefined): Promise<void> {
     const { row, plan, progress } = this.run;
-    // The guest's clock never goes back, even when the machine's does.
-    const cue = { at: Math.max(this.host.chance.now(), progress.lastStepAt), settles, elapsedMs: 0 };
+    const { chance } = this.host;
+    const cue: StepCue = {
+      ...(settles === undefined ? await this.startCue() : { settles }),
+      // The guest's clock never goes back, even when the machine's does.
+      at: Math.max(chance.now(), progress.lastStepAt),
+      ticks: chance.isClockReal ? "live" : undefined,
+      elapsedMs: 0,
+    };
     const { record, state } = await takeStep(
       this.host.kernels,
       this.seat.state,

@@ -44,6 +44,7 @@ const signalShape = z.discriminatedUnion("type", [
   }),
   z.object({ type: z.literal("close"), span: number, failed: z.boolean().optional() }),
   z.object({ type: z.literal("output") }),
+  z.object({ type: z.literal("note"), text: name }),
   z.object({ type: z.literal("end"), ending }),
 ]);
 

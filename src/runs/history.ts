@@ -2,6 +2,7 @@ import type { SelectQueryBuilder } from "kysely";
 import { LRUCache } from "lru-cache";
 import { AnyrtError } from "../base/errors.ts";
 import { MiB } from "../base/limits.ts";
+import type { Engine } from "../kernel/engine.ts";
 import { replayCostOf } from "../kernel/jobs.ts";
 import type { KernelState, Kernels } from "../kernel/kernels.ts";
 import { unpack } from "../store/packed.ts";
@@ -58,7 +59,7 @@ export class History {
     return debt > Math.max(MIN_STORE_COST, (state.image?.length ?? 0) * STORE_COST_PER_BYTE);
   }
 
-  /** The kernel as `run` found it. Throws `diverged` or `pruned` if it is from another engine and cannot be rebuilt. */
+  /** The kernel as `run` found it. Throws `diverged` or `pruned` if its engine is gone and it cannot be rebuilt. */
   async before(run: RunRow, signal?: AbortSignal): Promise<Standing> {
     const recent = this.recent.get(run.kernel_id);
     // Its space may have been removed and made again, with a kernel of the same name.
@@ -66,8 +67,7 @@ export class History {
       this.db.selectFrom("runs").select("id").where("id", "=", id).executeTakeFirst();
     if (recent?.ordinal === run.ordinal - 1 && (await isStored(recent.id))) return recent;
     const { base, runs } = await this.lineage(run, "latest");
-    const isExact = base.engine === this.kernels.engine.tag;
-    let standing = isExact
+    let standing = (await this.kernels.engineOf(base.engine))
       ? await this.after(base)
       : { state: this.kernels.boot, debt: Number.POSITIVE_INFINITY };
     for (const row of runs) {
@@ -78,21 +78,25 @@ export class History {
   }
 
   /**
-   * The last checkpoint before `run` that this engine can use, and the runs since that left their mark. It is
+   * The last checkpoint before `run` that can be used, and the runs since that left their mark. It is
    * one where the kernel was empty, or one between two runs, or the latest, which may be from inside a run.
    */
   async lineage(
     { kernel_id, ordinal }: RunRow,
     from: "boot" | "between" | "latest",
   ): Promise<{ base: Checkpoint; runs: RunRow[] }> {
-    const engine = from === "boot" ? "" : this.kernels.engine.tag;
-    const base = await this.checkpoints(kernel_id)
+    let query = this.checkpoints(kernel_id)
       .where("ordinal", "<", ordinal)
-      .where((where) => where("engine", "=", engine).or("is_boot", "=", 1))
-      .$if(from !== "latest", (query) => query.where("progress", "is", null))
+      .$if(from === "boot", (all) => all.where("is_boot", "=", 1))
+      .$if(from !== "latest", (all) => all.where("progress", "is", null))
       .orderBy("ordinal", "desc")
-      .limit(1)
-      .executeTakeFirst();
+      .limit(1);
+    let base = await query.executeTakeFirst();
+    while (base && !base.is_boot && !(await this.kernels.engineOf(base.engine))) {
+      const { engine } = base;
+      query = query.where((where) => where("engine", "!=", engine).or("is_boot", "=", 1));
+      base = await query.executeTakeFirst();
+    }
     if (!base) throw new AnyrtError("pruned", "Its earlier traces have been removed.");
     const runs = await this.db
       .selectFrom("runs")
@@ -113,7 +117,7 @@ export class History {
       .executeTakeFirst();
     const progress = parked?.progress ? await unpack<Progress>(this.db, parked.progress) : noProgress();
     const records = await readRecords(this.db, row.id, progress.records);
-    if (parked?.engine !== this.kernels.engine.tag) {
+    if (!parked || !(await this.kernels.engineOf(parked.engine))) {
       for (const record of records) advance(progress, record);
       return { progress };
     }
@@ -126,7 +130,7 @@ export class History {
   /** The kernel after all that `run` has recorded. On the run's own engine, nothing is executed until it is used. */
   async through(from: Standing, { row, plan }: StoredRun, signal?: AbortSignal): Promise<Standing> {
     const records = await readRecords(this.db, row.id);
-    if (row.engine === this.kernels.engine.tag && Number.isFinite(from.debt)) {
+    if (row.engine === from.state.engine.tag && Number.isFinite(from.debt)) {
       return this.append(from, { space: row.space, plan, progress: noProgress() }, records);
     }
     const trace = { runId: row.id, space: row.space, plan, records };
@@ -162,9 +166,10 @@ export class History {
     return (await this.resume(await withPlan(this.db, row))).standing as Standing;
   }
 
-  private async open({ image_id, chunks }: Checkpoint): Promise<Standing> {
+  private async open({ image_id, engine: tag, chunks }: Checkpoint): Promise<Standing> {
     if (image_id === this.kernels.engine.bootId) return { state: this.kernels.boot, debt: 0 };
-    return { state: this.kernels.fromImage(await readImage(this.db, chunks)), debt: 0 };
+    const engine = (await this.kernels.engineOf(tag)) as Engine;
+    return { state: this.kernels.fromImage(engine, await readImage(this.db, chunks)), debt: 0 };
   }
 
   private checkpoints(kernelId: string): SelectQueryBuilder<Tables, "checkpoints" | "images", Checkpoint> {

@@ -1,5 +1,6 @@
 import { webcrypto } from "node:crypto";
-import type { Engine } from "../kernel/engine.ts";
+import { sha256 } from "../base/ids.ts";
+import type { BuiltEngine } from "../kernel/engine.ts";
 import { type Chunked, chunk, putBlobs, readChunks } from "../store/blobs.ts";
 import { prepared } from "../store/prepared.ts";
 import type { Db, Tables, Tx } from "../store/schema.ts";
@@ -8,12 +9,18 @@ const CHUNK_BYTES = 128 * 1024;
 
 interface PreparedImage extends Chunked {
   id: string;
+  engine: string;
+}
+
+/** Two engines can make the same bytes, and still burn other fuel on them. */
+export function imageId(engineTag: string, imageHash: string): string {
+  return sha256(`${engineTag} ${imageHash}`);
 }
 
 /** Hashes and compresses an image, which takes too long to do inside a transaction. */
-export async function prepareImage(image: Uint8Array): Promise<PreparedImage> {
-  const id = Buffer.from(await webcrypto.subtle.digest("SHA-256", image)).toString("hex");
-  return { id, ...(await chunk(image, CHUNK_BYTES)) };
+export async function prepareImage(engine: string, image: Uint8Array): Promise<PreparedImage> {
+  const hash = Buffer.from(await webcrypto.subtle.digest("SHA-256", image)).toString("hex");
+  return { id: imageId(engine, hash), engine, ...(await chunk(image, CHUNK_BYTES)) };
 }
 
 const selectImage = prepared((db, { id }: { id: string }) =>
@@ -24,7 +31,7 @@ async function hasImage(db: Db, id: string): Promise<boolean> {
   return (await selectImage(db, { id })).rows.length > 0;
 }
 
-export async function putImage(tx: Tx, engine: string, { id, hashes, blobs }: PreparedImage): Promise<void> {
+export async function putImage(tx: Tx, { id, engine, hashes, blobs }: PreparedImage): Promise<void> {
   if (await hasImage(tx, id)) return;
   await putBlobs(tx, id, blobs);
   await tx
@@ -48,12 +55,12 @@ export const putCheckpoint = prepared((tx, checkpoint: Tables["checkpoints"]) =>
 /** Marks a kernel as empty after the run with this ordinal. The boot image is stored, as its prelude will change. */
 export async function putBootCheckpoint(
   tx: Tx,
-  engine: Engine,
+  engine: BuiltEngine,
   kernelId: string,
   ordinal: number,
 ): Promise<void> {
   if (!(await hasImage(tx, engine.bootId)))
-    await putImage(tx, engine.tag, await prepareImage(engine.bootImage));
+    await putImage(tx, await prepareImage(engine.tag, engine.bootImage));
   await putCheckpoint(tx, {
     kernel_id: kernelId,
     ordinal,

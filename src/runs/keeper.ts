@@ -62,7 +62,7 @@ export class Keeper {
       const ids = this.dropped.splice(0, RELEASES_PER_WRITE);
       const work = (tx: Tx): Promise<unknown> =>
         tx.updateTable("kernels").set({ keeper: null }).where("id", "in", ids).execute();
-      await this.store.write(work, []);
+      await this.store.writeUnflushed(work, []);
     }
   }
 
@@ -70,15 +70,15 @@ export class Keeper {
     const { row, state } = this.pending.get(kernelId) ?? {};
     if (!row || !state) return;
     this.pending.delete(kernelId);
-    const image = await prepareImage(await this.kernels.imageOf(state));
+    const image = await prepareImage(state.engine.tag, await this.kernels.imageOf(state));
     const place = { kernel_id: kernelId, ordinal: row.ordinal };
-    await this.store.write(
+    await this.store.writeUnflushed(
       async (tx) => {
         const query = tx.selectFrom("checkpoints").select("progress");
         const there = await query.where((where) => where.and(place)).executeTakeFirst();
         // Meanwhile the run may have been removed, or another engine may have stored what it builds on.
         if (there?.progress === null || !(await findRun(tx, row.id))) return;
-        await putImage(tx, this.kernels.engine.tag, image);
+        await putImage(tx, image);
         await putCheckpoint(tx, { ...place, image_id: image.id, is_boot: 0, progress: null });
       },
       [`kernel ${kernelId}`],

@@ -4,6 +4,7 @@ import type { Failure, GuestEvent, OutcomeRecord, StepRecord, TraceRecord } from
 
 /** A digest has room for no more, and a parked run should not grow with its past. */
 const MAX_LISTED_WRITES = 30;
+const MAX_GUEST_NOTES = 20;
 
 /** The code of the error for an effect that ran, but whose output the kernel cannot be given. */
 export const OUTPUT_UNDELIVERABLE = "output_undeliverable";
@@ -115,7 +116,7 @@ function addStep(progress: Progress, step: StepRecord): void {
   progress.script = undefined;
   progress.fuel += step.fuel;
   progress.elapsedMs = step.elapsedMs;
-  progress.lastStepAt = step.at;
+  progress.lastStepAt = step.at + (step.ticks?.at(-1)?.[1] ?? 0);
   progress.liveBytesAtStart = step.liveBytes ?? progress.liveBytesAtStart;
   progress.failure = step.failure;
   for (const event of step.events) addEvent(progress, event);
@@ -124,6 +125,7 @@ function addStep(progress: Progress, step: StepRecord): void {
 function addEvent(progress: Progress, event: GuestEvent): void {
   progress.bytes += 100 + (event.payload?.length ?? 0) + (event.type === "call" ? bytesOf(event.answer) : 0);
   if (event.type === "output") progress.output.push(event.payload ?? "");
+  if (event.type === "note" && progress.notes.length < MAX_GUEST_NOTES) addNote(progress, event.text);
   if (progress.failure) return;
   if (event.type === "effect") {
     progress.effects = event.n;

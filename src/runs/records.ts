@@ -1,7 +1,7 @@
 // The stored form of a trace. Released homes hold it, so fields may be added but never changed.
 import type { Json } from "../base/codec.ts";
 import type { Limits } from "../base/limits.ts";
-import type { Outcome, ProgramTask, Signal } from "../kernel/protocol.ts";
+import type { Outcome, ProgramTask, Signal, Tick, Upgrade } from "../kernel/protocol.ts";
 import type { CellScript } from "../language/script.ts";
 import type { EffectClass, SyncContext } from "./effect.ts";
 import type { RunError } from "./result.ts";
@@ -49,6 +49,12 @@ export interface Failure extends Omit<RunError, "name"> {
 export interface StepRecord {
   type: "step";
   at: number;
+  /** How the guest's clock moved from there. */
+  ticks?: Tick[];
+  /** In the first step, unless the kernel was empty: the catalog's version. */
+  catalog?: string;
+  /** In the first step: what a kernel of an earlier release was given before it. */
+  upgrades?: Upgrade[];
   /** The effect whose outcome the guest was given. Absent in the first step. */
   settles?: number;
   fuel: number;

@@ -106,7 +106,7 @@ export class Replay {
       return (await this.editedBefore(row)) ?? (await this.history.before(row, this.signal)).state;
     } catch (error) {
       if (!(error instanceof AnyrtError && error.code === "pruned")) throw error;
-      const message = `Run ${row.id} was made by another engine, and its kernel cannot be rebuilt.`;
+      const message = `Run ${row.id} was made by an engine that this home lacks, and its kernel cannot be rebuilt.`;
       throw new AnyrtError("pruned", `${message} ${error.message}`);
     }
   }

@@ -185,7 +185,7 @@ async function canBeUsedAgain(
   return !last || !(await withPlan(db, last)).plan.fresh;
 }
 
-/** Another engine's image does not count: the traces before it are all that the kernel can be rebuilt from. */
+/** The image of an engine that the home lacks does not count: the traces before it are all that the kernel can be rebuilt from. */
 async function lastImageBefore(db: Db, kernelId: string, ordinal: number, terms: Terms): Promise<number> {
   const row = await db
     .selectFrom("checkpoints")
@@ -194,7 +194,11 @@ async function lastImageBefore(db: Db, kernelId: string, ordinal: number, terms:
     .where("kernel_id", "=", kernelId)
     .where("ordinal", "<", ordinal)
     .where("progress", "is", null)
-    .where((where) => where("engine", "=", terms.engineTag).or("is_boot", "=", 1))
+    .where((where) =>
+      where("engine", "=", terms.engineTag)
+        .or("engine", "in", where.selectFrom("engines").select("tag"))
+        .or("is_boot", "=", 1),
+    )
     .orderBy("ordinal", "desc")
     .limit(1)
     .executeTakeFirst();

@@ -54,8 +54,9 @@ export class Seat {
       else await this.startEmpty(error.message);
       return;
     }
-    if (!Number.isFinite(this.standing.debt) || row.engine !== this.kernels.engine.tag)
-      await this.adopt(isUnderWay);
+    const { tag } = this.state.engine;
+    if (!Number.isFinite(this.standing.debt)) await this.adopt(isUnderWay);
+    else if (row.engine !== tag) await this.commit((tx) => this.setEngine(tx, tag));
   }
 
   moveTo(state: KernelState, fuel: number): void {
@@ -92,17 +93,17 @@ export class Seat {
     return { write, remember };
   }
 
-  /** The kernel was rebuilt from another engine's traces. Store it, because new steps build on it. */
+  /** The kernel was rebuilt from the traces of an engine that is not to be had. Store it, because new steps build on it. */
   private async adopt(isUnderWay: boolean): Promise<void> {
     const { row } = this.run;
-    const { tag } = this.kernels.engine;
+    const { tag } = this.state.engine;
     const standing = this.standing as Standing;
     const checkpoint = await this.checkpoint(standing, isUnderWay ? "inside" : "before");
     // No engine can take all the steps of such a run again exactly.
     const engine = isUnderWay ? `${row.engine}+${tag}` : tag;
     await this.commit(async (tx) => {
       await checkpoint(tx);
-      await tx.updateTable("runs").set({ engine }).where("id", "=", row.id).execute();
+      await this.setEngine(tx, engine);
     });
     this.standing = { state: standing.state, debt: 0 };
     this.before = isUnderWay ? undefined : this.standing;
@@ -111,11 +112,12 @@ export class Seat {
   private async startEmpty(cause: string): Promise<void> {
     const { row } = this.run;
     const { engine, boot } = this.kernels;
-    const loss = "The kernel started empty, and its variables are gone: another engine made it.";
+    const loss =
+      "The kernel started empty, and its variables are gone: the engine that made it is not in this home.";
     this.journal.add({ type: "note", text: `${loss} It could not be rebuilt. ${cause}` });
     await this.commit(async (tx) => {
       await putBootCheckpoint(tx, engine, row.kernel_id, row.ordinal - 1);
-      await tx.updateTable("runs").set({ engine: engine.tag }).where("id", "=", row.id).execute();
+      await this.setEngine(tx, engine.tag);
     });
     this.before = { state: boot, debt: 0 };
     this.standing = this.before;
@@ -123,10 +125,10 @@ export class Seat {
 
   private async checkpoint({ state }: Standing, when: "before" | "inside"): Promise<Write> {
     const { row } = this.run;
-    const image = await prepareImage(await this.kernels.imageOf(state));
+    const image = await prepareImage(state.engine.tag, await this.kernels.imageOf(state));
     const progress = when === "inside" ? await pack(this.journal.progress) : undefined;
     return async (tx) => {
-      await putImage(tx, this.kernels.engine.tag, image);
+      await putImage(tx, image);
       await putCheckpoint(tx, {
         kernel_id: row.kernel_id,
         ordinal: when === "before" ? row.ordinal - 1 : row.ordinal,
@@ -135,6 +137,10 @@ export class Seat {
         progress: progress ? await putPacked(tx, row.id, progress) : null,
       });
     };
+  }
+
+  private setEngine(tx: Tx, engine: string): Promise<unknown> {
+    return tx.updateTable("runs").set({ engine }).where("id", "=", this.run.row.id).execute();
   }
 
   private commit(write: Write): Promise<void> {

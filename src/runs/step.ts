@@ -19,26 +19,30 @@ export interface Course {
   progress: Progress;
 }
 
-type StepCue = Pick<StepRecord, "at" | "settles" | "elapsedMs">;
+/** What the host decides about a step. A step's record is the cue to take it again. */
+export type StepCue = Pick<StepRecord, "at" | "settles" | "elapsedMs" | "catalog" | "upgrades"> &
+  Pick<Stimulus, "ticks">;
 
-function stimulusOf({ space, plan, progress }: Course, { at, settles }: StepCue): Stimulus {
+function stimulusOf({ space, plan, progress }: Course, cue: StepCue): Stimulus {
+  const { at, ticks, settles, catalog, upgrades } = cue;
   const { outputBytes, valueBytes, digestChars, memoryMiB } = plan.limits;
-  const { seed } = plan;
+  const terms = { at, ticks, seed: plan.seed, timezone: plan.timezone, memoryMiB };
   if (settles !== undefined) {
     const outcome = progress.pending[settles]?.outcome as Outcome;
-    return { at, seed, memoryMiB, input: { n: settles, outcome } };
+    return { ...terms, input: { n: settles, outcome } };
   }
   const task =
     plan.task.kind === "cell"
       ? ({ kind: "cell", script: progress.script as CellScript } as const)
       : plan.task;
-  return { at, seed, memoryMiB, input: { start: { task, space, outputBytes, valueBytes, digestChars } } };
+  const start = { task, space, outputBytes, valueBytes, digestChars, catalog };
+  return { ...terms, input: { start, upgrades } };
 }
 
 /** A recorded step, in the form in which a kernel takes it again. `progress` must not include it yet. */
 export function stepOf(course: Course, record: StepRecord): Step {
   const answers = record.events.flatMap((event) => (event.type === "call" ? [event.answer] : []));
-  return { ...stimulusOf(course, record), answers, fuel: record.fuel };
+  return { ...stimulusOf(course, record), ticks: record.ticks, answers, fuel: record.fuel };
 }
 
 /** Takes one step, and returns its record for the caller to add. `maxFuel` stands in for what the run has left. */
@@ -74,9 +78,22 @@ export async function takeStep(
     report.stop ??= { reason: "broken", detail: "it neither ended nor waits for anything" };
   const liveBytes = cue.settles === undefined ? report.liveBytes[0] : undefined;
   const failure = judge(course, report, events, liveBytes ?? progress.liveBytesAtStart);
-  const { at, settles, elapsedMs } = cue;
+  const { at, settles, elapsedMs, catalog, upgrades } = cue;
+  const { fuel, ticks } = report;
   return {
-    record: { type: "step", at, settles, elapsedMs, fuel: report.fuel, liveBytes, events, failure },
+    record: {
+      type: "step",
+      at,
+      ticks,
+      settles,
+      elapsedMs,
+      catalog,
+      upgrades,
+      fuel,
+      liveBytes,
+      events,
+      failure,
+    },
     state: stepped.state,
   };
 }

@@ -57,6 +57,8 @@ export interface Trace extends RunSummary {
   /** Of a program or a turn. */
   spec?: string;
   args?: Json;
+  /** The zone that its code ran in. */
+  timezone: string;
   /** In the order in which they began. */
   entries: TraceEntry[];
   /** Absent while it is running. */

@@ -41,6 +41,7 @@ export async function readTrace(db: Db, runId: string): Promise<Trace> {
   return {
     ...summaryOf(row),
     ...(task.kind === "cell" ? { source: task.source } : { spec: task.spec, args: jsonOf(task.args) }),
+    timezone: plan.timezone ?? "UTC",
     entries: entriesOf(await readRecords(db, row.id)),
     ...(row.status !== "running" && { result: await storedResult(db, row) }),
   };

@@ -124,6 +124,7 @@ export const traceSchema = runSchema.extend({
   source: z.string().optional(),
   spec: z.string().optional(),
   args: json.optional(),
+  timezone: z.string(),
   entries: z.array(traceEntry),
   result: resultSchema.optional(),
 }) satisfies z.ZodType<Trace>;

@@ -262,6 +262,10 @@ async function addRequestHashes(tx: Tx): Promise<void> {
     await tx.schema.alterTable(name).addColumn("request_hash", "text").execute();
 }
 
+async function createEngines(tx: Tx): Promise<void> {
+  await table(tx, "engines", ["tag"], { tag: "text", layout: "text", chunks: "text" }).execute();
+}
+
 /** A store's version is how many of these it has had. Add to the end, and never change a released one. */
 const MIGRATIONS: readonly ((tx: Tx, formatAtOpening: number) => Promise<void>)[] = [
   createSpaces,
@@ -281,6 +285,7 @@ const MIGRATIONS: readonly ((tx: Tx, formatAtOpening: number) => Promise<void>)[
   createSweeps,
   indexDates,
   addRequestHashes,
+  createEngines,
 ];
 
 async function versionOf(db: Db): Promise<number> {

@@ -181,6 +181,8 @@ export interface Tables
     used_at: number;
   };
   /** `chunks` is a JSON list of blob hashes. */
+  /** `layout` is JSON, and `chunks` lists the blobs of the wasm. */
+  engines: { tag: string; layout: string; chunks: string };
   images: { id: string; engine: string; chunks: string };
   /** A kernel's stored image: after the run with this ordinal, or from inside it if `progress` is set. */
   checkpoints: {

@@ -3,12 +3,13 @@ import { open } from "../support/open.ts";
 import { answering, GETTER, TOOL } from "./sources.ts";
 
 const RELAY = `${TOOL}${GETTER}export const ask = (spec: string) => use(spec).answer();`;
+const STATE = "export const state = { n: 0 };";
 
 test("a spec resolves by who asks", async () => {
   const { deploy, value, cell } = await open({ config: { overlays: ["second"] } });
   const programs = (space: string, ...names: string[]) => ({
     "programs/relay@v1.ts": RELAY,
-    ...Object.fromEntries(names.map((name) => [`programs/${name}@v1.ts`, answering(`"${space}"`)])),
+    ...Object.fromEntries(names.map((name) => [`programs/${name}@v1.ts`, answering(`"${space}"`) + STATE])),
   });
   await deploy(programs("home", "all", "local"), "home");
   await deploy(programs("second", "all", "both"), "second");
@@ -32,7 +33,7 @@ test("a spec resolves by who asks", async () => {
     /in the overlay "first".*Nearest: home:local@v1/,
   );
   expect((await cell('use("second:only@v1")')).error.message).toContain("Nearest: first:only@v1");
-  expect(await value('use("only@v1") === use("first:only@v1")')).toBe(true);
+  expect(await value('use("only@v1").state.n = 7; use("first:only@v1").state.n')).toBe(7);
 });
 
 test("what cannot be loaded says why, with the nearest names and the chain", async () => {
@@ -63,7 +64,7 @@ test("what cannot be loaded says why, with the nearest names and the chain", asy
   }
 });
 
-test("a deploy is live on the next use(), and a reference that is held keeps the old code", async () => {
+test("a deploy is live on the next use(), and for a reference that is held", async () => {
   const counter = (step: number) => ({ "programs/count@v1.ts": `${answering(`n += ${step}`)}let n = 0;` });
   const tools = { redeploy: { execute: () => deploy(counter(100)) } };
   const { deploy, value }: any = await open({ tools });
@@ -72,7 +73,7 @@ test("a deploy is live on the next use(), and a reference that is held keeps the
   await deploy(counter(1));
   expect(await value('use("count@v1").answer()')).toBe(2);
   await deploy(counter(10));
-  expect(await value('[use("count@v1").answer(), held.answer()]')).toEqual([10, 3]);
+  expect(await value('[use("count@v1").answer(), held.answer()]')).toEqual([10, 20]);
   expect(await value('use("count@v1"); await use("tools@v1").redeploy(); use("count@v1").answer()')).toBe(
     100,
   );

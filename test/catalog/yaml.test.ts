@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { openRuntime } from "../../src/index.ts";
 import { parseYaml } from "../../src/base/yaml.ts";
+import { openRuntime } from "../../src/index.ts";
 import { tempFolder } from "../support/folders.ts";
 
 const schema = z.strictObject({ limits: z.strictObject({ fuel: z.number() }).optional() });

@@ -9,7 +9,7 @@ import { open } from "../support/open.ts";
 const engine = await loadEngine();
 
 function instanceWith(image: Uint8Array) {
-  const instance = new Instance(engine.module);
+  const instance = new Instance(engine);
   instance.restore(image);
   return instance;
 }

@@ -88,3 +88,49 @@ test("a backup of it is restored", async () => {
   expect(await cli(["restore", file], { home })).toMatchObject({ status: 0 });
   expect(await (await opened({}, home)).value("collected", "sum")).toBe(499_999_500_000);
 });
+
+test.each(["plain", "collected", "loaded"])("the kernel %s gains the zone and the clock", async (kernel) => {
+  const { runtime, cell } = await opened();
+  const code = `const late = new Date("2026-06-05T04:10:00Z"), start = performance.now();
+    for (let i = 0; i < 2e6; i++);
+    [late.getHours(), late.toLocaleDateString(), Intl.DateTimeFormat().format(late), new Date(2026, 2, 8, 5),
+      new Date(1880, 0), await use("rate@v1").newYear(1880), performance.now() > start,
+      await new Response("[725653563933458432]").json()]`;
+  const result = await cell(kernel, code);
+  expect(okValue(result)).toEqual([
+    21,
+    "6/4/2026",
+    "6/4/2026",
+    "2026-03-08T12:00:00.000Z",
+    "1880-01-01T07:52:58.000Z",
+    "1880-01-01T07:52:58.000Z",
+    true,
+    ["725653563933458432"],
+  ]);
+  const exported = await runtime.exportRun(result.runId);
+  expect(await (await open()).runtime.replay({ exported })).toMatchObject({ same: true, fuel: result.fuel });
+});
+
+test("what a kernel already held is in the zone too, also after a rollback and a restart", async () => {
+  const { home } = storedByFormat11();
+  const first = await opened({}, home);
+  const kernel = await first.runtime.kernel("loaded");
+  expect(await kernel.runCell("for (;;);", { fuel: 1e5 })).toMatchObject({ rolledBack: true });
+  expect(okValue(await kernel.runCell("evening.getHours()", { fuel: 1e6 }))).toBe(21);
+  await first.runtime.close();
+  const { value } = await opened({}, home);
+  expect(
+    await value("loaded", "[await rate.newYear(2027), evening.toLocaleString(), await unread.json()]"),
+  ).toEqual(["2027-01-01T08:00:00.000Z", "6/4/2026, 9:10:00 PM", { id: "725653563933458432" }]);
+});
+
+test("a kernel says that its held programs stay as they are, whenever programs have changed", async () => {
+  const { runtime, cell } = await opened();
+  const digest = async () => (await cell("loaded", "await rate.now()")).digest;
+  expect(await digest()).toContain("keeps its old code");
+  expect(await digest()).toBe("Value:\n111");
+  const source = tempFolder({ "programs/rate@v1.ts": "/** Rate. */\nexport const now = (): number => 90;" });
+  await runtime.deploy({ source, target: "team" });
+  expect(await digest()).toContain("keeps its old code");
+  expect(okValue(await cell("loaded", 'use("rate@v1").now()'))).toBe(90);
+});

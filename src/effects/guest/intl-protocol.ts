@@ -1,4 +1,4 @@
-// How the guest's `Intl` talks to the host's. Stored kernels and traces depend on it: add, but never change.
+// How the guest's `Intl` and `Date` talk to the host. Stored kernels and traces depend on it: add, but never change.
 
 export const INTL_KINDS = [
   "Collator",
@@ -37,5 +37,8 @@ export interface LetterTable {
 
 /** A zone's offsets from UTC in a period, earliest first. */
 export type ZoneOffsets = [since: number, offsetMs: number][];
+
+/** One such offset, with the zone's name as `Date` prints it. */
+export type ZoneSpan = [since: number, offsetMs: number, name: string];
 
 export const OFFSETS_PERIOD_MS = 360 * 86_400_000;

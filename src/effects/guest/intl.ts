@@ -4,7 +4,7 @@ import { grouped } from "../../base/measure.ts";
 import { defineEffect, type Effect } from "../../runs/effect.ts";
 import { INTL_KINDS, type IntlAnswer, type IntlArgument, type IntlRequest } from "./intl-protocol.ts";
 import { letterTable } from "./letter-table.ts";
-import { zoneOffsets } from "./zone-offsets.ts";
+import { zoneOffsets } from "./zone.ts";
 
 const DEFAULT_LOCALE = "en-US";
 const MAX_FORMATTERS = 200;
@@ -107,7 +107,7 @@ export function intlEffect(): Effect {
     const Kind = Intl[kind] as unknown as FormatterClass;
     if (method === "supportedLocalesOf") return Kind.supportedLocalesOf(locales, options);
     const key = JSON.stringify([kind, locales, options]);
-    // Neither the machine's locale nor its zone may show through.
+    // Neither the machine's locale nor its zone may show through. Kernels of format 11 name no zone.
     const settings = kind === "DateTimeFormat" ? { timeZone: "UTC", ...options } : options;
     const formatter = formatters.get(key) ?? new Kind([...locales, DEFAULT_LOCALE], settings);
     formatters.set(key, formatter);

@@ -141,4 +141,5 @@ export class Dates {
 
 export const datesFor: (locales: unknown, options: unknown) => Dates = shared(
   (locales, options) => new Dates(locales, options),
+  true,
 );

@@ -19,7 +19,7 @@ function dateMethod(fields: string[], defaults: Options, refused?: string): Loca
     if (refused && options[refused] !== undefined) throw new TypeError(`Invalid option : ${refused}`);
     const hasFields = fields.some((field) => options[field] !== undefined);
     return datesFor(locales, hasFields ? options : { ...options, ...defaults });
-  });
+  }, true);
   return (date, locales, options) => {
     const time = Date.prototype.getTime.call(date);
     return Number.isNaN(time) ? "Invalid Date" : formatterFor(locales, options).format(time);

@@ -58,6 +58,8 @@ export class Remote {
 
   constructor(kind: IntlRequest["kind"], locales: unknown, options?: unknown) {
     this.#identity = { kind, locales: localeList(locales), options: plainOptions(options) };
+    if (kind === "DateTimeFormat")
+      this.#identity.options = { timeZone: timeZone(), ...this.#identity.options };
   }
 
   /** Throws if the locales or the options are wrong. */
@@ -81,13 +83,20 @@ export class Remote {
   }
 }
 
+/** The run's. A kernel's runs may each have another. */
+export function timeZone(): string {
+  return kit.native("timezone") || "UTC";
+}
+
 /** Gives one formatter for the same locales and options, so that making them in a loop asks the host once. */
 export function shared<Formatter>(
   make: (locales: unknown, options: unknown) => Formatter,
+  dependsOnZone = false,
 ): (locales: unknown, options: unknown) => Formatter {
   const made = new Map<string, Formatter>();
   return (locales, options) => {
     let key = typeof locales === "string" ? `:${locales}` : JSON.stringify(localeList(locales));
+    if (dependsOnZone) key += `\0${timeZone()}`;
     if (options === null) key += "\0";
     for (const name in options as Options) {
       const value = (options as Options)[name];

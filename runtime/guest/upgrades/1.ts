@@ -1,0 +1,112 @@
+// For the kernels of format 11: the run's time zone and exact long integers, and a word on what they cannot gain.
+// A part that fails, as on a built-in that a cell has frozen, is named in the digest and stops no other.
+import type { Start } from "../../../src/kernel/protocol.ts";
+import { localiseDates, offsetForEngine } from "../dates.ts";
+import { emit } from "../host.ts";
+import { jsonIn } from "../libraries/fetch/json.ts";
+import { forgetZone, zoneName } from "../zone.ts";
+
+type Entry = (message: string, first: string, second: string) => string;
+type Method = (this: unknown, ...values: unknown[]) => unknown;
+type Library = Record<string, unknown>;
+
+const LOCALE_METHODS = ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"];
+const OLD_PROGRAMS =
+  "This kernel is from an earlier release: a program that it holds in a variable keeps its old code. " +
+  "Programs have changed, so call use() again.";
+const OLD_ARGUMENTS =
+  "This kernel is from an earlier release: it passes NaN, an invalid date or a promise on to a tool as null or {}, " +
+  "with no error.";
+
+/** That prelude gives none of its tables away. This gets the `Map` on which `work` first calls `method`. */
+function tableBehind<Value>(method: "get" | "has", work: () => unknown): Map<string, Value> {
+  const original = Map.prototype[method];
+  const stop = function (this: unknown): never {
+    throw this;
+  };
+  Object.assign(Map.prototype, { [method]: stop });
+  try {
+    work();
+  } catch (table) {
+    if (table instanceof Map) return table;
+  } finally {
+    Object.assign(Map.prototype, { [method]: original });
+  }
+  throw new TypeError("a global was replaced");
+}
+
+function loadedLibrary(name: string): Library | undefined {
+  return tableBehind<Library>("get", () => Uint8Array.fromBase64("")).get(name);
+}
+
+function giveDateTheZone(): void {
+  const LocalDate = localiseDates();
+  globalThis.Date = LocalDate;
+  tableBehind<() => unknown>("has", () => globalThis.show(new Uint8Array())).set("Date", () => LocalDate);
+}
+
+/** A copy of the library that the kernel loads from now on knows the zone by itself. */
+function giveIntlTheZone(): void {
+  const intl = loadedLibrary("intl")?.Intl as Record<string, Method> | undefined;
+  if (!intl) return;
+  const inZone = ([locales, options = {}]: unknown[]): unknown[] => {
+    const { timeZone = zoneName() || "UTC" } = options as { timeZone?: unknown };
+    return [locales, Object.assign(Object.create(Object(options)), { timeZone })];
+  };
+  const traps: ProxyHandler<Method> = {
+    apply: (method, self, values) => Reflect.apply(method, self, inZone(values)),
+    construct: (method, values, newTarget) => Reflect.construct(method, inZone(values), newTarget),
+  };
+  const dates = Date.prototype as unknown as Record<string, Method>;
+  for (const name of LOCALE_METHODS) dates[name] = new Proxy(dates[name] as Method, traps);
+  intl.DateTimeFormat = new Proxy(intl.DateTimeFormat as Method, traps);
+}
+
+function keepLongIntegers(): void {
+  const classes = loadedLibrary("fetch") as Record<"Response" | "Blob", { prototype: object }> | undefined;
+  if (!classes) return;
+  const reading = (what: string): PropertyDescriptor => ({
+    async value(this: { text(): Promise<string> }): Promise<unknown> {
+      return jsonIn(await this.text(), what);
+    },
+    writable: true,
+    configurable: true,
+  });
+  Object.defineProperty(Object.getPrototypeOf(classes.Response.prototype), "json", reading("The body"));
+  Object.defineProperty(classes.Blob.prototype, "json", reading("The file"));
+}
+
+export function upgrade(entry: Entry): Entry {
+  const parts = {
+    "local time in Date": giveDateTheZone,
+    "local time in Intl": giveIntlTheZone,
+    "long integers in json()": keepLongIntegers,
+  };
+  const lacks: string[] = [];
+  for (const [what, add] of Object.entries(parts)) {
+    try {
+      add();
+    } catch (error) {
+      lacks.push(`This kernel is from an earlier release, and lacks ${what} (${error}). Use a new kernel.`);
+    }
+  }
+  let catalog: string | undefined;
+
+  function start(json: string): void {
+    forgetZone();
+    const next = (JSON.parse(json) as Start).catalog;
+    const notes = [
+      ...lacks,
+      ...(next === catalog ? [] : [OLD_PROGRAMS]),
+      ...(catalog ? [] : [OLD_ARGUMENTS]),
+    ];
+    for (const text of notes) emit({ type: "note", text });
+    catalog = next;
+  }
+
+  return (message, first, second) => {
+    if (message === "offset") return offsetForEngine(first);
+    if (message === "start") start(first);
+    return entry(message, first, second);
+  };
+}
