@@ -221,6 +221,26 @@ test("what goes wrong under a 200 is told", async () => {
   ]);
 });
 
+test("the digest says that the default limit cut a list, unless the cell pages on", async () => {
+  const { cell } = await connected("github", ({ url, headers }, response) => {
+    const link = `<http://${headers.host}/repos/o/r/issues?page=2>; rel="next"`;
+    reply(response, [ISSUE], 200, url.includes("page=2") ? {} : { link });
+  });
+  const digest = async (code: string) => (await cell(`(await ${code}).items.length`)).digest;
+  const first = 'github.list_issues("o/r")';
+  expect(await digest(first)).toContain("there are more");
+  expect(await digest('github.list_issues("o/r", { limit: 1 })')).not.toContain("there are more");
+  expect(await digest(`github.list_issues("o/r", { cursor: (await ${first}).cursor })`)).not.toContain(
+    "there are more",
+  );
+});
+
+test("a bare day in since is the local day", async () => {
+  const { cell, server } = await connected("github", (_, response) => reply(response, []));
+  await cell('await github.list_issues("o/r", { since: "2030-01-01" })', { timezone: "Asia/Tokyo" });
+  expect(decodeURIComponent(server.seen[0]?.url ?? "")).toContain("since=2029-12-31T15:00:00.000Z");
+});
+
 test("a wrong argument is refused before any request", async () => {
   const { value, server } = await connected("github", (_, response) => reply(response, []), "/api/v3");
   const errors = await value(`await Promise.all([
