@@ -141,7 +141,7 @@ test("the command adds, lists, runs, pauses and deletes", async () => {
 
   expect((await run("run", "tea")).status).toBe(0);
   const listed = await run("ls");
-  expect(listed.stdout).toMatch(/^tea +active +0 16 \* \* \* UTC +remind@v1 +\S+T16:00:00.000Z +ok$/m);
+  expect(listed.stdout).toMatch(/^tea +active +0 16 \* \* \* UTC +remind@v1 +\S+T16:00:00\+00:00 +ok$/m);
   expect(listed.stderr).toContain("No server is running");
   expect((await run("unread")).stdout).toMatch(/^triggers, .*\n {2}Tea\n$/);
   expect((await run("unread", "--json")).stdout).toBe("[]\n");
