@@ -1,38 +1,19 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
+import { DAY_MS, offsetAt, offsetChange } from "../../base/local-time.ts";
 import { defineEffect, type Effect } from "../../runs/effect.ts";
 import { OFFSETS_PERIOD_MS, type ZoneOffsets, type ZoneSpan } from "./intl-protocol.ts";
 
-/** No zone has changed its offset and changed it back within a day. */
-const STRIDE_MS = 86_400_000;
 /** All that one zone has. */
 const MAX_PERIODS = 750;
 
-function zoneNamer(timeZone: string, timeZoneName: "long" | "longOffset"): (time: number) => string {
-  const format = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName, year: "numeric" });
-  return (time) => format.format(time).replace(/^\d+, /, "");
-}
-
 /** The offsets of a zone in the period that begins at `start`. */
-export function zoneOffsets(timeZone: string, start: number): ZoneOffsets {
-  const offsetTextAt = zoneNamer(timeZone, "longOffset");
-  const offsetAt = (time: number): number => {
-    const [, sign, hours = 0, minutes = 0, seconds = 0] =
-      /GMT([+-])(\d+):(\d+)(?::(\d+))?/.exec(offsetTextAt(time)) ?? [];
-    return (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)) * (sign === "-" ? -1000 : 1000);
-  };
-  let current = offsetAt(start);
-  const offsets: ZoneOffsets = [[start, current]];
-  for (let day = start; day < start + OFFSETS_PERIOD_MS; day += STRIDE_MS) {
-    let [before, after] = [day, day + STRIDE_MS];
-    if (offsetAt(after) === current) continue;
-    while (after - before > 1) {
-      const middle = Math.floor((before + after) / 2);
-      if (offsetAt(middle) === current) before = middle;
-      else after = middle;
-    }
-    current = offsetAt(after);
-    offsets.push([after, current]);
+export function zoneOffsets(timezone: string, start: number): ZoneOffsets {
+  const offsets: ZoneOffsets = [[start, offsetAt(start, timezone)]];
+  // No zone has changed its offset and changed it back within a day.
+  for (let day = start; day < start + OFFSETS_PERIOD_MS; day += DAY_MS) {
+    const change = offsetChange(day, day + DAY_MS, timezone);
+    if (change !== undefined) offsets.push([change, offsetAt(change, timezone)]);
   }
   return offsets;
 }
@@ -57,7 +38,12 @@ export function zoneEffect(): Effect {
 
 /** ICU has no names for times before 1970, where Node prints those of today. */
 function zoneSpans(timezone: string, start: number): ZoneSpan[] {
-  const nameAt = zoneNamer(timezone, "long");
+  const format = new Intl.DateTimeFormat("en-US", {
+    timeZone: timezone,
+    timeZoneName: "long",
+    year: "numeric",
+  });
+  const nameAt = (time: number): string => format.format(time).replace(/^\d+, /, "");
   const nameOf = (since: number, offset: number): string => {
     if (since >= 0) return nameAt(since);
     const today = zoneOffsets(timezone, Date.now()).toSorted(([, a], [, b]) => a - b);
