@@ -1,10 +1,7 @@
 import { parseArgument } from "../api/arguments.ts";
-import { isDeeperThan } from "../base/codec.ts";
-import { AnyrtError, messageOf } from "../base/errors.ts";
-import { parseExactly } from "../base/exact-json.ts";
+import { AnyrtError } from "../base/errors.ts";
 import { grouped } from "../base/measure.ts";
-import { decodeUtf8 } from "../base/text.ts";
-import { MAX_DEPTH } from "../base/wire.ts";
+import { readJson } from "./json-body.ts";
 import type { Call, HttpContext, Route } from "./route.ts";
 
 /** Checks all that a request brings against its route. */
@@ -48,19 +45,4 @@ async function limitBody({ req }: HttpContext, maxBytes: number): Promise<void> 
 
 export async function bytesOf({ req }: HttpContext): Promise<Uint8Array<ArrayBuffer>> {
   return new Uint8Array(await req.arrayBuffer());
-}
-
-/** Whatever its `Content-Type`, so that `curl -d` works. No page can send a token unasked, so that is safe. */
-export async function readJson(context: HttpContext): Promise<unknown> {
-  const text = decodeUtf8(await bytesOf(context));
-  if (text === undefined)
-    throw new AnyrtError("invalid_argument", "The body is not UTF-8. Send JSON in UTF-8.");
-  let body: unknown;
-  try {
-    body = parseExactly(text.trim() || "{}");
-  } catch (error) {
-    throw new AnyrtError("invalid_argument", `The body is not JSON: ${messageOf(error)}.`);
-  }
-  if (!isDeeperThan(MAX_DEPTH, body)) return body;
-  throw new AnyrtError("too_large", `The body is nested more than ${MAX_DEPTH} levels deep.`);
 }

@@ -4,7 +4,7 @@ import type { Context } from "hono";
 import { z } from "zod";
 import { parseArgument } from "../api/arguments.ts";
 import { derivedId, randomId, sha256 } from "../base/ids.ts";
-import { readJson } from "./input.ts";
+import { readJson } from "./json-body.ts";
 
 const headersSchema = z
   .object({
