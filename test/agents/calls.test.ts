@@ -49,7 +49,7 @@ test("a context value may be a part of the host, and no more than that", async (
   expect(await digest("await tools.api()", { context: { at: `${service.host}/y?` } })).toContain(
     "no part of",
   );
-  expect(await digest("await tools.api()")).toContain("without the context");
+  expect(await digest("await tools.api()")).toContain('needs the context variable "at"');
   await digest("await tools.api()", { context: { at: service.host } });
   expect(service.seen.map(({ url }) => url)).toEqual(["/x"]);
 });

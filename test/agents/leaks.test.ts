@@ -94,10 +94,11 @@ test("no context, setup or secret value is in a model's requests or in a chat's 
 
   const task = `run ${TOOLS}await tools.call({ fail: true })`;
   const code = `const who = "{{context.customer}}", kept = [];
+    const variables = { customer: who, stage: "{{context.stage}}", extra: "{{context.extra}}" };
     for (const name of ["call", "http", "hook", "app", "client", "mcp", "host"])
       for (const input of [{ who }, { who, fail: true }])
         kept.push(help(tools[name]), await tools[name](input).catch((error) => error.message + error.stack));
-    kept.push(await tools.api_post(), await tools.child({ task: ${JSON.stringify(task)}, variables: { customer: who } }));
+    kept.push(await tools.api_post(), await tools.child({ task: ${JSON.stringify(task)}, variables }));
     kept.push(await tools.echo({ text: "{{context.echo}}" }));
     console.log(JSON.stringify(kept.filter((_, index) => index % 2 || index > 27)))`;
   let result = await turn(code, { chat: "c", context: CONTEXT });

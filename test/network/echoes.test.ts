@@ -124,7 +124,7 @@ test("the shell loses only the secrets in its env, and a file keeps a word", asy
 
 test("the server's log holds no secret", async () => {
   // The log names the home.
-  const home = join(tempFolder(), KEY);
+  const home = join(tempFolder({ [`${KEY}/anyrt.yaml`]: "" }), KEY);
   const { runtime } = await open({ home });
   await runtime.secrets.set("key", KEY, ELSEWHERE);
   await runtime.close();

@@ -142,11 +142,13 @@ test("what cannot be read is named with its line and cause, and the rest comes i
     "latin.md": Buffer.from("one\ncafé", "latin1"),
     "long.md": "x".repeat(5_000_000),
     "open.md": "---\na: 1\nBody",
-    "rule.md": "---\nJust a quote.\n---\nBody",
+    "rule.md": "---\nJust a quotation.\n---\nBody",
     "twice.md": "---\na: 1\na: 2\n---\n",
     "wide.md": Buffer.from("text", "utf16le"),
   });
   symlinkSync(tempFolder({ "outside.md": "" }), join(folder, "link"));
+  // A plain word, which one of the notes has.
+  await system.secrets.set({ name: "word", value: "quotation", hosts: ["example.com"] });
   await system.secrets.set({ name: "token", value: "s3cr3t-value", hosts: ["example.com"] });
   const { warnings, faults } = await importing();
   expect(lines(faults).sort()).toEqual(
@@ -163,7 +165,7 @@ test("what cannot be read is named with its line and cause, and the rest comes i
   expect(warnings.map(({ file }) => file)).toEqual([".obsidian", "link", "open.md", "rule.md"]);
   expect(await value("(await all()).map((o) => o.markdown)")).toEqual([
     "---\na: 1\nBody",
-    "---\nJust a quote.\n---\nBody",
+    "---\nJust a quotation.\n---\nBody",
   ]);
 });
 

@@ -4,6 +4,7 @@ import { realpathSync, statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { AnyrtError } from "../../base/errors.ts";
 import { MiB } from "../../base/limits.ts";
+import { isWord } from "../../base/scrubber.ts";
 import type { Db, Tx } from "../../store/schema.ts";
 import type { Secrets } from "../../store/secrets.ts";
 import type { Store } from "../../store/store.ts";
@@ -58,7 +59,8 @@ export async function importFolder(
   const notes = plan.changed.flatMap(({ note }) => note ?? []);
   const types = await FolderTypes.of(db, space.id, root, notes);
   const reading = { timezone: options.timezone, idOf: await linkedIds(db, space.id, notes, types, plan.ids) };
-  const [scrubber, clientId] = [await secrets.scrubber(), clientIds()(space)];
+  const scrubber = (await secrets.scrubber()).only(({ value }) => !isWord(value));
+  const clientId = clientIds()(space);
   const context: Context = { store, space, options, report, ledger, types, reading, scrubber, clientId };
 
   for (const batch of batchesOf(plan.changed)) {
