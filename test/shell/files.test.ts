@@ -1,6 +1,7 @@
 import { chmodSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { watchFlushes } from "../support/flushes.ts";
 import { tempFolder } from "../support/folders.ts";
 import { openShell, SANDBOXES } from "./shell.ts";
 
@@ -16,6 +17,15 @@ describe.each(SANDBOXES)("with sandbox: %s", (sandbox) => {
       await value('await shell.write("b", new Uint8Array([0, 255])); [...await shell.read_bytes("b")]'),
     ).toEqual([0, 255]);
     expect(await value('await shell.write("b", ""); await shell.read("b")')).toBe("");
+  });
+
+  test("a write and an edit are on the disk when they return", async () => {
+    const { value, folder } = await openShell({ sandbox });
+    const afterPowerCut = await watchFlushes(folder);
+    await value('await shell.write("a/b/c", "one")');
+    expect(afterPowerCut()).toEqual({ "a/b/c": "one" });
+    await value('await shell.edit("a/b/c", [{ oldText: "one", newText: "two" }])');
+    expect(afterPowerCut()).toEqual({ "a/b/c": "two" });
   });
 
   test("an edit keeps the mode, the byte order mark and the line ends", async () => {

@@ -1,7 +1,8 @@
 import { readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { watchFlushes } from "../support/flushes.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 import { filesIn, lines, withVault } from "./vault.ts";
 
@@ -146,4 +147,31 @@ test("no name or path leads out of the folder, into a hidden one, or through a l
     ["outside", "vault"],
     ["keep.txt"],
   ]);
+});
+
+test("the files are on the disk before the home records that they agree", async () => {
+  const { value, exporting, folder, system } = await withVault();
+  await value(`await c.create_type(space, { xKey: "task", name: "Task" });
+    const [ann, task] = await c.batch(space, [
+      { op: "create", name: "Ann", markdown: "one" }, { op: "create", type: "task", name: "Plan" }]);
+    await c.attach_file(space, task.id, new File(["1,2"], "data.csv"));`);
+  const afterPowerCut = await watchFlushes(folder);
+  const { write } = system.store;
+  const spy = vi.spyOn(system.store, "write");
+  const exportedPaths = async () => {
+    let atRecord = {};
+    spy.mockImplementation((...given) => {
+      atRecord = afterPowerCut();
+      return write(...given);
+    });
+    await exporting({ folder: join(folder, "new/vault"), prune: true });
+    expect(atRecord).toEqual(filesIn(folder));
+    return Object.keys(atRecord);
+  };
+  expect(await exportedPaths()).toHaveLength(4);
+  await value(
+    `await c.batch(space, [{ op: "update", id: ann.id, markdown: "two" }, { op: "delete", id: task.id }])`,
+  );
+  await exportedPaths();
+  expect(afterPowerCut()["new/vault/Ann.md"]).toContain("two");
 });

@@ -1,10 +1,12 @@
 // Files are read and written by commands. A link that is swapped in after the check of a path then leads no
 // further than any command can go.
 
+import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { z } from "zod";
 import { applyEdits, type editsSchema } from "../../base/edits.ts";
 import { AnyrtError } from "../../base/errors.ts";
+import { flushFile, flushFolders } from "../../base/flush.ts";
 import { randomId } from "../../base/ids.ts";
 import { grouped } from "../../base/measure.ts";
 import { shown } from "../../base/strict.ts";
@@ -16,11 +18,11 @@ const MISSING = 90;
 const NOT_A_FILE = 91;
 const READ = `[ -e "$1" ] || exit ${MISSING}; [ -f "$1" ] || exit ${NOT_A_FILE}; exec head -c "$2" "$1"`;
 /** Through a copy, so that the file keeps its mode and is never half written. */
-const WRITE = `
+const DRAFT = `
   [ ! -e "$1" ] || [ -f "$1" ] || exit ${NOT_A_FILE}
   mkdir -p "$2" && { [ ! -e "$1" ] || cp -p "$1" "$3"; } && cat > "$3" &&
-    [ "$(wc -c < "$3")" -eq "$4" ] && mv -f "$3" "$1" && exit
-  rm -f "$3"; exit 1`;
+    [ "$(wc -c < "$3")" -eq "$4" ] || exit 1`;
+const REPLACE = `exec mv -f "$1" "$2"`;
 const BOM = "\uFEFF";
 
 export interface FileCall extends Pick<Terms, "signal" | "timeoutMs"> {
@@ -44,7 +46,18 @@ export async function readText(call: FileCall, encoding: string | undefined): Pr
 export async function writeFile(call: FileCall, content: string | Uint8Array): Promise<void> {
   const path = await call.shell.locate(call.path);
   const copy = join(dirname(path), `.${randomId("anyrt")}`);
-  await script(call, WRITE, [path, dirname(path), copy, String(Buffer.byteLength(content))], content);
+  try {
+    await script(call, DRAFT, [path, dirname(path), copy, String(Buffer.byteLength(content))], content);
+    // By the host, since no command flushes one file on every system.
+    await flushFile(copy).catch(({ code }: NodeJS.ErrnoException) => {
+      throw new AnyrtError("file_failed", `${shown(call.path)} cannot be written to the disk: ${code}.`);
+    });
+    await script(call, REPLACE, [copy, path]);
+  } catch (error) {
+    await rm(copy, { force: true }).catch(() => {});
+    throw error;
+  }
+  await flushFolders(dirname(path), call.shell.folder);
 }
 
 /** The file keeps its byte order mark, and its line ends if they are all CRLF. */

@@ -3,6 +3,7 @@
 import { lstatSync, mkdirSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { AnyrtError } from "../../base/errors.ts";
+import { flushFile, flushFolder } from "../../base/flush.ts";
 import { randomId } from "../../base/ids.ts";
 import type { DiskFile, Item } from "./listing.ts";
 
@@ -11,6 +12,8 @@ export class Destination {
   private readonly home: string;
   /** By path. A folder's name may be spelt on the disk with decomposed accents. */
   private readonly folders = new Map<string, string>();
+  /** The folders whose names have changed since the last flush. */
+  private readonly unflushed = new Set<string>();
 
   constructor(root: string, home: string, items: Item[]) {
     this.root = root;
@@ -21,25 +24,44 @@ export class Destination {
     }
   }
 
-  /** A file that is there is replaced whole or not at all. Without `existing`, none is replaced. */
-  write(
+  /** A file is written whole or not at all, in a power cut too. Without `existing`, none is replaced. */
+  async write(
     path: string,
     content: string | Uint8Array,
     modifiedAt: Date,
     existing?: Pick<DiskFile, "location">,
-  ): void {
+  ): Promise<void> {
     const parts = path.split("/");
     const name = parts.pop() as string;
     const location = existing?.location ?? join(this.folder(parts), name);
-    const draft = existing ? join(dirname(location), `.${randomId("anyrt")}`) : location;
+    const draft = join(dirname(location), `.${randomId("anyrt")}`);
     const mode = existing && lstatSync(location).mode & 0o777;
-    writeFileSync(draft, content, { flag: "wx", mode });
-    if (existing) renameSync(draft, location);
-    else utimesSync(location, modifiedAt, modifiedAt);
+    try {
+      writeFileSync(draft, content, { flag: "wx", mode });
+      if (!existing) utimesSync(draft, modifiedAt, modifiedAt);
+      await flushFile(draft);
+      if (!existing && lstatSync(location, { throwIfNoEntry: false })) {
+        throw new AnyrtError("unwritable_file", `Something else is at ${path}. Move it away.`);
+      }
+      renameSync(draft, location);
+    } catch (error) {
+      rmSync(draft, { force: true });
+      throw error;
+    }
+    this.unflushed.add(dirname(location));
   }
 
   remove(files: DiskFile[]): void {
-    for (const { location } of files) rmSync(location);
+    for (const { location } of files) {
+      rmSync(location);
+      this.unflushed.add(dirname(location));
+    }
+  }
+
+  /** Call it before the ledger is written: an import would take a file that a power cut undid for an edit. */
+  async flush(): Promise<void> {
+    await Promise.all(Array.from(this.unflushed, flushFolder));
+    this.unflushed.clear();
   }
 
   /** Makes it, and never goes through a link. */
@@ -50,8 +72,10 @@ export class Destination {
     if (known) return known;
     const location = join(this.folder(parts.slice(0, -1)), parts.at(-1) as string);
     const stats = lstatSync(location, { throwIfNoEntry: false });
-    if (!stats) mkdirSync(location);
-    else if (!stats.isDirectory() || location === this.home) {
+    if (!stats) {
+      mkdirSync(location);
+      this.unflushed.add(dirname(location));
+    } else if (!stats.isDirectory() || location === this.home) {
       throw new AnyrtError("unwritable_file", `${path} is a link, a file or the home. Move it away.`);
     }
     this.folders.set(path, location);

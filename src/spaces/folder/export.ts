@@ -1,9 +1,10 @@
 // Writes a space into a folder. It replaces no file that has changes of its own, unless told to.
 
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { FileReference } from "../../base/file-reference.ts";
+import { flushFolders } from "../../base/flush.ts";
 import { sha256 } from "../../base/ids.ts";
 import { readFile } from "../../store/files.ts";
 import type { Db } from "../../store/schema.ts";
@@ -56,7 +57,7 @@ interface Output {
 
 export async function exportFolder(store: Store, space: Space, options: TransferOptions): Promise<Report> {
   const { db } = store;
-  const root = folderAt(options);
+  const root = await folderAt(options);
   const report = new Report();
   const ledger = new Ledger(space.id, root);
   // What the folder has besides is of no concern to an export.
@@ -82,7 +83,7 @@ export async function exportFolder(store: Store, space: Space, options: Transfer
 
   await report.attempt(TYPES_FILE, () => {
     const location = join(root, TYPES_FILE);
-    destination?.write(
+    return destination?.write(
       TYPES_FILE,
       typesFileText(types),
       new Date(),
@@ -97,19 +98,22 @@ export async function exportFolder(store: Store, space: Space, options: Transfer
       const agreement = await report.attempt(path, () => exportObject(context, id, path));
       if (agreement) agreements.push(agreement);
     }
+    await destination?.flush();
     if (destination) await store.write((tx) => ledger.put(tx, agreements));
   }
   for (const each of [...known.values()].filter(({ isDeleted }) => isDeleted)) {
     const isGone = await report.attempt(each.path, () => prune(context, each));
+    await destination?.flush();
     if (isGone && destination) await store.write((tx) => ledger.forget(tx, each.path));
   }
   return report;
 }
 
-function folderAt({ folder, dryRun }: TransferOptions): string {
+async function folderAt({ folder, dryRun }: TransferOptions): Promise<string> {
   if (dryRun && !existsSync(folder)) return resolve(folder);
   try {
-    mkdirSync(folder, { recursive: true });
+    const made = mkdirSync(folder, { recursive: true });
+    if (made !== undefined) await flushFolders(resolve(folder), dirname(resolve(made)));
     return realpathSync(folder);
   } catch (cause) {
     throw new AnyrtError("unwritable_file", `Cannot write to ${folder}: ${messageOf(cause)}.`, { cause });
@@ -165,11 +169,11 @@ async function exportObject(context: Context, id: string, path: string): Promise
       const existing = item?.files.get(file.name) ?? context.items.get(place);
       if (existing && sha256(readBytes(existing)) === file.hash) continue;
       if (existing && !item && !options.overwrite) throw conflict(known !== undefined, "object");
-      destination.write(place, await readFile(db, file), time, existing);
+      await destination.write(place, await readFile(db, file), time, existing);
     }
     const detached = [...(item?.files ?? [])].filter(([name]) => !files.some((file) => file.name === name));
     destination.remove(detached.map(([, file]) => file));
-    destination.write(path, content, time, item);
+    await destination.write(path, content, time, item);
   }
   (item ? report.updated : report.added).push(path);
   return agreement;
