@@ -168,7 +168,7 @@ test("bind fixes a field of a body that is one argument", async () => {
   expect(warnings).toEqual([]);
   for (const call of ["clash({ body: OTHER })", "one({ body: OTHER })", "many({ body: [{}, OTHER] })"]) {
     const code = `await tools.shop_${call.replace("OTHER", '{ customer: "c_2" }')}`;
-    expect(await digest(code)).toContain('"customer" in the body is fixed');
+    expect(await digest(code)).toMatch(/"body\.(1\.)?customer" is fixed/);
   }
   await digest(`await tools.shop_clash({ body: { cents: 1 } }); await tools.shop_one();
     await tools.shop_many({ body: [{ customer: "c_1" }, {}] })`);

@@ -131,9 +131,11 @@ export function undeclaredArguments(
 
 export function callTool(tool: Omit<Tool, "run">, endpoint: Endpoint, parts: ToolParts): Tool {
   const readOnly = tool.readOnly ?? !isWrite(endpoint.method);
+  const places = Object.entries(endpoint.places ?? {});
   return {
     ...tool,
     readOnly,
+    parameterNames: Object.fromEntries(places.map(([key, { name }]) => [key, name])),
     sendsRequest: true,
     outputSchema: endpoint.isFull ? fullSchema(tool.outputSchema) : tool.outputSchema,
     run: (input, context) => call(endpoint, input, context, parts),

@@ -10,7 +10,7 @@ import { defineEffect, type Effect, type EffectContext, type SyncContext } from 
 import { Waiting } from "../../runs/waits.ts";
 import { type Context, fill, withPlaceholders } from "../context.ts";
 import { readScope } from "../scope.ts";
-import { withFixedFields } from "./bound-body.ts";
+import { confined, namesakesOf, withFixedFields } from "./bound-fields.ts";
 import { inputCheck } from "./input-check.ts";
 import { requireContext } from "./placeholders.ts";
 import type { CommonEntry, Input, Schema, Tool } from "./tool.ts";
@@ -37,8 +37,10 @@ export function bindableIn({ inputSchema, wholeBody }: Tool): string[] {
 /** `isAlone`: the entry has no other tool. Else each of its tools keeps its description, and binds what it has. */
 export function methodOf(tool: Tool, entry: CommonEntry, isAlone: boolean): DeclaredMethod {
   const { name, inputSchema = { type: "object" }, defaults = {}, wholeBody } = tool;
-  const given = Object.entries(entry.bind ?? {});
-  const bound = Object.fromEntries(given.filter(([key]) => isAlone || key in propertiesOf(inputSchema)));
+  const { bind = {} } = entry;
+  const given = Object.entries(bind);
+  const named = given.filter(([key]) => isAlone || key in propertiesOf(inputSchema));
+  const bound = { ...namesakesOf(tool, bind), ...Object.fromEntries(named) };
   const inBody = Object.fromEntries(given.filter(([key]) => Object.hasOwn(wholeBody?.fields ?? {}, key)));
   const check = inputCheck(tool);
 
@@ -47,14 +49,19 @@ export function methodOf(tool: Tool, entry: CommonEntry, isAlone: boolean): Decl
     requireUnbound(name, bound, written);
     const unwritten = Object.entries(defaults).filter(([key]) => !Object.hasOwn(written, key));
     requireContext(name, entry, { ...Object.fromEntries(unwritten), ...bound, ...inBody }, context);
-    const own = { ...defaults, ...written };
+    const unfilled = { ...defaults, ...written };
+    const own = tool.keepsPlaceholders ? unfilled : filled(unfilled, inputSchema, context);
+    const valueFor = (key: string, schema: Schema): unknown => {
+      requireContext(name, entry, { [key]: bind[key] }, context);
+      return filled({ [key]: bind[key] }, { properties: { [key]: schema } }, context)[key];
+    };
     const input = {
-      ...(tool.keepsPlaceholders ? own : filled(own, inputSchema, context)),
+      ...(tool.parameterNames ? confined(own, { tool, names: Object.keys(bind), valueFor }) : own),
       ...filled(bound, inputSchema, context),
     };
     if (wholeBody && Object.keys(inBody).length > 0) {
       const fixed = filled(inBody, { properties: wholeBody.fields }, context);
-      input[wholeBody.key] = withFixedFields(name, input[wholeBody.key] ?? {}, fixed);
+      input[wholeBody.key] = withFixedFields(input[wholeBody.key] ?? {}, fixed);
     }
     return masking(run, () => check(input));
   }

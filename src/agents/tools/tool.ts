@@ -65,6 +65,8 @@ export interface Tool {
   inputSchema?: Schema;
   /** The argument that is a request's whole body, and the fields that it, or each item of it, may have. */
   wholeBody?: { key: string; fields: Record<string, Schema> };
+  /** Of a tool that builds an HTTP request: by argument, the name under which a declared parameter is sent. */
+  parameterNames?: Record<string, string>;
   /** `run` checks the input itself, against more than the schema says. */
   checksInput?: boolean;
   /** A server wrote the schema, and checks the input too. So a schema that cannot be checked here refuses nothing. */
