@@ -21,9 +21,10 @@ import {
 } from "./documents.ts";
 import { FORMER_NAMES } from "./former-names.ts";
 import { formerNamesAfter } from "./links.ts";
+import { setList } from "./lists.ts";
 import { addressOf, TYPE_OF_TYPES } from "./objects.ts";
 import { MAX_MARKDOWN_CHARS, type Operation, type TypeChange } from "./operations.ts";
-import { checkedValue } from "./properties.ts";
+import { checkedValue, isList } from "./properties.ts";
 import { findRow, getRow, type ObjectRow, objectOf, type SpaceObject } from "./read.ts";
 import { changeText } from "./text-change.ts";
 import { ABOUT, findType, getProperty, getType, type ObjectType } from "./types.ts";
@@ -133,18 +134,15 @@ export class Writer {
   /** Creates the object, or changes it so that it has just this. `times` are for a new one. */
   async replace(id: string, content: WholeContent, times?: Times): Promise<void> {
     const { properties, files } = content;
-    checkRequired(await this.type(content.type), properties, true);
+    const type = await this.type(content.type);
+    checkRequired(type, properties, true);
     const references = files.map(({ name, hash, type, size }): [string, Json] => [
       name,
       { hash, type, size },
     ]);
     const change = (document: Y.Doc): void => {
-      setContent(
-        document,
-        content.type,
-        content,
-        replacing(propertiesOf(document), Object.entries(properties)),
-      );
+      setContent(document, content.type, content);
+      setProperties(document, type, replacing(propertiesOf(document), Object.entries(properties)));
       for (const [name, file] of replacing(filesOf(document), references))
         setJson(filesOf(document), name, file);
     };
@@ -186,16 +184,15 @@ export class Writer {
     isNew: boolean,
   ): Promise<string> {
     const { name, properties } = content;
-    const values =
-      isNew || properties
-        ? await this.checked(await this.type(typeKey), properties ?? {}, resolve, isNew)
-        : [];
+    const type = isNew || properties ? await this.type(typeKey) : undefined;
+    const values = type ? await this.checked(type, properties ?? {}, resolve, isNew) : [];
     const formerNames =
       isNew || name === undefined
         ? undefined
         : await formerNamesAfter(this.tx, await getRow(this.tx, this.spaceId, id, true), name);
     await this.change(id, (document) => {
-      setContent(document, typeKey, content, values);
+      setContent(document, typeKey, content);
+      if (type) setProperties(document, type, values);
       if (formerNames) setFields(document, { [FORMER_NAMES]: JSON.stringify(formerNames) });
     });
     return id;
@@ -261,22 +258,24 @@ function checkRequired(type: ObjectType, given: Record<string, Json>, isWhole: b
   }
 }
 
-function setContent(
-  document: Y.Doc,
-  type: string,
-  { name, markdown }: Content,
-  values: [string, Json][],
-): void {
+function setContent(document: Y.Doc, type: string, { name, markdown }: Content): void {
   if ((markdown?.length ?? 0) > MAX_MARKDOWN_CHARS) {
     throw new AnyrtError("too_large", `A body may have ${grouped(MAX_MARKDOWN_CHARS)} characters. Split it.`);
   }
   setFields(document, { type, deleted: false, ...(name !== undefined && { name: name.toWellFormed() }) });
-  for (const [key, value] of values) setJson(propertiesOf(document), key, value);
+  if (markdown !== undefined) changeText(markdownOf(document), markdown.toWellFormed());
+}
+
+function setProperties(document: Y.Doc, type: ObjectType, values: [string, Json][]): void {
+  const lists = type.properties.filter(isList).map(({ xKey }) => xKey);
+  for (const [key, value] of values) {
+    if (lists.includes(key)) setList(document, key, value as string[] | null);
+    else setJson(propertiesOf(document), key, value);
+  }
   if ([...propertiesOf(document).values()].join("").length > MAX_PROPERTIES_CHARS) {
     const message = `An object's properties may have ${grouped(MAX_PROPERTIES_CHARS)} characters as JSON.`;
     throw new AnyrtError("too_large", `${message} Use its markdown or a file.`);
   }
-  if (markdown !== undefined) changeText(markdownOf(document), markdown.toWellFormed());
 }
 
 /** `entries`, and `null` for every other key of the map. */

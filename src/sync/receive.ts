@@ -8,6 +8,7 @@ import { shown } from "../base/strict.ts";
 import { CATALOG_COUNTER } from "../catalog/entries.ts";
 import { parseSpec } from "../language/program/spec.ts";
 import { changeDocument, fieldsOf, filesOf, markdownOf, propertiesOf } from "../spaces/documents.ts";
+import { hasRivalLists, mergeLists } from "../spaces/lists.ts";
 import { addressOf, HIDDEN_TYPES } from "../spaces/objects.ts";
 import { MAX_MARKDOWN_CHARS } from "../spaces/operations.ts";
 import { raiseCounter } from "../store/counters.ts";
@@ -39,12 +40,14 @@ export async function receive(
   let [changed, hasCatalogChanged] = [0, false];
   for (const [objectId, parts] of byObject) {
     const files = await filesOfSpace(tx, spaceId, parts.flatMap(mentionedFiles));
-    let isContested = false;
+    const mends: ((document: Y.Doc) => void)[] = [];
     const change = (document: Y.Doc): void => {
       document.once("update", () => {
         changed += 1;
         hasCatalogChanged ||= isEntry(document);
-        isContested = access === "write" && hasRivals(document);
+        if (access !== "write") return;
+        if (hasRivals(document)) mends.push(partRivals);
+        if (hasRivalLists(document)) mends.push(mergeLists);
       });
       try {
         merge(document, objectId, parts, files);
@@ -55,7 +58,7 @@ export async function receive(
     };
     await changeDocument(tx, { spaceId, objectId }, change, { origin });
     // With no origin, so that the sender gets it too.
-    if (isContested) await changeDocument(tx, { spaceId, objectId }, partRivals);
+    for (const mend of mends) await changeDocument(tx, { spaceId, objectId }, mend);
   }
   if (hasCatalogChanged) await raiseCounter(tx, CATALOG_COUNTER);
   return changed;

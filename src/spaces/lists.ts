@@ -1,0 +1,79 @@
+// A list of tags or links is one value, and of two that homes wrote at once Yjs keeps one. So each addition and
+// removal is also recorded by itself, and a home that receives a list which lacks some of them puts them in.
+
+import type * as Y from "yjs";
+import { sha256 } from "../base/ids.ts";
+import { propertiesOf, setJson } from "./documents.ts";
+
+/**
+ * Under `PROPERTY:HASH`, an item that was added, or `false` for one that was removed.
+ * Under `PROPERTY@CLIENT`, whether the last that this client did was to set the list, and not to remove it.
+ */
+function changesOf(document: Y.Doc): Y.Map<string | boolean> {
+  return document.getMap("listChanges");
+}
+
+/** A Yjs key is kept for ever, so it does not spell out the item. */
+function keyOf(property: string, item: string): string {
+  return `${property}:${sha256(item).slice(0, 16)}`;
+}
+
+/** `null` removes the property. */
+export function setList(document: Y.Doc, property: string, list: string[] | null): void {
+  const stored = propertiesOf(document).get(property);
+  if (stored === (list === null ? undefined : JSON.stringify(list))) return;
+  const changes = changesOf(document);
+  const [before, after] = [new Set(itemsIn(stored)), new Set(list)];
+  for (const item of new Set([...before, ...after, ...addedTo(document, property)])) {
+    const [key, state] = [keyOf(property, item), after.has(item) && item];
+    const isOutdated = changes.has(key) && changes.get(key) !== state;
+    if (isOutdated || before.has(item) !== after.has(item)) changes.set(key, state);
+  }
+  write(document, property, list);
+}
+
+export function hasRivalLists(document: Y.Doc): boolean {
+  return mergesOf(document).length > 0;
+}
+
+/** It records no addition or removal, so any number of homes may do it at once. */
+export function mergeLists(document: Y.Doc): void {
+  for (const [property, list] of mergesOf(document)) write(document, property, list);
+}
+
+function write(document: Y.Doc, property: string, list: string[] | null): void {
+  // A removal is written first, since Yjs does not tell who deleted another's entry.
+  setJson(propertiesOf(document), property, list ?? []);
+  if (list === null) propertiesOf(document).delete(property);
+  const [changes, key] = [changesOf(document), `${property}@${document.clientID}`];
+  if (changes.get(key) !== (list !== null)) changes.set(key, list !== null);
+}
+
+function mergesOf(document: Y.Doc): [property: string, list: string[]][] {
+  const [properties, changes] = [propertiesOf(document), changesOf(document)];
+  return [...properties._map].flatMap(([property, { id, deleted }]): [string, string[]][] => {
+    // A release that records no changes wrote this value, and what is recorded would undo its edit.
+    if (changes.get(`${property}@${id.client}`) !== !deleted) return [];
+    const stored = itemsIn(properties.get(property));
+    const kept = stored.filter((item) => changes.get(keyOf(property, item)) !== false);
+    const merged = [...new Set([...kept, ...addedTo(document, property)])];
+    return kept.length === stored.length && merged.length === kept.length ? [] : [[property, merged]];
+  });
+}
+
+/** Sorted, since the order of a map differs between homes. */
+function addedTo(document: Y.Doc, property: string): string[] {
+  return [...changesOf(document)]
+    .flatMap(([key, item]) => (typeof item === "string" && key.startsWith(`${property}:`) ? [item] : []))
+    .sort();
+}
+
+/** Another home may have sent anything. */
+function itemsIn(json = "[]"): string[] {
+  try {
+    const value: unknown = JSON.parse(json);
+    return Array.isArray(value) ? value.filter((item) => typeof item === "string") : [];
+  } catch {
+    return [];
+  }
+}
