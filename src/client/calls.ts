@@ -4,6 +4,7 @@
 import type { ResumeOptions } from "../api/types.ts";
 import type { StoredFile } from "../base/file-reference.ts";
 import type { Interrupt, RunResult } from "../runs/result.ts";
+import { Claim } from "./claim.ts";
 import { ApiError } from "./error.ts";
 import { outcome } from "./outcomes.ts";
 import { follow } from "./streams.ts";
@@ -91,6 +92,7 @@ class Calls {
   private readonly end = new AbortController();
   private readonly taken = new Map<string, { controller: AbortController; done: Promise<void> }>();
   private looking: Promise<void> = Promise.resolve();
+  private claiming: Promise<unknown> = Promise.resolve();
   private isLookDue = false;
 
   constructor(transport: Transport, tools: ClientTool[], query: object, signal: AbortSignal | undefined) {
@@ -163,10 +165,24 @@ class Calls {
       );
       const done = over.then(() => void this.answered++);
       this.taken.set(call.id, { controller, done });
-      this.answer(call, controller.signal)
-        .catch((error: unknown) => controller.signal.aborted || this.fail(error))
+      this.take(call, controller.signal)
+        .catch((error: unknown) => controller.signal.aborted || isTooLate(error) || this.fail(error))
         .finally(() => controller.abort());
     }
+  }
+
+  private async take(call: Interrupt, signal: AbortSignal): Promise<void> {
+    const claim = isReadOnly(this.tools.get(call.tool))
+      ? undefined
+      : new Claim(this.transport, call.id, signal);
+    // One at a time, so that handlers start in the order of their calls.
+    const asking = this.claiming.then(() => claim?.ask() ?? true);
+    this.claiming = asking.catch(() => {});
+    if (!(await asking)) return claim?.outwait();
+    if (signal.aborted) return claim?.giveUp();
+    claim?.keep();
+    signal.addEventListener("abort", () => this.ended.aborted && claim?.giveUp());
+    await this.answer(call, signal);
   }
 
   private async answer({ id, tool, input }: Interrupt, signal: AbortSignal): Promise<void> {
@@ -197,7 +213,7 @@ class Calls {
       return this.transport.json("POST", "/interrupts/resolve", { json: { answers: [await answerOf()] } });
     };
     await this.transport.retrying(attempt, signal, [TOO_MANY]).catch((error: unknown) => {
-      if (!(error instanceof ApiError && TOO_LATE.includes(error.code))) throw error;
+      if (!isTooLate(error)) throw error;
     });
   }
 
@@ -205,6 +221,14 @@ class Calls {
     if (!this.ended.aborted) this.failure.abort(error);
     this.close();
   }
+}
+
+function isTooLate(error: unknown): boolean {
+  return error instanceof ApiError && TOO_LATE.includes(error.code);
+}
+
+function isReadOnly(tool: ClientTool | undefined): boolean {
+  return Object(tool?.toJSON?.()).read_only === true;
 }
 
 function refusal(id: string, opening: string, error: unknown): object {

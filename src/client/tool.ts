@@ -2,7 +2,7 @@ import { ApiError } from "./error.ts";
 import { type InputOf, object, type Parameter, type Shape } from "./parameters.ts";
 
 export interface ToolCall {
-  /** The same if the call is delivered again, as it is to a page that was reloaded in the middle of it. */
+  /** The same if the call is delivered again, as that of a read-only tool may be. */
   id: string;
   /** Aborts when nothing waits for the result any more. */
   signal: AbortSignal;
@@ -24,7 +24,7 @@ export interface ToolBuilder<Given extends Shape> {
   ): ToolBuilder<Given & Record<Name, Added>>;
   /** A person must approve each call before the handler gets it. */
   requireApproval(): ToolBuilder<Given>;
-  /** It changes nothing, so `approve_writes` lets it pass. */
+  /** It changes nothing, so `approve_writes` lets it pass, and a call may run again after a reload. */
   readOnly(): ToolBuilder<Given>;
   /** A call that has no result after this long fails. Absent: `waits.interruptExpiryMs`. */
   timeout(ms: number): ToolBuilder<Given>;

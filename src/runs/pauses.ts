@@ -3,6 +3,7 @@ import { decode, encode } from "../base/codec.ts";
 import type { Config } from "../base/config.ts";
 import { AnyrtError } from "../base/errors.ts";
 import type { Db } from "../store/schema.ts";
+import { isClaimed } from "./call-claims.ts";
 import type { Question } from "./effect.ts";
 import type { Journal } from "./journal.ts";
 import { OUTCOME_UNKNOWN } from "./progress.ts";
@@ -71,7 +72,15 @@ export async function interrupt(
     dueAt: Date.now() + expiryMs,
   });
   const answer = (await waitFor(pause, kind, describe, send)) as Answer | "due";
-  if (answer === "due") throw new AnyrtError("expired", `No answer came for ${tool} in time.`);
+  if (answer === "due") {
+    const wait = (await findWait(pause.db, waitId(pause.run.row.id, pause.n, kind))) as WaitRow;
+    if (!isClaimed(wait)) throw new AnyrtError("expired", `No answer came for ${tool} in time.`);
+    const cause = `No answer came for ${tool} in time, though a client began it`;
+    throw new AnyrtError(
+      OUTCOME_UNKNOWN,
+      `${cause}, so it may or may not have run. Check before you repeat it.`,
+    );
+  }
   if (answer.approved) return decode(answer.value);
   throw new AnyrtError(kind === "form" ? "refused" : "tool_failed", answer.reason || `${tool} was declined.`);
 }

@@ -35,6 +35,8 @@ export interface Description {
   standing?: StandingApproval;
   /** The request that asks for the answer may have been sent, and has not been acknowledged. */
   isSending?: boolean;
+  /** The client that has begun to run this call of a client tool. */
+  claim?: { claimant: string; heldUntil: number };
 }
 
 /** What waits for nobody in particular: a long sleep, and a run that should look at its effects again. */
@@ -166,13 +168,19 @@ export function answerInterrupts(store: Store, answers: ({ id: string } & Answer
   });
 }
 
-async function answerOne(tx: Tx, id: string, answer: Answer): Promise<WaitRow> {
+/** Throws unless the interrupt can still be answered. */
+export async function getOpenInterrupt(tx: Tx, id: string): Promise<WaitRow> {
   const wait = await findWait(tx, id);
   if (!wait || SILENT_KINDS.includes(wait.kind)) throw unknownInterrupt(id);
   if (wait.answer !== null) throw new AnyrtError("already_resolved", `Interrupt ${id} is already resolved.`);
   if (wait.state !== "open" || wait.due_at <= Date.now()) {
     throw new AnyrtError("interrupt_closed", `Interrupt ${id} has expired, or its run has ended.`);
   }
+  return wait;
+}
+
+async function answerOne(tx: Tx, id: string, answer: Answer): Promise<WaitRow> {
+  const wait = await getOpenInterrupt(tx, id);
   await checkValue(wait, answer);
   await holdFiles(tx, (await getRun(tx, wait.run_id)).kernel_id, filesIn(answer.value));
   await tx

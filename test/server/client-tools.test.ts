@@ -1,4 +1,4 @@
-import { expect, expectTypeOf, test } from "vitest";
+import { expect, expectTypeOf, onTestFinished, test } from "vitest";
 import {
   array,
   type ClientTool,
@@ -166,4 +166,76 @@ test("a result is delivered once the killed server is back, and its handler does
   );
   await second;
   expect(seen).toEqual([1, 2, 3]);
+});
+
+/** A turn in the chat "c" that waits for one call of `pay`, and prints the code of its error. */
+async function withOpenCall(builder = tool("pay")) {
+  const server = await withTools([builder.handler(() => {})]);
+  const code = "await tools.pay().catch((error) => error.code)";
+  const { runId, interrupts } = await server.ask(code, { tools: undefined, chat: "c" });
+  const calls: string[] = [];
+  const page = (handle: () => unknown, client = server.client) => {
+    const stop = new AbortController();
+    const pay = builder.handler((_, { id }) => calls.push(id) && handle());
+    const serving = client.chats.serve("c", [pay], { signal: stop.signal });
+    onTestFinished(() => stop.abort());
+    return () => {
+      stop.abort();
+      return serving;
+    };
+  };
+  const answer = () => eventually(async () => okValue(await server.client.result(runId)).text);
+  return { ...server, id: interrupts[0].id as string, calls, page, answer };
+}
+
+const never = () => new Promise(() => {});
+
+test("of two pages that serve one chat, one runs a call", async () => {
+  const { page, calls, answer, url } = await withOpenCall();
+  let claims = 0;
+  const counting: typeof fetch = async (address, init) => {
+    const response = await fetch(address, init);
+    if (String(address).endsWith("/claim")) claims += 1;
+    return response;
+  };
+  const pay = () =>
+    eventually(() => expect(Math.max(claims, calls.length)).toBeGreaterThan(1)).then(() => "paid");
+  for (const _ of [1, 2]) page(pay, connect({ url, token: OWNER, fetch: counting }));
+  expect(await answer()).toContain("paid");
+  expect(calls).toHaveLength(1);
+});
+
+test.each([
+  ["a write ends as unknown", tool("pay"), "outcome_unknown", 1],
+  ["a read runs again", tool("pay").readOnly(), "again", 2],
+])("after a reload in the middle of a handler, %s", async (_, builder, text, count) => {
+  const { page, calls, answer } = await withOpenCall(builder);
+  const leave = page(never);
+  await eventually(() => expect(calls).toHaveLength(1));
+  await leave();
+  page(() => "again");
+  expect(await answer()).toContain(text);
+  expect(calls).toHaveLength(count);
+});
+
+test("a claim that has lapsed still takes its answer while nobody else has asked", async () => {
+  const { client, id, answer } = await withOpenCall();
+  const claim = (claimant: string, holdMs?: number) =>
+    client.request("POST", `/interrupts/${id}/claim`, { json: { claimant, holdMs } });
+  expect([await claim("a"), await claim("b"), await claim("a", 0)]).toEqual(
+    [true, false, true].map((isGranted) => ({ isGranted })),
+  );
+  await client.resolve(id, { approved: true, value: "late" });
+  expect(await answer()).toContain("late");
+  await expect(claim("b")).rejects.toMatchObject({ code: "already_resolved" });
+});
+
+test.each([
+  [true, "outcome_unknown"],
+  [false, "expired"],
+])("a call that runs out of time, claimed: %s, ends as %s", async (isClaimed, code) => {
+  const { client, id, answer, system } = await withOpenCall();
+  if (isClaimed) await client.request("POST", `/interrupts/${id}/claim`, { json: { claimant: "a" } });
+  await system.store.write((tx) => tx.updateTable("waits").set({ due_at: 0 }).where("id", "=", id).execute());
+  expect(await answer()).toContain(code);
 });

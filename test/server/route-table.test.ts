@@ -47,6 +47,7 @@ async function furnished() {
       .replace(/(?<=([\w.]*)\/):\w+(\{.*?\})?/g, (_, before) => values[before] ?? "x")
       .replaceAll("*", "x");
   const bodies: Record<string, object> = {
+    "/interrupts/:id/claim": { claimant: "a" },
     "/interrupts/:id/resolve": { approved: true },
     "/interrupts/resolve": { answers: [{ id: values.interrupts, approved: true }] },
     "/spaces/:space/search": { query: "private" },

@@ -4,6 +4,7 @@ import { interruptAnswer } from "../../api/arguments.ts";
 import { encode } from "../../base/codec.ts";
 import { strict } from "../../base/strict.ts";
 import type { Running } from "../../client/types.ts";
+import { claimCall } from "../../runs/call-claims.ts";
 import { findRun, type RunRow, unknownRun } from "../../runs/stored-run.ts";
 import {
   answerInterrupts,
@@ -11,6 +12,7 @@ import {
   requireAnswerable,
   suspensionOf,
   unknownInterrupt,
+  type WaitRow,
 } from "../../runs/waits.ts";
 import type { Db } from "../../store/schema.ts";
 import { latestTurn } from "../chat-pages.ts";
@@ -25,6 +27,8 @@ const answerSchema = strict({ ...interruptAnswer.shape, ...byId.shape, value: wi
 
 /** What a person in a chat may answer. A webhook's result is not theirs to make up. */
 const KINDS_IN_CHATS = ["approval", "form", "client"];
+
+const CLAIM_MS = 30_000;
 
 /** Another working space's run is answered as one that does not exist. So is a child, to an agent's token. */
 export async function ownRun(db: Db, { only, token }: Caller, id: string): Promise<RunRow> {
@@ -43,14 +47,17 @@ export function runRoutes({ system, launches }: Service): Route[] {
   const { db } = store;
   const waits = { reply: resultSchema, mayAccept: true };
 
+  async function ownWait(caller: Caller, id: string): Promise<WaitRow> {
+    const wait = await findWait(db, id);
+    const isOwn = wait && mayAnswer(caller, wait) && (await ownRun(db, caller, wait.root_id).catch(() => {}));
+    if (isOwn) return wait;
+    throw unknownInterrupt(id);
+  }
+
   /** Returns the roots of the trees that can go on. */
   async function answer(caller: Caller, answers: z.output<typeof answerSchema>[]): Promise<string[]> {
     for (const { id, approved } of answers) {
-      const wait = await findWait(db, id);
-      const isOwn =
-        wait && mayAnswer(caller, wait) && (await ownRun(db, caller, wait.root_id).catch(() => {}));
-      if (!isOwn) throw unknownInterrupt(id);
-      requireAnswerable(wait, approved, caller.token.workspace);
+      requireAnswerable(await ownWait(caller, id), approved, caller.token.workspace);
     }
     const { valueBytes } = config.limits;
     return answerInterrupts(
@@ -140,6 +147,25 @@ export function runRoutes({ system, launches }: Service): Route[] {
         if (name !== undefined) rootId = (await latestTurn(db, { space: call.space, name }))?.root_id ?? "";
         const { interrupts } = await suspensionOf(db, rootId, call.only);
         return interrupts.filter((interrupt) => mayAnswer(call, interrupt));
+      },
+    }),
+    defineRoute({
+      method: "POST",
+      path: "/interrupts/:id/claim",
+      summary: "Ask to be the one client that runs a call of a client tool, or renew that claim",
+      access: "run",
+      isForChats: true,
+      params: byId,
+      body: strict({
+        claimant: z.string().min(1).max(200).describe("Random, and the same in each renewal."),
+        holdMs: z.int().min(0).max(CLAIM_MS).default(CLAIM_MS).describe("Until the claim lapses."),
+      }),
+      reply: z.object({ isGranted: z.boolean() }),
+      async handle(call) {
+        const { id, root_id } = await ownWait(call, call.params.id);
+        const claiming = await claimCall(store, id, call.body.claimant, call.body.holdMs);
+        if (claiming === "abandoned") await launches.resume(call, async () => [root_id]);
+        return { isGranted: claiming === "granted" };
       },
     }),
     defineRoute({
