@@ -55,6 +55,16 @@ describe("a read before the declaration", () => {
     expect(await value(counting)).toEqual([2, 2]);
   });
 
+  test.each([
+    "const shop = { Cart: class { size = 1 }, open: () => new shop.Cart() }; shop.open().size",
+    'const a = { b: { C: class { size = 1 } }, open: () => new a.b["C"] }; a.open().size',
+    "const peek = [() => unset]; let unset, name = () => {}, seen = await peek[0](); seen ?? name.name.length - 3",
+    "const peek = [() => a ? b : 1]; export const a = undefined, b = 2, seen = peek[0](); seen",
+    "const peek = [() => unset]\nlet unset, { seen } = ({ seen: peek[0]() ?? 1 })\nseen",
+  ])("does not stop what is correct: %s", async (code) => {
+    expect(await (await open()).value(code)).toBe(1);
+  });
+
   test("is not seen where the read comes later, or means another variable", async () => {
     const { value } = await open();
     const code = `const peek = [() => last]

@@ -21,6 +21,8 @@ interface Part {
 interface Read {
   identifier: Identifier;
   parent: AnyNode;
+  /** It starts what follows a `new`, which would take the first call there for its own. */
+  isConstructed: boolean;
 }
 
 /** Makes a read throw if it comes before the declaration, unless an earlier cell has given the name a value. */
@@ -35,7 +37,7 @@ export function guardEarlyReads(tree: Program, edits: MagicString): void {
       .flatMap((scope) => scope.variables)
       .flatMap((variable) => variable.references.map((reference) => reference.identifier)),
   );
-  for (const [{ identifier, parent }, { statement }] of early) {
+  for (const [{ identifier, parent }, declaration] of early) {
     if (!ofTopLevel.has(identifier)) continue;
     const { name, start, end } = identifier;
     const isDeclared = `${name}${HOOKS}_declared`;
@@ -43,12 +45,28 @@ export function guardEarlyReads(tree: Program, edits: MagicString): void {
     const check = `${name} === void 0 && !${isDeclared} && (() => { throw new ReferenceError("${message}") })()`;
     const key = parent.type === "Property" && parent.shorthand ? `${name}: ` : "";
     edits.update(start, end, `${key}${HOOKS}.first(${name}, ${check})`);
-    edits.appendLeft(statement.end, `;var ${isDeclared} = true;`);
+    markDeclared(declaration, isDeclared, edits);
   }
 }
 
+/** A later declarator of the same statement may already run a read. A function or a class must keep its name. */
+function markDeclared({ node, statement }: Part, flag: string, edits: MagicString): void {
+  edits.appendLeft(statement.end, `;var ${flag} = true;`);
+  const declaration = withoutExport(statement);
+  if (declaration.type !== "VariableDeclaration") return;
+  const next = declaration.declarations.find(
+    ({ start, init }) => start >= node.end && init && !isFunction(init) && init.type !== "ClassExpression",
+  );
+  // It has no closing part, since other edits have already ended the statement there.
+  if (next?.init) edits.prependRight(next.init.start, `!(${flag} = true) ? 0 : `);
+}
+
+function withoutExport(statement: AnyNode): AnyNode {
+  return (statement.type === "ExportNamedDeclaration" && statement.declaration) || statement;
+}
+
 function partsOf(statement: AnyNode): Part[] {
-  const node = (statement.type === "ExportNamedDeclaration" && statement.declaration) || statement;
+  const node = withoutExport(statement);
   const part = (own: AnyNode, declares: string[], isLexical: boolean, isDeferred: boolean): Part => ({
     node: own,
     statement,
@@ -70,7 +88,13 @@ function partsOf(statement: AnyNode): Part[] {
 function readsIn(node: AnyNode): Read[] {
   const reads: Read[] = [];
   ancestor(node, {
-    Identifier: (identifier, _state, path) => reads.push({ identifier, parent: path.at(-2) as AnyNode }),
+    Identifier(identifier, _state, ancestors) {
+      const path = ancestors as AnyNode[];
+      const isConstructed = path.some(
+        (each) => each.type === "NewExpression" && each.callee.start === identifier.start,
+      );
+      reads.push({ identifier, parent: path.at(-2) as AnyNode, isConstructed });
+    },
   });
   return reads;
 }
@@ -93,9 +117,8 @@ function earlyReads(parts: Part[]): Map<Read, Part> {
 }
 
 /** `typeof x`, `x ?? 0` and `x || 0` ask whether an earlier cell gave a value. The others have no room for a call. */
-function takesValue({ identifier, parent }: Read): boolean {
+function takesValue({ identifier, parent, isConstructed }: Read): boolean {
   if (parent.type === "UnaryExpression") return parent.operator !== "typeof";
   if (parent.type === "LogicalExpression") return parent.operator === "&&" || parent.left !== identifier;
-  if (parent.type === "NewExpression") return parent.callee !== identifier;
-  return parent.type !== "UpdateExpression";
+  return !isConstructed && parent.type !== "UpdateExpression";
 }
