@@ -159,7 +159,7 @@ async function readSettings(file: string): Promise<Record<string, unknown>> {
     return {};
   }
   const { parseYaml } = await import("./yaml.ts");
-  const parsed = parseYaml(file, bytes, configSchema);
+  const parsed = parseYaml(file, bytes, configSchema, { hasProse: false });
   if ("faults" in parsed) throw faultsError("invalid_config", "The configuration has faults:", parsed.faults);
   return parsed.data;
 }

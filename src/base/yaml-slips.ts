@@ -11,7 +11,8 @@ interface Slip {
 /** Several words, or one that starts a sentence. */
 const PROSE = /\s|^\p{Lu}\p{Ll}+$/u;
 
-export function slipsIn(document: Document, text: string): Slip[] {
+/** Only where a file `hasProse` is a `#word` more likely a channel or a tag than a comment. */
+export function slipsIn(document: Document, text: string, hasProse: boolean): Slip[] {
   const slips = document.warnings
     .filter(({ code }) => code === "TAG_RESOLVE_FAILED")
     .map(({ pos }) => ({
@@ -22,7 +23,7 @@ export function slipsIn(document: Document, text: string): Slip[] {
     if (message) slips.push({ offset: (node as Scalar).range?.[0] ?? 0, message });
   };
   visit(document, {
-    Scalar: (_key, scalar) => add(scalar, cutByComment(scalar, text)),
+    Scalar: (_key, scalar) => add(scalar, hasProse ? cutByComment(scalar, text) : undefined),
     Pair(_key, pair, path) {
       const parent = path.at(-1);
       const message = strayKey(pair, isMap(parent) && parent.flow === true);

@@ -23,7 +23,7 @@ export function parseYaml<Data>(
   file: string,
   bytes: Uint8Array,
   schema: z.ZodType<Data>,
-  { isForeign = false }: { isForeign?: boolean } = {},
+  { isForeign = false, hasProse = true }: { isForeign?: boolean; hasProse?: boolean } = {},
 ): ParsedYaml<Data> | { faults: Fault[] } {
   // The parser takes a lone CR for text, so an opening comment would swallow the whole file.
   const text = textOfFile(file, bytes);
@@ -44,7 +44,7 @@ export function parseYaml<Data>(
     };
   }
 
-  const slips = isForeign ? [] : slipsIn(document, text);
+  const slips = isForeign ? [] : slipsIn(document, text, hasProse);
   if (slips.length > 0) return { faults: slips.map(({ offset, message }) => at(offset, message)) };
 
   let value: unknown;

@@ -34,3 +34,13 @@ test("leading zeros, merge keys, comments and fields that are named like keyword
     tools: [{ bind: { zip: "01067" }, input_schema: { properties: { zip: { type: "string" } } } }],
   });
 });
+
+test.each([
+  "dependencies: { type: [size] }",
+  "dependentRequired: { type: [size] }",
+  "dependentSchemas: { type: { required: [size] } }",
+])('a schema may have "%s"', async (keyword) => {
+  const { runtime } = await open();
+  const schema = `input_schema: { properties: { type: { type: string }, size: {} }, ${keyword} }`;
+  expect((await runtime.agents.add(`name: a\n${tool(schema)}`)).change).toBe("added");
+});

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { parseYaml } from "../../src/base/yaml.ts";
 import { openRuntime } from "../../src/index.ts";
 import { tempFolder } from "../support/folders.ts";
+import { open } from "../support/open.ts";
 
 const schema = z.strictObject({ limits: z.strictObject({ fuel: z.number() }).optional() });
 const parse = (text: string, encoding: BufferEncoding = "utf8") =>
@@ -41,4 +42,12 @@ test("another encoding is named as the cause", () => {
 test.each(["anyrt.yml", "anyrt.yaml.txt"])("settings in %s are not passed over", async (name) => {
   const home = tempFolder({ [name]: "approveWrites: true\n" });
   await expect(openRuntime({ home, env: {} })).rejects.toThrow(`${name} is not read. Rename it`);
+});
+
+test("a comment in the settings needs no space after its #", async () => {
+  const home = tempFolder({
+    "anyrt.yaml": "timezone: Japan #home\nshell:\n  env:\n    FLAGS: -O2 -g #debug\n",
+  });
+  const { system } = await open({ home });
+  expect(system.config).toMatchObject({ timezone: "Japan", shell: { env: { FLAGS: "-O2 -g" } } });
 });

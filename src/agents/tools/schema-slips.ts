@@ -17,7 +17,7 @@ const MEANT = new Map([
 ]);
 /** The keywords whose value may be an object with a `type`. */
 const NESTING =
-  /^(\$|x-|(\w*[pP]roperties|\w*[iI]tems|not|if|then|else|contains|propertyNames|contentSchema|default|const|examples?|definitions)$)/;
+  /^(\$|x-|(\w*[pP]roperties|\w*[iI]tems|not|if|then|else|contains|propertyNames|contentSchema|default|const|examples?|definitions|dependen(cies|tRequired|tSchemas))$)/;
 
 /** `declaring` is a definition, or one of its tools. */
 export function schemaSlips(declaring: object): Finding[] {
