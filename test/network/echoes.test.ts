@@ -66,6 +66,33 @@ test("a call tool's data loses a secret that its JSON spells in escapes, and no 
   expect(await digest("(await tools.t()).join()")).toContain(`[secret:key],${NOTE}`);
 });
 
+test("a call tool works where a secret is also in its host's name", async () => {
+  const { runtime, add, digest, service } = await openWithService((_, response) => response.end(KEY));
+  await runtime.secrets.set("key", KEY, { hosts: [service.host] });
+  await runtime.secrets.set("tenant", new URL(service.url).hostname, { hosts: [service.host] });
+  await add({ tools: [{ name: "t", type: "call", call: { method: "POST", url: service.url } }] });
+  expect(await digest("await tools.t()")).toContain("[secret:key]");
+});
+
+test("a search's notice loses the key that the embedding server echoes in another spelling", async () => {
+  const key = "sk/live+7731/zq";
+  const server = await serve((_, response) =>
+    response.writeHead(403).end(JSON.stringify({ error: { message: `No ${encodeURIComponent(key)}` } })),
+  );
+  const { runtime, cell } = await open({
+    config: {
+      models: {
+        embedding: { provider: "openai-compatible", model: "e", baseUrl: server.url, apiKeySecret: "key" },
+      },
+    },
+  });
+  await runtime.secrets.set("key", key, { hosts: [server.host] });
+  const { digest } = await cell(`const c = use("any@v1");
+    await c.create_object(space, { name: "tea" });
+    await c.search(space, "tea")`);
+  expect(digest).toContain("HTTP 403: No [secret:key]");
+});
+
 test("a webhook's callback loses the secrets of its service", async () => {
   const service = await serve();
   const { runtime, client } = await servedAgents({ config: { network: { allow: [service.host] } } });

@@ -177,7 +177,7 @@ function call(
     if (!endpoint.isFull) requireSuccess(response);
     const read = await bodyOf(response, limits.valueBytes / 2, (file) => files.keep(space, file));
     // An escape or a character set can spell a secret in a way that only reading the body undoes.
-    const body = (await secrets.scrubber()).from(new URL(response.url)).value(read);
+    const body = (await secrets.scrubber()).from(new URL(response.origin)).value(read);
     if (!endpoint.isFull) return body;
     const headers = response.headers.map(([name]) => [name, headerOf(response.headers, name)]);
     return { status: response.status, headers: Object.fromEntries(headers), body };

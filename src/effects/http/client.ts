@@ -35,6 +35,8 @@ interface HttpRequest extends Outgoing {
 export interface HttpResponse extends Incoming {
   url: string;
   redirected: boolean;
+  /** Who answered. It is not scrubbed, so it is for the host alone. */
+  origin: string;
 }
 
 export function isWrite(method: string): boolean {
@@ -125,7 +127,8 @@ export class HttpClient {
       if (location === undefined) {
         const plain = await this.plainBody(incoming, watch);
         const [address = ""] = outgoing.url.href.split("#");
-        return scrubbed({ ...incoming, body: plain, url: address, redirected: redirects > 0 }, scrubber);
+        const source = { url: address, redirected: redirects > 0, origin: outgoing.url.origin };
+        return scrubbed({ ...incoming, ...source, body: plain }, scrubber);
       }
       const allowed = redirect === "error" ? 0 : this.settings.maxRedirects;
       if (redirects >= allowed) throw tooManyRedirects(url, allowed);

@@ -59,7 +59,8 @@ export function fetchEffect(client: HttpClient, store: Store, maxBodyBytes: numb
           : request.headers;
         const response = await client.request({ ...request, headers, body, signal, take });
         const name = fileNameOf(response);
-        return { ...response, name, body: await bodyOf(response, name, context) };
+        const { origin: _origin, ...scrubbed } = response;
+        return { ...scrubbed, name, body: await bodyOf(response, name, context) };
       }),
   });
 }

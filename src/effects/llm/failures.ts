@@ -2,6 +2,8 @@
 
 import { z } from "zod";
 import { AnyrtError } from "../../base/errors.ts";
+import { Scrubber } from "../../base/scrubber.ts";
+import { MIN_CHARS } from "../../store/secrets.ts";
 import { howToSetKey } from "./keys.ts";
 import type { Model } from "./providers.ts";
 
@@ -100,8 +102,11 @@ function isInvalid(name: string, type: string): boolean {
   return /^AI_(Unsupported|InvalidArgument|InvalidPrompt)/.test(name) || type === "invalid_request_error";
 }
 
+/** The text also goes where the broker sees no error: into a search's notice, and the event of a retry. */
 function scrub(text: string, { key }: Model): string {
-  return key ? text.replaceAll(key.value, `[${key.name}]`) : text;
+  if (!key) return text;
+  const plain = text.replaceAll(key.value, `[${key.name}]`);
+  return key.value.length < MIN_CHARS ? plain : new Scrubber([key]).text(plain);
 }
 
 function retryAfterMs(headers: Record<string, string>, body: string, now: number): number | undefined {
