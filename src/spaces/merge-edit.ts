@@ -32,7 +32,9 @@ export async function mergeEdit(
   if (receipt && (edit.key !== undefined || receipt.object_seq === stored.seq))
     return { markdown: stored.markdown, conflicts: receipt.conflicts };
 
-  const { markdown, conflicts } = mergeTexts(edit.base, stored.markdown, edit.markdown);
+  // A key with no receipt is a new save.
+  const mayRepeat = edit.key === undefined;
+  const { markdown, conflicts } = mergeTexts(edit.base, stored.markdown, edit.markdown, mayRepeat);
   await writer.apply({ op: "update", id, markdown });
   const outcome = { object_seq: (await getRow(tx, spaceId, id)).seq, conflicts };
   const latest = receipts

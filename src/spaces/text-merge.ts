@@ -21,33 +21,46 @@ export interface Merged {
   conflicts: number;
 }
 
-/** `base` with the changes of both. A change that both have is made once. */
-export function mergeTexts(base: string, stored: string, edited: string): Merged {
+interface Terms {
+  eol: string;
+  budget: Budget;
+  mayRepeat: boolean;
+}
+
+/**
+ * `base` with the changes of both. A change that both have is made once.
+ * `mayRepeat`: `stored` may hold an earlier save of this edit. Text that one side has as a part of the other's is then
+ * taken for that, where it would otherwise be another writer's version.
+ */
+export function mergeTexts(base: string, stored: string, edited: string, mayRepeat: boolean = true): Merged {
   if (stored === base || stored === edited) return { markdown: edited, conflicts: 0 };
   if (edited === base) return { markdown: stored, conflicts: 0 };
   const eol = stored.includes("\r\n") ? "\r\n" : "\n";
   const isOpen = (text: string): boolean => text !== "" && !text.endsWith("\n");
   // A last line that lacks its break would differ from itself once another line follows it.
   const closed = (text: string): string => (isOpen(text) ? text + eol : text);
-  const { markdown, conflicts } = mergeLines(closed(base), closed(stored), closed(edited), eol);
+  const terms = { eol, budget: newBudget(), mayRepeat };
+  const { markdown, conflicts } = mergeLines(closed(base), closed(stored), closed(edited), terms);
   const endsOpen = isOpen(edited) === isOpen(base) ? isOpen(stored) : isOpen(edited);
   return { markdown: endsOpen ? markdown.replace(/\r?\n$/, "") : markdown, conflicts };
 }
 
-function mergeLines(base: string, stored: string, edited: string, eol: string): Merged {
-  const budget = newBudget();
+function mergeLines(base: string, stored: string, edited: string, terms: Terms): Merged {
+  const { eol, budget } = terms;
   const ofStored = changesBetween(base, stored, LINES, budget);
-  const ofEdited = notCovered(changesBetween(base, edited, LINES, budget), ofStored);
+  const ofEdited = notCovered(changesBetween(base, edited, LINES, budget), ofStored, terms);
   const regions = regionsOf(
     base,
-    { stored: notCovered(ofStored, ofEdited), edited: ofEdited },
+    { stored: notCovered(ofStored, ofEdited, terms), edited: ofEdited },
     (region, next) => next.from < region.to || next.to === region.from,
   );
   let conflicts = 0;
   const changes = regions.map(({ from, to, stored, edited }): Change => {
     if (stored === undefined || edited === undefined) return { from, to, text: stored ?? edited ?? "" };
     const text =
-      from === to ? mergeNewLines(stored, edited) : mergeWords(base.slice(from, to), stored, edited, budget);
+      from === to
+        ? mergeNewLines(stored, edited, terms)
+        : mergeWords(base.slice(from, to), stored, edited, terms);
     if (text === undefined) conflicts += 1;
     return { from, to, text: text ?? marked(stored, edited, eol) };
   });
@@ -55,21 +68,28 @@ function mergeLines(base: string, stored: string, edited: string, eol: string): 
 }
 
 /** Leaves out the changes of lines that the other side has made too, as part of its own. */
-function notCovered(changes: Change[], others: Change[]): Change[] {
+function notCovered(changes: Change[], others: Change[], { mayRepeat }: Terms): Change[] {
   const covers = (other: Change, { from, to, text }: Change): boolean =>
     other.from <= from && to <= other.to && text !== "" && `\n${other.text}`.includes(`\n${text}`);
-  return changes.filter((change) => !others.some((other) => covers(other, change)));
+  // A line that was replaced may turn up in the other's text by chance, in the place of another line.
+  const mayBeCovered = ({ from, to }: Change): boolean => mayRepeat || from === to;
+  return changes.filter((change) => !mayBeCovered(change) || !others.some((other) => covers(other, change)));
 }
 
 /** Lines that both added at one place follow each other, unless they look like two versions of one text. */
-function mergeNewLines(stored: string, edited: string): string | undefined {
+function mergeNewLines(stored: string, edited: string, { mayRepeat }: Terms): string | undefined {
   const [shorter, longer] = byLength(stored, edited);
   if (!longer.startsWith(shorter.trimEnd()) || shorter.trim() === "") return stored + edited;
-  return continuation(stored, edited);
+  return mayRepeat ? continuation(stored, edited) : undefined;
 }
 
 /** `undefined`: the changes clash. */
-function mergeWords(base: string, stored: string, edited: string, budget: Budget): string | undefined {
+function mergeWords(
+  base: string,
+  stored: string,
+  edited: string,
+  { budget, mayRepeat }: Terms,
+): string | undefined {
   const sides = {
     stored: changesBetween(base, stored, WORDS, budget),
     edited: changesBetween(base, edited, WORDS, budget),
@@ -80,7 +100,7 @@ function mergeWords(base: string, stored: string, edited: string, budget: Budget
   for (const { from, to, stored, edited } of regionsOf(base, sides, isNear)) {
     let text = stored ?? edited;
     if (stored !== undefined && edited !== undefined && stored !== edited)
-      text = from === to ? continuation(stored, edited) : undefined;
+      text = from === to && mayRepeat ? continuation(stored, edited) : undefined;
     if (text === undefined) return undefined;
     changes.push({ from, to, text });
   }

@@ -106,3 +106,12 @@ test("a save that comes again with its key leaves later changes alone, and the s
     await put("Tea.");
   }
 });
+
+test("a save with a new key keeps another's words that its own begin with", async () => {
+  const { merge, put } = await pageWith("Pay");
+  await put("Pay 200");
+  expect(await merge({ base: "Pay", markdown: "Pay 200 000", key: "1" })).toEqual({
+    markdown: "<<<<<<< stored\nPay 200\n=======\nPay 200 000\n>>>>>>> edited",
+    conflicts: 1,
+  });
+});

@@ -74,11 +74,19 @@ function edited(writer: string, changes: Edits): string {
   return textOf(lines);
 }
 
-test("no word is lost, made up or doubled, and none comes back outside a conflict", () => {
+test.each([
+  ["a longer number", "Pay\n", "Pay 200\n", "Pay 200 000\n"],
+  ["a longer new line", "", "- milk\n", "- milk chocolate\n"],
+  ["a line that the other has in another place", "1\n2\n", "3\n4\n", "1\n3\n"],
+])("a save that is known to be new is not taken for a repeat because of %s", (_, base, stored, edited) => {
+  expect(mergeTexts(base, stored, edited, false)).toEqual({ markdown: both(stored, edited), conflicts: 1 });
+});
+
+test.each([true, false])("no word is lost, made up or doubled, or comes back unmarked (%s)", (mayRepeat) => {
   const seen = { clean: 0, marked: 0 };
   const property = fc.property(edits, edits, (ours, theirs) => {
     const [base, stored, mine] = [textOf(BASE), edited("s", ours), edited("e", theirs)];
-    const { markdown, conflicts } = mergeTexts(base, stored, mine);
+    const { markdown, conflicts } = mergeTexts(base, stored, mine, mayRepeat);
     const [ofStored, ofMine, merged] = [wordsIn(stored), wordsIn(mine), wordsIn(markdown)];
     const isWanted = (word: string) => word[0] !== "o" || (ofStored.includes(word) && ofMine.includes(word));
     const wanted = [...new Set([...ofStored, ...ofMine])].filter(isWanted).sort();
