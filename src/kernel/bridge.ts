@@ -149,6 +149,10 @@ const FUNCTIONS: Record<string, BridgeFunction> = {
   fromBase64: (step, text) => step.js.arrayBuffer(Buffer.from(read(step, text), "base64")),
   swapHandled: (step, promise, flag) => String(step.js.swapHandled(promise, read(step, flag) === "true")),
   stepTime: ({ stimulus }) => String(stimulus.at),
+  holdClock: (step, flag) => {
+    step.clock.isHeld = read(step, flag) === "true";
+    return "";
+  },
   timezone: ({ stimulus }) => stimulus.timezone ?? "",
   memoryShare: ({ js, stimulus }) => (js.liveBytes > (stimulus.memoryMiB * MiB) / 2 ? "most" : "some"),
 };

@@ -7,6 +7,8 @@ const FUEL_PER_LOOK = 200_000;
 export class Clock {
   /** The readings at which it has moved. */
   readonly ticks: Tick[] = [];
+  /** If set, the next reading is the time at which the step began. */
+  isHeld = false;
   private readonly at: number;
   private readonly recorded: Stimulus["ticks"];
   private readonly startedAt = performance.now();
@@ -20,6 +22,10 @@ export class Clock {
   }
 
   read(burnt: number): number {
+    if (this.isHeld) {
+      this.isHeld = false;
+      return this.at;
+    }
     this.readings += 1;
     const movedMs = this.recorded === "live" ? this.look(burnt) : this.recall(this.recorded ?? []);
     if (movedMs > this.movedMs) {

@@ -67,14 +67,18 @@ export class History {
       this.db.selectFrom("runs").select("id").where("id", "=", id).executeTakeFirst();
     if (recent?.ordinal === run.ordinal - 1 && (await isStored(recent.id))) return recent;
     const { base, runs } = await this.lineage(run, "latest");
-    let standing = (await this.kernels.engineOf(base.engine))
-      ? await this.after(base)
-      : { state: this.kernels.boot, debt: Number.POSITIVE_INFINITY };
+    let standing = await this.from(base);
     for (const row of runs) {
       const { state, debt } = await this.through(standing, await withPlan(this.db, row), signal);
       standing = { state, debt: debt + RUN_COST };
     }
     return standing;
+  }
+
+  /** The kernel at the base of a lineage. If the engine is gone, that base is empty, and this release's stands in. */
+  async from(base: Checkpoint): Promise<Standing> {
+    if (await this.kernels.engineOf(base.engine)) return this.after(base);
+    return { state: this.kernels.boot, debt: Number.POSITIVE_INFINITY };
   }
 
   /**

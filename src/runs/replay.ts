@@ -115,8 +115,10 @@ export class Replay {
   private async editedBefore(row: RunRow): Promise<KernelState | undefined> {
     if (!this.edits) return undefined;
     try {
-      let state = this.kernels.boot;
-      for (const earlier of (await this.history.lineage(row, "boot")).runs) {
+      const { base, runs } = await this.history.lineage(row, "boot");
+      // On this release's prelude, a kernel of an earlier one would skip the upgrades that its libraries need.
+      let { state } = await this.history.from(base);
+      for (const earlier of runs) {
         await this.follow(earlier, async () => state);
         const reached = this.reached.get(row.kernel_id);
         if (reached?.ordinal === earlier.ordinal) state = reached.state;

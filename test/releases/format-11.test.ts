@@ -124,6 +124,25 @@ test("what a kernel already held is in the zone too, also after a rollback and a
   ).toEqual(["2027-01-01T08:00:00.000Z", "6/4/2026, 9:10:00 PM", { id: "725653563933458432" }]);
 });
 
+test("a timer that is slower than its interval does not keep an effect from settling", async () => {
+  const { runtime } = await opened();
+  const code = `const timer = setInterval(() => { for (let i = 0; i < 3e5; i++); }, 1);
+    await sleep(2); await use("any@v1").query_objects(space, {}); clearInterval(timer); "settled"`;
+  const result = await (await runtime.kernel("plain")).runCell(code);
+  expect(okValue(result)).toBe("settled");
+  expect(await runtime.replay(result.runId)).toMatchObject({ same: true, fuel: result.fuel });
+});
+
+test("a cell of such a kernel replays in its zone against edited programs too", async () => {
+  const { runtime, cell } = await opened();
+  const { runId } = await cell("loaded", "[evening.toLocaleString(), await unread.json()]");
+  const edited = tempFolder({ "programs/other@v1.ts": "/** Other. */\nexport const N = 1;" });
+  expect(await runtime.replay(runId, { with: edited })).toMatchObject({
+    same: true,
+    value: ["6/4/2026, 9:10:00 PM", { id: "725653563933458432" }],
+  });
+});
+
 test("a kernel says that its held programs stay as they are, whenever programs have changed", async () => {
   const { runtime, cell } = await opened();
   const digest = async () => (await cell("loaded", "await rate.now()")).digest;

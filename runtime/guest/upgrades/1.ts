@@ -2,7 +2,7 @@
 // A part that fails, as on a built-in that a cell has frozen, is named in the digest and stops no other.
 import type { Start } from "../../../src/kernel/protocol.ts";
 import { localiseDates, offsetForEngine } from "../dates.ts";
-import { emit } from "../host.ts";
+import { emit, native } from "../host.ts";
 import { jsonIn } from "../libraries/fetch/json.ts";
 import { forgetZone, zoneName } from "../zone.ts";
 
@@ -17,6 +17,7 @@ const OLD_PROGRAMS =
 const OLD_ARGUMENTS =
   "This kernel is from an earlier release: it passes NaN, an invalid date or a promise on to a tool as null or {}, " +
   "with no error.";
+const OLD_CSV = "This kernel is from an earlier release: csv.parse keeps a space that follows a delimiter.";
 
 /** That prelude gives none of its tables away. This gets the `Map` on which `work` first calls `method`. */
 function tableBehind<Value>(method: "get" | "has", work: () => unknown): Map<string, Value> {
@@ -77,10 +78,12 @@ function keepLongIntegers(): void {
 }
 
 export function upgrade(entry: Entry): Entry {
+  const firstNotes = [OLD_ARGUMENTS];
   const parts = {
     "local time in Date": giveDateTheZone,
     "local time in Intl": giveIntlTheZone,
     "long integers in json()": keepLongIntegers,
+    "the newest csv": () => loadedLibrary("csv") && firstNotes.push(OLD_CSV),
   };
   const lacks: string[] = [];
   for (const [what, add] of Object.entries(parts)) {
@@ -95,17 +98,22 @@ export function upgrade(entry: Entry): Entry {
   function start(json: string): void {
     forgetZone();
     const next = (JSON.parse(json) as Start).catalog;
-    const notes = [
-      ...lacks,
-      ...(next === catalog ? [] : [OLD_PROGRAMS]),
-      ...(catalog ? [] : [OLD_ARGUMENTS]),
-    ];
+    const notes = [...lacks, ...(next === catalog ? [] : [OLD_PROGRAMS]), ...(catalog ? [] : firstNotes)];
     for (const text of notes) emit({ type: "note", text });
     catalog = next;
   }
 
+  /** Its first reading tells whether a timer is due. By a clock that moves, timers could keep a step from ever ending. */
+  function poll(): string {
+    native("holdClock", "true");
+    const reply = entry("poll", "", "");
+    native("holdClock", "false");
+    return reply;
+  }
+
   return (message, first, second) => {
     if (message === "offset") return offsetForEngine(first);
+    if (message === "poll") return poll();
     if (message === "start") start(first);
     return entry(message, first, second);
   };
