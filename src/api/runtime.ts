@@ -1,4 +1,4 @@
-import { retentionDays } from "../base/retention-config.ts";
+import { daysKept } from "../runs/retention-days.ts";
 import { collectGarbage } from "../runs/sweep.ts";
 import { openSystem, type System } from "../runtime.ts";
 import { ensureWorkingSpace } from "../spaces/working.ts";
@@ -31,7 +31,11 @@ export function runtimeOf(system: System): Runtime {
     ),
     deploy: open((options) => catalog.deploy(parseArgument("options", deployOptions, options))),
     gc: open(async (options = {}) => {
-      const { days = retentionDays(config.retention) } = parseArgument("options", gcOptions, options);
+      const { days = await daysKept(store.db, config.retention) } = parseArgument(
+        "options",
+        gcOptions,
+        options,
+      );
       // History is cut only at a stored image.
       await system.runs.keeper.flush();
       return collectGarbage(store, days, system.kernels.engine.tag);

@@ -2,14 +2,11 @@
 // whole passes. Two that sweep at once only repeat each other's reads.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Config } from "../base/config.ts";
 import { messageOf } from "../base/errors.ts";
-import { retentionDays } from "../base/retention-config.ts";
-import { readCounter } from "../store/counters.ts";
-import type { Db, Tables } from "../store/schema.ts";
+import type { Tables } from "../store/schema.ts";
 import { isCutOff, type Store } from "../store/store.ts";
-import { KEEPS_ALL_COUNTER } from "../store/sweep-tables.ts";
 import { DAY_MS } from "./retention.ts";
+import { daysKept, isSwept, type Retention, rememberRetention } from "./retention-days.ts";
 import { newSweep, type Position, passOver } from "./sweep.ts";
 
 const FIRST_LOOK_MS = 2000;
@@ -22,13 +19,6 @@ const SLICE = { workMs: 20, pauseMs: 40 };
 const CLOSING_SLICE_MS = 100;
 /** However short the retention, a client of this process has this long to fetch a result or repeat a request. */
 const GRACE_MS = 600_000;
-
-type Retention = Config["retention"];
-
-/** A home from before retention applied by itself was promised that nothing is removed. */
-export async function isSwept(db: Db, { days }: Retention): Promise<boolean> {
-  return days !== undefined || (await readCounter(db, KEEPS_ALL_COUNTER)) === 0;
-}
 
 export class Sweeper {
   private readonly store: Store;
@@ -55,9 +45,7 @@ export class Sweeper {
 
   private async keepLooking(): Promise<void> {
     for (let waitMs = FIRST_LOOK_MS; await this.pause(waitMs); waitMs = LOOK_MS) {
-      const isForced = !this.hasLooked;
-      this.hasLooked = true;
-      await this.look({ sliceMs: SLICE.workMs, isForced });
+      await this.look({ sliceMs: SLICE.workMs, isForced: !this.hasLooked });
     }
   }
 
@@ -68,30 +56,25 @@ export class Sweeper {
 
   private async look({ sliceMs, isForced }: { sliceMs: number; isForced: boolean }): Promise<void> {
     const { db } = this.store;
+    const isFirst = !this.hasLooked;
+    this.hasLooked = true;
     try {
       if (!(await isSwept(db, this.retention))) return;
+      if (isFirst) await rememberRetention(this.store, this.retention);
+      const retentionMs = (await daysKept(db, this.retention)) * DAY_MS;
       const last = await db.selectFrom("sweeps").selectAll().executeTakeFirst();
-      if (last && !isForced && !this.isDueAfter(last)) return;
-      await this.pass(last?.stage ? { stage: last.stage, after: last.after_key } : undefined, sliceMs);
+      if (last && !isForced && !isDueAfter(last, retentionMs)) return;
+      const from = last?.stage ? { stage: last.stage, after: last.after_key } : undefined;
+      await this.pass(from, retentionMs, sliceMs);
     } catch (error) {
       if (!isCutOff(error))
         process.emitWarning(`Old runs could not be removed: ${messageOf(error)}`, "AnyrtWarning");
     }
   }
 
-  private get retentionMs(): number {
-    return retentionDays(this.retention) * DAY_MS;
-  }
-
-  private isDueAfter({ stage, swept_at }: Tables["sweeps"]): boolean {
-    const restMs = Math.min(stage ? ABANDONED_MS : MAX_REST_MS, this.retentionMs / 10);
-    // A clock that was set back must not put the next pass off.
-    return Math.abs(Date.now() - swept_at) >= restMs;
-  }
-
-  private async pass(from: Position | undefined, sliceMs: number): Promise<void> {
+  private async pass(from: Position | undefined, retentionMs: number, sliceMs: number): Promise<void> {
     const now = Date.now();
-    const cutoff = Math.floor(Math.min(now - this.retentionMs, Math.max(this.openedAt, now - GRACE_MS)));
+    const cutoff = Math.floor(Math.min(now - retentionMs, Math.max(this.openedAt, now - GRACE_MS)));
     let [position, sliceEnd] = [from, performance.now() + sliceMs];
     for await (position of passOver(newSweep(this.store, { cutoff, engineTag: this.engineTag }), from)) {
       if (performance.now() < sliceEnd) continue;
@@ -114,4 +97,10 @@ export class Sweeper {
       [],
     );
   }
+}
+
+function isDueAfter({ stage, swept_at }: Tables["sweeps"], retentionMs: number): boolean {
+  const restMs = Math.min(stage ? ABANDONED_MS : MAX_REST_MS, retentionMs / 10);
+  // A clock that was set back must not put the next pass off.
+  return Math.abs(Date.now() - swept_at) >= restMs;
 }

@@ -23,3 +23,11 @@ export async function raiseCounter(tx: Tx, name: string, by: number = 1): Promis
     .executeTakeFirstOrThrow();
   return value;
 }
+
+export async function setCounter(tx: Tx, name: string, value: number): Promise<void> {
+  await tx
+    .insertInto("counters")
+    .values({ name, value })
+    .onConflict((conflict) => conflict.column("name").doUpdateSet({ value }))
+    .execute();
+}

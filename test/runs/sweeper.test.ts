@@ -127,6 +127,25 @@ async function doctorSays(home: string, env = {}) {
   return JSON.parse(stdout).findings.find(({ check }: any) => check === "retention");
 }
 
+test("a process that sets no retention keeps runs for as long as the last one that did", async () => {
+  const home = tempFolder();
+  const visit = async (config = {}) => (await open({ home, config })).runtime.close();
+  const opened = await open({ home }, BY_HAND);
+  await visit({ retention: { days: 365 } });
+  expect((await doctorSays(home)).message).toContain("365 days");
+  await throwaways(opened, 1);
+  const runs = await opened.runtime.runs();
+
+  daysPass(31);
+  await visit();
+  await opened.runtime.gc();
+  expect(await opened.runtime.runs()).toEqual(runs);
+
+  await visit({ retention: { days: 30 } });
+  await opened.runtime.gc();
+  expect(await opened.runtime.runs()).toEqual([]);
+});
+
 test.skipIf(isSuiteOnPostgres)(
   "a home of format 11 is swept only once retention is set, also as a backup",
   async () => {

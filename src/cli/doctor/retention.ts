@@ -1,10 +1,9 @@
-import { retentionDays } from "../../base/retention-config.ts";
-import { isSwept } from "../../runs/sweeper.ts";
+import { daysKept, isSwept } from "../../runs/retention-days.ts";
 import type { System } from "../../runtime.ts";
 import { counted, type Finding, ok, warning } from "./finding.ts";
 
 export async function checkRetention({ store, config: { retention } }: System): Promise<Finding> {
-  const days = retentionDays(retention);
+  const days = await daysKept(store.db, retention);
   if (await isSwept(store.db, retention))
     return ok("retention", `Runs are removed ${counted(days, "day")} after they end.`);
   return warning(
