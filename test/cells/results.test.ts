@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { open } from "../support/open.ts";
 import { freshKernels, T } from "./fresh-kernels.ts";
 
 const { fresh } = await freshKernels();
@@ -102,4 +103,18 @@ describe("the digest", () => {
     for (let n = 0; n < 7; n++) await value("'x'.repeat(20_000)");
     expect(await value("Object.keys($cut)")).toEqual(["3", "4", "5", "6", "7"]);
   });
+});
+
+it.each([
+  ["{ order: { total: 0 / 0 } }", "order.total is NaN"],
+  ["{ limits: [1, 1 / 0] }", "limits.1 is Infinity"],
+  ['{ due: new Date("soon") }', "due is an invalid date"],
+  ["{ who: Promise.resolve(1) }", "who is a promise. Await it first"],
+  ["Promise.resolve({})", "the input is a promise"],
+])("%s is not sent to a tool as null or {}", async (input, cause) => {
+  const sent: unknown[] = [];
+  const { cell } = await open({ tools: { save: { execute: (given) => void sent.push(given) } } });
+  const { error } = await cell(`await use("tools@v1").save(${input})`);
+  expect(error).toMatchObject({ name: "TypeError", message: expect.stringContaining(cause), line: 1 });
+  expect(sent).toEqual([]);
 });

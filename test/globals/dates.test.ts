@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { cli } from "../support/cli.ts";
+import { tempFolder } from "../support/folders.ts";
 import { okValue, open } from "../support/open.ts";
 
 /** Half hours, a change of half an hour, changes at midnight, a day that was skipped, and offsets with seconds. */
@@ -86,6 +88,18 @@ test("each run of a kernel has its own zone, and replays in a home of another", 
   const elsewhere = await open({ config: { timezone: "Asia/Tokyo" } });
   const exported = await runtime.exportRun(west.runId);
   expect(await elsewhere.runtime.replay({ exported })).toMatchObject({ same: true, fuel: west.fuel });
+});
+
+test.each([
+  ["the machine's", {}, "Asia/Tokyo", "9"],
+  ["that of anyrt.yaml", { "anyrt.yaml": "timezone: Europe/Berlin" }, "Asia/Tokyo", "1"],
+  ["UTC where the machine's has no name", {}, "Nowhere/Land", "0"],
+])("the zone is %s", async (_, files, TZ, hour) => {
+  const { stdout } = await cli(["cell", "-e", "new Date(0).getHours()"], {
+    home: tempFolder(files),
+    env: { TZ },
+  });
+  expect(stdout.trim()).toBe(hour);
 });
 
 test("a cell that reads no local time asks for no rules", async () => {

@@ -1,9 +1,6 @@
 import { expect, test } from "vitest";
 import { open } from "../support/open.ts";
 
-// A kernel's zone is UTC, so Node's must be for the two to agree.
-process.env.TZ = "UTC";
-
 const AsyncFunction = (async () => {}).constructor as FunctionConstructor;
 
 /** In scope for each expression: the name of what a function throws. */

@@ -15,11 +15,11 @@ export interface CliOptions {
   cwd?: string;
 }
 
-/** Starts the built command, with no environment but the one given. It is killed when the test ends. */
+/** Starts the built command, in UTC and with no other environment than the one given. It is killed when the test ends. */
 export function startCli(args: string[], { home, env, cwd }: CliOptions) {
   const child = spawn(process.execPath, [CLI, ...args], {
     cwd,
-    env: { ANYRT_HOME: home, ...suiteEnv(home), ...env },
+    env: { ANYRT_HOME: home, TZ: "UTC", ...suiteEnv(home), ...env },
   });
   onTestFinished(() => void child.kill("SIGKILL"));
   return child;
