@@ -62,3 +62,14 @@ test("a placeholder under auth, where nothing fills it, is a fault", async () =>
     "call.auth.username: Context is not filled in under auth",
   );
 });
+
+test.each(["{{contxt.customer}}", "{{ customer }}"])("%s in bind or setup is a fault", async (id) => {
+  const { add, deploy, service } = await openWithService();
+  await deploy({ "programs/greet@v1.ts": APP });
+  const bound = (id: string) => ({ name: "t", type: "call", bind: { id }, call: { url: service.url } });
+  await expect(add({ tools: [bound(id)] })).rejects.toThrow(`bind.id: ${id} is no placeholder`);
+  await expect(add({ tools: [{ name: "t", type: "app", app: { ...app, setup: { id } } }] })).rejects.toThrow(
+    `app.setup.id: ${id} is no placeholder`,
+  );
+  expect((await add({ tools: [bound(`Dear ${id},`)] })).warnings).toEqual([]);
+});

@@ -10,6 +10,8 @@ import type { Finding } from "./tool.ts";
 /** The keys of any kind's own settings in which context is filled in at every call. */
 const FILLED = ["url", "base_url", "headers", "setup"];
 
+const IN_BRACES = /^\s*\{\{[^{}]*\}\}\s*$/;
+
 interface Placeholder {
   name: string;
   path: Path;
@@ -33,6 +35,13 @@ function inAuth(entry: { type: string }): Finding[] {
   return inSettings(entry, ["auth"]).map(({ path }) => ({ path, message }));
 }
 
+/** Braces inside a longer text may be the service's own template. A value that is nothing else was meant for us. */
+function misspelt(entry: { bind?: object; app?: { setup?: unknown } }): Finding[] {
+  return leavesOf({ bind: entry.bind, app: { setup: entry.app?.setup } })
+    .filter(([leaf]) => typeof leaf === "string" && IN_BRACES.test(leaf) && placeholdersIn(leaf).length === 0)
+    .map(([leaf, path]) => ({ path, message: `${leaf} is no placeholder. Write {{context.NAME}}.` }));
+}
+
 /** For saving. A name that is not declared is only a warning, since a caller may give any. */
 export function placeholderFindings(entry: { type: string; bind?: object }, declared: string[]): Finding[] {
   const undeclared = [...placesIn({ bind: entry.bind }), ...inSettings(entry, [...FILLED, "default_inputs"])]
@@ -42,12 +51,17 @@ export function placeholderFindings(entry: { type: string; bind?: object }, decl
       message: `"${name}" is not declared under context, which has: ${choices(name, declared)}. A call fails without it.`,
       isWarning: true,
     }));
-  return [...inAuth(entry), ...undeclared];
+  return [...inAuth(entry), ...misspelt(entry), ...undeclared];
 }
 
 /** `fixed` has the arguments of this call that come from the definition, and not from the cell. */
-export function requireContext(tool: string, entry: { type: string }, fixed: object, context: Context): void {
-  const [unfilled] = inAuth(entry);
+export function requireContext(
+  tool: string,
+  entry: { type: string; bind?: object },
+  fixed: object,
+  context: Context,
+): void {
+  const [unfilled] = [...inAuth(entry), ...misspelt(entry)];
   if (unfilled) throw new AnyrtError("invalid_agent", `${tool} cannot be called. ${unfilled.message}`);
   const needed = [...placesIn(fixed), ...inSettings(entry, FILLED)];
   const missing = needed.find(({ name }) => !Object.hasOwn(context, name));
