@@ -5,10 +5,11 @@ import { orderedId } from "../base/ids.ts";
 import { Turnstile } from "../base/turnstile.ts";
 import { untilAborted } from "../base/until-aborted.ts";
 import type { Kernels } from "../kernel/kernels.ts";
+import { isDiskFull } from "../store/disk-space.ts";
 import { isHeld } from "../store/leases.ts";
 import { isCutOff, type Store } from "../store/store.ts";
 import { claimNew, claimWithdrawn, enqueue, type Granted, type Newcomer } from "./claims.ts";
-import { cancelled, isRefusal, notStarted } from "./failures.ts";
+import { cancelled, isRefusal, notStarted, waitsForRoom } from "./failures.ts";
 import { findPlace, HeldPlaces, type Place } from "./queue.ts";
 import type { Quotas } from "./quotas.ts";
 import { type Failure, type Plan, scopeOf } from "./records.ts";
@@ -131,11 +132,7 @@ export class Entrance {
       if (closing.aborted && listeners.isBackground && !listeners.signal?.aborted) throw leftInQueue();
       return await this.giveUp(newcomer, listeners);
     } catch (error) {
-      if (!isRefusal(error)) {
-        // If the store is away, the lease ends by itself.
-        await this.places.release(id).catch(() => {});
-        throw error;
-      }
+      if (!isRefusal(error)) throw await this.leavePlace(id, error);
       // Whoever has only the id learns of the refusal from the run's result.
       const result = await this.withdraw(newcomer, listeners, notStarted(error));
       if (result && !isTakenOver) throw error;
@@ -144,6 +141,15 @@ export class Entrance {
       this.places.forget(id);
       for (const signal of signals) signal?.removeEventListener("abort", endWait);
     }
+  }
+
+  /** The run stays queued, for any process to take over. Returns the error for its caller. */
+  private async leavePlace(id: string, fault: unknown): Promise<unknown> {
+    const { db, diskSpace } = this.host.store;
+    const release = (): Promise<void> => this.places.release(id);
+    // If the store is away, the lease ends by itself.
+    await release().catch((error: unknown) => isDiskFull(error) && diskSpace.whenFree(release));
+    return isDiskFull(fault) && (await findPlace(db, id)) ? waitsForRoom(fault, id) : fault;
   }
 
   /** Tries for the kernel until the run has it, and returns its result. `undefined`: the signal aborted first. */

@@ -13,7 +13,7 @@ import type { Broker } from "./broker.ts";
 import type { Chance } from "./chance.ts";
 import { conclude } from "./conclusion.ts";
 import type { Conclusion } from "./digest.ts";
-import { cancelled, sourceTooLarge, timedOut } from "./failures.ts";
+import { cancelled, sourceTooLarge, timedOut, waitsForRoom } from "./failures.ts";
 import { Flights, type FlightsHost } from "./flights.ts";
 import { parseCall } from "./guest-events.ts";
 import type { History, Standing } from "./history.ts";
@@ -186,12 +186,10 @@ export class Execution {
     const { store } = this.host;
     const release = (): Promise<void> =>
       store.writeUnflushed((tx) => fence(tx, lease, "release"), [`kernel ${lease.kernelId}`]);
-    const waitsForRoom = isDiskFull(fault) && this.journal.isStored;
-    if (waitsForRoom) store.diskSpace.whenFree(() => this.journal.salvage().catch(release));
+    const goesOn = isDiskFull(fault) && this.journal.isStored;
+    if (goesOn) store.diskSpace.whenFree(() => this.journal.salvage().catch(release));
     await release().catch(() => {});
-    if (!waitsForRoom || row.parent_id !== null) return fault;
-    const advice = `Run ${row.id} then goes on by itself, so do not start it again.`;
-    return new AnyrtError(fault.code, `${fault.message} ${advice}`, { cause: fault });
+    return goesOn && row.parent_id === null ? waitsForRoom(fault, row.id) : fault;
   }
 
   private halt(stop: NonNullable<Execution["stop"]>): void {

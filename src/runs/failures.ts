@@ -22,6 +22,12 @@ export function notStarted({ code, message }: AnyrtError): Failure {
   return { code: "not_started", thrownCode: code, message, rolledBack: false };
 }
 
+/** For the caller of a stored run that a full disk has stopped, who would otherwise have its writes made twice. */
+export function waitsForRoom(fault: AnyrtError, runId: string): AnyrtError {
+  const advice = `Run ${runId} then goes on by itself, so do not start it again.`;
+  return new AnyrtError(fault.code, `${fault.message} ${advice}`, { cause: fault });
+}
+
 export function timedOut({ timeoutMs }: Limits): Failure {
   return limit("timeout", `The run took more than ${grouped(timeoutMs)} ms. Do less in one cell.`);
 }

@@ -27,7 +27,8 @@ export async function openSqlite(
     await whenUnlocked(() => {
       // On macOS a plain fsync leaves data in the drive's cache, and a power cut in a checkpoint could damage the file.
       opened.pragma("fullfsync = on");
-      opened.pragma("auto_vacuum = incremental");
+      // Setting it is a write, which would keep a home on a full disk from being read.
+      if (opened.pragma("auto_vacuum", { simple: true }) === 0) opened.pragma("auto_vacuum = incremental");
       opened.pragma("journal_mode = wal");
       // Zeroes deleted rows in pages that are written anyway. `compact` cuts off the pages that are free.
       opened.pragma("secure_delete = fast");

@@ -4,7 +4,7 @@ import { checkStore } from "../../src/cli/doctor/home.ts";
 import type { RuntimeOptions } from "../../src/index.ts";
 import { eventually, served } from "../server/served.ts";
 import { tempFolder } from "../support/folders.ts";
-import { okValue } from "../support/open.ts";
+import { okValue, open } from "../support/open.ts";
 import { isSuiteOnPostgres } from "../support/postgres.ts";
 import { T } from "./tools.ts";
 
@@ -138,3 +138,30 @@ test.skipIf(isSuiteOnPostgres)(
     expect(await value("1 + 1")).toBe(2);
   },
 );
+
+test.skipIf(isSuiteOnPostgres)("opening a home and reading it writes nothing", async () => {
+  const home = tempFolder();
+  const { system, value } = await withDisk({ home, resume: false });
+  await value("1");
+  const commitsOfOthers = async () => (await sql`pragma data_version`.execute(system.store.db)).rows;
+  const before = await commitsOfOthers();
+  const { runtime } = await open({ home });
+  expect(await runtime.runs()).toHaveLength(1);
+  await runtime.close();
+  expect(await commitsOfOthers()).toEqual(before);
+});
+
+test("a queued cell that meets a full disk says that it goes on by itself, and does", async () => {
+  const { runtime, cell, value, sent, free } = await withDisk();
+  await value(T);
+  const [first, queued] = await Promise.all([
+    cell("await sleep(300); await t.look({}); await t.send({ what: 1 })").catch((error) => error),
+    cell("await t.send({ what: 2 })").catch((error) => error),
+  ]);
+  const [{ runId }] = (await runtime.runs()) as [any];
+  expect(first).toMatchObject(FULL);
+  expect(queued).toMatchObject(FULL);
+  expect(queued.message).toContain(`Run ${runId} then goes on by itself`);
+  await free();
+  await expect.poll(() => sent, { timeout: 20_000 }).toEqual([1, 2]);
+});
