@@ -8,6 +8,7 @@ import Database from "better-sqlite3";
 import { create } from "tar";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { flushFolder } from "../../base/flush.ts";
+import { refuseMoved } from "../moved.ts";
 import { belongsToHome, DATABASE, SECRET_KEY, SIDE_FILES, stampOf } from "./archive.ts";
 
 const BUSY_LIMIT_MS = 60_000;
@@ -35,7 +36,10 @@ export async function createBackup(
   target: string,
   { withKey, signal, copyDatabase }: BackupOptions,
 ): Promise<BackupReport> {
-  if (!copyDatabase) requireDatabase(home);
+  if (!copyDatabase) {
+    requireDatabase(home);
+    refuseMoved(join(home, DATABASE));
+  }
   const isFolder = /[/\\]$/.test(target) || (await stat(target).catch(() => undefined))?.isDirectory();
   const file = resolve(target, isFolder ? `anyrt-${stampOf(new Date())}.tar.gz` : "");
   if (existsSync(file))
