@@ -90,6 +90,21 @@ test("each run of a kernel has its own zone, and replays in a home of another", 
   expect(await elsewhere.runtime.replay({ exported })).toMatchObject({ same: true, fuel: west.fuel });
 });
 
+test("a formatter that a program or a cell has kept follows the run's zone, unless it names one", async () => {
+  const { cell, value, deploy } = await open({ config: { timezone: "America/Los_Angeles" } });
+  await deploy({
+    "programs/day@v1.ts": `/** Days. */
+      const DAYS = new Intl.DateTimeFormat("en-CA");
+      export const of = (time: number): string => DAYS.format(time);`,
+  });
+  await value(`const kept = new Intl.DateTimeFormat("de"), { format } = kept;
+    const named = new Intl.DateTimeFormat("de", { timeZone: "America/Los_Angeles" })`);
+  const code = '[use("day@v1").of(0), format(0), kept.resolvedOptions().timeZone, named.format(0)]';
+  expect(await value(code)).toEqual(["1969-12-31", "31.12.1969", "America/Los_Angeles", "31.12.1969"]);
+  const east = await cell(code, { timezone: "Asia/Tokyo" });
+  expect(okValue(east)).toEqual(["1970-01-01", "1.1.1970", "Asia/Tokyo", "31.12.1969"]);
+});
+
 test.each([
   ["the machine's", {}, "Asia/Tokyo", "9"],
   ["that of anyrt.yaml", { "anyrt.yaml": "timezone: Europe/Berlin" }, "Asia/Tokyo", "1"],

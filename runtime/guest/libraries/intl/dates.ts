@@ -1,7 +1,16 @@
 // A formatted time is the fields of its day, the fields of its hour, and digits for minutes and seconds.
 // So in a long loop the host formats one time for each day and for each hour, and the rest are put together here.
 import { OFFSETS_PERIOD_MS, type ZoneOffsets } from "../../../../src/effects/guest/intl-protocol.ts";
-import { numeric, Remote, remembered, shared } from "./remote.ts";
+import {
+  localeList,
+  numeric,
+  type Options,
+  plainOptions,
+  Remote,
+  remembered,
+  shared,
+  timeZone,
+} from "./remote.ts";
 
 type Part = { type: string; value: string };
 
@@ -143,3 +152,31 @@ export const datesFor: (locales: unknown, options: unknown) => Dates = shared(
   (locales, options) => new Dates(locales, options),
   true,
 );
+
+/** Behind an `Intl.DateTimeFormat`. A kernel may keep it for a run of another zone, and it then follows, as `Date` does. */
+export class KeptDates {
+  readonly #locales: string[];
+  readonly #options: Options | undefined;
+  /** Absent if the options name one. */
+  #zone: string | undefined;
+  #dates: Dates;
+
+  constructor(locales: unknown, options: unknown) {
+    this.#locales = localeList(locales);
+    this.#options = plainOptions(options);
+    this.#zone = this.#options?.timeZone === undefined ? timeZone() : undefined;
+    this.#dates = datesFor(this.#locales, this.#options);
+  }
+
+  get remote(): Remote {
+    return this.dates.remote;
+  }
+
+  get dates(): Dates {
+    if (this.#zone !== undefined && this.#zone !== timeZone()) {
+      this.#dates = datesFor(this.#locales, this.#options);
+      this.#zone = timeZone();
+    }
+    return this.#dates;
+  }
+}

@@ -1,6 +1,6 @@
 import type { IntlArgument, IntlKind } from "../../../../src/effects/guest/intl-protocol.ts";
 import { collationFor } from "./collation.ts";
-import { datesFor, timeOf } from "./dates.ts";
+import { KeptDates, timeOf } from "./dates.ts";
 import { Locale } from "./locale.ts";
 import { amount, numbersFor } from "./numbers.ts";
 import { numeric, Remote, shared } from "./remote.ts";
@@ -107,12 +107,12 @@ const namespace = {
   ]),
   DateTimeFormat: defineClass(
     "DateTimeFormat",
-    datesFor,
+    (locales, options) => new KeptDates(locales, options),
     {
       ...asked(RANGES, required(number), required(number)),
-      formatToParts: (dates, date) => dates.formatToParts(timeOf(date)),
+      formatToParts: ({ dates }, date) => dates.formatToParts(timeOf(date)),
     },
-    ["format", (dates) => (date: unknown) => dates.format(timeOf(date))],
+    ["format", (kept) => (date: unknown) => kept.dates.format(timeOf(date))],
   ),
   NumberFormat: defineClass(
     "NumberFormat",

@@ -27,7 +27,7 @@ export function numeric(value: number | bigint): IntlArgument {
   return { number: Object.is(value, -0) ? "-0" : String(value) };
 }
 
-function localeList(locales: unknown): string[] {
+export function localeList(locales: unknown): string[] {
   if (locales === undefined) return [];
   if (locales === null) throw new TypeError("Incorrect locale information provided");
   if (typeof locales === "string" || Object(locales)[Symbol.toStringTag] === "Intl.Locale")
@@ -38,7 +38,7 @@ function localeList(locales: unknown): string[] {
   });
 }
 
-function plainOptions(options: unknown): IntlRequest["options"] {
+export function plainOptions(options: unknown): IntlRequest["options"] {
   if (options === undefined) return undefined;
   if (options === null) throw new TypeError("The options must be an object, and not null.");
   const plain: IntlRequest["options"] = {};
