@@ -44,7 +44,7 @@ describe("fuel stops", () => {
     "for (;;) Promise.reject(1)",
     "for (;;) console.log(new Error())",
     "for (;;) use('tools@v1')",
-    "await t.echo(); for (const end = Date.now() + 5; Date.now() < end; );",
+    "await t.echo(); for (const end = Date.now() + 1e9; Date.now() < end; );",
   ])("%s", async (code) => {
     const fuel = 3_000_000;
     expect(await survive(code, { fuel })).toMatchObject({

@@ -151,8 +151,8 @@ describe.each(EVERY_PROVIDER)("%s", (provider) => {
     const ids = wire.calls(body).map(([id]) => id);
     expect(wire.results(body)).toEqual([
       [ids[0], expect.stringMatching(/\b2$/)],
-      [ids[1], expect.stringContaining("interrupted")],
-      [ids[2], expect.stringContaining("interrupted")],
+      [ids[1], expect.stringContaining("cancelled")],
+      [ids[2], expect.stringContaining("Not run")],
     ]);
   });
 

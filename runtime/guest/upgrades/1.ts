@@ -17,6 +17,8 @@ const OLD_PROGRAMS =
 const OLD_ARGUMENTS =
   "This kernel is from an earlier release: it passes NaN, an invalid date or a promise on to a tool as null or {}, " +
   "with no error.";
+const OLD_FORMATS =
+  "This kernel is from an earlier release: an Intl.DateTimeFormat that it holds stays in UTC, so make it again.";
 const OLD_CSV = "This kernel is from an earlier release: csv.parse keeps a space that follows a delimiter.";
 
 /** That prelude gives none of its tables away. This gets the `Map` on which `work` first calls `method`. */
@@ -83,6 +85,7 @@ export function upgrade(entry: Entry): Entry {
     "local time in Date": giveDateTheZone,
     "local time in Intl": giveIntlTheZone,
     "long integers in json()": keepLongIntegers,
+    "the zone in held formatters": () => loadedLibrary("intl") && firstNotes.push(OLD_FORMATS),
     "the newest csv": () => loadedLibrary("csv") && firstNotes.push(OLD_CSV),
   };
   const lacks: string[] = [];
