@@ -151,7 +151,7 @@ describe.each(EVERY_PROVIDER)("%s", (provider) => {
     const ids = wire.calls(body).map(([id]) => id);
     expect(wire.results(body)).toEqual([
       [ids[0], expect.stringMatching(/\b2$/)],
-      [ids[1], expect.stringContaining("cancelled")],
+      [ids[1], expect.stringContaining("Not run")],
       [ids[2], expect.stringContaining("Not run")],
     ]);
   });
