@@ -161,8 +161,8 @@ describe("a cell ends", () => {
   ]);
 });
 
-it("moves the clock only between steps", async () => {
+it("moves the clock with work and with waiting", async () => {
   const { value } = await fresh();
   const code = "const a = Date.now(); for (let i = 0; i < 1e6; i++); const b = Date.now(); await sleep(5);";
-  expect(await value(`${code} [b - a, Date.now() - a >= 5]`)).toEqual([0, true]);
+  expect(await value(`${code} [b > a, Date.now() - b >= 5]`)).toEqual([true, true]);
 });

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { AnyrtError } from "../../base/errors.ts";
 import { localDay } from "../../base/local-time.ts";
+import { machineTimeZone } from "../../base/time-zone.ts";
 import type { Memories, Memory, MemoryChanges, MemoryPlace } from "../../memory/types.ts";
 import { repeated, spaceOf, wholeNumber, withRuntime } from "../invocation.ts";
 import { EXIT, log, oneLine, print, printJson, table } from "../output.ts";
@@ -36,7 +37,7 @@ export function addMemory(program: Command): void {
           throw new AnyrtError("invalid_argument", `No space "${name}". "anyrt space ls" lists them.`);
         const [working = "", space] = name.split("/");
         const { memories } = await runtime.workspace(working);
-        const { timezone } = system.config;
+        const timezone = client ? machineTimeZone() : system.config.timezone;
         await work({ memories, place: { space }, args: command.args, flags, json, timezone });
         return EXIT.done;
       }),
