@@ -146,7 +146,9 @@ test("a cell of such a kernel replays in its zone against edited programs too", 
 test("a kernel says that its held programs stay as they are, whenever programs have changed", async () => {
   const { runtime, cell } = await opened();
   const digest = async () => (await cell("loaded", "await rate.now()")).digest;
-  expect(await digest()).toMatch(/keeps its old code.*passes NaN.*DateTimeFormat that it holds stays in UTC/s);
+  expect(await digest()).toMatch(
+    /keeps its old code.*passes NaN.*DateTimeFormat that it holds stays in UTC/s,
+  );
   expect(await digest()).toBe("Value:\n111");
   const source = tempFolder({ "programs/rate@v1.ts": "/** Rate. */\nexport const now = (): number => 90;" });
   await runtime.deploy({ source, target: "team" });
