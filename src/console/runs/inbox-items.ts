@@ -23,7 +23,8 @@ export async function loadInbox(client: Client): Promise<Inbox> {
 
 /** By an interrupt's id, the run at the top of its tree, if that is among the latest. */
 export async function originsOf(client: Client): Promise<Map<string, RunSummary>> {
-  const waiting = (await client.runs({ limit: MAX_RUNS })).filter(({ status }) => status === "suspended");
+  // An interrupt opens before its run is parked.
+  const waiting = (await client.runs({ limit: MAX_RUNS })).filter(({ endedAt }) => endedAt === undefined);
   const lists = waiting.map(async (run) =>
     (await client.interrupts({ runId: run.runId })).map(({ id }) => [id, run] as const),
   );
