@@ -118,7 +118,10 @@ function isObject(value: unknown): value is object {
   return Object(value) === value;
 }
 
-/** A prototype that finds what newer code has added, and notes what was looked for in vain, since QuickJS's "not a function" names nothing. */
+/**
+ * A prototype that finds what newer code has added. It notes what was looked for in vain, since QuickJS's
+ * "not a function" names nothing.
+ */
 function missRecorder({ id, newer }: Source, methods: string[]): object {
   return new Proxy(Object.create(Object.prototype), {
     get(target: object, key: string | symbol, receiver: unknown): unknown {

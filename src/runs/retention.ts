@@ -2,6 +2,7 @@
 // whole: it decides in the transaction that removes, or from what can no longer change.
 
 import { type ExpressionBuilder, type ExpressionWrapper, type SqlBool, sql } from "kysely";
+import { DAY_MS } from "../base/local-time.ts";
 import { eraseUnusedImages, releaseBlobs } from "../store/erase.ts";
 import { keyPages } from "../store/key-pages.ts";
 import { isAlive, isHeld } from "../store/leases.ts";
@@ -9,7 +10,6 @@ import type { Db, Tables, Tx } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import { type RunRow, withPlan } from "./stored-run.ts";
 
-export const DAY_MS = 86_400_000;
 /** A process on another machine cannot be seen to end. Its throwaway kernels count as closed after this long. */
 const UNSEEN_KEEPER_MS = 30 * DAY_MS;
 const RUNS_PER_READ = 500;

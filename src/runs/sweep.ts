@@ -2,12 +2,12 @@
 
 import { type SqlBool, sql } from "kysely";
 import { MiB } from "../base/limits.ts";
+import { DAY_MS } from "../base/local-time.ts";
 import { eraseUnownedBlobs, releaseBlobs } from "../store/erase.ts";
 import { fileOwner } from "../store/files.ts";
 import { keyPages } from "../store/key-pages.ts";
 import type { Store } from "../store/store.ts";
 import {
-  DAY_MS,
   type GcReport,
   pruneKernels,
   removeUnusedImages,

@@ -3,9 +3,9 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../base/errors.ts";
+import { DAY_MS } from "../base/local-time.ts";
 import type { Tables } from "../store/schema.ts";
 import { isCutOff, type Store } from "../store/store.ts";
-import { DAY_MS } from "./retention.ts";
 import { daysKept, isSwept, type Retention, rememberRetention } from "./retention-days.ts";
 import { newSweep, type Position, passOver } from "./sweep.ts";
 

@@ -8,6 +8,7 @@ import { agentName } from "../agents/names.ts";
 import { parseArgument } from "../api/arguments.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { sha256 } from "../base/ids.ts";
+import { DAY_MS } from "../base/local-time.ts";
 import { choices, shown, strict } from "../base/strict.ts";
 import type { NewToken, Scope, TokenSummary } from "../client/types.ts";
 import { ensureWorkingSpace } from "../spaces/working.ts";
@@ -16,7 +17,6 @@ import type { Store } from "../store/store.ts";
 
 export const SCOPES = ["read", "run", "admin"] as const satisfies Scope[];
 const OWNER = "owner";
-const DAY_MS = 86_400_000;
 
 export const newTokenSchema = strict({
   name: z

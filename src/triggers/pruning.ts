@@ -1,9 +1,8 @@
+import { DAY_MS } from "../base/local-time.ts";
 import { retentionDays } from "../base/retention-config.ts";
 import { deleteObject } from "./objects.ts";
 import type { RegistryParts } from "./parts.ts";
 import { dropRow } from "./rows.ts";
-
-const DAY_MS = 86_400_000;
 
 /** Removes old firings, and the `once` triggers that had them. A day is the least: they tell loops and repeats. */
 export function prune({ store, config, now }: RegistryParts): Promise<void> {
