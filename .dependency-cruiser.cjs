@@ -20,6 +20,7 @@ const layers = [
   "store/",
   "kernel/",
   "language/",
+  "work/",
   "base/",
 ];
 

@@ -68,6 +68,7 @@ import { BUILT_IN_TRIGGERS, type BuiltInTrigger } from "./triggers/built-in.ts";
 import { triggerEffects } from "./triggers/effects.ts";
 import { notifyOfPosts } from "./triggers/outbox.ts";
 import type { Triggers } from "./triggers/triggers.ts";
+import { HostWork } from "./work/host-work.ts";
 
 export interface SystemOptions {
   home?: string;
@@ -95,6 +96,7 @@ export interface System {
   env: Env;
   config: Config;
   store: Store;
+  work: HostWork;
   kernels: Kernels;
   catalog: Catalog;
   secrets: Secrets;
@@ -141,16 +143,18 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
   const isClosed = (): boolean => closing !== undefined;
 
   try {
+    const work = keep(new HostWork(config.memoryBudgetMiB));
     const kernels = keep(
       new Kernels(
         engine,
         config.workers,
+        work,
         keptEngines(() => store.db),
       ),
     );
     kernels.warm();
     const store: Store = keep(
-      await openStore({ databaseUrl, file: inHome("anyrt.db") ?? IN_MEMORY }, config.storage),
+      await openStore({ databaseUrl, file: inHome("anyrt.db") ?? IN_MEMORY }, config.storage, work.own),
     );
     if (store.cluster || home !== IN_MEMORY) await keepEngine(store, engine);
     const key = store.cluster ? sharedSecretKey(env) : secretKey(inHome("secret.key"), env);
@@ -218,12 +222,18 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
       ),
       ...triggerEffects(registry),
     ];
-    const broker = new Broker(seams.effects?.(effects) ?? effects, secrets, policyOf(agents, config, quotas));
+    const broker = new Broker(
+      seams.effects?.(effects) ?? effects,
+      secrets,
+      policyOf(agents, config, quotas),
+      store,
+    );
     if (seams.sweeps !== false) keep(new Sweeper(store, config.retention, engine.tag));
     const events = keep(new EventLog(store));
     const runs = keep(
       new Runs({
         store,
+        work,
         kernels,
         broker,
         events,
@@ -249,6 +259,7 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
       env,
       config,
       store,
+      work,
       kernels,
       catalog,
       secrets,

@@ -111,6 +111,7 @@ export function chatFileEffect({ db }: Store): Effect {
   return defineEffect({
     name: "chat.file",
     class: "read",
+    cost: "metered",
     input: z.object({ name: z.string("expected a file's name") }),
     async run({ name }, { space, scope }) {
       if (typeof scope.chat !== "string")

@@ -32,6 +32,7 @@ export function chatEffects({
   const open = defineEffect({
     name: "chat.open",
     class: "read",
+    cost: "metered",
     grant: "loop",
     input: z.strictObject({ chat: chatName, maxChars: z.int().positive() }),
     async run({ chat, maxChars }, { space, emit, now, timezone }) {
@@ -48,6 +49,7 @@ export function chatEffects({
   const append = defineEffect({
     name: "chat.append",
     class: "mutate",
+    cost: "metered",
     grant: "loop",
     input: z.strictObject({ chat: chatName, messages: z.array(messageSchema).min(1) }),
     label: ({ chat, messages }) => `chat.append(${chat}, ${messages.map(({ role }) => role).join(", ")})`,
@@ -58,6 +60,7 @@ export function chatEffects({
   const take = defineEffect({
     name: "chat.take",
     class: "mutate",
+    cost: "metered",
     grant: "loop",
     input: z.strictObject({ chat: chatName, isClosing: z.boolean() }),
     label: ({ chat }) => `chat.take(${chat})`,
@@ -68,6 +71,7 @@ export function chatEffects({
   const allowance = defineEffect({
     name: "chat.allowance",
     class: "read",
+    cost: "fixed",
     grant: "loop",
     input: z.unknown(),
     run: (_input, { limits: { fuel, timeoutMs }, left }) => ({ limits: { fuel, timeoutMs }, left: left() }),
@@ -77,6 +81,7 @@ export function chatEffects({
     name: "chat.runCell",
     // The cell's own run records its writes, so going over this call again repeats none of them.
     class: "read",
+    cost: "child",
     grant: "loop",
     input: z.strictObject({
       chat: chatName,
@@ -126,6 +131,7 @@ export function chatEffects({
   const variables = defineEffect({
     name: "chat.variables",
     class: "read",
+    cost: "child",
     grant: "loop",
     input: z.strictObject({ chat: chatName }),
     async run({ chat }, context) {

@@ -23,12 +23,12 @@ export function policyOf(agents: Agents, config: Config, quotas: Quotas): Policy
       if (!name.startsWith("shell.")) return usual;
       // The loop asks at every turn, and a refusal would stand in each trace as a failure.
       if (name === "shell.enabled" && !(await agents.load(scope.agent)).definition.shell)
-        return defineEffect({ name, class: "read", input: z.unknown(), run: () => false });
+        return defineEffect({ name, class: "read", cost: "fixed", input: z.unknown(), run: () => false });
     }
     const authority =
       scope.agent === undefined ? undefined : await (await agents.load(scope.agent)).authorityOf(scope);
     // Whatever passes through an effect is stored, in the trace if nowhere else.
-    if (!run.grants.includes("loop") && !usual?.idle) await quotas.checkStorage(run);
+    if (!run.grants.includes("loop") && usual?.cost !== "idle") await quotas.checkStorage(run);
     let effect = authority ? confined(name, usual, authority) : usual;
     if (effect && name === "http.fetch") effect = guardedFetch(effect, agents, authority);
     return effect && (scope.approveWrites ?? config.approveWrites) ? withApproval(effect) : effect;
@@ -39,6 +39,7 @@ function promptEffect(agent: Agent): Effect {
   return defineEffect({
     name: "catalog.systemPrompt",
     class: "read",
+    cost: "metered",
     input: z.object({ maxChars: z.number().nonnegative().optional() }).default({}),
     run: (options, context) => agent.systemPrompt(context.space, readScope(context), options),
   });

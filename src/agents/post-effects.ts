@@ -23,6 +23,7 @@ export function postEffects({ db }: Store, onPost?: PostListener): Effect[] {
     defineEffect({
       name: "chat.list",
       class: "read",
+      cost: "metered",
       input: strict({ space: spaceRef }),
       async run(input, { space, note }) {
         const chats = await listChats(db, await chatSpace(db, space, input.space), MAX_LISTED_CHATS + 1);
@@ -34,6 +35,7 @@ export function postEffects({ db }: Store, onPost?: PostListener): Effect[] {
     defineEffect({
       name: "chat.read",
       class: "read",
+      cost: "metered",
       input: strict({
         space: spaceRef,
         chat: chatName,
@@ -61,6 +63,7 @@ export function postEffects({ db }: Store, onPost?: PostListener): Effect[] {
     defineEffect({
       name: "chat.post",
       class: "mutate",
+      cost: "metered",
       input: strict({
         space: spaceRef,
         chat: chatName,

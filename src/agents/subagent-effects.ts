@@ -21,6 +21,7 @@ export function subagentEffects(agents: Agents): Effect[] {
     name: "subagent.delegate",
     // The child's own runs record their writes, so going over this call again repeats none of them.
     class: "read",
+    cost: "child",
     input: strict({
       space: spaceRef,
       task: z.string("expected the task as text, after the space").regex(/\S/, "expected some text"),
@@ -50,6 +51,7 @@ export function subagentEffects(agents: Agents): Effect[] {
   const finish = defineEffect({
     name: "subagent.finish",
     class: "mutate",
+    cost: "metered",
     isBookkeeping: true,
     input: strict({ result: z.json("expected the result, as JSON data") }),
     label: () => "finish()",

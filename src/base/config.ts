@@ -4,7 +4,7 @@ import { z } from "zod";
 import { connectionSettingsSchema } from "./connections.ts";
 import { AnyrtError, faultsError } from "./errors.ts";
 import { hostPattern } from "./hosts.ts";
-import { limitsSchema, MiB, turnLimitsSchema } from "./limits.ts";
+import { defaultMemoryBudgetMiB, limitsSchema, MiB, turnLimitsSchema } from "./limits.ts";
 import { mcpServersSchema } from "./mcp-config.ts";
 import { memoryConfigSchema } from "./memory-config.ts";
 import { quotasSchema } from "./quota-config.ts";
@@ -77,6 +77,8 @@ export const configSchema = z.strictObject({
   approveWrites: z.boolean().default(false),
   /** The most threads that run guest code at once. */
   workers: z.int().min(1).max(1024).default(32),
+  /** For the whole process. Past it, waiting kernels are put away and new runs wait. */
+  memoryBudgetMiB: z.int().min(256).default(defaultMemoryBudgetMiB),
   /** The most runs that one process takes up at once: those that go on after a wait or a crash, and jobs. */
   backgroundRuns: z.int().min(1).max(10_000).default(64),
   waits: section(

@@ -13,6 +13,7 @@ export function catalogEffects(catalog: Catalog): Effect[] {
     defineEffect({
       name: "catalog.use",
       class: "read",
+      cost: "metered",
       sync: true,
       input: z.object({ spec: text, from: text.optional(), known: text.optional() }),
       label: ({ spec }) => `use(${JSON.stringify(spec)})`,
@@ -21,6 +22,7 @@ export function catalogEffects(catalog: Catalog): Effect[] {
     defineEffect({
       name: "catalog.version",
       class: "read",
+      cost: "fixed",
       sync: true,
       input: z.undefined(),
       run: () => catalog.version(),
@@ -28,6 +30,7 @@ export function catalogEffects(catalog: Catalog): Effect[] {
     defineEffect({
       name: "catalog.help",
       class: "read",
+      cost: "metered",
       sync: true,
       input: z.object({
         topic: text.optional(),
@@ -40,12 +43,14 @@ export function catalogEffects(catalog: Catalog): Effect[] {
     defineEffect({
       name: "catalog.systemPrompt",
       class: "read",
+      cost: "metered",
       input: z.object({ maxChars: z.number().nonnegative().optional() }).default({}),
       run: (options, { space }) => catalog.systemPrompt(space, options),
     }),
     defineEffect({
       name: "catalog.listPrograms",
       class: "read",
+      cost: "metered",
       input: z.object({ space: text }),
       async run({ space }, context) {
         const view = await catalog.view(context.space);
@@ -60,6 +65,7 @@ export function catalogEffects(catalog: Catalog): Effect[] {
     defineEffect({
       name: "catalog.readSkill",
       class: "read",
+      cost: "metered",
       input: z.object({ skill: text, path: text.optional() }),
       run: async ({ skill, path }, { space }) => readSkill(await catalog.view(space), skill, path),
     }),

@@ -44,18 +44,21 @@ export function configEffects({ store, ...owner }: Owner & { store: Store }): Ef
     defineEffect({
       name: "config.list",
       class: "read",
+      cost: "fixed",
       input: z.unknown(),
       run: (_input, context) => Promise.all(KEYS.map((key) => read(store.db, key, context))),
     }),
     defineEffect({
       name: "config.get",
       class: "read",
+      cost: "fixed",
       input: z.strictObject({ key }),
       run: async ({ key }, context) => (await read(store.db, key, context)).value,
     }),
     defineEffect({
       name: "config.set",
       class: "mutate",
+      cost: "metered",
       input: z.strictObject({ key, value: z.unknown() }),
       label: ({ key }) => `config.set(${key})`,
       async prepare({ key, value }) {

@@ -7,6 +7,7 @@ import { defineEffect, type Effect } from "../runs/effect.ts";
 export const noteEffect: Effect = defineEffect({
   name: "digest.note",
   class: "read",
+  cost: "fixed",
   input: strict({ text: z.string().max(500), key: z.string().optional() }),
   run: ({ text, key }, { note }) => note(text, key && sha256(key)),
 });

@@ -53,6 +53,7 @@ export function programEffects({ store, catalog }: { store: Store; catalog: Cata
     defineEffect({
       name: "programs.save",
       class: "mutate",
+      cost: "metered",
       input: change,
       label: ({ type, spec }) => `${type}_program(${spec})`,
       async prepare(input, context): Promise<Write> {
@@ -67,6 +68,7 @@ export function programEffects({ store, catalog }: { store: Store; catalog: Cata
       name: "programs.probe",
       // Its one write notes a fact about a save, and noting it twice is harmless. So a crash may repeat it.
       class: "read",
+      cost: "child",
       input: target.extend({ saveId: name }),
       label: ({ spec }) => `probe(${spec})`,
       async run(input, context) {
@@ -86,6 +88,7 @@ export function programEffects({ store, catalog }: { store: Store; catalog: Cata
     defineEffect({
       name: "programs.typeHints",
       class: "read",
+      cost: "metered",
       input: target,
       async run(input, context) {
         const [view, place] = await locate(input, context);
@@ -99,6 +102,7 @@ export function programEffects({ store, catalog }: { store: Store; catalog: Cata
     defineEffect({
       name: "programs.delete",
       class: "mutate",
+      cost: "metered",
       input: target,
       label: ({ spec }) => `delete_program(${spec})`,
       async prepare(input, context): Promise<Write> {
@@ -116,6 +120,7 @@ export function programEffects({ store, catalog }: { store: Store; catalog: Cata
     defineEffect({
       name: "programs.get",
       class: "read",
+      cost: "metered",
       input: target.extend({ revision }),
       run: async (input, context) =>
         (await revisions()).textOf(await historyOf(input, context), input.revision),
@@ -123,12 +128,14 @@ export function programEffects({ store, catalog }: { store: Store; catalog: Cata
     defineEffect({
       name: "programs.revisions",
       class: "read",
+      cost: "metered",
       input: target,
       run: async (input, context) => (await revisions()).summariesOf(await historyOf(input, context)),
     }),
     defineEffect({
       name: "programs.diff",
       class: "read",
+      cost: "metered",
       input: target.extend({ from: revision, to: revision }),
       run: async (input, context) =>
         (await revisions()).diffOf(await historyOf(input, context), input.from, input.to),

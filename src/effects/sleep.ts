@@ -8,7 +8,7 @@ const MAX_TIME = 8.64e15;
 export const sleepEffect: Effect = defineEffect({
   name: "sleep",
   class: "read",
-  idle: true,
+  cost: "idle",
   input: z.object({ until: z.int().max(MAX_TIME) }),
   run: ({ until }, { sleepUntil }) => sleepUntil(until),
 });

@@ -102,6 +102,7 @@ const FUNCTIONS: Record<string, BridgeFunction> = {
     );
     const answer = step.ask(emission.header, emission.payload);
     step.emissions.push({ ...emission, answer });
+    step.governor.charge(answer.fuel ?? 0);
     const text = outcomeText(answer);
     weigh(step, text.length);
     // The question and the answer are recorded, and a file in the answer was read or stored whole.

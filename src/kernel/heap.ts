@@ -5,6 +5,9 @@ import { Stop } from "./stop.ts";
 
 const MAX_PAGES = 32_768;
 
+/** Returns once the process has this many more bytes to give. It may throw a Stop. */
+export type AwaitRoom = (bytes: number) => void;
+
 /** An instance's linear memory: its cap, its stack, and images of it. */
 export class Heap {
   readonly memory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum: MAX_PAGES });
@@ -14,7 +17,10 @@ export class Heap {
   /** The stack has been no lower than this, less the red zone, since it was last wiped. */
   private stackFloor: number;
 
-  constructor(layout: Layout) {
+  private readonly awaitRoom: AwaitRoom | undefined;
+
+  constructor(layout: Layout, awaitRoom?: AwaitRoom) {
+    this.awaitRoom = awaitRoom;
     this.layout = layout;
     this.stackFloor = layout.heapStart;
   }
@@ -29,6 +35,11 @@ export class Heap {
 
   get imageBytes(): number {
     return this.layout.staticEnd + this.top - this.layout.heapStart;
+  }
+
+  /** About how much of the memory the system has had to provide. Few kernels reach the end of what they start with. */
+  get touchedBytes(): number {
+    return this.bytes.length > INITIAL_PAGES * PAGE_BYTES ? this.bytes.length : Math.max(0, this.imageBytes);
   }
 
   private get top(): Pointer {
@@ -60,6 +71,7 @@ export class Heap {
   /** Static data, then the heap. The stack between them is dead between steps. */
   capture(): Uint8Array {
     const { staticEnd, heapStart } = this.layout;
+    this.awaitRoom?.(this.imageBytes);
     const image = Buffer.allocUnsafeSlow(this.imageBytes);
     this.bytes.copy(image, 0, 0, staticEnd);
     this.bytes.copy(image, staticEnd, heapStart, this.top);
@@ -84,6 +96,7 @@ export class Heap {
   private growTo(pages: number): void {
     const missing = pages - this.bytes.length / PAGE_BYTES;
     if (missing <= 0) return;
+    this.awaitRoom?.(missing * PAGE_BYTES);
     this.memory.grow(missing);
     this.bytes = Buffer.from(this.memory.buffer);
   }

@@ -10,6 +10,8 @@ import { Stop } from "./stop.ts";
 /** About half a millisecond of ordinary code. */
 export const INLINE_FUEL = 200_000;
 export const INLINE_IMAGE_BYTES = 2 * MiB;
+/** The fuel of a light step reads no more. */
+export const INLINE_INPUT_BYTES = 128 * 1024;
 const MAX_MEMORY_BYTES = 32 * MiB;
 
 const LINK: StepLink = {

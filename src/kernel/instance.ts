@@ -4,7 +4,7 @@ import { type Crossing, callHost, outcomeText } from "./bridge.ts";
 import { Clock } from "./clock.ts";
 import type { Engine } from "./engine.ts";
 import { Governor } from "./governor.ts";
-import { Heap } from "./heap.ts";
+import { type AwaitRoom, Heap } from "./heap.ts";
 import type { Allowance, StepReport, Stimulus, Upgrade } from "./protocol.ts";
 import { QuickJs } from "./quickjs.ts";
 import { asStop, Stop } from "./stop.ts";
@@ -28,9 +28,9 @@ export class Instance {
   private readonly governor: Governor;
   private crossing: Crossing | undefined;
 
-  constructor({ tag, layout, module }: Engine) {
+  constructor({ tag, layout, module }: Engine, awaitRoom?: AwaitRoom) {
     this.tag = tag;
-    this.heap = new Heap(layout);
+    this.heap = new Heap(layout, awaitRoom);
     const instance = new WebAssembly.Instance(module, { a: { a: this.heap.memory }, host: this.imports() });
     this.engine = instance.exports as EngineExports;
     this.js = new QuickJs(this.engine, this.heap);
@@ -42,7 +42,7 @@ export class Instance {
   }
 
   get memoryBytes(): number {
-    return this.heap.bytes.length;
+    return this.heap.touchedBytes;
   }
 
   /** Makes the boot image, from which every kernel starts. */

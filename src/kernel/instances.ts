@@ -1,5 +1,6 @@
 import { MiB } from "../base/limits.ts";
 import type { Engine } from "./engine.ts";
+import type { AwaitRoom } from "./heap.ts";
 import { Instance, type StepLink } from "./instance.ts";
 import { type JobResults, type Origin, replayCostOf, type StepJob } from "./jobs.ts";
 import type { Step } from "./protocol.ts";
@@ -24,8 +25,10 @@ interface Slot {
 export class Instances {
   private readonly slots: Slot[] = [];
   private readonly bootImage: Uint8Array;
+  private readonly awaitRoom: AwaitRoom | undefined;
 
-  constructor(bootImage: Uint8Array) {
+  constructor(bootImage: Uint8Array, awaitRoom?: AwaitRoom) {
+    this.awaitRoom = awaitRoom;
     this.bootImage = bootImage;
   }
 
@@ -72,11 +75,11 @@ export class Instances {
     const worth = ({ stateId, instance }: Slot): number => (stateId === undefined ? 0 : instance.imageBytes);
     let slot = this.slots.toSorted((a, b) => worth(a) - worth(b))[0];
     if (!slot || (worth(slot) > SMALL_BYTES && this.slots.length < MAX_INSTANCES)) {
-      slot = { instance: new Instance(engine) };
+      slot = { instance: new Instance(engine, this.awaitRoom) };
       this.slots.push(slot);
     }
     slot.stateId = undefined;
-    if (slot.instance.tag !== engine.tag) slot.instance = new Instance(engine);
+    if (slot.instance.tag !== engine.tag) slot.instance = new Instance(engine, this.awaitRoom);
     return slot;
   }
 }

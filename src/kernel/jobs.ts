@@ -2,7 +2,7 @@
 import type { MessagePort } from "node:worker_threads";
 import type { CompiledCell } from "../language/cell/compile.ts";
 import type { Engine } from "./engine.ts";
-import type { Allowance, Step, StepReport, Stimulus } from "./protocol.ts";
+import type { Allowance, Outcome, Step, StepReport, Stimulus } from "./protocol.ts";
 
 /** Slots of the Int32Array that the pool shares with a worker. */
 export const FLAG = { interrupt: 0, wake: 1 } as const;
@@ -17,8 +17,8 @@ export interface WorkerSetup {
 /** Which state a job starts from, and how to make it if the worker does not hold it. */
 export interface Origin {
   stateId: number;
-  /** No image means the boot image. */
-  recipe?: { engine: Engine; image?: Uint8Array; steps: Step[] };
+  /** No image means the boot image. One that `isMoved` is a copy for the worker, which frees it. */
+  recipe?: { engine: Engine; image?: Uint8Array; isMoved?: boolean; steps: Step[] };
 }
 
 export interface StepJob {
@@ -43,8 +43,15 @@ export interface JobResults {
 export type WorkerMessage =
   | { type: "ready" }
   | { type: "ask"; header: string; payload?: string }
+  /** It waits until the budget has this much more memory for it. */
+  | { type: "grow"; bytes: number }
   | { type: "failed"; message: string }
   | { type: "done"; result: JobResults[Job["type"]]; stateIds: number[]; memoryBytes: number };
+
+export function bytesOf(outcome: Outcome | undefined): number {
+  if (!outcome) return 0;
+  return "error" in outcome ? outcome.error.message.length : (outcome.value?.length ?? 0);
+}
 
 /** What taking a step again costs, in fuel. A step has a price beyond what the guest burns. */
 export function replayCostOf(fuel: number): number {

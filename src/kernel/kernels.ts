@@ -1,17 +1,23 @@
+import { MiB } from "../base/limits.ts";
 import { Pace } from "../base/pace.ts";
 import type { CompiledCell } from "../language/cell/compile.ts";
 import { isQuickToParse } from "../language/cell/quick.ts";
+import type { HostWork } from "../work/host-work.ts";
+import type { MemoryBudget } from "../work/memory-budget.ts";
+import { type Grow, Pool } from "../work/pool.ts";
+import type { Work } from "../work/work.ts";
 import type { BuiltEngine, Engine } from "./engine.ts";
-import { INLINE_FUEL, INLINE_IMAGE_BYTES, Inline } from "./inline.ts";
-import { type Origin, replayCostOf, type StepJob } from "./jobs.ts";
-import { Pool } from "./pool.ts";
+import { INLINE_FUEL, INLINE_IMAGE_BYTES, INLINE_INPUT_BYTES, Inline } from "./inline.ts";
+import { bytesOf, type Origin, replayCostOf, type StepJob } from "./jobs.ts";
 import type { Allowance, Step, StepReport, Stimulus, Upgrade } from "./protocol.ts";
 import { levelOf } from "./quickjs.ts";
-import type { JobLink } from "./thread.ts";
+import { type JobLink, Thread } from "./thread.ts";
 import { type Attempt, WarmUp } from "./warm-up.ts";
 
 /** Honest code of the largest allowed size parses in about a second. */
 const PARSE_LIMIT_MS = 10_000;
+/** Posting an image copies it twice, and holds the host's thread for that long. */
+const LARGE_IMAGE_BYTES = 4 * MiB;
 
 interface Trail {
   step: Step;
@@ -33,7 +39,12 @@ export interface KernelState {
   readonly trail?: Trail;
   /** Of the trail, in fuel. */
   readonly replayCost: number;
+  /** Of the texts in the trail. */
+  readonly trailBytes: number;
 }
+
+/** Whose job it is. The threads and the memory are shared out by working space. */
+type ForSpace = JobLink & { space: string };
 
 interface Stepped {
   report: StepReport;
@@ -48,20 +59,30 @@ export type FindEngine = (tag: string) => Promise<Engine | undefined>;
 export class Kernels {
   readonly engine: BuiltEngine;
   readonly boot: KernelState;
+  readonly budget: MemoryBudget;
+  private readonly work: HostWork;
   private readonly findEngine: FindEngine;
-  private readonly pool: Pool;
+  private readonly pool: Pool<Thread>;
   private readonly inline: Inline;
   private readonly pace = new Pace();
   private readonly warmUp = new WarmUp();
   private parser: Promise<typeof import("../language/cell/compile.ts")> | undefined;
   private lastStateId = 0;
 
-  constructor(engine: BuiltEngine, maxThreads: number, findEngine: FindEngine) {
+  constructor(engine: BuiltEngine, maxThreads: number, work: HostWork, findEngine: FindEngine) {
     const { tag, layout, module, bootImage } = engine;
     this.engine = engine;
-    this.boot = { id: 0, engine: { tag, layout, module }, level: levelOf(bootImage), replayCost: 0 };
+    this.boot = {
+      id: 0,
+      engine: { tag, layout, module },
+      level: levelOf(bootImage),
+      replayCost: 0,
+      trailBytes: 0,
+    };
+    this.budget = work.budget;
+    this.work = work;
     this.findEngine = findEngine;
-    this.pool = new Pool(bootImage, maxThreads);
+    this.pool = new Pool(() => new Thread(bootImage), maxThreads, work);
     this.inline = new Inline(bootImage);
   }
 
@@ -91,7 +112,7 @@ export class Kernels {
   }
 
   /** Rejects with the signal's reason if it aborts before the step can report. */
-  async step(state: KernelState, stimulus: Stimulus, allowance: Allowance, link: JobLink): Promise<Stepped> {
+  async step(state: KernelState, stimulus: Stimulus, allowance: Allowance, link: ForSpace): Promise<Stepped> {
     let isLight = this.looksLight(state, stimulus);
     for (let pause = isLight && this.pace.pause(); pause; pause = isLight && this.pace.pause()) {
       await pause;
@@ -99,14 +120,20 @@ export class Kernels {
     }
     link.signal?.throwIfAborted();
     const nextStateId = ++this.lastStateId;
-    const jobFor = (holder: Holder, allowance: Allowance): StepJob => {
-      const origin = originOn(holder, state);
-      return { type: "step", origin, nextStateId, stimulus, allowance, replayCost: state.replayCost };
-    };
-    const inWorker: Attempt = (allowance, link) =>
-      this.pool.borrow(state.id, link.signal, (thread) => thread.perform(jobFor(thread, allowance), link));
+    const jobFrom = (origin: Origin, allowance: Allowance): StepJob => ({
+      type: "step",
+      origin,
+      nextStateId,
+      stimulus,
+      allowance,
+      replayCost: state.replayCost,
+    });
+    const inWorker: Attempt = (allowance, attempt) =>
+      this.inState(state, link, (thread, origin, grow) =>
+        thread.perform(jobFrom(origin, allowance), attempt, grow),
+      );
     const { report, image } =
-      (isLight && this.inline.step(jobFor(this.inline, allowance))) ||
+      (isLight && this.inline.step(jobFrom(originOn(this.inline, state), allowance))) ||
       (await this.warmUp.step(inWorker, allowance, link));
     if (report.stop) return { report, state };
     if (image) return { report, state: stateOf(state.engine, image, nextStateId) };
@@ -115,28 +142,28 @@ export class Kernels {
     return { report, state: this.extend(state, step, nextStateId) };
   }
 
-  async imageOf(state: KernelState): Promise<Uint8Array> {
+  async imageOf(state: KernelState, link: ForSpace): Promise<Uint8Array> {
     if (!state.trail) return state.image ?? this.engine.bootImage;
-    const captured = await this.pool.borrow(state.id, undefined, (thread) =>
-      thread.perform({ type: "capture", origin: originOn(thread, state) }, {}),
+    const captured = await this.inState(state, link, (thread, origin, grow) =>
+      thread.perform({ type: "capture", origin }, link, grow),
     );
     return captured.image;
   }
 
   /** Rejects with the signal's reason if it aborts. */
-  async compile(source: string, signal: AbortSignal): Promise<CompiledCell> {
+  async compile(source: string, { space, signal }: ForSpace): Promise<CompiledCell> {
     if (isQuickToParse(source)) {
       this.parser ??= import("../language/cell/compile.ts");
       return (await this.parser).compileCell(source);
     }
-    return this.pool.borrow(undefined, signal, async (thread) => {
+    return this.pool.borrow({ space, signal }, async (thread, grow) => {
       let isOverdue = false;
       const limit = setTimeout(() => {
         isOverdue = true;
         void thread.end();
       }, PARSE_LIMIT_MS);
       try {
-        return await thread.perform({ type: "compile", source }, { signal });
+        return await thread.perform({ type: "compile", source }, { signal }, grow);
       } catch (error) {
         if (!isOverdue) throw error;
         return {
@@ -152,9 +179,31 @@ export class Kernels {
     return this.pool.close();
   }
 
+  /** Borrows a thread that holds the state, or else one that is told how to make it. */
+  private inState<Result>(
+    state: KernelState,
+    { space, signal = this.work.own.signal }: ForSpace,
+    use: (thread: Thread, origin: Origin, grow: Grow) => Promise<Result>,
+  ): Promise<Result> {
+    return this.pool.borrow(
+      { space, signal, prefers: (thread) => thread.holds(state.id) },
+      async (thread, grow) => {
+        const origin = originOn(thread, state);
+        const { recipe } = origin;
+        if (recipe?.image && recipe.image.length > LARGE_IMAGE_BYTES) {
+          await grow(recipe.image.length);
+          recipe.image = await copyInSlices(recipe.image, this.work.begin(space, signal));
+          recipe.isMoved = true;
+        }
+        return use(thread, origin, grow);
+      },
+    );
+  }
+
   /** Kernels that take turns would each have to be restored first, which is a worker's job. */
   private looksLight(state: KernelState, { input }: Stimulus): boolean {
     if ((state.image?.length ?? 0) > INLINE_IMAGE_BYTES) return false;
+    if (bytesOfInput(input) > INLINE_INPUT_BYTES) return false;
     // A program has to be fetched, and only a worker can wait for that.
     if ("start" in input && input.start.task.kind !== "cell") return false;
     if ("start" in input && input.upgrades) return false;
@@ -165,7 +214,7 @@ export class Kernels {
   }
 
   private extend(
-    { engine, level, image, trail, replayCost }: KernelState,
+    { engine, level, image, trail, replayCost, trailBytes }: KernelState,
     step: Step,
     id: number,
   ): KernelState {
@@ -177,12 +226,36 @@ export class Kernels {
       image,
       trail: { step, before: trail },
       replayCost: replayCost + replayCostOf(step.fuel),
+      trailBytes: step.answers.reduce(
+        (sum, answer) => sum + bytesOf(answer),
+        trailBytes + bytesOfInput(step.input),
+      ),
     };
   }
 }
 
 function stateOf(engine: Engine, image: Uint8Array, id: number): KernelState {
-  return { id, engine, level: levelOf(image), image, replayCost: 0 };
+  return { id, engine, level: levelOf(image), image, replayCost: 0, trailBytes: 0 };
+}
+
+/** What keeps a state in memory. */
+export function bytesHeldBy({ image, trailBytes }: KernelState): number {
+  return (image?.length ?? 0) + trailBytes;
+}
+
+function bytesOfInput(input: Stimulus["input"]): number {
+  if ("outcome" in input) return bytesOf(input.outcome);
+  const { task } = input.start;
+  return (task.kind === "cell" ? task.script.code : task.args)?.length ?? 0;
+}
+
+async function copyInSlices(image: Uint8Array, work: Work): Promise<Uint8Array> {
+  const copy = Buffer.allocUnsafeSlow(image.length);
+  for (let start = 0; start < image.length; start += MiB) {
+    await work.pause();
+    copy.set(image.subarray(start, start + MiB), start);
+  }
+  return copy;
 }
 
 type Holder = { holds(stateId: number): boolean };

@@ -6,8 +6,11 @@ export interface EffectError {
   code?: string;
 }
 
-/** How an effect ended. `value` is wire text, absent for `undefined`. */
-export type Outcome = { value?: string } | { error: EffectError };
+/**
+ * How an effect ended. `value` is wire text, absent for `undefined`. `fuel` is what the answer to a synchronous
+ * effect costs beyond the price of any.
+ */
+export type Outcome = ({ value?: string } | { error: EffectError }) & { fuel?: number };
 
 /** How a method other than `main` is called. */
 export interface MethodArguments {

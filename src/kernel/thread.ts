@@ -1,7 +1,15 @@
 import { MessageChannel, Worker } from "node:worker_threads";
 import { AnyrtError } from "../base/errors.ts";
 import { builtFile } from "../base/paths.ts";
-import { FLAG, type Job, type JobResults, type WorkerMessage, type WorkerSetup } from "./jobs.ts";
+import type { Grow, PooledThread } from "../work/pool.ts";
+import {
+  FLAG,
+  type Job,
+  type JobResults,
+  type Origin,
+  type WorkerMessage,
+  type WorkerSetup,
+} from "./jobs.ts";
 import type { Outcome } from "./protocol.ts";
 
 /** The wasm frames of 11,000 nested guest calls need this much native stack. */
@@ -16,7 +24,7 @@ export interface JobLink {
 }
 
 /** One worker, as the pool sees it. */
-export class Thread {
+export class Thread implements PooledThread {
   readonly ready: Promise<void>;
   /** The kernel states that its instances hold. */
   private stateIds: number[] = [];
@@ -51,7 +59,6 @@ export class Thread {
     return this.stateIds.includes(stateId);
   }
 
-  /** An idle thread does not keep the process alive. */
   rest(): void {
     this.worker.unref();
   }
@@ -60,8 +67,10 @@ export class Thread {
   perform<Type extends Job["type"]>(
     job: Job & { type: Type },
     { signal, answer }: JobLink,
+    grow: Grow,
   ): Promise<JobResults[Type]> {
     return new Promise((resolve, reject) => {
+      if (!this.isAlive) return reject(failure("The thread ended."));
       let grace: NodeJS.Timeout | undefined;
       let isOver = false;
       let refusal: unknown;
@@ -70,16 +79,18 @@ export class Thread {
         this.wake();
         grace ??= setTimeout(() => void this.end(), INTERRUPT_GRACE_MS);
       };
-      const reply = async (header: string, payload: string | undefined): Promise<void> => {
-        const outcome = await answer?.(header, payload);
+      const reply = async (question: WorkerMessage & { type: "ask" | "grow" }): Promise<void> => {
+        const outcome = await (question.type === "ask"
+          ? answer?.(question.header, question.payload)
+          : grow(question.bytes));
         if (isOver) return;
         this.answers.port1.postMessage(outcome);
         this.wake();
       };
       this.listener = (message) => {
-        if (message.type === "ask") {
-          reply(message.header, message.payload).catch((error: unknown) => {
-            refusal = error;
+        if (message.type === "ask" || message.type === "grow") {
+          reply(message).catch((error: unknown) => {
+            if (!signal?.aborted) refusal = error;
             if (!isOver) interrupt();
           });
           return;
@@ -98,7 +109,8 @@ export class Thread {
       signal?.addEventListener("abort", interrupt);
       if (signal?.aborted) interrupt();
       this.worker.ref();
-      this.worker.postMessage(job);
+      const recipe = "origin" in job ? (job.origin as Origin).recipe : undefined;
+      this.worker.postMessage(job, recipe?.isMoved ? [recipe.image?.buffer as ArrayBuffer] : []);
     });
   }
 

@@ -1,23 +1,33 @@
 // The entry of a worker thread. It does one job at a time.
-import { constants, getPriority, setPriority } from "node:os";
-import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from "node:worker_threads";
+import {
+  MessageChannel,
+  type MessagePort,
+  parentPort,
+  receiveMessageOnPort,
+  workerData,
+} from "node:worker_threads";
 import { messageOf } from "../base/errors.ts";
+import { MiB } from "../base/limits.ts";
 import { compileCell } from "../language/cell/compile.ts";
+import { lowerPriority } from "../work/priority.ts";
 import { Instances } from "./instances.ts";
 import { FLAG, type Job, type JobResults, type WorkerMessage, type WorkerSetup } from "./jobs.ts";
 import type { Outcome } from "./protocol.ts";
 import { Stop } from "./stop.ts";
 
-/** With it, the host's thread gets three times the processor time of a cell that spins beside it. */
-const NICENESS = 5;
+/** Less memory than this is taken without asking. */
+const UNASKED_BYTES = 4 * MiB;
 
-// Only Linux keeps a priority for each thread.
-if (process.platform === "linux")
-  setPriority(Math.min(getPriority() + NICENESS, constants.priority.PRIORITY_LOW));
+lowerPriority();
 
 const { bootImage, flags, answers } = workerData as WorkerSetup;
 const pool = parentPort as MessagePort;
-const instances = new Instances(bootImage);
+const instances = new Instances(bootImage, (bytes) => {
+  if (bytes > UNASKED_BYTES) awaitAnswer({ type: "grow", bytes });
+});
+/** What is moved to a closed port is freed at once. An idle thread would never collect it. */
+const drain = new MessageChannel().port1;
+drain.close();
 
 function tell(message: WorkerMessage, transfer: ArrayBuffer[] = []): void {
   pool.postMessage(message, transfer);
@@ -28,11 +38,15 @@ function isInterrupted(): boolean {
 }
 
 function ask(header: string, payload: string | undefined): Outcome {
-  tell({ type: "ask", header, payload });
+  return awaitAnswer({ type: "ask", header, payload }) as Outcome;
+}
+
+function awaitAnswer(question: WorkerMessage): unknown {
+  tell(question);
   for (;;) {
     const wakes = Atomics.load(flags, FLAG.wake);
     const answer = receiveMessageOnPort(answers);
-    if (answer) return answer.message as Outcome;
+    if (answer) return answer.message;
     if (isInterrupted()) throw new Stop("interrupted");
     Atomics.wait(flags, FLAG.wake, wakes);
   }
@@ -40,10 +54,15 @@ function ask(header: string, payload: string | undefined): Outcome {
 
 function perform(job: Job): JobResults[Job["type"]] {
   if (job.type === "compile") return compileCell(job.source);
-  if (job.type === "capture") return { image: instances.capture(job.origin, isInterrupted) };
-  // An interrupted step may have left an answer behind.
+  // An interrupted job may have left an answer behind.
   while (receiveMessageOnPort(answers));
-  return instances.step(job, { ask, isInterrupted });
+  try {
+    if (job.type === "capture") return { image: instances.capture(job.origin, isInterrupted) };
+    return instances.step(job, { ask, isInterrupted });
+  } finally {
+    const { image, isMoved } = job.origin.recipe ?? {};
+    if (isMoved) drain.postMessage(undefined, [image?.buffer as ArrayBuffer]);
+  }
 }
 
 pool.on("message", (job: Job) => {

@@ -27,6 +27,7 @@ export function historyEffects(parts: MemoryParts): Effect[] {
   const period = defineEffect({
     name: "recall.period",
     class: "read",
+    cost: "fixed",
     input: strict({ from: time, to: time }),
     run: ({ from, to }, { timezone }) => ({ from: timeOf(from, timezone), to: timeOf(to, timezone, "end") }),
   });

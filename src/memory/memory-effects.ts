@@ -65,6 +65,7 @@ export function memoryEffects(parts: MemoryParts): Effect[] {
   const write = defineEffect({
     name: "memory.write",
     class: "mutate",
+    cost: "metered",
     input: strict({ space: spaceRef, operations: z.array(operationSchema).min(1).max(MAX_AT_ONCE) }),
     label: ({ space, operations }) => `${operations.slice(0, 3).map(describe).join(", ")} in ${space}`,
     prepare: () => import("./writer.ts"),

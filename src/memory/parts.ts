@@ -34,6 +34,7 @@ export function reading<Shape extends z.ZodRawShape>(
   return defineEffect({
     name,
     class: "read",
+    cost: "metered",
     input: strict({ ...shape, space: spaceRef }) as unknown as z.ZodType<Input>,
     run: async (input, context) =>
       read(await readableSpace(store.db, context.space, input.space), input, context),

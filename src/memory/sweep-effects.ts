@@ -36,6 +36,7 @@ export function sweepEffects({ store, config, agents }: MemoryParts): Effect[] {
   const turns = defineEffect({
     name: "sweep.turns",
     class: "read",
+    cost: "metered",
     input: strict({ ...feed, every: z.int().min(1).max(1000).default(1), maxChars: z.int().min(100) }),
     async run({ after, limit, every, maxChars }, { space, now, timezone }) {
       const rows = await turnsIn(db, space)
@@ -69,6 +70,7 @@ export function sweepEffects({ store, config, agents }: MemoryParts): Effect[] {
   const addChunk = defineEffect({
     name: "sweep.addChunk",
     class: "mutate",
+    cost: "metered",
     input: strict({
       chat: chatName,
       level: z.int().min(1).max(9),
@@ -94,6 +96,7 @@ export function sweepEffects({ store, config, agents }: MemoryParts): Effect[] {
     defineEffect({
       name: "sweep.memories",
       class: "read",
+      cost: "metered",
       input: strict(feed),
       run: async ({ after, limit }, { space }) =>
         (await changedMemories(db, spaceId(space), after, limit)).map(sweptOf),
@@ -101,6 +104,7 @@ export function sweepEffects({ store, config, agents }: MemoryParts): Effect[] {
     defineEffect({
       name: "sweep.cursor",
       class: "read",
+      cost: "fixed",
       input: strict({ name }),
       run: (input, { space }) => readSetting(db, space, `sweep.${input.name}`),
     }),
@@ -108,6 +112,7 @@ export function sweepEffects({ store, config, agents }: MemoryParts): Effect[] {
     defineEffect({
       name: "sweep.advance",
       class: "mutate",
+      cost: "metered",
       isBookkeeping: true,
       input: strict({ name, from: z.json(), to: z.json() }),
       label: (input) => `advance ${input.name}`,
@@ -121,6 +126,7 @@ export function sweepEffects({ store, config, agents }: MemoryParts): Effect[] {
     defineEffect({
       name: "sweep.fade",
       class: "mutate",
+      cost: "metered",
       input: z.array(strict({ id: memoryId, salience: share, at: z.int() })).max(MAX_AT_ONCE),
       label: (faded) => `lower the salience of ${faded.length} memories`,
       async commit(faded, { space }, tx) {
@@ -131,6 +137,7 @@ export function sweepEffects({ store, config, agents }: MemoryParts): Effect[] {
     defineEffect({
       name: "memory.settings",
       class: "read",
+      cost: "fixed",
       input: z.undefined(),
       run: async (_input, context) => ({
         ...config.memory,
@@ -141,12 +148,14 @@ export function sweepEffects({ store, config, agents }: MemoryParts): Effect[] {
     defineEffect({
       name: "memory.withheld",
       class: "read",
+      cost: "metered",
       input: z.array(sourceSchema).max(MAX_AT_ONCE),
       run: (turns, { space }) => sayForgotten(db, space, turns),
     }),
     defineEffect({
       name: "memory.use",
       class: "mutate",
+      cost: "metered",
       isBookkeeping: true,
       input: z.array(memoryId).max(MAX_AT_ONCE),
       label: (ids) => `count a use of ${ids.length} memories`,

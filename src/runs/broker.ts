@@ -3,11 +3,16 @@ import { decode, encode } from "../base/codec.ts";
 import { AnyrtError, messageOf } from "../base/errors.ts";
 import { grouped } from "../base/measure.ts";
 import { nearest } from "../base/nearest.ts";
+import { Pace } from "../base/pace.ts";
+import { bytesOf } from "../kernel/jobs.ts";
 import type { Outcome } from "../kernel/protocol.ts";
+import { meteredStore, meteredTx } from "../store/metered.ts";
 import type { Tx } from "../store/schema.ts";
 import type { Secrets } from "../store/secrets.ts";
-import { isCutOff } from "../store/store.ts";
-import type { Effect, EffectClass, EffectContext, Policy, SyncContext } from "./effect.ts";
+import { isCutOff, type Store } from "../store/store.ts";
+import { PRICES } from "../work/prices.ts";
+import { outOfFuel, type Work } from "../work/work.ts";
+import type { Effect, EffectClass, EffectContext, EffectCost, Policy, SyncContext } from "./effect.ts";
 import { OUTCOME_UNKNOWN, OUTPUT_UNDELIVERABLE, type PendingEffect } from "./progress.ts";
 import { Waiting } from "./waits.ts";
 
@@ -24,7 +29,9 @@ export interface Passage {
   /** Returns when a person has approved. Throws if they refuse, and `Waiting` until they answer. */
   approve(tool: () => Promise<string | undefined>, input: unknown): Promise<void>;
   /** Holds one of the run's places for effects in flight. */
-  occupy<Result>(work: () => Promise<Result>): Promise<Result>;
+  occupy<Result>(cost: EffectCost, work: () => Promise<Result>): Promise<Result>;
+  /** Counts a result among the run's bytes in flight. Returns false if the run has no room, and so must end. */
+  receive(bytes: number): boolean;
   /** Returns once the outcomes of earlier writes are stored. A read may tell them to others, so they must stand. */
   storeWrites(): Promise<void>;
   /** Returns once the intent is stored, with all records before it. */
@@ -46,8 +53,11 @@ export class Broker {
   private readonly effects: Map<string, Effect>;
   private readonly secrets: Secrets;
   private readonly policy: Policy;
+  private readonly store: Store;
+  private readonly pace = new Pace();
 
-  constructor(effects: Effect[], secrets: Secrets, policy: Policy) {
+  constructor(effects: Effect[], secrets: Secrets, policy: Policy, store: Store) {
+    this.store = store;
     this.secrets = secrets;
     this.policy = policy;
     this.effects = new Map(effects.map((effect) => [effect.name, effect]));
@@ -61,29 +71,30 @@ export class Broker {
     try {
       // The intent commits first: after a crash, a write with no outcome must not run again.
       if (call.hasIntent) return { class: effectClass, label, outcome: await this.goOn(call, passage) };
+      if (!context.work.pay(PRICES.effect + (call.input?.length ?? 0) * PRICES.character)) throw outOfFuel();
       const { effect, input } = await this.admit(call, passage.grants, context, false);
       effectClass = typeof effect.class === "function" ? effect.class(input) : effect.class;
       label = (): string => effect.label?.(input) ?? labelOf(call);
       if (effect.approval) await passage.approve(async () => effect.approval?.(input, context), input);
       if ("commit" in effect) {
-        const prepared =
-          effect.prepare && (await passage.occupy(async () => effect.prepare?.(input, context)));
-        const outcome = await passage.commit(label(), async (tx) =>
-          delivered(await effect.commit(input, context, tx, prepared), context),
-        );
+        const outcome = await passage.occupy(effect.cost, async () => {
+          const prepared = await effect.prepare?.(input, context);
+          return passage.commit(label(), async (tx) =>
+            received(await effect.commit(input, context, meteredTx(tx, context.work), prepared), passage),
+          );
+        });
         return { class: effectClass, label, outcome, isRecorded: true };
       }
-      const execute = async (): Promise<Outcome> => {
+      const outcome = await passage.occupy(effect.cost, async () => {
         if (effectClass === "read") await passage.storeWrites();
         context.signal.throwIfAborted();
         if (effectClass === "mutate") await passage.intend(label());
-        return delivered(await effect.run(input, context), context);
-      };
-      return {
-        class: effectClass,
-        label,
-        outcome: await (effect.idle ? execute() : passage.occupy(execute)),
-      };
+        const output: unknown = await effect.run(input, context);
+        // Results that arrive together are encoded one slice at a time.
+        if (this.pace.pause()) await context.work.nextSlice().catch(() => {});
+        return received(output, passage);
+      });
+      return { class: effectClass, label, outcome };
     } catch (error) {
       if (error instanceof Waiting || isCutOff(error)) throw error;
       // A write that was cut off may or may not have arrived.
@@ -96,24 +107,30 @@ export class Broker {
     }
   }
 
-  private async goOn(call: PendingEffect, { context, grants }: Passage): Promise<Outcome> {
+  private async goOn(call: PendingEffect, passage: Passage): Promise<Outcome> {
+    const { context, grants } = passage;
     const admitted = await this.admit(call, grants, context, false).catch(() => undefined);
     if (!admitted?.effect.afterIntent) throw unknownOutcome(call.name);
-    return delivered(await admitted.effect.afterIntent(admitted.input, context), context);
+    return received(await admitted.effect.afterIntent(admitted.input, context), passage);
   }
 
-  /** Answers an effect that the guest blocks on. */
-  async answer(call: PendingEffect, grants: string[], context: SyncContext): Promise<Outcome> {
+  /** Answers an effect that the guest blocks on. The kernel burns what `work` is charged. */
+  async answer(
+    call: PendingEffect,
+    grants: string[],
+    run: SyncContext,
+    work: Work = this.store.work.free(),
+  ): Promise<Outcome> {
+    let outcome: Outcome;
     try {
-      const { effect, input } = await this.admit(call, grants, context, true);
-      return delivered(
-        "run" in effect ? await effect.run(input, context as EffectContext) : undefined,
-        context,
-      );
+      const { effect, input } = await this.admit(call, grants, run, true);
+      const context = { ...run, work, store: meteredStore(this.store, work) } as EffectContext;
+      outcome = delivered("run" in effect ? await effect.run(input, context) : undefined, run);
     } catch (error) {
       if (isCutOff(error)) throw error;
-      return failed(error);
+      outcome = failed(error);
     }
+    return work.fuel > 0 ? { ...outcome, fuel: work.fuel } : outcome;
   }
 
   /** An error may quote anything, so it loses every secret. A result is its effect's to scrub, which knows its source. */
@@ -174,6 +191,21 @@ function delivered(output: unknown, { limits }: SyncContext): Outcome {
     const message = `The call succeeded, but its result cannot enter the kernel. ${messageOf(error)} ${limit}`;
     return { error: { code: OUTPUT_UNDELIVERABLE, message } };
   }
+}
+
+/** The call has happened, so a lack of fuel or room for its result ends the run, and is no failure of the call's. */
+function received(output: unknown, { context, receive }: Passage): Outcome {
+  if (receive(0)) {
+    const outcome = delivered(output, context);
+    context.work.pay(bytesOf(outcome) * PRICES.character);
+    if (receive(bytesOf(outcome))) return outcome;
+  }
+  return {
+    error: {
+      code: OUTPUT_UNDELIVERABLE,
+      message: "The call succeeded, but the run had no room for its result.",
+    },
+  };
 }
 
 function failed(error: unknown): Failed {

@@ -33,7 +33,7 @@ export function conclude({ task, limits, grants }: Plan, progress: Progress): Co
     value: error ? undefined : progress.end?.value,
     output: progress.output,
     rolledBack: progress.failure?.rolledBack ?? false,
-    fuel: progress.fuel + undelivered,
+    fuel: progress.fuel + (progress.effectFuel ?? 0) + undelivered,
     // A turn itself writes only its own chat. Each of its cells lists what that one wrote.
     writes: (grants.includes("loop") ? noProgress() : progress).writes,
     notes: [...new Set([...progress.notes, ...Object.values(progress.keyedNotes ?? {})])],

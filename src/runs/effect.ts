@@ -2,10 +2,22 @@ import type { z } from "zod";
 import type { Json } from "../base/codec.ts";
 import type { Limits } from "../base/limits.ts";
 import type { Tx } from "../store/schema.ts";
+import type { Store } from "../store/store.ts";
+import type { Work } from "../work/work.ts";
 import type { ChildRequest } from "./request.ts";
 import type { RunResult } from "./result.ts";
 
 export type EffectClass = "read" | "mutate";
+
+/**
+ * How an effect's cost to the host is bounded. Each pays for its input and its result, whose sizes have limits.
+ * - `fixed`: it does no more than a moment's work, whatever the input and the stored data.
+ * - `metered`: its work grows with those, and goes through `context.store` and `context.work`. Few run at once.
+ * - `outside`: it waits for something outside the process, which its signal ends. It holds bodies by `work.holding`.
+ * - `child`: it runs a child, which draws on the run's fuel.
+ * - `idle`: it only waits, so it takes none of the run's places for effects in flight.
+ */
+export type EffectCost = "fixed" | "metered" | "outside" | "child" | "idle";
 
 /** What an effect asks of someone outside. One call may ask once for each kind. */
 export interface Question {
@@ -30,6 +42,10 @@ export interface EffectContext {
   timezone: string;
   /** Aborts when the run stops, or when the guest gives the effect up. */
   signal: AbortSignal;
+  /** Charges the run, shares the host's thread, and runs tasks on another. */
+  work: Work;
+  /** The store, with each statement charged to `work`. */
+  store: Store;
   /** The same for this call in every process, and different for every other call. */
   idempotencyKey: string;
   /** What the run had left of its limits after its last step. */
@@ -59,13 +75,14 @@ export interface EffectContext {
   interrupt(question: Question, send?: (id: string) => Promise<void>): Promise<unknown>;
 }
 
-/** All of its context that a synchronous effect may use. */
+/** What is known of a run without a call. A synchronous effect may use this, `work` and `store`. */
 export type SyncContext = Pick<EffectContext, "space" | "scope" | "limits" | "timezone">;
 
 interface EffectFields<Input> {
   name: string;
   /** A `mutate` effect runs at most once. A `read` may run again after a crash. */
   class: EffectClass | ((input: Input) => EffectClass);
+  cost: EffectCost;
   /** May be asynchronous. */
   input: z.ZodType<Input>;
   /** Adds what only the host knows to the input. The trace keeps the input as the guest gave it. */
@@ -74,8 +91,6 @@ interface EffectFields<Input> {
   grant?: string;
   /** The guest blocks for the answer, so it must be a quick read that waits for nobody. */
   sync?: boolean;
-  /** It only waits, so it takes none of the run's places for effects in flight. */
-  idle?: boolean;
   /** It keeps only a chat's own notes, so a policy that approves every write passes it. */
   isBookkeeping?: boolean;
   /** How a digest and a trace name one call. Absent: the name, and the start of the input. */

@@ -1,14 +1,17 @@
 import { decode } from "../base/codec.ts";
 import type { Config } from "../base/config.ts";
 import { AnyrtError } from "../base/errors.ts";
+import { MiB } from "../base/limits.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import { isDiskFull } from "../store/disk-space.ts";
 import { fence } from "../store/leases.ts";
-import { pack, putPacked } from "../store/packed.ts";
+import { putPacked } from "../store/packed.ts";
 import { prepared } from "../store/prepared.ts";
 import type { Tx } from "../store/schema.ts";
 import { isCutOff, type Lane, type Store } from "../store/store.ts";
+import type { HostWork } from "../work/host-work.ts";
 import type { Attendant } from "./attendant.ts";
+import type { SpaceGates } from "./back-pressure.ts";
 import type { Broker } from "./broker.ts";
 import type { Chance } from "./chance.ts";
 import { conclude } from "./conclusion.ts";
@@ -16,7 +19,7 @@ import type { Conclusion } from "./digest.ts";
 import { cancelled, sourceTooLarge, timedOut, waitsForRoom } from "./failures.ts";
 import { Flights, type FlightsHost } from "./flights.ts";
 import { parseCall } from "./guest-events.ts";
-import type { History, Standing } from "./history.ts";
+import type { History } from "./history.ts";
 import { type CommitPoint, Journal, type Tenure } from "./journal.ts";
 import type { Keeper } from "./keeper.ts";
 import type { Monitor } from "./monitor.ts";
@@ -34,7 +37,8 @@ import { closeWaitsOf, nudge, readyRoots } from "./waits.ts";
 const HEARTBEAT_MS = 1000;
 /** How long a run that is told to leave may take to finish its step and its writes. */
 const LEAVE_GRACE_MS = 10_000;
-const MAX_BACKLOG = 500;
+/** Past either, the next step waits until the records are stored. */
+const MAX_BACKLOG = { records: 500, bytes: 2 * MiB };
 /** How long a record that should be stored soon waits for a transaction that is needed anyway. */
 const SOON_MS = 2;
 /** One for all runs, since making it is a large part of a small run's cost. */
@@ -48,6 +52,8 @@ const updateRun = prepared((tx, { id, ...columns }: Ending) =>
 
 interface ExecutionHost {
   store: Store;
+  work: HostWork;
+  gates: SpaceGates;
   kernels: Kernels;
   history: History;
   keeper: Keeper;
@@ -69,17 +75,17 @@ export interface Claimed extends StoredRun, Tenure {
   isNew: boolean;
   /** It ends with this before it begins. */
   failure?: Failure;
-  /** The kernel inside the run, if an image of it is stored. */
-  standing?: Standing;
 }
 
 /** Drives one run in this process, from when it has its kernel until it ends or is parked. */
 export class Execution {
   readonly run: Claimed;
-  /** By its own steps, in this process. */
-  burnt = 0;
-  /** How much of that the quotas have been told. */
+  private stepFuel = 0;
+  private readonly effectFuelAtStart: number;
+  /** How much of what it has burnt the quotas have been told. */
   private charged = 0;
+  /** The run's bytes when it last waited for its records to be stored. */
+  private storedBytes: number;
   private readonly host: ExecutionHost;
   private readonly journal: Journal;
   private readonly seat: Seat;
@@ -101,14 +107,21 @@ export class Execution {
     this.host = host;
     this.run = run;
     this.startedAt = performance.now() - run.progress.elapsedMs;
-    this.journal = new Journal(store, run.row.id, run, (point) =>
+    // Records are stored even when the run has stopped, so this work has the runtime's signal.
+    const ofSpace = { ...store, work: host.work.begin(run.row.space, store.work.signal) };
+    this.journal = new Journal(ofSpace, run.row.id, run, (point) =>
       host.monitor.emit("commit", { runId: run.row.id, point }),
     );
-    this.seat = new Seat(kernels, history, run, this.journal, run.standing);
+    this.seat = new Seat({ kernels, history, store, work: host.work }, run, this.journal, signal);
+    this.effectFuelAtStart = run.progress.effectFuel ?? 0;
+    this.storedBytes = run.progress.bytes;
     const changed = (fault?: unknown): void => (fault ? this.halt({ fault }) : this.wake());
     const { journal } = this;
     this.flights = new Flights({
       db: store.db,
+      store,
+      work: host.work,
+      gates: host.gates,
       waits: config.waits,
       now: host.chance.now,
       timezone: config.timezone,
@@ -120,8 +133,14 @@ export class Execution {
       emit,
       child,
       changed,
+      fail: (failure) => this.halt({ failure }),
       flushSoon: () => this.flushSoon(),
     });
+  }
+
+  /** By its own steps and effects, in this process. */
+  get burnt(): number {
+    return this.stepFuel + this.flights.fuel - this.effectFuelAtStart;
   }
 
   /** A child whose parent was cut off from the store is cut off with it, and they go on together. */
@@ -135,7 +154,8 @@ export class Execution {
     if (this.grace) return;
     this.flights.ground();
     const fault = new AnyrtError("closed", "The runtime closed. The run goes on when the home is next open.");
-    this.grace = setTimeout(() => this.halt({ fault }), LEAVE_GRACE_MS);
+    const hasNothingToFinish = this.seat.isWaitingForRoom && !this.flights.isBusy;
+    this.grace = setTimeout(() => this.halt({ fault }), hasNothingToFinish ? 0 : LEAVE_GRACE_MS);
     this.wake();
   }
 
@@ -163,6 +183,7 @@ export class Execution {
     if (!this.journal.isStored) this.flushSoon();
     try {
       await this.proceed().catch((fault: unknown) => this.halt({ fault }));
+      await this.seat.hold();
       if (this.stop && "fault" in this.stop) throw this.stop.fault;
       if (this.stop && !isOver(progress)) this.journal.add({ type: "failure", failure: this.stop.failure });
       const isParked = !isOver(progress);
@@ -173,6 +194,8 @@ export class Execution {
     } finally {
       // A run that left may have reads under way.
       this.controller.abort(OVER);
+      this.flights.close();
+      this.seat.close();
       clearTimeout(this.grace);
       clearTimeout(this.soon);
       clearTimeout(deadline);
@@ -217,13 +240,16 @@ export class Execution {
   private async proceed(): Promise<void> {
     const { progress, isNew } = this.run;
     if (isOver(progress) || this.stop) return;
-    await this.seat.take(isNew, this.controller.signal);
+    await this.seat.take(isNew);
     if (progress.steps === 0) await this.begin();
-    else if (!isOver(progress)) await this.relaunch(Object.keys(progress.pending).map(Number));
+    else if (!isOver(progress)) {
+      this.seat.rest();
+      await this.relaunch(Object.keys(progress.pending).map(Number));
+    }
 
     while (!isOver(progress) && !this.stop) {
       if (this.shouldRetryWaits && !this.grace) await this.relaunch([...this.flights.waiting]);
-      else if (progress.arrived.length > 0 && !this.grace) await this.step(progress.arrived[0]);
+      else if (progress.arrived.length > 0 && !this.grace) await this.settle(progress.arrived[0] as number);
       else if (!this.flights.isBusy) return;
       else await new Promise<void>((resolve) => Object.assign(this, { wake: resolve }));
     }
@@ -239,7 +265,10 @@ export class Execution {
     const { task, limits } = this.run.plan;
     if (task.kind === "cell" && !this.run.progress.script) {
       if (task.isTooLarge) return this.journal.add({ type: "failure", failure: sourceTooLarge(limits) });
-      const compiled = await this.host.kernels.compile(task.source, this.controller.signal);
+      const compiled = await this.host.kernels.compile(task.source, {
+        space: this.run.row.space,
+        signal: this.controller.signal,
+      });
       if ("fault" in compiled) {
         return this.journal.add({
           type: "failure",
@@ -263,6 +292,12 @@ export class Execution {
     };
   }
 
+  private async settle(n: number): Promise<void> {
+    await this.seat.take(false);
+    if (isOver(this.run.progress)) return;
+    await this.step(n);
+  }
+
   private async step(settles: number | undefined): Promise<void> {
     const { row, plan, progress } = this.run;
     const { chance } = this.host;
@@ -272,6 +307,7 @@ export class Execution {
       at: Math.max(chance.now(), progress.lastStepAt),
       ticks: chance.isClockReal ? "live" : undefined,
       elapsedMs: 0,
+      effectFuel: this.flights.fuel || undefined,
     };
     const { record, state } = await takeStep(
       this.host.kernels,
@@ -289,20 +325,26 @@ export class Execution {
     }
     record.elapsedMs = Math.round(performance.now() - this.startedAt);
     this.journal.add(record);
-    this.burnt += record.fuel;
+    this.stepFuel += record.fuel;
+    if (settles !== undefined) this.flights.settled(settles);
     if (record.failure) return;
     this.seat.moveTo(state, record.fuel);
+    if (!isOver(progress)) this.seat.rest();
     if (!this.journal.isStored && record.events.some(({ type }) => type === "effect"))
       await this.journal.flush();
     for (const event of record.events) {
       if (event.type === "effect") this.flights.launch(event.n);
       if (event.type === "abort") this.flights.abort(event.n);
     }
-    if (this.journal.backlog > MAX_BACKLOG) await this.journal.flush();
+    if (this.journal.backlog > MAX_BACKLOG.records || progress.bytes - this.storedBytes > MAX_BACKLOG.bytes) {
+      this.storedBytes = progress.bytes;
+      await this.journal.flush();
+    }
   }
 
   private async park(): Promise<Conclusion> {
     const { row } = this.run;
+    this.flights.recordCharges();
     const write = await this.seat.park();
     return this.store("suspended", async (tx) => {
       await write?.(tx);
@@ -318,6 +360,7 @@ export class Execution {
     if (hadEffects) await this.host.cancelChildren();
     // A write to our own store may be about to commit, and then belongs in the result.
     await this.journal.idle();
+    this.flights.recordCharges();
     const { write, remember } = this.seat.leave(progress.failure?.rolledBack ?? false, this.host.keeper);
     const conclusion = await this.store("ended", async (tx) => {
       await write?.(tx);
@@ -325,7 +368,7 @@ export class Execution {
       if (row.parent_id !== null && !isNew && (await getRun(tx, row.id)).cancel_requested)
         await nudge(tx, row.parent_id, row.root_id);
     });
-    await remember();
+    remember();
     return conclusion;
   }
 
@@ -337,7 +380,7 @@ export class Execution {
     // A stream in another process ends as soon as it sees the result.
     await this.host.flushEvents();
     const conclusion = conclude(plan, progress);
-    const packed = await pack(conclusion);
+    const packed = await this.journal.pack(conclusion);
     const isEnded = state === "ended";
     const status = conclusion.error ? "error" : "ok";
     const attendant = isEnded ? this.host.attendant : undefined;

@@ -39,6 +39,25 @@ export function tooManyEffects({ effects }: Limits): Failure {
   );
 }
 
+export function tooCostlyEffects({ fuel }: Limits): Failure {
+  const advice = "Narrow its queries, simplify their patterns, or read and write less in one cell.";
+  return limit(
+    "out_of_fuel",
+    `The run burnt all its ${grouped(fuel)} fuel, most of it in calls to the host. ${advice}`,
+  );
+}
+
+export function movedTooMuch({ traceBytes }: Limits): Failure {
+  return limit(
+    "too_large",
+    `The run's effects moved more than ${grouped(traceBytes)} bytes. Use several cells.`,
+  );
+}
+
+export function tooMuchInFlight(cause: string): Failure {
+  return limit("too_large", cause);
+}
+
 export function tooFull({ memoryMiB }: Limits): Failure {
   const share = `${FULL_SHARE * 100}% of the kernel's ${memoryMiB} MiB`;
   return limit(
@@ -72,10 +91,7 @@ export function stopped({ reason, detail }: NonNullable<StepReport["stop"]>, lim
         `The kernel needed more than its ${limits.memoryMiB} MiB. Hold less data at once.`,
       );
     case "too_large":
-      return limit(
-        reason,
-        `The run's effects moved more than ${grouped(limits.traceBytes)} bytes. Use several cells.`,
-      );
+      return movedTooMuch(limits);
     case "interrupted":
       return cancelled();
     case "stack_overflow":

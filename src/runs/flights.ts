@@ -1,26 +1,33 @@
-import pLimit from "p-limit";
 import { decode } from "../base/codec.ts";
-import { AnyrtError } from "../base/errors.ts";
+import { AnyrtError, messageOf } from "../base/errors.ts";
 import { derivedId } from "../base/ids.ts";
 import type { Outcome } from "../kernel/protocol.ts";
+import { meteredStore } from "../store/metered.ts";
+import type { Store } from "../store/store.ts";
+import type { HostWork } from "../work/host-work.ts";
+import type { Tank, Work } from "../work/work.ts";
+import { BackPressure, type SpaceGates } from "./back-pressure.ts";
 import { type Broker, labelOf, type Passage, type Passed } from "./broker.ts";
 import type { EffectContext } from "./effect.ts";
+import { movedTooMuch, tooMuchInFlight } from "./failures.ts";
 import type { Monitor } from "./monitor.ts";
 import { approve, interrupt, type PauseHost, sleepUntil } from "./pauses.ts";
 import { hasNote, type PendingEffect } from "./progress.ts";
-import { type OutcomeRecord, scopeOf, syncContextOf } from "./records.ts";
+import { type Failure, type OutcomeRecord, scopeOf, syncContextOf } from "./records.ts";
 import type { ChildRequest } from "./request.ts";
 import type { RunResult } from "./result.ts";
 import { hasWritten, storedConclusion } from "./stored-result.ts";
 import { getRun } from "./stored-run.ts";
 import { Waiting } from "./waits.ts";
 
-const MAX_IN_FLIGHT = 256;
 const MAX_TOLD = 100;
 /** A child leaves its parent this share of the fuel, to deal with its failure. */
 const PARENT_SHARE = 0.1;
 
 export interface FlightsHost extends PauseHost {
+  store: Store;
+  work: HostWork;
+  gates: SpaceGates;
   broker: Broker;
   monitor: Monitor;
   now(): number;
@@ -37,6 +44,8 @@ export interface FlightsHost extends PauseHost {
   ): Promise<RunResult>;
   /** Something has an outcome now, or has begun to wait. With an error: the run cannot go on. */
   changed(error?: unknown): void;
+  /** Ends the run with a limit's error. */
+  fail(failure: Failure): void;
   flushSoon(): void;
 }
 
@@ -51,19 +60,34 @@ interface Flight {
 export class Flights {
   /** The effects that threw `Waiting`. */
   readonly waiting = new Set<number>();
+  /** What all the run's effects have been charged, those in flight too. */
+  fuel: number;
   private readonly host: FlightsHost;
   private readonly active = new Map<number, Flight>();
   /** The active effects that have begun a write or a child, and so must be seen to their end. */
   private readonly committed = new Set<number>();
   private isGrounded = false;
-  private readonly occupy = pLimit(MAX_IN_FLIGHT);
+  private readonly pressure: BackPressure;
+  private readonly tank: Tank;
+  /** Why the run must end, once it has more in flight than it may. */
+  private overflow: Failure | undefined;
   /** The fuel that is set aside for each effect's child. */
   private readonly reserved = new Map<number, number>();
   private lastWrite: OutcomeRecord | undefined;
   private told = 0;
 
   constructor(host: FlightsHost) {
+    const { row, plan } = host.run;
+    const { progress } = host.journal;
     this.host = host;
+    this.pressure = new BackPressure(host.gates.join(row.space), host.work.budget.bodiesOf(row.space));
+    this.fuel = progress.effectFuel ?? 0;
+    this.tank = {
+      left: () => plan.limits.fuel - progress.fuel - this.fuel,
+      draw: (fuel) => {
+        this.fuel += fuel;
+      },
+    };
     host.signal.addEventListener("abort", () => {
       for (const { controller } of this.active.values()) controller.abort(host.signal.reason);
     });
@@ -82,6 +106,10 @@ export class Flights {
   launch(n: number): void {
     const call = this.host.journal.progress.pending[n];
     if (!call || call.outcome || this.active.has(n) || this.host.signal.aborted || this.isGrounded) return;
+    if (!this.fits(() => this.pressure.holdInput(n, call.input?.length ?? 0))) {
+      this.failIfOverfull();
+      return;
+    }
     const controller = new AbortController();
     if (call.isAborted) controller.abort(givenUp());
     this.waiting.delete(n);
@@ -105,8 +133,30 @@ export class Flights {
   }
 
   answer(name: string, input: string | undefined): Promise<Outcome> {
-    const { row, plan } = this.host.run;
-    return this.host.broker.answer({ name, input }, plan.grants, syncContextOf(row.space, plan));
+    const { run, broker, signal } = this.host;
+    const { space } = run.row;
+    // The kernel burns this fuel as part of its step, so nothing is drawn here.
+    const work: Work = this.host.work.begin(space, signal, {
+      left: () => this.tank.left() - work.fuel,
+      draw: () => {},
+    });
+    return broker.answer({ name, input }, run.plan.grants, syncContextOf(space, run.plan), work);
+  }
+
+  /** The kernel has been given this effect's outcome. */
+  settled(n: number): void {
+    this.pressure.settled(n);
+  }
+
+  /** Records what was charged to effects that have no outcome. Call it once none can get one. */
+  recordCharges(): void {
+    const { journal } = this.host;
+    const fuel = this.fuel - (journal.progress.effectFuel ?? 0);
+    if (fuel > 0) journal.add({ type: "charge", fuel });
+  }
+
+  close(): void {
+    this.pressure.close();
   }
 
   /** Children end promptly once the run's signal has aborted. Their fuel and writes belong in its result. */
@@ -118,8 +168,12 @@ export class Flights {
     const { broker, journal } = this.host;
     const extra: Pick<OutcomeRecord, "child"> = {};
     const startedAt = performance.now();
+    const work = this.host.work.begin(this.host.run.row.space, signal, this.tank);
     try {
-      const passed = await broker.pass(call, this.passageOf(n, this.contextOf(n, signal, extra)));
+      const turn = this.pressure.turnToCheck(call.input?.length ?? 0, work);
+      if (turn) await turn;
+      if (this.host.signal.aborted) return;
+      const passed = await broker.pass(call, this.passageOf(n, this.contextOf(n, work, extra)));
       const { outcome, isRecorded } = passed;
       const [failed, ms] = ["error" in outcome, performance.now() - startedAt];
       this.host.monitor.emit("effect", { name: call.name, class: passed.class, failed, ms });
@@ -132,6 +186,7 @@ export class Flights {
         at: Date.now(),
         class: passed.class,
         outcome,
+        fuel: work.fuel,
         ...extra,
       };
       journal.add(record);
@@ -143,7 +198,27 @@ export class Flights {
     } catch (error) {
       if (!(error instanceof Waiting)) throw error;
       this.waiting.add(n);
+    } finally {
+      this.failIfOverfull();
     }
+  }
+
+  /** `hold` throws if the working space has too much in flight. */
+  private fits(hold: () => void): boolean {
+    if (this.overflow) return false;
+    try {
+      hold();
+    } catch (error) {
+      this.overflow = tooMuchInFlight(messageOf(error));
+    }
+    const { limits } = this.host.run.plan;
+    if (this.host.journal.progress.bytes + this.pressure.resultBytes > limits.traceBytes)
+      this.overflow = movedTooMuch(limits);
+    return this.overflow === undefined;
+  }
+
+  private failIfOverfull(): void {
+    if (this.overflow) this.host.fail(this.overflow);
   }
 
   private tell(name: string, { label, outcome, class: effectClass }: Passed): void {
@@ -158,7 +233,8 @@ export class Flights {
     return {
       context,
       grants: run.plan.grants,
-      occupy: this.occupy,
+      occupy: (cost, work) => this.pressure.occupy(cost, work),
+      receive: (bytes) => this.fits(() => this.pressure.holdResult(n, bytes)),
       approve: (tool, input) => approve({ ...this.host, n, signal: context.signal }, tool, input),
       storeWrites: async () => {
         if (this.lastWrite && journal.owes(this.lastWrite)) await journal.flush();
@@ -180,7 +256,7 @@ export class Flights {
             outcome = await write(tx);
             return [
               { type: "intent", n, label },
-              { type: "outcome", n, at: Date.now(), class: "mutate", outcome },
+              { type: "outcome", n, at: Date.now(), class: "mutate", outcome, fuel: context.work.fuel },
             ];
           },
           "own write",
@@ -196,7 +272,8 @@ export class Flights {
     this.committed.add(n);
   }
 
-  private contextOf(n: number, signal: AbortSignal, extra: Pick<OutcomeRecord, "child">): EffectContext {
+  private contextOf(n: number, work: Work, extra: Pick<OutcomeRecord, "child">): EffectContext {
+    const { signal } = work;
     const { db, run } = this.host;
     const { row, plan } = run;
     return {
@@ -207,10 +284,12 @@ export class Flights {
       limits: plan.limits,
       timezone: plan.timezone ?? this.host.timezone,
       signal,
+      work,
+      store: meteredStore(this.host.store, work),
       now: this.host.now,
       left: () => {
-        const { fuel, elapsedMs } = this.host.journal.progress;
-        return { fuel: plan.limits.fuel - fuel, timeoutMs: plan.limits.timeoutMs - elapsedMs };
+        const { elapsedMs } = this.host.journal.progress;
+        return { fuel: this.tank.left(), timeoutMs: plan.limits.timeoutMs - elapsedMs };
       },
       note: (text, key) => {
         const { journal } = this.host;
@@ -249,7 +328,7 @@ export class Flights {
     await journal.flush();
     const reserve = (wanted: number): number => {
       const others = [...this.reserved.values()].reduce((sum, fuel) => sum + fuel, 0);
-      const left = (run.plan.limits.fuel - journal.progress.fuel - others) * (1 - PARENT_SHARE);
+      const left = (this.tank.left() - others) * (1 - PARENT_SHARE);
       const fuel = Math.max(1, Math.min(wanted, Math.floor(left / this.sharers(n, request))));
       this.reserved.set(n, fuel);
       return fuel;

@@ -1,15 +1,15 @@
 import type { SelectQueryBuilder } from "kysely";
 import { LRUCache } from "lru-cache";
 import { AnyrtError } from "../base/errors.ts";
-import { MiB } from "../base/limits.ts";
 import type { Engine } from "../kernel/engine.ts";
 import { replayCostOf } from "../kernel/jobs.ts";
-import type { KernelState, Kernels } from "../kernel/kernels.ts";
+import { bytesHeldBy, type KernelState, type Kernels } from "../kernel/kernels.ts";
 import { unpack } from "../store/packed.ts";
 import type { Db, Tables } from "../store/schema.ts";
+import type { Holding } from "../work/memory-budget.ts";
 import { follow } from "./follow.ts";
-import { readImage } from "./images.ts";
-import { readRecords } from "./journal.ts";
+import { imageBytesOf, readImage } from "./images.ts";
+import { readRecords, recordsOf } from "./journal.ts";
 import { advance, isOver, noProgress, type Progress } from "./progress.ts";
 import type { TraceRecord } from "./records.ts";
 import { type Course, stepOf } from "./step.ts";
@@ -30,16 +30,25 @@ export interface Standing {
   debt: number;
 }
 
+/** How a kernel is fetched from the store. */
+export interface Fetching {
+  signal?: AbortSignal;
+  /** Is awaited before an image of this size is read. */
+  room?(bytes: number): Promise<void>;
+}
+
 type Checkpoint = Tables["checkpoints"] & Pick<Tables["images"], "engine" | "chunks">;
 
 /** Finds out what a kernel held at some point, from stored images and the traces between them. */
 export class History {
   private readonly db: Db;
   private readonly kernels: Kernels;
-  private readonly recent = new LRUCache<string, Standing & { ordinal: number; id: string }>({
+  private readonly recent = new LRUCache<
+    string,
+    Standing & { ordinal: number; id: string; holding: Holding }
+  >({
     max: 32,
-    maxSize: 512 * MiB,
-    sizeCalculation: ({ state }) => state.image?.length ?? 1,
+    dispose: ({ holding }) => this.kernels.budget.close(holding),
   });
 
   constructor(db: Db, kernels: Kernels) {
@@ -47,8 +56,12 @@ export class History {
     this.kernels = kernels;
   }
 
-  remember({ id, kernel_id, ordinal }: RunRow, { state, debt }: Standing): void {
-    this.recent.set(kernel_id, { state, debt: debt + RUN_COST, ordinal, id });
+  remember({ id, kernel_id, ordinal, space }: RunRow, { state, debt }: Standing): void {
+    const { budget } = this.kernels;
+    const holding = { space, bytes: 0 };
+    this.recent.set(kernel_id, { state, debt: debt + RUN_COST, ordinal, id, holding });
+    budget.set(holding, bytesHeldBy(state));
+    budget.rest(holding, { isCheap: true, putAway: () => this.forget(kernel_id) });
   }
 
   forget(kernelId: string): void {
@@ -60,14 +73,14 @@ export class History {
   }
 
   /** The kernel as `run` found it. Throws `diverged` or `pruned` if its engine is gone and it cannot be rebuilt. */
-  async before(run: RunRow, signal?: AbortSignal): Promise<Standing> {
+  async before(run: RunRow, { signal, room }: Fetching = {}): Promise<Standing> {
     const recent = this.recent.get(run.kernel_id);
     // Its space may have been removed and made again, with a kernel of the same name.
     const isStored = (id: string): Promise<unknown> =>
       this.db.selectFrom("runs").select("id").where("id", "=", id).executeTakeFirst();
     if (recent?.ordinal === run.ordinal - 1 && (await isStored(recent.id))) return recent;
     const { base, runs } = await this.lineage(run, "latest");
-    let standing = await this.from(base);
+    let standing = await this.from(base, room);
     for (const row of runs) {
       const { state, debt } = await this.through(standing, await withPlan(this.db, row), signal);
       standing = { state, debt: debt + RUN_COST };
@@ -76,8 +89,8 @@ export class History {
   }
 
   /** The kernel at the base of a lineage. If the engine is gone, that base is empty, and this release's stands in. */
-  async from(base: Checkpoint): Promise<Standing> {
-    if (await this.kernels.engineOf(base.engine)) return this.after(base);
+  async from(base: Checkpoint, room?: Fetching["room"]): Promise<Standing> {
+    if (await this.kernels.engineOf(base.engine)) return this.after(base, room);
     return { state: this.kernels.boot, debt: Number.POSITIVE_INFINITY };
   }
 
@@ -114,21 +127,25 @@ export class History {
     return { base, runs };
   }
 
-  /** How far an unfinished run had come, and its kernel, if the image stored with it can be used. */
-  async resume({ row, plan }: StoredRun): Promise<{ progress: Progress; standing?: Standing }> {
-    const parked = await this.checkpoints(row.kernel_id)
-      .where("ordinal", "=", row.ordinal)
-      .executeTakeFirst();
-    const progress = parked?.progress ? await unpack<Progress>(this.db, parked.progress) : noProgress();
-    const records = await readRecords(this.db, row.id, progress.records);
-    if (!parked || !(await this.kernels.engineOf(parked.engine))) {
-      for (const record of records) advance(progress, record);
-      return { progress };
+  /** How far an unfinished run has come, by what is stored: at the end, or just after so many steps. */
+  async progressOf({ row }: StoredRun, steps: number = Number.POSITIVE_INFINITY): Promise<Progress> {
+    const inside = await this.checkpointInside(row);
+    const progress = inside?.progress ? await unpack<Progress>(this.db, inside.progress) : noProgress();
+    for await (const record of recordsOf(this.db, row.id, progress.records)) {
+      if (progress.steps >= steps) break;
+      advance(progress, record);
     }
-    return {
-      progress,
-      standing: this.append(await this.open(parked), { space: row.space, plan, progress }, records),
-    };
+    return progress;
+  }
+
+  /** The kernel after all that `run` has recorded, if an image from inside the run is stored and can be used. */
+  async inside({ row, plan }: StoredRun, room?: Fetching["room"]): Promise<Standing | undefined> {
+    const inside = await this.checkpointInside(row);
+    if (!inside?.progress || !(await this.kernels.engineOf(inside.engine))) return undefined;
+    const from = await this.open(inside, room);
+    const progress = await unpack<Progress>(this.db, inside.progress);
+    const records = await readRecords(this.db, row.id, progress.records);
+    return this.append(from, { space: row.space, plan, progress }, records);
   }
 
   /** The kernel after all that `run` has recorded. On the run's own engine, nothing is executed until it is used. */
@@ -163,17 +180,25 @@ export class History {
   }
 
   /** The kernel at the end of the checkpoint's run. */
-  private async after(base: Checkpoint): Promise<Standing> {
-    if (base.progress === null) return this.open(base);
+  private async after(base: Checkpoint, room: Fetching["room"]): Promise<Standing> {
+    if (base.progress === null) return this.open(base, room);
     const query = this.db.selectFrom("runs").selectAll().where("kernel_id", "=", base.kernel_id);
     const row = await query.where("ordinal", "=", base.ordinal).executeTakeFirstOrThrow();
-    return (await this.resume(await withPlan(this.db, row))).standing as Standing;
+    return (await this.inside(await withPlan(this.db, row), room)) as Standing;
   }
 
-  private async open({ image_id, engine: tag, chunks }: Checkpoint): Promise<Standing> {
+  private async open(
+    { image_id, engine: tag, chunks }: Checkpoint,
+    room: Fetching["room"],
+  ): Promise<Standing> {
     if (image_id === this.kernels.engine.bootId) return { state: this.kernels.boot, debt: 0 };
     const engine = (await this.kernels.engineOf(tag)) as Engine;
+    await room?.(imageBytesOf(chunks));
     return { state: this.kernels.fromImage(engine, await readImage(this.db, chunks)), debt: 0 };
+  }
+
+  private checkpointInside({ kernel_id, ordinal }: RunRow): Promise<Checkpoint | undefined> {
+    return this.checkpoints(kernel_id).where("ordinal", "=", ordinal).executeTakeFirst();
   }
 
   private checkpoints(kernelId: string): SelectQueryBuilder<Tables, "checkpoints" | "images", Checkpoint> {

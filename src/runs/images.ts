@@ -1,9 +1,11 @@
-import { webcrypto } from "node:crypto";
+import { createHash } from "node:crypto";
 import { sha256 } from "../base/ids.ts";
 import type { BuiltEngine } from "../kernel/engine.ts";
-import { type Chunked, chunk, putBlobs, readChunks } from "../store/blobs.ts";
+import { type Chunked, chunk, putBlobs, readChunks, stageBlobs } from "../store/blobs.ts";
 import { prepared } from "../store/prepared.ts";
 import type { Db, Tables, Tx } from "../store/schema.ts";
+import type { Store } from "../store/store.ts";
+import type { Work } from "../work/work.ts";
 
 const CHUNK_BYTES = 128 * 1024;
 
@@ -18,9 +20,25 @@ export function imageId(engineTag: string, imageHash: string): string {
 }
 
 /** Hashes and compresses an image, which takes too long to do inside a transaction. */
-export async function prepareImage(engine: string, image: Uint8Array): Promise<PreparedImage> {
-  const hash = Buffer.from(await webcrypto.subtle.digest("SHA-256", image)).toString("hex");
-  return { id: imageId(engine, hash), engine, ...(await chunk(image, CHUNK_BYTES)) };
+async function prepareImage(engine: string, image: Uint8Array, work?: Work): Promise<PreparedImage> {
+  const hash = createHash("sha256");
+  for (let start = 0; start < image.length; start += CHUNK_BYTES) {
+    await work?.pause();
+    hash.update(image.subarray(start, start + CHUNK_BYTES));
+  }
+  return { id: imageId(engine, hash.digest("hex")), engine, ...(await chunk(image, CHUNK_BYTES, work)) };
+}
+
+/** Does all the slow work, in the slices of the store's job, so that `putImage` is quick. */
+export async function stageImage(store: Store, engine: string, image: Uint8Array): Promise<PreparedImage> {
+  const prepared = await prepareImage(engine, image, store.work);
+  await stageBlobs(store, prepared.blobs);
+  return prepared;
+}
+
+/** To within a chunk. */
+export function imageBytesOf(chunks: string): number {
+  return (JSON.parse(chunks) as string[]).length * CHUNK_BYTES;
 }
 
 const selectImage = prepared((db, { id }: { id: string }) =>

@@ -1,4 +1,5 @@
 import { AnyrtError } from "../base/errors.ts";
+import { stageBlobs } from "../store/blobs.ts";
 import { isDiskFull } from "../store/disk-space.ts";
 import { filesIn, holdFiles } from "../store/files.ts";
 import { fence, type Lease } from "../store/leases.ts";
@@ -125,6 +126,13 @@ export class Journal {
     });
   }
 
+  /** Gets a value ready to be stored with `putPacked`, in slices and with its large parts stored ahead. */
+  async pack(value: unknown): Promise<Packed> {
+    const packed = await pack(value, this.store.work);
+    await stageBlobs(this.store, packed.blobs);
+    return packed;
+  }
+
   /** Returns once the commits asked for so far are over. */
   async idle(): Promise<void> {
     await this.lastCommit;
@@ -148,7 +156,7 @@ export class Journal {
     if (this.isReleased) throw new AnyrtError("lease_lost", "The run has left this process.");
     const then = LEAVING.includes(point) ? "release" : "renew";
     const taken = [...this.unwritten];
-    const packed = await pack(taken);
+    const packed = await this.pack(taken);
     const startedAt = Date.now();
     const later = await this.store.writeUnflushed(
       async (tx) => {
@@ -185,6 +193,13 @@ function filesGivenBy(record: TraceRecord): string[] {
 }
 
 export async function readRecords(db: Db, runId: string, from = 0): Promise<TraceRecord[]> {
+  const records: TraceRecord[] = [];
+  for await (const record of recordsOf(db, runId, from)) records.push(record);
+  return records;
+}
+
+/** Holds the large values of one batch at a time. */
+export async function* recordsOf(db: Db, runId: string, from = 0): AsyncGenerator<TraceRecord> {
   const rows = await db
     .selectFrom("records")
     .select(["seq", "body"])
@@ -192,10 +207,5 @@ export async function readRecords(db: Db, runId: string, from = 0): Promise<Trac
     .where("seq", ">", from)
     .orderBy("seq")
     .execute();
-  const records: TraceRecord[] = [];
-  for (const { seq, body } of rows) {
-    const batch = await unpack<TraceRecord[]>(db, body);
-    for (const record of batch.slice(from - seq)) records.push(record);
-  }
-  return records;
+  for (const { seq, body } of rows) yield* (await unpack<TraceRecord[]>(db, body)).slice(from - seq);
 }

@@ -2,41 +2,53 @@
 // lead to the same state, so a crash in between only makes the kernel slower to open.
 
 import { messageOf } from "../base/errors.ts";
-import type { KernelState, Kernels } from "../kernel/kernels.ts";
+import { bytesHeldBy, type KernelState, type Kernels } from "../kernel/kernels.ts";
 import type { Tx } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
-import { prepareImage, putCheckpoint, putImage } from "./images.ts";
+import type { HostWork } from "../work/host-work.ts";
+import type { Holding } from "../work/memory-budget.ts";
+import { putCheckpoint, putImage, stageImage } from "./images.ts";
 import { findRun, type RunRow } from "./stored-run.ts";
 
 const DELAY_MS = 250;
-/** Each holds an image in memory, so past this many, runs do wait. */
-const MAX_PENDING = 8;
 const RELEASES_PER_WRITE = 500;
+
+/** It counts against its space's memory, so runs that make images faster than they are stored come to wait. */
+interface Pending {
+  row: RunRow;
+  state: KernelState;
+  holding: Holding;
+}
 
 export class Keeper {
   private readonly store: Store;
   private readonly kernels: Kernels;
+  private readonly work: HostWork;
   /** By kernel. A later state takes the place of an earlier one. */
-  private readonly pending = new Map<string, { row: RunRow; state: KernelState }>();
+  private readonly pending = new Map<string, Pending>();
   private dropped: string[] = [];
   private timer: NodeJS.Timeout | undefined;
   private flushing: Promise<void> = Promise.resolve();
 
-  constructor(store: Store, kernels: Kernels) {
+  constructor(store: Store, kernels: Kernels, work: HostWork) {
+    this.work = work;
     this.store = store;
     this.kernels = kernels;
   }
 
   /** `state` is the kernel after the run of `row`, whose end is stored. */
-  async keep(row: RunRow, state: KernelState): Promise<void> {
-    this.pending.set(row.kernel_id, { row, state });
+  keep(row: RunRow, state: KernelState): void {
+    const holding = { space: row.space, bytes: 0 };
+    this.forget(row.kernel_id);
+    this.pending.set(row.kernel_id, { row, state, holding });
+    void this.work.budget.withdraw(holding);
+    this.work.budget.set(holding, bytesHeldBy(state));
     this.flushLater();
-    if (this.pending.size > MAX_PENDING) await this.flush();
   }
 
   /** Nothing will open this kernel again, so retention may remove it. */
   drop(kernelId: string): void {
-    this.pending.delete(kernelId);
+    this.forget(kernelId);
     this.dropped.push(kernelId);
     this.flushLater();
   }
@@ -46,11 +58,21 @@ export class Keeper {
     this.timer = undefined;
     this.flushing = this.flushing.then(async () => {
       for (const kernelId of [...this.pending.keys()]) {
-        await this.save(kernelId).catch(warn);
+        const next = this.pending.get(kernelId);
+        if (!next) continue;
+        this.pending.delete(kernelId);
+        await this.save(next).catch(warn);
+        this.work.budget.close(next.holding);
       }
       await this.release().catch(warn);
     });
     return this.flushing;
+  }
+
+  private forget(kernelId: string): void {
+    const pending = this.pending.get(kernelId);
+    if (pending) this.work.budget.close(pending.holding);
+    this.pending.delete(kernelId);
   }
 
   private flushLater(): void {
@@ -66,11 +88,10 @@ export class Keeper {
     }
   }
 
-  private async save(kernelId: string): Promise<void> {
-    const { row, state } = this.pending.get(kernelId) ?? {};
-    if (!row || !state) return;
-    this.pending.delete(kernelId);
-    const image = await prepareImage(state.engine.tag, await this.kernels.imageOf(state));
+  private async save({ row, state }: Pending): Promise<void> {
+    const { space, kernel_id: kernelId } = row;
+    const store = { ...this.store, work: this.work.begin(space, this.store.work.signal) };
+    const image = await stageImage(store, state.engine.tag, await this.kernels.imageOf(state, { space }));
     const place = { kernel_id: kernelId, ordinal: row.ordinal };
     await this.store.writeUnflushed(
       async (tx) => {

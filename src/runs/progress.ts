@@ -1,3 +1,4 @@
+import { bytesOf } from "../kernel/jobs.ts";
 import type { Ending, Outcome } from "../kernel/protocol.ts";
 import type { CellScript } from "../language/script.ts";
 import type { Failure, GuestEvent, OutcomeRecord, StepRecord, TraceRecord } from "./records.ts";
@@ -36,6 +37,8 @@ export interface Progress {
   script?: CellScript;
   /** Of its own steps, and of the children whose outcome it has been given. */
   fuel: number;
+  /** What its effects were charged. Absent: nothing. */
+  effectFuel?: number;
   bytes: number;
   elapsedMs: number;
   lastStepAt: number;
@@ -75,11 +78,6 @@ export function isOver({ end, failure }: Progress): boolean {
   return end !== undefined || failure !== undefined;
 }
 
-export function bytesOf(outcome: Outcome | undefined): number {
-  if (!outcome) return 0;
-  return "error" in outcome ? outcome.error.message.length : (outcome.value?.length ?? 0);
-}
-
 export function advance(progress: Progress, record: TraceRecord): void {
   progress.records += 1;
   switch (record.type) {
@@ -97,6 +95,10 @@ export function advance(progress: Progress, record: TraceRecord): void {
       break;
     case "outcome":
       addOutcome(progress, record);
+      progress.effectFuel = (progress.effectFuel ?? 0) + (record.fuel ?? 0);
+      break;
+    case "charge":
+      progress.effectFuel = (progress.effectFuel ?? 0) + record.fuel;
       break;
     case "failure":
       progress.failure = record.failure;

@@ -58,6 +58,8 @@ export interface StepRecord {
   /** The effect whose outcome the guest was given. Absent in the first step. */
   settles?: number;
   fuel: number;
+  /** What the run's effects had been charged when the step began. Absent: nothing. */
+  effectFuel?: number;
   /** In the first step: the kernel's live bytes before it. */
   liveBytes?: number;
   /** Wall time so far, without the time spent suspended. */
@@ -74,6 +76,8 @@ export interface OutcomeRecord {
   /** Absent if the effect was refused before that was known. */
   class?: EffectClass;
   outcome: Outcome;
+  /** What the host charged for it. Absent in runs of format 11. */
+  fuel?: number;
   /** `write` is the label under which the call is listed, if the child wrote something. */
   child?: { runId: string; fuel: number; write?: string };
 }
@@ -86,4 +90,6 @@ export type TraceRecord =
   /** A write is about to be executed. */
   | { type: "intent"; n: number; label: string }
   | OutcomeRecord
+  /** For the effects that were cut off or began to wait, and so have no outcome to carry it. */
+  | { type: "charge"; fuel: number }
   | { type: "failure"; failure: Failure };

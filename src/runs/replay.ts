@@ -103,7 +103,9 @@ export class Replay {
     const reached = this.reached.get(row.kernel_id);
     if (reached?.ordinal === row.ordinal - 1) return reached.state;
     try {
-      return (await this.editedBefore(row)) ?? (await this.history.before(row, this.signal)).state;
+      return (
+        (await this.editedBefore(row)) ?? (await this.history.before(row, { signal: this.signal })).state
+      );
     } catch (error) {
       if (!(error instanceof AnyrtError && error.code === "pruned")) throw error;
       const message = `Run ${row.id} was made by an engine that this home lacks, and its kernel cannot be rebuilt.`;

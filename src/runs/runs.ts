@@ -6,7 +6,9 @@ import { orderedId } from "../base/ids.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import type { Db } from "../store/schema.ts";
 import type { Cluster, Store } from "../store/store.ts";
+import type { HostWork } from "../work/host-work.ts";
 import type { Attend } from "./attendant.ts";
+import { SpaceGates } from "./back-pressure.ts";
 import type { Broker } from "./broker.ts";
 import type { Chance } from "./chance.ts";
 import { claimStored, type Newcomer, newcomerOf, planOf } from "./claims.ts";
@@ -43,6 +45,7 @@ const ALWAYS_LOGGED = ["progress", "status", "interrupt", "interrupt_end"];
 
 interface RunsParts {
   store: Store;
+  work: HostWork;
   kernels: Kernels;
   broker: Broker;
   config: Config;
@@ -71,6 +74,7 @@ export class Runs {
   private readonly parts: RunsParts;
   private readonly entrance: Entrance;
   private readonly live = new Map<string, { execution: Execution; stop(): void }>();
+  private readonly gates = new SpaceGates();
   private readonly underWay = new Set<Promise<unknown>>();
   private readonly closing = new AbortController();
 
@@ -78,7 +82,7 @@ export class Runs {
     this.parts = parts;
     setMaxListeners(0, this.closing.signal);
     this.history = new History(parts.store.db, parts.kernels);
-    this.keeper = new Keeper(parts.store, parts.kernels);
+    this.keeper = new Keeper(parts.store, parts.kernels, parts.work);
     this.entrance = new Entrance({
       ...parts,
       closing: this.closing.signal,
@@ -196,6 +200,7 @@ export class Runs {
     const { config, chance, tools } = this.parts;
     const { kernel = ownKernel(), timezone = config.timezone } = request;
     const { fresh = false } = kernel;
+    this.parts.work.slices.noteRunOf(request.space);
     const limits = { ...config.limits, ...request.limits };
     const plan = planOf(request, { fresh, limits, seed: chance.seed(), timezone, tools });
     return this.entrance.start(newcomerOf(id, { ...request, kernel }, plan, parent), request);
@@ -267,7 +272,10 @@ export class Runs {
       }
       if (claim.type === "claimed") {
         const run = await withPlan(this.db, claim.row);
-        return this.drive({ ...claim, ...run, ...(await this.history.resume(run)), isNew: false }, listeners);
+        return this.drive(
+          { ...claim, ...run, progress: await this.history.progressOf(run), isNew: false },
+          listeners,
+        );
       }
       if (!this.live.has(id)) this.refuseIfClosing();
       await this.pause(stored.kernel_id);
@@ -313,6 +321,7 @@ export class Runs {
         ...this.parts,
         history: this.history,
         keeper: this.keeper,
+        gates: this.gates,
         emit,
         flushEvents,
         attendant,

@@ -1,12 +1,13 @@
 import { messageOf } from "../base/errors.ts";
 import { FULL_SHARE, MiB } from "../base/limits.ts";
+import { bytesOf } from "../kernel/jobs.ts";
 import type { KernelState, Kernels } from "../kernel/kernels.ts";
 import type { Outcome, Step, StepReport, Stimulus } from "../kernel/protocol.ts";
 import type { JobLink } from "../kernel/thread.ts";
 import type { CellScript } from "../language/script.ts";
-import { stopped, tooFull, tooManyEffects } from "./failures.ts";
+import { stopped, tooCostlyEffects, tooFull, tooManyEffects } from "./failures.ts";
 import { parseEmissions } from "./guest-events.ts";
-import { bytesOf, type Progress } from "./progress.ts";
+import type { Progress } from "./progress.ts";
 import type { Failure, GuestEvent, Plan, StepRecord } from "./records.ts";
 
 /** Any cell leaves a few bytes behind, and a kernel that is just about full must still run one. */
@@ -20,7 +21,10 @@ export interface Course {
 }
 
 /** What the host decides about a step. A step's record is the cue to take it again. */
-export type StepCue = Pick<StepRecord, "at" | "settles" | "elapsedMs" | "catalog" | "upgrades"> &
+export type StepCue = Pick<
+  StepRecord,
+  "at" | "settles" | "elapsedMs" | "effectFuel" | "catalog" | "upgrades"
+> &
   Pick<Stimulus, "ticks">;
 
 function stimulusOf({ space, plan, progress }: Course, cue: StepCue): Stimulus {
@@ -56,11 +60,15 @@ export async function takeStep(
 ): Promise<{ record: StepRecord; state: KernelState }> {
   const { progress, plan } = course;
   const settled = cue.settles === undefined ? undefined : progress.pending[cue.settles];
+  const burnt = progress.fuel + (cue.effectFuel ?? 0) + (settled?.childFuel ?? 0);
   const allowance = {
-    fuel: maxFuel ?? Math.max(0, plan.limits.fuel - progress.fuel - (settled?.childFuel ?? 0)),
+    fuel: maxFuel ?? Math.max(0, plan.limits.fuel - burnt),
     bytes: plan.limits.traceBytes - progress.bytes - bytesOf(settled?.outcome),
   };
-  const stepped = await kernels.step(state, stimulusOf(course, cue), allowance, link);
+  const stepped = await kernels.step(state, stimulusOf(course, cue), allowance, {
+    ...link,
+    space: course.space,
+  });
   const { report } = stepped;
   let events: GuestEvent[] = [];
   try {
@@ -77,8 +85,8 @@ export async function takeStep(
   if (!goesOn && progress.effects === progress.steps)
     report.stop ??= { reason: "broken", detail: "it neither ended nor waits for anything" };
   const liveBytes = cue.settles === undefined ? report.liveBytes[0] : undefined;
-  const failure = judge(course, report, events, liveBytes ?? progress.liveBytesAtStart);
-  const { at, settles, elapsedMs, catalog, upgrades } = cue;
+  const failure = judge(course, cue, report, events, liveBytes ?? progress.liveBytesAtStart);
+  const { at, settles, elapsedMs, effectFuel, catalog, upgrades } = cue;
   const { fuel, ticks } = report;
   return {
     record: {
@@ -90,6 +98,7 @@ export async function takeStep(
       catalog,
       upgrades,
       fuel,
+      effectFuel,
       liveBytes,
       events,
       failure,
@@ -100,11 +109,13 @@ export async function takeStep(
 
 function judge(
   { plan, progress }: Course,
+  { effectFuel = 0 }: StepCue,
   report: StepReport,
   events: GuestEvent[],
   before: number,
 ): Failure | undefined {
   const { limits } = plan;
+  if (report.stop?.reason === "out_of_fuel" && effectFuel > limits.fuel / 2) return tooCostlyEffects(limits);
   if (report.stop) return stopped(report.stop, limits);
   const effects = progress.effects + events.filter(({ type }) => type === "effect").length;
   if (effects > limits.effects) return tooManyEffects(limits);

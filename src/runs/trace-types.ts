@@ -45,6 +45,8 @@ export interface EffectEntry {
   endedAt?: string;
   /** What the run had burnt, with its children, by the end of the step that asked for it. */
   fuel: number;
+  /** The fuel that the host charged for it. A synchronous effect has none: it is part of its step. */
+  charge?: number;
   /** The run that this effect started. */
   childRunId?: string;
 }

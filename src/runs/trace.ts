@@ -103,10 +103,11 @@ function entriesOf(records: TraceRecord[]): TraceEntry[] {
   for (const record of records) {
     if (record.type === "step") addStep(record);
     if (record.type === "intent") Object.assign(effects.get(record.n) ?? {}, { class: "mutate" });
+    if (record.type === "charge") burnt += record.fuel;
     if (record.type === "outcome") {
-      burnt += record.child?.fuel ?? 0;
+      burnt += (record.fuel ?? 0) + (record.child?.fuel ?? 0);
       const ended = { class: record.class, endedAt: isoOf(record.at), childRunId: record.child?.runId };
-      Object.assign(effects.get(record.n) ?? {}, ended, fieldsOf(record.outcome));
+      Object.assign(effects.get(record.n) ?? {}, ended, { charge: record.fuel }, fieldsOf(record.outcome));
     }
   }
   return entries;

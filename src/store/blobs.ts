@@ -2,23 +2,31 @@ import { promisify } from "node:util";
 import { deflateRaw, deflateRawSync, inflateRawSync } from "node:zlib";
 import { AnyrtError } from "../base/errors.ts";
 import { sha256 } from "../base/ids.ts";
+import type { Work } from "../work/work.ts";
 import type { Db, Tx } from "./schema.ts";
+import type { Store } from "./store.ts";
 
 /** Up to this size, a trip to zlib's thread costs more than the work. */
 const INLINE_ZLIB_BYTES = 32 * 1024;
 const FASTEST = { level: 1 };
+/** What one short transaction stores. */
+const PER_WRITE = { bytes: 256 * 1024, blobs: 100 };
+
+/** Compressed, by the hash of their content. */
+type Blobs = Map<string, Uint8Array>;
 
 /** Content cut into chunks and compressed, ready for a transaction that should not wait for zlib. */
 export interface Chunked {
   hashes: string[];
-  blobs: Map<string, Uint8Array>;
+  blobs: Blobs;
 }
 
 /** Chunks have a fixed size, so content that only grows at its end, like a chat, shares all earlier ones. */
-export async function chunk(content: Uint8Array, chunkBytes: number): Promise<Chunked> {
+export async function chunk(content: Uint8Array, chunkBytes: number, work?: Work): Promise<Chunked> {
   const chunked: Chunked = { hashes: [], blobs: new Map() };
   const isSmall = content.length <= INLINE_ZLIB_BYTES;
   for (let start = 0; start < content.length; start += chunkBytes) {
+    if (!isSmall) await work?.pause();
     const part = content.subarray(start, start + chunkBytes);
     const hash = sha256(part);
     chunked.hashes.push(hash);
@@ -31,17 +39,60 @@ export async function chunk(content: Uint8Array, chunkBytes: number): Promise<Ch
   return chunked;
 }
 
-/** Stores each blob once. It stays until `owner`, and every other owner, has let go of it. */
-export async function putBlobs(tx: Tx, owner: string, blobs: Map<string, Uint8Array>): Promise<void> {
+function* portionsOf(blobs: Blobs): Generator<Blobs> {
+  let portion: Blobs = new Map();
+  let bytes = 0;
   for (const [hash, data] of blobs) {
-    await tx
-      .insertInto("blobs")
-      .values({ hash, data })
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
+    portion.set(hash, data);
+    bytes += data.length;
+    if (bytes < PER_WRITE.bytes && portion.size < PER_WRITE.blobs) continue;
+    yield portion;
+    [portion, bytes] = [new Map(), 0];
+  }
+  if (portion.size > 0) yield portion;
+}
+
+/** Returns the hashes of those that were not there. */
+async function addMissing(tx: Tx, hashes: string[], blobs: Blobs): Promise<string[]> {
+  const stored = await tx.selectFrom("blobs").select("hash").where("hash", "in", hashes).execute();
+  const known = new Set(stored.map(({ hash }) => hash));
+  const missing = hashes.filter((hash) => !known.has(hash));
+  if (missing.length === 0) return missing;
+  await tx
+    .insertInto("blobs")
+    .values(missing.map((hash) => ({ hash, data: blobs.get(hash) as Uint8Array })))
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  return missing;
+}
+
+/**
+ * Stores large content ahead in short transactions, so that `putBlobs` does not keep other writers waiting. Until
+ * then the blobs are loose: `gc` removes what a crash leaves of them, and `putBlobs` puts back what it took too soon.
+ */
+export async function stageBlobs(store: Store, blobs: Blobs): Promise<void> {
+  const portions = [...portionsOf(blobs)];
+  if (portions.length < 2) return;
+  for (const portion of portions) {
+    await store.work.nextSlice();
+    await store.writeUnflushed(async (tx) => {
+      const added = await addMissing(tx, [...portion.keys()], portion);
+      if (added.length === 0) return;
+      const loose = tx.insertInto("loose_blobs").values(added.map((hash) => ({ hash })));
+      await loose.onConflict((conflict) => conflict.doNothing()).execute();
+    }, []);
+  }
+}
+
+/** Stores each blob once. It stays until `owner`, and every other owner, has let go of it. */
+export async function putBlobs(tx: Tx, owner: string, blobs: Blobs): Promise<void> {
+  const all = [...blobs.keys()];
+  for (let start = 0; start < all.length; start += PER_WRITE.blobs) {
+    const hashes = all.slice(start, start + PER_WRITE.blobs);
+    await addMissing(tx, hashes, blobs);
     await tx
       .insertInto("blob_owners")
-      .values({ owner, hash })
+      .values(hashes.map((hash) => ({ owner, hash })))
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }
@@ -49,11 +100,16 @@ export async function putBlobs(tx: Tx, owner: string, blobs: Map<string, Uint8Ar
 
 /** A chunk inflates in less time than its trips to zlib's thread take, and the queries let the event loop turn. */
 export async function readChunks(db: Db, hashes: readonly string[]): Promise<Buffer> {
-  const parts: Uint8Array[] = [];
+  let content: Buffer | undefined;
+  let length = 0;
   for (const hash of hashes) {
     const row = await db.selectFrom("blobs").select("data").where("hash", "=", hash).executeTakeFirst();
     if (!row) throw new AnyrtError("store_damaged", `The store has lost blob ${hash}. Restore a backup.`);
-    parts.push(inflateRawSync(row.data));
+    const part = inflateRawSync(row.data);
+    // No chunk is longer than the first.
+    content ??= Buffer.alloc(part.length * hashes.length);
+    content.set(part, length);
+    length += part.length;
   }
-  return Buffer.concat(parts);
+  return content?.subarray(0, length) ?? Buffer.alloc(0);
 }

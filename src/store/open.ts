@@ -1,4 +1,5 @@
 import type { StorageConfig } from "../base/config.ts";
+import type { Work } from "../work/work.ts";
 import { refuseMoved } from "./moved.ts";
 import { openSqlite } from "./sqlite.ts";
 import type { Store } from "./store.ts";
@@ -7,9 +8,10 @@ import type { Store } from "./store.ts";
 export async function openStore(
   { databaseUrl, file }: { databaseUrl?: string; file: string },
   settings?: StorageConfig,
+  work?: Work,
 ): Promise<Store> {
   if (databaseUrl !== undefined)
-    return (await import("./postgres/open.ts")).openPostgres(databaseUrl, settings);
+    return (await import("./postgres/open.ts")).openPostgres(databaseUrl, settings, { work });
   refuseMoved(file);
-  return openSqlite(file, settings);
+  return openSqlite(file, settings, work);
 }

@@ -1,3 +1,4 @@
+import type { Work } from "../work/work.ts";
 import { chunk, putBlobs, readChunks } from "./blobs.ts";
 import type { Db, Tx } from "./schema.ts";
 
@@ -13,15 +14,16 @@ export interface Packed {
 type Holder = Record<string, unknown>;
 
 /** `value` must have a shape of the host's making, with no key called `$chunks`: guest data goes in as text. */
-export async function pack(value: unknown): Promise<Packed> {
+export async function pack(value: unknown, work?: Work): Promise<Packed> {
   const long = longStringsIn(value, []);
   const blobs = new Map<string, Uint8Array>();
   if (long.length === 0) return { json: JSON.stringify(value), blobs };
 
   const references = new Map<string, { $chunks: string[] }>();
   for (const text of new Set(long)) {
+    await work?.pause();
     // As JSON, because UTF-8 cannot hold a lone surrogate.
-    const chunked = await chunk(Buffer.from(JSON.stringify(text)), CHUNK_BYTES);
+    const chunked = await chunk(Buffer.from(JSON.stringify(text)), CHUNK_BYTES, work);
     references.set(text, { $chunks: chunked.hashes });
     for (const [hash, data] of chunked.blobs) blobs.set(hash, data);
   }

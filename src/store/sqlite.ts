@@ -3,6 +3,8 @@ import { sql } from "kysely";
 import { type StorageConfig, storageSchema } from "../base/config.ts";
 import { AnyrtError, messageOf } from "../base/errors.ts";
 import { MiB } from "../base/limits.ts";
+import { HostWork } from "../work/host-work.ts";
+import type { Work } from "../work/work.ts";
 import { DiskSpace, ROOM_BYTES } from "./disk-space.ts";
 import { migrate } from "./migrations.ts";
 import { regexpLike } from "./patterns.ts";
@@ -19,6 +21,7 @@ const IDLE_LOG_BYTES = 8 * MiB;
 export async function openSqlite(
   file: string,
   { fsync, leaseMs }: StorageConfig = storageSchema.parse({}),
+  work: Work = new HostWork().own,
 ): Promise<Store> {
   let database: Database.Database | undefined;
   try {
@@ -45,18 +48,19 @@ export async function openSqlite(
       db.connection().execute(() => whenUnlocked(() => tryWrite(opened))),
     );
     const flushToDisk = async (): Promise<void> => wal && diskSpace.watch(wal.flush());
-    const writeUnflushed: Write = async (work) => {
-      const result = await diskSpace.watch(db.transaction().execute(work));
+    const writeUnflushed: Write = async (change) => {
+      const result = await diskSpace.watch(db.transaction().execute(change));
       wal?.noteCommit();
       return result;
     };
     return {
       db,
+      work,
       matcher: sqliteMatcher(opened),
       leaseMs,
       diskSpace,
-      async write(work) {
-        const result = await writeUnflushed(work);
+      async write(change) {
+        const result = await writeUnflushed(change);
         await flushToDisk();
         return result;
       },

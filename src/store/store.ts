@@ -1,4 +1,5 @@
 import { AnyrtError } from "../base/errors.ts";
+import type { Work } from "../work/work.ts";
 import type { DiskSpace } from "./disk-space.ts";
 import type { Matcher } from "./matcher.ts";
 import type { Db, Tx } from "./schema.ts";
@@ -14,6 +15,8 @@ export type Write = <Result>(work: (tx: Tx) => Promise<Result>, lanes?: readonly
 export interface Store {
   /** For reads. */
   readonly db: Db;
+  /** The job that this view of the store belongs to. In the home's own, that is one which nobody pays for. */
+  readonly work: Work;
   readonly matcher: Matcher;
   /** How long a process that has stopped answering keeps its runs. */
   readonly leaseMs: number;

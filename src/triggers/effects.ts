@@ -22,6 +22,7 @@ export function triggerEffects(parts: RegistryParts): Effect[] {
     defineEffect({
       name: "trigger.list",
       class: "read",
+      cost: "metered",
       input: strict({ space: spaceRef }),
       run: async ({ space }, context) =>
         (await import("./listing.ts")).listTriggers(parts, db, await callerOf(db, context, space)),
@@ -29,6 +30,7 @@ export function triggerEffects(parts: RegistryParts): Effect[] {
     defineEffect({
       name: "trigger.create",
       class: "mutate",
+      cost: "metered",
       input: strict({ space: spaceRef, trigger: requestSchema }),
       label: ({ trigger }) => `create trigger ${shown(trigger.name ?? trigger.program ?? trigger.prompt)}`,
       prepare: (_input, context) =>
@@ -46,6 +48,7 @@ export function triggerEffects(parts: RegistryParts): Effect[] {
     defineEffect({
       name: "trigger.setState",
       class: "mutate",
+      cost: "metered",
       input: strict({ ...named, state: z.enum(["active", "paused"]) }),
       label: ({ name, state }) => `${state === "active" ? "resume" : "pause"} trigger ${shown(name)}`,
       prepare: () => Promise.all([import("./registry.ts"), import("./listing.ts")]),
@@ -59,6 +62,7 @@ export function triggerEffects(parts: RegistryParts): Effect[] {
     defineEffect({
       name: "trigger.delete",
       class: "mutate",
+      cost: "metered",
       input: strict(named),
       label: ({ name }) => `delete trigger ${shown(name)}`,
       prepare: () => import("./registry.ts"),

@@ -52,7 +52,7 @@ async function imagesOf({ store, runs, kernels }: System) {
   const images = [];
   for (const run of await store.db.selectFrom("runs").selectAll().where("kind", "!=", "program").execute()) {
     const { state } = await runs.history.before({ ...run, ordinal: run.ordinal + 1 });
-    images.push(await kernels.imageOf(state));
+    images.push(await kernels.imageOf(state, { space: "agent" }));
   }
   return Buffer.concat(images);
 }

@@ -1,6 +1,5 @@
 import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { Room } from "../../src/effects/http/room.ts";
 import { openWithServer, redirect, serve } from "./server.ts";
 
 test("a digest lists a write without its query, and no read", async () => {
@@ -130,17 +129,6 @@ test("bodies past the limit are refused: promised, endless, compressed or sent",
   }
   expect(server.seen).toHaveLength(3);
   expect(await value('(await (await fetch(base + "/1000")).text()).length')).toBe(1000);
-});
-
-test("bodies in flight share a bound, and give their room back", async () => {
-  const room = new Room(10);
-  const take = (bytes: number) => room.hold(async (taking) => taking(bytes));
-  const both = room.hold((taking) => {
-    taking(6);
-    return take(6);
-  });
-  await expect(both).rejects.toMatchObject({ code: "too_large" });
-  await expect(take(10)).resolves.toBeUndefined();
 });
 
 test("a body that never ends meets the time limit", async () => {

@@ -90,6 +90,7 @@ test("any effect takes a cell's own file as a stored one, and may give one back"
   const shout = defineEffect({
     name: "test.shout",
     class: "read",
+    cost: "metered",
     input: z.object({ file: z.instanceof(FileReference) }),
     run: async ({ file }) => {
       const text = (await readFile(system.store.db, file)).toString().toUpperCase();

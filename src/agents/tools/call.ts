@@ -159,7 +159,7 @@ function call(
   const { auth, idempotencyKey } = endpoint;
   const { signal, space, limits } = context;
   const { maxBodyBytes } = config.network;
-  return http.room.hold(async (take) => {
+  return context.work.holding(async (take) => {
     let loadedBytes = 0;
     const outgoing = await requestOf(endpoint, { input, context: readScope(context).context }, (file) => {
       loadedBytes += file.size;

@@ -94,7 +94,7 @@ async function send(
   );
   const request = { method: "POST", url, headers, body: Buffer.from(body), auth: hook.auth };
   const { signal } = context;
-  const response = await http.room.hold((take) =>
+  const response = await context.work.holding((take) =>
     http.request({ ...request, redirect: "manual", signal, take }),
   );
   requireSuccess(response);

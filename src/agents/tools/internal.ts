@@ -68,6 +68,7 @@ export function planTools(db: Db): Method[] {
   const create = defineEffect({
     name: "tools.plan_create",
     class: "mutate",
+    cost: "metered",
     input: strict({ steps: z.array(z.string().min(1).max(1000)).max(MAX_STEPS) }),
     label: ({ steps }) => `plan_create(${steps.length} steps)`,
     commit: ({ steps }, context, tx) =>
@@ -80,6 +81,7 @@ export function planTools(db: Db): Method[] {
   const update = defineEffect({
     name: "tools.plan_update",
     class: "mutate",
+    cost: "metered",
     input: strict({ step: z.union([z.int(), z.string()]), status: z.enum(PLAN_STATUSES) }),
     label: ({ step, status }) => `plan_update(${JSON.stringify(step)}, "${status}")`,
     async commit({ step: wanted, status }, context, tx) {
@@ -97,6 +99,7 @@ export function planTools(db: Db): Method[] {
   const load = defineEffect({
     name: "tools.plan_load",
     class: "read",
+    cost: "metered",
     input: z.unknown(),
     run: (_input, context) => readPlan(db, chatOf(context)),
   });
@@ -120,6 +123,7 @@ export function memoryTools(db: Db): Method[] {
   const set = defineEffect({
     name: "tools.memory_set",
     class: "mutate",
+    cost: "metered",
     input: strict({ key, value: z.unknown().optional() }),
     label: ({ key }) => `memory_set(${JSON.stringify(key)})`,
     commit: ({ key, value }, context, tx) =>
@@ -130,12 +134,14 @@ export function memoryTools(db: Db): Method[] {
   const get = defineEffect({
     name: "tools.memory_get",
     class: "read",
+    cost: "metered",
     input: strict({ key }),
     run: async ({ key }, context) => (await readNote(db, chatOf(context), "memory", key)) ?? null,
   });
   const getAll = defineEffect({
     name: "tools.memory_getall",
     class: "read",
+    cost: "metered",
     input: z.unknown(),
     run: (_input, context) => readNotes(db, chatOf(context), "memory"),
   });
@@ -162,6 +168,7 @@ export function widgetTool(): Method {
   const effect = defineEffect({
     name: "tools.widget",
     class: "read",
+    cost: "outside",
     input: strict({ title: z.string().min(1).max(1000), schema: objectSchema }),
     label: ({ title }) => `widget(${JSON.stringify(title)})`,
     run: (input, context) => context.interrupt({ kind: "form", tool: "widget", input, schema: input.schema }),
@@ -181,6 +188,7 @@ export function finishTool(outputSchema: Schema | undefined): Method {
   const effect = defineEffect({
     name: "tools.finish",
     class: "mutate",
+    cost: "fixed",
     input: z.object({ result: given.pipe(fromJsonSchema(outputSchema ?? {}).input) }),
     label: () => "finish()",
     commit: ({ result }, context, tx) => putNote(tx, chatOf(context), "finish", context.runId, result),
@@ -197,6 +205,7 @@ export function skillTool(catalog: Catalog): Method {
   const effect = defineEffect({
     name: "tools.skill_get",
     class: "read",
+    cost: "metered",
     input: strict({ skill: text, path: text.optional() }),
     run: async ({ skill, path }, { space }) => readSkill(await catalog.view(space), skill, path),
   });

@@ -72,6 +72,7 @@ export function methodOf(tool: Tool, entry: CommonEntry, isAlone: boolean): Decl
     name: `tools.${name}`,
     // A child records its own writes, so going over the call again repeats none of them.
     class: tool.readOnly || tool.runsChild ? "read" : "mutate",
+    cost: tool.runsChild ? "child" : "outside",
     input: z.record(z.string(), z.unknown(), "expected one object"),
     complete,
     run,

@@ -62,6 +62,7 @@ export function activityEffects(store: Store): Effect[] {
     defineEffect({
       name: "progress.start",
       class: "read",
+      cost: "fixed",
       input: strict({ ...job, ...caption }),
       async run(given, context) {
         const key = await keyOf(given, context);
@@ -82,24 +83,28 @@ export function activityEffects(store: Store): Effect[] {
     defineEffect({
       name: "progress.get",
       class: "read",
+      cost: "fixed",
       input: strict(job),
       run: async (given, context) => countOf(await startedBar(store.db, await keyOf(given, context))),
     }),
     defineEffect({
       name: "progress.set",
       class: "read",
+      cost: "fixed",
       input: change,
       run: (given, context) => update(given, context, "running"),
     }),
     defineEffect({
       name: "progress.fail",
       class: "read",
+      cost: "fixed",
       input: change,
       run: (given, context) => update(given, context, "failed"),
     }),
     defineEffect({
       name: "progress.done",
       class: "read",
+      cost: "fixed",
       input: change,
       async run(given, context) {
         const key = await keyOf(given, context);
@@ -112,6 +117,7 @@ export function activityEffects(store: Store): Effect[] {
     defineEffect({
       name: "status.set",
       class: "read",
+      cost: "fixed",
       input: strict({ line: phrase(200) }),
       async run({ line }, context) {
         const expires_at = Date.now() + STATUS_LIFE_MS;

@@ -26,6 +26,7 @@ export function fileEffects(store: Store): Effect[] {
   const bytes = defineEffect({
     name: "file.bytes",
     class: "read",
+    cost: "metered",
     input: z.object({ parts }),
     run: ({ parts }, { signal, limits, space }) => {
       checkReadSize(sizeOf(parts), limits.valueBytes);
@@ -36,6 +37,7 @@ export function fileEffects(store: Store): Effect[] {
   const text = defineEffect({
     name: "file.text",
     class: "read",
+    cost: "metered",
     input: z.object({
       parts,
       name: z.string(),
@@ -65,6 +67,7 @@ export function fileEffects(store: Store): Effect[] {
   const put = defineEffect({
     name: "file.put",
     class: "read",
+    cost: "metered",
     sync: true,
     input: z.object({ parts, name: z.string(), type: z.string() }),
     label: ({ name }) => `store ${name.slice(0, 100)}`,

@@ -13,6 +13,7 @@ export function showEffect(files: HostFiles): Effect {
   return defineEffect({
     name: "file.show",
     class: "read",
+    cost: "metered",
     sync: true,
     input: z.object({ image: fileSchema }),
     label: ({ image }) => `show ${image.name.slice(0, MAX_NAME_CHARS)}`,

@@ -9,6 +9,7 @@ const MAX_DOMAIN_CHARS = 2000;
 export const domainEffect: Effect = defineEffect({
   name: "guest.domain",
   class: "read",
+  cost: "fixed",
   sync: true,
   input: z.object({ domain: z.string() }),
   run: ({ domain }) => (domain.length > MAX_DOMAIN_CHARS ? "" : domainToASCII(domain)),

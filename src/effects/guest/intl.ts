@@ -117,6 +117,7 @@ export function intlEffect(): Effect {
   return defineEffect({
     name: "guest.intl",
     class: "read",
+    cost: "metered",
     sync: true,
     input: request,
     label: ({ kind, method }) => `${kind}.${method}`,

@@ -8,6 +8,7 @@ import { defineEffect, type Effect } from "../../runs/effect.ts";
 export const libraryEffect: Effect = defineEffect({
   name: "guest.library",
   class: "read",
+  cost: "fixed",
   sync: true,
   input: z.object({ name: z.string().regex(/^[a-z][a-z0-9-]{0,40}$/) }),
   label: ({ name }) => `load ${name}`,

@@ -24,6 +24,7 @@ export function zoneEffect(): Effect {
   return defineEffect({
     name: "guest.zone",
     class: "read",
+    cost: "metered",
     sync: true,
     input: z.object({ timezone: z.string().max(200), start: z.int().min(-1e13).max(2e13) }),
     label: ({ timezone }) => `the rules of ${timezone}`,

@@ -3,7 +3,6 @@ import type { Dispatcher } from "undici";
 import type { Config } from "../../base/config.ts";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { requireHost } from "../../base/hosts.ts";
-import { MiB } from "../../base/limits.ts";
 import { grouped } from "../../base/measure.ts";
 import type { Scrubber } from "../../base/scrubber.ts";
 import { OUTCOME_UNKNOWN } from "../../runs/progress.ts";
@@ -15,11 +14,9 @@ import type { Resolver } from "./dispatcher.ts";
 import { bodyTooLarge, exchange, type Incoming, type Outgoing, type Watch } from "./exchange.ts";
 import { completed } from "./headers.ts";
 import { locationOf, redirected } from "./redirects.ts";
-import { Room } from "./room.ts";
 
 /** A few bytes can grow to the whole limit before anyone has counted them. */
 const DECOMPRESSED_AT_ONCE = 2;
-const MAX_BYTES_IN_FLIGHT = 1024 * MiB;
 
 interface HttpRequest extends Outgoing {
   auth?: Auth;
@@ -46,8 +43,6 @@ export function isWrite(method: string): boolean {
 /** Makes requests for others, under the address rules and the limits. It never repeats a write. */
 export class HttpClient {
   readonly tokens: FreshTokens;
-  /** Shared by all who hold bodies in memory for a guest. */
-  readonly room = new Room(MAX_BYTES_IN_FLIGHT);
   private readonly settings: Config["network"];
   private readonly secrets: Secrets;
   private readonly resolve: Resolver | undefined;

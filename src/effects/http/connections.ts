@@ -21,6 +21,7 @@ export function connectionEffect(settings: ConnectionSettings, secrets: Secrets)
   return defineEffect({
     name: "http.connection",
     class: "read",
+    cost: "fixed",
     input: declarationSchema.pick({ name: true, baseUrl: true }),
     async run(service) {
       const baseUrl = baseUrlOf(service, settings);

@@ -45,10 +45,11 @@ export function fetchEffect(client: HttpClient, store: Store, maxBodyBytes: numb
   return defineEffect({
     name: "http.fetch",
     class: ({ method }) => (isWrite(method) ? "mutate" : "read"),
+    cost: "outside",
     input,
     label: ({ method, url }) => `${method} ${url.origin}${url.pathname}`.slice(0, MAX_LABEL_CHARS),
     run: ({ body: parts, idempotencyKey, ...request }, context) =>
-      client.room.hold(async (take) => {
+      context.work.holding(async (take) => {
         const { signal, space } = context;
         const size = sizeOf(parts ?? []);
         if (size > maxBodyBytes) throw bodyTooLarge("request", maxBodyBytes);

@@ -62,6 +62,7 @@ export function llmEffects(parts: Owner & MeterParts & { files: HostFiles }): Ef
   const chat = defineEffect({
     name: "llm.chat",
     class: "read",
+    cost: "outside",
     input: requestSchema.extend({ schema: toolSchema.shape.inputSchema.optional() }),
     label: ({ tier, messages }) => `llm.chat(${tier}, ${count(messages)})`,
     async run({ tier, schema, ...request }, context) {
@@ -76,6 +77,7 @@ export function llmEffects(parts: Owner & MeterParts & { files: HostFiles }): Ef
   const step = defineEffect({
     name: "llm.step",
     class: "read",
+    cost: "outside",
     grant: "loop",
     input: requestSchema.extend({
       wrapUp: z.boolean().default(false),
@@ -104,6 +106,7 @@ export function llmEffects(parts: Owner & MeterParts & { files: HostFiles }): Ef
   const describe = defineEffect({
     name: "llm.model",
     class: "read",
+    cost: "fixed",
     input: z.strictObject({ tier }),
     async run({ tier }, context) {
       const { name, contextWindow, maxOutputTokens } = await modelFor(tier, context);
@@ -114,6 +117,7 @@ export function llmEffects(parts: Owner & MeterParts & { files: HostFiles }): Ef
   const usage = defineEffect({
     name: "llm.usage",
     class: "read",
+    cost: "fixed",
     input: z.unknown(),
     run: (_input, { rootId }) => meter.used(rootId),
   });

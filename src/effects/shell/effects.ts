@@ -31,6 +31,7 @@ export function shellEffects(parts: Parts): Effect[] {
   const enabled = defineEffect({
     name: "shell.enabled",
     class: "read",
+    cost: "fixed",
     input: z.unknown(),
     run: () => parts.config.enabled,
   });
@@ -42,6 +43,7 @@ function refusing({ name }: Effect): Effect {
   return defineEffect({
     name,
     class: "read",
+    cost: "fixed",
     input: z.unknown(),
     run() {
       throw new AnyrtError(
@@ -97,6 +99,7 @@ function effectsWhenOn(parts: Parts): Effect[] {
     defineEffect({
       name: "shell.run",
       class: "mutate",
+      cost: "outside",
       input: strict({ command, stdin: content.optional(), timeoutMs: z.int().positive().optional() }),
       label: ({ command }) => `shell.run(${shown(command)})`,
       ...approval("shell.run"),
@@ -117,6 +120,7 @@ function effectsWhenOn(parts: Parts): Effect[] {
     defineEffect({
       name: "shell.read",
       class: "read",
+      cost: "metered",
       input: strict({ path, encoding: z.string().optional() }),
       label: ({ path }) => `shell.read(${shown(path)})`,
       run: ({ path, encoding }, context) => onFile(path, context, (call) => readText(call, encoding)),
@@ -124,6 +128,7 @@ function effectsWhenOn(parts: Parts): Effect[] {
     defineEffect({
       name: "shell.readBytes",
       class: "read",
+      cost: "metered",
       input: strict({ path }),
       label: ({ path }) => `shell.read_bytes(${shown(path)})`,
       run: ({ path }, context) => onFile(path, context, readBytes),
@@ -131,6 +136,7 @@ function effectsWhenOn(parts: Parts): Effect[] {
     defineEffect({
       name: "shell.write",
       class: "mutate",
+      cost: "metered",
       input: strict({ path, content }),
       label: ({ path }) => `shell.write(${shown(path)})`,
       ...approval("shell.write"),
@@ -139,6 +145,7 @@ function effectsWhenOn(parts: Parts): Effect[] {
     defineEffect({
       name: "shell.edit",
       class: "mutate",
+      cost: "metered",
       input: strict({ path, edits: editsSchema }),
       label: ({ path }) => `shell.edit(${shown(path)})`,
       ...approval("shell.edit"),

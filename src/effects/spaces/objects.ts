@@ -40,6 +40,7 @@ export function objectEffects(store: Store): Effect[] {
     return defineEffect({
       name: `space.${name}`,
       class: "read",
+      cost: "metered",
       input: strict({ ...shape, space: spaceRef }) as unknown as z.ZodType<InputOf<Shape>>,
       run: async (input, context) =>
         read(store.db, (await readableSpace(store.db, context.space, input.space)).id, input, context),
@@ -50,12 +51,14 @@ export function objectEffects(store: Store): Effect[] {
     defineEffect({
       name: "space.list",
       class: "read",
+      cost: "metered",
       input: z.undefined(),
       run: async (_input, { space }) => (await reachableSpaces(store.db, space)).map(summaryOf),
     }),
     defineEffect({
       name: "space.create",
       class: "mutate",
+      cost: "metered",
       input: strict({ name: z.string() }),
       label: ({ name }) => `create space ${shown(name)}`,
       commit: async ({ name }, { space }, tx) => summaryOf(await createSpace(tx, space, name)),

@@ -11,6 +11,7 @@ export function searchEffects({ db }: Store, index: SearchIndex): Effect[] {
   const search = defineEffect({
     name: "space.search",
     class: "read",
+    cost: "metered",
     input: strict({
       space: spaceRef,
       query: z.string("expected the text to search for, after the space"),

@@ -35,6 +35,7 @@ export function spaceWrites(): DefineWrite {
     defineEffect({
       name,
       class: "mutate",
+      cost: "metered",
       input: strict({ ...shape, space: spaceRef }) as unknown as z.ZodType<InputOf<typeof shape>>,
       label: (input) => `${describe(input)} in ${input.space}`,
       prepare: () => import("../../spaces/writer.ts"),

@@ -53,6 +53,7 @@ async function bind(
   const effect = defineEffect({
     name: `tools.${name}`,
     class: readOnly ? "read" : "mutate",
+    cost: "outside",
     input,
     run: async (given, context) => lastOf(await tool.execute?.(given, optionsOf(context))),
   });

@@ -3,14 +3,10 @@
 import { z } from "zod";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { FileReference } from "../../base/file-reference.ts";
-import { MiB } from "../../base/limits.ts";
 import type { Effect, EffectContext } from "../../runs/effect.ts";
 import { OUTPUT_UNDELIVERABLE } from "../../runs/progress.ts";
 import type { HostFiles } from "../files/host-files.ts";
-import { Room } from "../http/room.ts";
 import type { BoundTool } from "./host-tools.ts";
-
-const MAX_BYTES_IN_FLIGHT = 1024 * MiB;
 
 /**
  * An input with files in it. Its schema has to see their content, which is loaded only when the call has its
@@ -29,24 +25,22 @@ class Unchecked {
 }
 
 export function withFiles(tools: Map<string, BoundTool>, files: HostFiles): Map<string, BoundTool> {
-  const room = new Room(MAX_BYTES_IN_FLIGHT);
-
   function wrap(effect: Effect): Effect {
     if (!("run" in effect)) return effect;
 
     const opened = async <Result>(
       given: unknown,
-      { space }: EffectContext,
-      work: (input: unknown) => Result,
+      { space, work }: EffectContext,
+      use: (input: unknown) => Result,
     ): Promise<Awaited<Result>> => {
-      if (!(given instanceof Unchecked)) return await work(given);
-      return await room.hold(async (take) => {
+      if (!(given instanceof Unchecked)) return await use(given);
+      return await work.holding(async (take) => {
         const loaded = await mapFiles(given.value, (file) => {
           take(file.size);
           return files.load(space, file);
         });
         const { data, error } = await effect.input.safeParseAsync(loaded);
-        if (!error) return await work(data);
+        if (!error) return await use(data);
         throw new AnyrtError("invalid_input", `Wrong input for ${effect.name}:\n${z.prettifyError(error)}`);
       });
     };

@@ -27,6 +27,7 @@ export function webSearchEffect(db: Db, owner: Owner, call: Metered): Effect {
   return defineEffect({
     name: "web.search",
     class: "read",
+    cost: "outside",
     input: strict({ query: z.string().trim().min(1, "expected some text").max(MAX_QUERY_CHARS) }),
     label: ({ query }) => `web search ${shown(query)}`,
     async run({ query }, context) {

@@ -3,6 +3,8 @@ import { sql } from "kysely";
 import { type StorageConfig, storageSchema } from "../../base/config.ts";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { randomId } from "../../base/ids.ts";
+import { HostWork } from "../../work/host-work.ts";
+import type { Work } from "../../work/work.ts";
 import { DiskSpace, ROOM_BYTES } from "../disk-space.ts";
 import { isMigrated, migrate } from "../migrations.ts";
 import type { Db } from "../schema.ts";
@@ -22,7 +24,7 @@ const NO_PRIVILEGE = "42501";
 export async function openPostgres(
   url: string,
   { connections, leaseMs }: StorageConfig = storageSchema.parse({}),
-  { mayMigrate = true }: { mayMigrate?: boolean } = {},
+  { mayMigrate = true, work = new HostWork().own }: { mayMigrate?: boolean; work?: Work } = {},
 ): Promise<Store> {
   const address = addressOf(url);
   const pool = createPool(address, connections);
@@ -31,11 +33,12 @@ export async function openPostgres(
   try {
     const commit = writerOn(db, address.schema, connections - CONNECTIONS_FOR_READS);
     const diskSpace = new DiskSpace(() => tryWrite(db));
-    const write: Write = (work, lanes) => diskSpace.watch(commit(work, lanes));
+    const write: Write = (change, lanes) => diskSpace.watch(commit(change, lanes));
     await prepare(db, address, mayMigrate ? write : undefined);
     const cluster = new PostgresCluster(pool, address, write);
     return {
       db,
+      work,
       matcher: postgresMatcher(await findPgvector(db)),
       leaseMs,
       cluster,

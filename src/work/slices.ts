@@ -1,0 +1,64 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+export const SLICE_MS = 2;
+/** For this long after a space has started a run, it counts as wanting the thread. */
+const ACTIVE_MS = 1000;
+const MAX_REST_MS = 50;
+
+/**
+ * Shares the host's thread among long jobs: one slice in each turn of the event loop, and the spaces in turn. A small
+ * run needs several turns. So while another space is active, a slice is followed by a rest of the same length.
+ */
+export class Slices {
+  /** The space that is next comes first. */
+  private readonly lines = new Map<string, (() => void)[]>();
+  /** The last two spaces that started a run, the later one first. */
+  private active: { space: string; at: number }[] = [];
+  private isServing = false;
+
+  noteRunOf(space: string): void {
+    const other = this.active.find((entry) => entry.space !== space);
+    this.active = [{ space, at: performance.now() }, ...(other ? [other] : [])];
+  }
+
+  /** The caller's slice is what it does from the return until it next waits. */
+  next(space: string): Promise<void> {
+    return new Promise((resolve) => {
+      const line = this.lines.get(space) ?? [];
+      line.push(resolve);
+      this.lines.set(space, line);
+      if (!this.isServing) void this.serve();
+    });
+  }
+
+  private async serve(): Promise<void> {
+    this.isServing = true;
+    for (const [space, line] of this.lines) {
+      const tookMs = await timed(() => {
+        line.shift()?.();
+        this.lines.delete(space);
+        if (line.length > 0) this.lines.set(space, line);
+      });
+      if (tookMs >= 1 && this.hasRival(space)) await sleep(Math.min(tookMs, MAX_REST_MS));
+    }
+    this.isServing = false;
+  }
+
+  /** Whether another space has started a run just now. */
+  hasRival(space: string): boolean {
+    const other = this.active.find((entry) => entry.space !== space);
+    return other !== undefined && performance.now() - other.at < ACTIVE_MS;
+  }
+}
+
+/** Node runs all promise jobs between two immediates, so the second sees how long those that `wake` set off took. */
+function timed(wake: () => void): Promise<number> {
+  return new Promise((resolve) => {
+    let startedAt = 0;
+    setImmediate(() => {
+      startedAt = performance.now();
+      wake();
+    });
+    setImmediate(() => resolve(performance.now() - startedAt));
+  });
+}

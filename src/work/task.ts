@@ -1,0 +1,37 @@
+// A task is a function whose cost grows with its input, and which cannot stop halfway to let others run. It runs on a
+// thread with a cap on its heap, which is ended when the task's run is.
+
+/** How a task pays. `charge` throws once the fuel is gone or the run has stopped. */
+export interface Meter {
+  charge(fuel: number): void;
+}
+
+/** The input and the output cross threads, so they are plain data. Of an error, the code and the message cross. */
+export interface Task<Input, Output> {
+  /** The file that exports the task, as a path below `src/` with no ending. A thread loads its build. */
+  file: string;
+  /** The name under which that file exports it. */
+  name: string;
+  run(input: Input, meter: Meter): Output | Promise<Output>;
+  /** It is sure to take no more than a millisecond or two, so the host's thread does it. */
+  isQuick?(input: Input): boolean;
+  /** It is inside native code at times, where ending its thread could end the process. It must charge often instead. */
+  endsItself?: boolean;
+}
+
+export function defineTask<Input, Output>(task: Task<Input, Output>): Task<Input, Output> {
+  return task;
+}
+
+export interface TaskJob extends Pick<Task<unknown, unknown>, "file" | "name"> {
+  input: unknown;
+  maxFuel: number;
+}
+
+/** Slots of the Float64Array that a thread shares with the host, which reads the fuel even of a task that is ended. */
+export const GAUGE = { fuel: 0, isStopped: 1 } as const;
+
+export type TaskReply = { heapBytes: number } & (
+  | { output: unknown }
+  | { error: { code?: string; message: string } }
+);

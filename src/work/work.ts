@@ -1,0 +1,113 @@
+import { AnyrtError } from "../base/errors.ts";
+import { untilAborted } from "../base/until-aborted.ts";
+import type { MemoryBudget } from "./memory-budget.ts";
+import type { Pool } from "./pool.ts";
+import { SLICE_MS, type Slices } from "./slices.ts";
+import type { Meter, Task } from "./task.ts";
+import type { TaskThread } from "./task-thread.ts";
+
+/** What all work of one process shares. */
+export interface Means {
+  slices: Slices;
+  threads: Pool<TaskThread>;
+  budget: MemoryBudget;
+}
+
+/** The fuel that several pieces of work draw on. */
+export interface Tank {
+  left(): number;
+  draw(fuel: number): void;
+}
+
+const BOTTOMLESS: Tank = { left: () => Number.POSITIVE_INFINITY, draw: () => {} };
+
+export function outOfFuel(): AnyrtError {
+  return new AnyrtError("out_of_fuel", "The run has no fuel left for this call.");
+}
+
+/** One job of the host's for one working space, such as an effect: how it pays, waits its turn, and is stopped. */
+export class Work implements Meter {
+  readonly space: string;
+  readonly signal: AbortSignal;
+  /** What it has been charged. */
+  fuel = 0;
+  private readonly means: Means;
+  private readonly tank: Tank;
+  private sliceBeganAt = performance.now();
+
+  constructor(means: Means, space: string, signal: AbortSignal, tank: Tank = BOTTOMLESS) {
+    this.means = means;
+    this.space = space;
+    this.signal = signal;
+    this.tank = tank;
+  }
+
+  get fuelLeft(): number {
+    return Math.max(0, this.tank.left());
+  }
+
+  /** Throws once the fuel is gone or the signal has aborted. Charge before the work, where its size is known. */
+  charge(fuel: number): void {
+    this.signal.throwIfAborted();
+    if (!this.pay(fuel)) throw outOfFuel();
+  }
+
+  /** For what is done and cannot be undone. Returns whether there was enough. */
+  pay(fuel: number): boolean {
+    const due = Math.ceil(fuel);
+    const paid = Math.min(due, this.fuelLeft);
+    this.fuel += paid;
+    this.tank.draw(paid);
+    return paid === due;
+  }
+
+  /** The same job, for a part of it that was paid for earlier or that no run pays for. */
+  free(): Work {
+    return new Work(this.means, this.space, this.signal);
+  }
+
+  /**
+   * Await it in each round of a long loop. It throws once the signal has aborted, and lets others go first when this
+   * job's slice is used up. Never inside a transaction, which all other writers would wait for meanwhile.
+   */
+  pause(): Promise<void> | undefined {
+    this.signal.throwIfAborted();
+    return performance.now() - this.sliceBeganAt < SLICE_MS ? undefined : this.nextSlice();
+  }
+
+  /** Await it before a piece of work that is long and cannot be cut. */
+  async nextSlice(): Promise<void> {
+    await this.means.slices.next(this.space);
+    this.sliceBeganAt = performance.now();
+    this.signal.throwIfAborted();
+  }
+
+  /** What `use` takes counts as bodies in flight until it ends. `take` throws `too_large` if there is no room. */
+  async holding<Result>(use: (take: (bytes: number) => void) => Promise<Result>): Promise<Result> {
+    const bodies = this.means.budget.bodiesOf(this.space);
+    try {
+      return await use((bytes) => bodies.take(bytes));
+    } finally {
+      bodies.set(0);
+    }
+  }
+
+  /** Rejects as soon as the signal aborts. Unless it is quick, never await it inside a transaction. */
+  async run<Input, Output>(task: Task<Input, Output>, input: Input): Promise<Output> {
+    if (task.isQuick?.(input)) return task.run(input, this);
+    const { space, signal } = this;
+    const done = this.means.threads.borrow({ space, signal }, async (thread) => {
+      // A run that is stopped is billed at once, and does not wait for the thread.
+      const bill = (): void => void this.pay(thread.fuel);
+      signal.addEventListener("abort", bill);
+      const job = { file: task.file, name: task.name, input, maxFuel: this.fuelLeft };
+      try {
+        return (await thread.perform(job, signal, task.endsItself ?? false)) as Output;
+      } finally {
+        signal.removeEventListener("abort", bill);
+        this.charge(thread.fuel);
+      }
+    });
+    return untilAborted(done, signal);
+  }
+}
