@@ -162,7 +162,7 @@ export class Pool<Thread extends PooledThread> {
     clearTimeout(this.idle.get(thread));
     this.idle.delete(thread);
     this.busy.set(thread, { space, since: performance.now() });
-    this.budget.withdraw(holding);
+    void this.budget.withdraw(holding);
     // A large one stays with the space that made it so.
     if (thread.memoryBytes < LARGE_BYTES) this.budget.set(holding, holding.bytes, space);
     give(thread);
