@@ -68,6 +68,10 @@ export class History {
     this.recent.delete(kernelId);
   }
 
+  forgetAll(): void {
+    this.recent.clear();
+  }
+
   isWorthStoring({ state, debt }: Standing): boolean {
     return debt > Math.max(MIN_STORE_COST, (state.image?.length ?? 0) * STORE_COST_PER_BYTE);
   }

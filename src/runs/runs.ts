@@ -163,6 +163,7 @@ export class Runs {
     for (const { stop } of this.live.values()) stop();
     while (this.underWay.size > 0) await Promise.allSettled(this.underWay);
     await this.keeper.flush();
+    this.history.forgetAll();
   }
 
   get isClosing(): boolean {

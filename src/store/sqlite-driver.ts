@@ -7,6 +7,7 @@ import {
   type DatabaseConnection,
   type Driver,
   Kysely,
+  type QueryResult,
   type SqliteDatabase,
   SqliteDialect,
   SqliteDriver,
@@ -64,12 +65,18 @@ function translated(error: unknown): unknown {
 
 class SharingDriver extends SqliteDriver {
   private readonly pace = new Pace();
+  private paced: DatabaseConnection | undefined;
 
-  /** It pauses with the one connection in hand, so all other queries wait in line behind it. */
+  /** Each statement pauses with the one connection in hand, so all other queries wait in line behind it. */
   override async acquireConnection(): Promise<DatabaseConnection> {
     const connection = await super.acquireConnection();
-    await this.pace.pause();
-    return connection;
+    this.paced ??= {
+      executeQuery: <Row>(query: CompiledQuery): Promise<QueryResult<Row>> =>
+        this.pace.pause()?.then(() => connection.executeQuery<Row>(query)) ??
+        connection.executeQuery<Row>(query),
+      streamQuery: (query, chunkSize) => connection.streamQuery(query, chunkSize),
+    };
+    return this.paced;
   }
 
   /** A plain `begin` takes the write lock late, and then fails if another process wrote in between. */

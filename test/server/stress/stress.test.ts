@@ -1,23 +1,15 @@
-// With ANYRT_STRESS, as in `npm run stress`, this has its full size, and judges time and memory too.
-
-import { once } from "node:events";
-import { Worker } from "node:worker_threads";
-import { expect, onTestFinished, test } from "vitest";
-import { connect } from "../../../src/client/index.ts";
+import { expect, test } from "vitest";
 import { obedient } from "../../agents/agent.ts";
-import { tempFolder } from "../../support/folders.ts";
 import { okValue } from "../../support/open.ts";
 import { scriptedModel } from "../../support/scripted-model.ts";
-import { OWNER, startServe } from "../served.ts";
+import { IS_FULL, keepAsking, options, serverWith } from "./load.ts";
 
-const IS_FULL = process.env.ANYRT_STRESS !== undefined;
 const CHATS = IS_FULL ? 200 : 10;
 /** A tenth of the default at full size: a runaway still holds its thread for seconds. */
 const FUEL = IS_FULL ? 2e8 : 5e7;
 const CELLS = 10_000;
 const KERNELS = 10;
 const MiB = 2 ** 20;
-const options = { timeout: IS_FULL ? 1_800_000 : 240_000 };
 
 const RUNAWAYS = [
   "while (true) {}",
@@ -25,15 +17,6 @@ const RUNAWAYS = [
   '/(a+)+b/.test("a".repeat(60))',
   "const again = () => Promise.resolve().then(again); again(); await new Promise(() => {})",
 ];
-
-async function serverWith(config: object) {
-  const home = tempFolder({
-    "anyrt.yaml": JSON.stringify({ ...config, server: { requestsPerMinute: 1e6 } }),
-  });
-  const NODE_OPTIONS = `--expose-gc --import ${new URL("probe.mjs", import.meta.url)}`;
-  const server = await startServe(home, { ANYRT_TOKEN: OWNER, NODE_OPTIONS });
-  return { ...server, client: connect({ url: server.url, token: OWNER }) };
-}
 
 test(`${CHATS} chats at once, one in ten running away, are neither lost nor mixed up`, options, async () => {
   const model = await scriptedModel(obedient);
@@ -43,8 +26,7 @@ test(`${CHATS} chats at once, one in ten running away, are neither lost nor mixe
   });
   // The first turn of a process loads the provider's package.
   okValue(await client.ask("run 1"));
-  const health = new Worker(new URL("health.mjs", import.meta.url), { workerData: url });
-  onTestFinished(async () => void (await health.terminate()));
+  const health = keepAsking({ url: `${url}/health`, intervalMs: 20 });
   const start = performance.now();
 
   async function converse(_: unknown, number: number) {
@@ -69,22 +51,18 @@ test(`${CHATS} chats at once, one in ten running away, are neither lost nor mixe
   await Promise.all(Array.from({ length: CHATS }, converse));
 
   const seconds = (performance.now() - start) / 1000;
-  health.postMessage("stop");
-  const times = ((await once(health, "message"))[0] as number[]).sort((a, b) => a - b);
+  const { count, p50, p99, most } = await health();
   const { logs } = await stop();
   expect(logs.filter(({ level }) => level >= 40)).toEqual([]);
   if (!IS_FULL) return;
-  const [p50, p99, most] = [0.5, 0.99, 1].map((share) =>
-    Math.round(times[Math.ceil(share * times.length) - 1]!),
-  );
   console.log(
-    `${CHATS} chats in ${seconds.toFixed(1)} s. /health, ${times.length} times: p50 ${p50} ms, p99 ${p99} ms, most ${most} ms`,
+    `${CHATS} chats in ${seconds.toFixed(1)} s. /health, ${count} times: p50 ${p50} ms, p99 ${p99} ms, most ${most} ms`,
   );
   expect(p99).toBeLessThan(100);
 });
 
 test.runIf(IS_FULL)("memory is flat over 10,000 cells", options, async () => {
-  const { client, child, lines } = await serverWith({});
+  const { client, memory } = await serverWith({});
   const kernels = await Promise.all(
     Array.from({ length: KERNELS }, (_, number) => client.kernel(`k${number}`)),
   );
@@ -98,8 +76,7 @@ test.runIf(IS_FULL)("memory is flat over 10,000 cells", options, async () => {
         }
       }),
     );
-    child.kill("SIGUSR2");
-    samples.push(JSON.parse((await once(lines, "line"))[0]));
+    samples.push(await memory());
   }
   const inMiB = (key: "heapUsed" | "rss") => samples.map((sample) => Math.round(sample[key] / MiB));
   console.log(
