@@ -88,12 +88,9 @@ export function checkedItem(property: Property, value: Json, timezone?: string):
     case "links":
       return expect(text && OBJECT_ID.test(text) ? text : undefined, "an object's id");
     default:
-      return options
-        ? expect(
-            options.find((option) => option === text),
-            `one of: ${choices(String(value), options)}`,
-          )
-        : expect(text, `text of up to ${grouped(MAX_TEXT_CHARS)} characters`);
+      if (!options) return expect(text, `text of up to ${grouped(MAX_TEXT_CHARS)} characters`);
+      if (text !== undefined && options.includes(text)) return text;
+      throw wrongValue(property, value, `one of: ${choices(String(value), options)}`);
   }
 }
 

@@ -64,19 +64,25 @@ export function findRow(db: Db, spaceId: string, id: string): Promise<ObjectRow 
 export async function getRow(db: Db, spaceId: string, id: string, orDeleted = false): Promise<ObjectRow> {
   const row = await findRow(db, spaceId, id);
   if (row && (orDeleted || !row.deleted)) return row;
-  if (row)
-    throw new AnyrtError(
-      "object_deleted",
-      `${id} (${shown(row.name)}) is deleted. restore_object brings it back.`,
-    );
+  throw row ? deletedError(row) : await notFoundError(db, spaceId, id);
+}
+
+export function deletedError({ id, name }: Pick<ObjectRow, "id" | "name">): AnyrtError {
+  return new AnyrtError(
+    "object_deleted",
+    `${id} (${shown(name)}) is deleted. restore_object brings it back.`,
+  );
+}
+
+export async function notFoundError(db: Db, spaceId: string, id: string): Promise<AnyrtError> {
   const ofId = db.selectFrom("objects").select("name").where("space_id", "=", spaceId).where("id", "=", id);
   const program = await ofId.where("type", "=", "program").executeTakeFirst();
   if (program) {
     const message = `${id} is the program ${program.name}. Read and change it with use("programs@v1").`;
-    throw new AnyrtError("object_not_found", message);
+    return new AnyrtError("object_not_found", message);
   }
   const fix = OBJECT_ID.test(id)
     ? "Is it in another space?"
     : "Give an object's id, from query_objects or search.";
-  throw new AnyrtError("object_not_found", `No object ${shown(id)} in this space. ${fix}`);
+  return new AnyrtError("object_not_found", `No object ${shown(id)} in this space. ${fix}`);
 }

@@ -1,3 +1,4 @@
+import { AnyrtError } from "../base/errors.ts";
 import { derivedId } from "../base/ids.ts";
 import type { Db, Tables, Tx } from "../store/schema.ts";
 
@@ -7,8 +8,19 @@ export function spaceId(name: string): string {
   return derivedId("space", name);
 }
 
+/** The working space that it belongs to, or else its own name. */
+export function ownerOf({ name }: Pick<Space, "name">): string {
+  return name.split("/", 1)[0] as string;
+}
+
 export function findSpace(db: Db, name: string): Promise<Space | undefined> {
   return db.selectFrom("spaces").selectAll().where("name", "=", name).executeTakeFirst();
+}
+
+export async function getSpace(db: Db, id: string): Promise<Space> {
+  const space = await db.selectFrom("spaces").selectAll().where("id", "=", id).executeTakeFirst();
+  if (space) return space;
+  throw new AnyrtError("space_not_found", "The space was removed meanwhile, so nothing more was written.");
 }
 
 /** Those named in `order` first, then the rest as they were created. */

@@ -1,6 +1,6 @@
 // For the few statements that every run makes: building and compiling one costs more than SQLite takes to run it.
 
-import type { Compilable, CompiledQuery, Insertable, QueryResult } from "kysely";
+import type { Compilable, CompiledQuery, Insertable, InsertQueryBuilder, QueryResult } from "kysely";
 import type { Db, Tables } from "./schema.ts";
 
 const ROWS_PER_INSERT = 32;
@@ -35,24 +35,27 @@ export function prepared<Values extends object, Row>(
   };
 }
 
-/** Inserts any number of rows, which must all have the same columns. */
-export function preparedInsert<Table extends keyof Tables>(
+/** Inserts any number of rows, which must all have the same columns. `finish` adds clauses that have no parameters. */
+export function preparedInsert<Table extends keyof Tables, Returned = unknown>(
   table: Table,
-): (db: Db, rows: Insertable<Tables[Table]>[]) => Promise<void> {
+  finish?: (insert: InsertQueryBuilder<Tables, Table, unknown>) => Compilable<Returned>,
+): (db: Db, rows: Insertable<Tables[Table]>[]) => Promise<Returned[]> {
   type Row = Insertable<Tables[Table]>;
   const byCount = perDatabase<number, { query: CompiledQuery; columns: (keyof Row)[] }>();
   return async (db, all) => {
+    const returned: Returned[] = [];
     for (let start = 0; start < all.length; start += ROWS_PER_INSERT) {
       const rows = all.slice(start, start + ROWS_PER_INSERT);
       const { query, columns } = byCount(db, rows.length, () => {
         const names = Object.keys(rows[0] as Row);
         const row = Object.fromEntries(names.map((name) => [name, name])) as Row;
         const builder = db.insertInto(table).values(rows.map(() => row));
-        return { query: builder.compile(), columns: names as (keyof Row)[] };
+        return { query: (finish?.(builder) ?? builder).compile(), columns: names as (keyof Row)[] };
       });
       const parameters = [];
       for (const row of rows) for (const column of columns) parameters.push(row[column]);
-      await db.executeQuery({ ...query, parameters });
+      returned.push(...(await db.executeQuery<Returned>({ ...query, parameters })).rows);
     }
+    return returned;
   };
 }

@@ -5,6 +5,7 @@ import { setMaxListeners } from "node:events";
 import { availableParallelism } from "node:os";
 import { closedError } from "../base/errors.ts";
 import { defaultMemoryBudgetMiB, MiB } from "../base/limits.ts";
+import { Turnstile } from "../base/turnstile.ts";
 import { MemoryBudget } from "./memory-budget.ts";
 import { Pool } from "./pool.ts";
 import { Slices } from "./slices.ts";
@@ -17,6 +18,7 @@ const TASK_THREADS = Math.min(8, Math.max(4, availableParallelism()));
 
 export class HostWork implements Means {
   readonly slices = new Slices();
+  readonly turns = new Turnstile();
   readonly budget: MemoryBudget;
   readonly threads: Pool<TaskThread>;
   /** For what no run asked for. It costs no fuel, and ends when the runtime closes. */

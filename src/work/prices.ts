@@ -8,4 +8,26 @@ export const PRICES = {
   statement: 10_000,
   /** That a statement gives or changes. */
   row: 500,
+
+  /** To open an object's document for a change, and derive its row. */
+  document: 25_000,
+  /** Of a document that is opened, or of text or JSON that goes into one. */
+  documentCharacter: 1,
+  /** A run of text or an entry, which a document keeps apart from the others. */
+  documentPiece: 500,
+  /** Of a list that is set. */
+  listItem: 1000,
+  /** Of text that is searched for links, or cut up for a diff. */
+  scannedCharacter: 4,
+  /** A line or a word that is cut out for a diff, or that differs from the one that it is compared with. */
+  textPiece: 25,
+  /** A value or a link that is found in a document. */
+  derivedRow: 200,
+  /** A changed object's rows, with their indexes. */
+  storedObject: 10_000,
+  storedRow: 1000,
+  /** Of a changed object, all of which is stored again, and is read again by the search index. */
+  storedCharacter: 4,
+  /** Of what a change adds. A write pays for its indexing, so that a search need not. */
+  indexedCharacter: 16,
 } as const;

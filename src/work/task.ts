@@ -6,6 +6,8 @@ export interface Meter {
   charge(fuel: number): void;
 }
 
+export const UNMETERED: Meter = { charge: () => {} };
+
 /** The input and the output cross threads, so they are plain data. Of an error, the code and the message cross. */
 export interface Task<Input, Output> {
   /** The file that exports the task, as a path below `src/` with no ending. A thread loads its build. */
@@ -15,6 +17,11 @@ export interface Task<Input, Output> {
   run(input: Input, meter: Meter): Output | Promise<Output>;
   /** It is sure to take no more than a millisecond or two, so the host's thread does it. */
   isQuick?(input: Input): boolean;
+  /**
+   * With this input it charges for each piece of work before it does it, and changes nothing but its output. So the
+   * host's thread tries it with a slice's worth of fuel, and a thread starts it again only if that is too little.
+   */
+  chargesAhead?(input: Input): boolean;
   /** It is inside native code at times, where ending its thread could end the process. It must charge often instead. */
   endsItself?: boolean;
 }

@@ -1,4 +1,5 @@
 import { AnyrtError } from "../base/errors.ts";
+import type { Turnstile } from "../base/turnstile.ts";
 import { untilAborted } from "../base/until-aborted.ts";
 import type { MemoryBudget } from "./memory-budget.ts";
 import type { Pool } from "./pool.ts";
@@ -11,6 +12,7 @@ export interface Means {
   slices: Slices;
   threads: Pool<TaskThread>;
   budget: MemoryBudget;
+  turns: Turnstile;
 }
 
 /** The fuel that several pieces of work draw on. */
@@ -18,6 +20,9 @@ export interface Tank {
   left(): number;
   draw(fuel: number): void;
 }
+
+/** About two slices. */
+const TRIAL_FUEL = 1_000_000;
 
 const BOTTOMLESS: Tank = { left: () => Number.POSITIVE_INFINITY, draw: () => {} };
 
@@ -92,9 +97,18 @@ export class Work implements Meter {
     }
   }
 
+  /** Runs `use` once the process's earlier callers with this key are done. The wait ends when the signal aborts. */
+  async inTurn<Result>(key: string, use: () => Promise<Result>): Promise<Result> {
+    const done = await this.means.turns.pass(key, this.signal, async () => ({ result: await use() }));
+    if (!done) throw this.signal.reason;
+    return done.result;
+  }
+
   /** Rejects as soon as the signal aborts. Unless it is quick, never await it inside a transaction. */
   async run<Input, Output>(task: Task<Input, Output>, input: Input): Promise<Output> {
     if (task.isQuick?.(input)) return task.run(input, this);
+    const tried = task.chargesAhead?.(input) && (await this.tryHere(task, input));
+    if (tried) return tried.output;
     const { space, signal } = this;
     const done = this.means.threads.borrow({ space, signal }, async (thread) => {
       // A run that is stopped is billed at once, and does not wait for the thread.
@@ -109,5 +123,25 @@ export class Work implements Meter {
       }
     });
     return untilAborted(done, signal);
+  }
+
+  /** `undefined`: it needs a thread. The trial is then free, so a task costs the same wherever it runs. */
+  private async tryHere<Input, Output>(
+    task: Task<Input, Output>,
+    input: Input,
+  ): Promise<{ output: Output } | undefined> {
+    let fuel = 0;
+    const charge = (more: number): void => {
+      fuel += more;
+      if (fuel > TRIAL_FUEL) throw new Error("The trial is over.");
+    };
+    try {
+      return { output: await task.run(input, { charge }) };
+    } catch (error) {
+      if (fuel > TRIAL_FUEL) return undefined;
+      throw error;
+    } finally {
+      if (fuel <= TRIAL_FUEL) this.charge(fuel);
+    }
   }
 }
