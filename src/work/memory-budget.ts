@@ -207,10 +207,10 @@ export class MemoryBudget {
     if (this.isSettling || (this.waiters.size === 0 && this.total <= this.capacity * SPACE_SHARE)) return;
     this.isSettling = true;
     try {
-      const wanted = new Map([...this.used.keys()].map((space) => [space, 0]));
-      for (const { holding, bytes } of [...this.waiters].reverse()) wanted.set(holding.space, bytes);
-      for (const [space, bytes] of wanted) this.reclaim(this.lackOfSpace(space, bytes), space);
-      this.reclaim(this.lackOfAll(Math.max(0, ...wanted.values())), undefined);
+      for (const space of [...this.used.keys()]) if (this.lackOfSpace(space, 0) > 0) this.reclaim(space, 0);
+      this.reclaim(undefined, 0);
+      const firsts = new Map([...this.waiters].reverse().map(({ holding, bytes }) => [holding.space, bytes]));
+      for (const [space, bytes] of firsts) this.reclaim(space, bytes);
       for (const waiter of this.waiters) if (this.fits(waiter.holding.space, waiter.bytes)) waiter.grant();
     } finally {
       this.isSettling = false;
@@ -218,13 +218,27 @@ export class MemoryBudget {
     if (this.waiters.size > 0) this.patience ??= setTimeout(() => this.endStandstill(), PATIENCE_MS);
   }
 
-  /** Starts putting away about `bytes`, of one space or of any. */
-  private reclaim(bytes: number, space: string | undefined): void {
-    if (bytes <= 0) return;
-    const isAmong = (holding: Holding): boolean => space === undefined || holding.space === space;
-    let lack = bytes - bytesOf([...this.freeing.keys()].filter(isAmong));
+  /** Whose memory may go to make room: the space's own, and if that is not what lacks, of those with more than an even share. */
+  private rivalsOf(
+    space: string | undefined,
+    bytes: number,
+  ): { lack: number; has(holding: Holding): boolean } {
+    const ownLack = space === undefined ? 0 : this.lackOfSpace(space, bytes);
+    if (ownLack > 0) return { lack: ownLack, has: (holding) => holding.space === space };
+    const evenShare = this.capacity / (this.used.size + 1);
+    return {
+      lack: this.lackOfAll(bytes),
+      has: (holding) => holding.space === space || this.usedBy(holding.space) > evenShare,
+    };
+  }
+
+  /** Starts putting away what keeps so many more bytes of a space from fitting. */
+  private reclaim(space: string | undefined, bytes: number): void {
+    const rivals = this.rivalsOf(space, bytes);
+    if (rivals.lack <= 0) return;
+    let lack = rivals.lack - bytesOf([...this.freeing.keys()].filter(rivals.has));
     if (lack <= 0) return;
-    const offers = [...this.offers].filter(([holding]) => isAmong(holding));
+    const offers = [...this.offers].filter(([holding]) => rivals.has(holding));
     offers.sort(([a, ofA], [b, ofB]) => Number(ofB.isCheap) - Number(ofA.isCheap) || b.bytes - a.bytes);
     for (const [holding, { putAway }] of offers) {
       if (lack <= 0) return;
@@ -244,8 +258,7 @@ export class MemoryBudget {
     this.settle();
     for (const waiter of this.waiters) {
       const { holding, bytes, isUnderWay } = waiter;
-      const isOwnLack = this.lackOfAll(bytes) <= 0;
-      const isRival = (other: Holding): boolean => !isOwnLack || other.space === holding.space;
+      const isRival = this.rivalsOf(holding.space, bytes).has;
       if ([...this.freeing.keys()].some(isRival)) continue;
       const isCalm = (): boolean => bytesOf([...this.atWork].filter(isRival)) <= this.capacity * CALM_SHARE;
       if (isUnderWay ? this.overdrawn : !isCalm()) continue;

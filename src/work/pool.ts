@@ -8,7 +8,7 @@ import type { Slices } from "./slices.ts";
 const LONG_JOB_MS = 30;
 const IDLE_MS = 30_000;
 /** What a thread takes before it does anything. */
-const THREAD_BYTES = 16 * MiB;
+const THREAD_BYTES = 24 * MiB;
 /** However small the budget is, a few runaways leave a thread. */
 const MIN_AFFORDABLE = 4;
 /** A thread's memory goes back to the system only when it ends. */
@@ -65,7 +65,10 @@ export class Pool<Thread extends PooledThread> {
     maxThreads: number,
     { budget, slices }: { budget: MemoryBudget; slices: Slices },
   ) {
-    const affordable = Math.max(MIN_AFFORDABLE, Math.floor(budget.capacity / 2 / THREAD_BYTES));
+    const affordable = Math.max(
+      MIN_AFFORDABLE,
+      Math.floor((budget.capacity * (1 - SPARED_SHARE)) / THREAD_BYTES),
+    );
     this.make = make;
     this.maxThreads = Math.min(maxThreads, affordable);
     this.maxPerSpace = Math.max(1, Math.floor(this.maxThreads * (1 - SPARED_SHARE)));

@@ -34,9 +34,9 @@ test("a space past its share waits, and another does not", async () => {
   expect(budget.countedBytes).toBe(21 * MiB);
 });
 
-test("what is cheap goes first, then the largest, and no more than is needed", async () => {
+test("of the spaces that hold much, what is cheap goes first, then the largest, and no more than is needed", async () => {
   const { budget, resting } = budgetWith();
-  const all = [resting("a", 10), resting("b", 40), resting("c", 5, true), resting("d", 30)];
+  const all = [resting("a", 10, true), resting("b", 40), resting("d", 5, true), resting("d", 30)];
   await budget.enter({ space: "e", bytes: 0 }, 50 * MiB);
   expect(all.map(({ bytes }) => bytes / MiB)).toEqual([10, 0, 0, 30]);
 });
