@@ -63,6 +63,10 @@ export class Broker {
     this.effects = new Map(effects.map((effect) => [effect.name, effect]));
   }
 
+  onlyWaits(name: string): boolean {
+    return this.effects.get(name)?.cost === "idle";
+  }
+
   /** Throws `Waiting`, and when it is cut off from the store. Whatever else goes wrong is the effect's outcome. */
   async pass(call: PendingEffect, passage: Passage): Promise<Passed> {
     const { context } = passage;

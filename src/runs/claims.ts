@@ -7,10 +7,11 @@ import { type Packed, pack, putPacked } from "../store/packed.ts";
 import { prepared, preparedInsert } from "../store/prepared.ts";
 import type { Db, Tables, Tx } from "../store/schema.ts";
 import type { Lane, Store } from "../store/store.ts";
+import { hasOneLifeLeft, verdictOn, withAnotherDeath } from "./deaths.ts";
 import { putBootCheckpoint } from "./images.ts";
 import { addPlace, firstPlace, isQueued } from "./queue.ts";
 import { agentOf } from "./quotas.ts";
-import { type Plan, scopeOf } from "./records.ts";
+import { type Failure, type Plan, scopeOf } from "./records.ts";
 import type { KernelChoice, RunRequest } from "./request.ts";
 import { findRun, getRun, hasEnded, type RunRow, unknownRun } from "./stored-run.ts";
 
@@ -21,6 +22,8 @@ export interface Granted {
   type: "claimed";
   row: RunRow;
   lease: Lease;
+  /** It ends with this, and nothing of it is executed. */
+  failure?: Failure;
   /** The run is not stored yet. This must come first in its first transaction. */
   opening?(tx: Tx): Promise<void>;
 }
@@ -139,7 +142,7 @@ function admission(
   newcomer: Newcomer,
   packed: Packed,
   kernel: Tables["kernels"],
-): Required<Granted> {
+): Required<Omit<Granted, "failure">> {
   const { plan } = newcomer;
   const row = newRow(newcomer, packed, {
     kernel_id: kernel.id,
@@ -247,25 +250,34 @@ function lanesOf({ row, kernel }: Newcomer): Lane[] {
   return [`kernel ${kernel.id}`, `kernel ${row.id}`];
 }
 
-/** Takes the lease of an unfinished run's kernel, unless `isWanted` says that there is no reason to. */
+/**
+ * Takes the lease of an unfinished run's kernel, unless `isWanted` says that there is no reason to. A lease that was
+ * never released is a death, which is counted in the same write. A run's last life begins only with `mayBeLast`.
+ */
 export async function claimStored(
   store: Store,
   stored: RunRow,
   isWanted: (tx: Db, row: RunRow) => Promise<boolean>,
-): Promise<Claim> {
+  mayBeLast: boolean,
+): Promise<Claim | { type: "suspect" }> {
   const { id, kernel_id } = stored;
   if (!hasEnded(stored)) await store.diskSpace.require();
   return store.writeUnflushed(
-    async (tx): Promise<Claim> => {
+    async (tx): Promise<Claim | { type: "suspect" }> => {
       const row = await getRun(tx, id);
       if (hasEnded(row)) return { type: "blocked", row };
       const kernel = (await selectKernel(tx, { id: row.kernel_id })).rows[0] as Tables["kernels"];
       if (isHeld(kernel)) return { type: "held" };
       if (!(await isWanted(tx, row))) return { type: "blocked", row };
-      await tx.updateTable("runs").set({ status: "running" }).where("id", "=", id).execute();
+      const hasDied = row.status === "running" && kernel.lease_holder !== null;
+      const count = hasDied ? await withAnotherDeath(tx, row) : undefined;
+      if (count && hasOneLifeLeft(count) && !mayBeLast && !row.cancel_requested) return { type: "suspect" };
+      // A run that was parked has outlived what was counted.
+      const deaths = count ? JSON.stringify(count) : row.status === "suspended" ? null : row.deaths;
+      await tx.updateTable("runs").set({ status: "running", deaths }).where("id", "=", id).execute();
       const lease = nextLease(kernel, store.leaseMs);
       await takeLease(tx, kernel, kernel.runs, lease);
-      return { type: "claimed", row, lease };
+      return { type: "claimed", row, lease, failure: deaths ? verdictOn(JSON.parse(deaths)) : undefined };
     },
     [`kernel ${kernel_id}`],
   );

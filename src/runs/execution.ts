@@ -15,6 +15,7 @@ import type { SpaceGates } from "./back-pressure.ts";
 import type { Broker } from "./broker.ts";
 import type { Chance } from "./chance.ts";
 import { conclude } from "./conclusion.ts";
+import { forgetDeaths } from "./deaths.ts";
 import type { Conclusion } from "./digest.ts";
 import { cancelled, sourceTooLarge, timedOut, waitsForRoom } from "./failures.ts";
 import { Flights, type FlightsHost } from "./flights.ts";
@@ -23,7 +24,7 @@ import type { History } from "./history.ts";
 import { type CommitPoint, Journal, type Tenure } from "./journal.ts";
 import type { Keeper } from "./keeper.ts";
 import type { Monitor } from "./monitor.ts";
-import { isOver } from "./progress.ts";
+import { isOver, type PendingEffect } from "./progress.ts";
 import type { Quotas } from "./quotas.ts";
 import { type Failure, scopeOf } from "./records.ts";
 import type { RunEvent } from "./request.ts";
@@ -73,7 +74,7 @@ interface ExecutionHost {
 
 export interface Claimed extends StoredRun, Tenure {
   isNew: boolean;
-  /** It ends with this before it begins. */
+  /** It ends with this, and nothing of it is executed. */
   failure?: Failure;
 }
 
@@ -99,6 +100,7 @@ export class Execution {
   private soon: NodeJS.Timeout | undefined;
   private beating: Promise<void> | undefined;
   private shouldRetryWaits = false;
+  private isAtRest = false;
   private wake: () => void = () => {};
 
   constructor(host: ExecutionHost, run: Claimed) {
@@ -141,6 +143,19 @@ export class Execution {
   /** By its own steps and effects, in this process. */
   get burnt(): number {
     return this.stepFuel + this.flights.fuel - this.effectFuelAtStart;
+  }
+
+  /** How many effects it waits for that do more than wait. `undefined`: it is at work itself. */
+  get busyEffects(): number | undefined {
+    if (!this.isAtRest) return undefined;
+    const isBusy = ([n, { name }]: [string, PendingEffect]): boolean =>
+      !this.flights.waiting.has(Number(n)) && !this.host.broker.onlyWaits(name);
+    return Object.entries(this.run.progress.pending).filter(isBusy).length;
+  }
+
+  /** The deaths so far were not this run's doing. */
+  acquit(): Promise<void> {
+    return this.journal.commit((tx) => forgetDeaths(tx, this.run.row.id).then(() => []));
   }
 
   /** A child whose parent was cut off from the store is cut off with it, and they go on together. */
@@ -251,8 +266,14 @@ export class Execution {
       if (this.shouldRetryWaits && !this.grace) await this.relaunch([...this.flights.waiting]);
       else if (progress.arrived.length > 0 && !this.grace) await this.settle(progress.arrived[0] as number);
       else if (!this.flights.isBusy) return;
-      else await new Promise<void>((resolve) => Object.assign(this, { wake: resolve }));
+      else await this.rest();
     }
+  }
+
+  private async rest(): Promise<void> {
+    this.isAtRest = true;
+    await new Promise<void>((resolve) => Object.assign(this, { wake: resolve }));
+    this.isAtRest = false;
   }
 
   private async relaunch(effects: number[]): Promise<void> {

@@ -78,6 +78,19 @@ export function notRebuilt(cause: string): Failure {
   );
 }
 
+export function keptDying(deaths: number): Failure {
+  return diedOf(`${deaths} times while this run was under way, with no progress between`);
+}
+
+export function keptDyingInWrites(deaths: number): Failure {
+  return diedOf(`${deaths} times in a row during a write of this run`);
+}
+
+function diedOf(when: string): Failure {
+  const advice = "Do not repeat it as it is: look for a call that crashes the host or fills its memory.";
+  return limit("exception", `The host's process died ${when}, so the run was given up. ${advice}`);
+}
+
 export function stopped({ reason, detail }: NonNullable<StepReport["stop"]>, limits: Limits): Failure {
   switch (reason) {
     case "out_of_fuel":

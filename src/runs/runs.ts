@@ -13,6 +13,7 @@ import type { Broker } from "./broker.ts";
 import type { Chance } from "./chance.ts";
 import { claimStored, type Newcomer, newcomerOf, planOf } from "./claims.ts";
 import { resultOf } from "./conclusion.ts";
+import { outlineOf } from "./deaths.ts";
 import { type Admitted, Entrance, ownKernel } from "./entrance.ts";
 import type { EventLog } from "./event-log.ts";
 import { type Claimed, Execution } from "./execution.ts";
@@ -27,6 +28,7 @@ import {
 import { History } from "./history.ts";
 import { Keeper } from "./keeper.ts";
 import type { Monitor } from "./monitor.ts";
+import { Probation } from "./probation.ts";
 import { noProgress } from "./progress.ts";
 import { isQueued } from "./queue.ts";
 import type { Quotas } from "./quotas.ts";
@@ -73,6 +75,7 @@ export class Runs {
   readonly keeper: Keeper;
   private readonly parts: RunsParts;
   private readonly entrance: Entrance;
+  private readonly probation: Probation;
   private readonly live = new Map<string, { execution: Execution; stop(): void }>();
   private readonly gates = new SpaceGates();
   private readonly underWay = new Set<Promise<unknown>>();
@@ -83,6 +86,7 @@ export class Runs {
     setMaxListeners(0, this.closing.signal);
     this.history = new History(parts.store.db, parts.kernels);
     this.keeper = new Keeper(parts.store, parts.kernels, parts.work);
+    this.probation = new Probation(parts.store.db, (id) => this.live.get(id)?.execution);
     this.entrance = new Entrance({
       ...parts,
       closing: this.closing.signal,
@@ -253,7 +257,7 @@ export class Runs {
       : sleep(LEASE_POLL_MS);
   }
 
-  private async goOn(id: string, listeners: Listeners): Promise<RunResult> {
+  private async goOn(id: string, listeners: Listeners, { mayBeLast = false } = {}): Promise<RunResult> {
     let stored = await getRun(this.db, id);
     if (isQueued(stored)) {
       const result = await this.entrance.follow(stored, listeners);
@@ -266,21 +270,29 @@ export class Runs {
       return canGoOn && (row.status === "running" || (await readyRoots(tx, row.root_id)).length > 0);
     };
     for (;;) {
-      const claim = await claimStored(this.parts.store, stored, isWanted);
+      const claim = await claimStored(this.parts.store, stored, isWanted, mayBeLast);
+      if (claim.type === "suspect") return this.goOnAlone(id, listeners);
       if (claim.type === "blocked") {
         await flushResult(this.parts.store, id);
         return storedResult(this.db, claim.row);
       }
       if (claim.type === "claimed") {
         const run = await withPlan(this.db, claim.row);
-        return this.drive(
-          { ...claim, ...run, progress: await this.history.progressOf(run), isNew: false },
-          listeners,
-        );
+        const progress = await (claim.failure
+          ? outlineOf(this.db, id, this.parts.store.work.free())
+          : this.history.progressOf(run));
+        return this.drive({ ...claim, ...run, progress, isNew: false }, listeners);
       }
       if (!this.live.has(id)) this.refuseIfClosing();
       await this.pause(stored.kernel_id);
     }
+  }
+
+  private goOnAlone(id: string, listeners: Listeners): Promise<RunResult> {
+    const signals = [this.closing.signal, listeners.signal].filter((signal) => signal !== undefined);
+    return this.probation.serve(id, AbortSignal.any(signals), () =>
+      this.goOn(id, listeners, { mayBeLast: true }),
+    );
   }
 
   private async cancelNow(id: string): Promise<RunResult> {
@@ -359,7 +371,7 @@ export class Runs {
     this.live.set(row.id, { execution, stop });
     const startedAt = performance.now();
     try {
-      if (isRoot && !run.failure) emit({ type: "run_start", runId: row.id });
+      if (isRoot && !(run.isNew && run.failure)) emit({ type: "run_start", runId: row.id });
       const { conclusion, isParked } = await execution.drive();
       const result = resultOf(
         row.id,

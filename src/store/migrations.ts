@@ -266,6 +266,10 @@ async function createEngines(tx: Tx): Promise<void> {
   await table(tx, "engines", ["tag"], { tag: "text", layout: "text", chunks: "text" }).execute();
 }
 
+async function addDeaths(tx: Tx): Promise<void> {
+  await tx.schema.alterTable("runs").addColumn("deaths", "text").execute();
+}
+
 /** A store's version is how many of these it has had. Add to the end, and never change a released one. */
 const MIGRATIONS: readonly ((tx: Tx, formatAtOpening: number) => Promise<void>)[] = [
   createSpaces,
@@ -286,6 +290,7 @@ const MIGRATIONS: readonly ((tx: Tx, formatAtOpening: number) => Promise<void>)[
   indexDates,
   addRequestHashes,
   createEngines,
+  addDeaths,
 ];
 
 async function versionOf(db: Db): Promise<number> {

@@ -216,6 +216,8 @@ export interface Tables
     ended_at: number | null;
     /** Of the request whose Idempotency-Key started it. An imported run has none. */
     request_hash?: string | null;
+    /** JSON: how often its process has died under it. */
+    deaths?: string | null;
   };
   /** The runs that wait for a kernel, in the order of `position`. The lease is that of the process that waits. */
   queued_runs: {

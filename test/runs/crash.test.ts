@@ -43,7 +43,10 @@ test(`${KILLS} kills repeat no write and lose none`, { timeout: 30_000 + KILLS *
     return signal ? undefined : JSON.parse(stdout.split("\n")[1]!);
   }
 
-  const points = fc.sample(killPoints, { seed: 9, numRuns: KILLS * 4, unbiased: true });
+  // Two early kills in a row can make three deaths with no progress, for which a run is rightly given up.
+  const points = fc
+    .sample(killPoints, { seed: 9, numRuns: KILLS * 4, unbiased: true })
+    .filter(({ writes }, index, all) => writes > 0 || all[index - 1]?.writes !== 0);
   const results = [];
   let [kills, unknown] = [0, 0];
   for (let round = 0; kills < KILLS; round++) {
