@@ -18,6 +18,7 @@ import { type Config, type ConfigInput, loadConfig } from "./base/config.ts";
 import { AnyrtError, messageOf } from "./base/errors.ts";
 import { flushFolder } from "./base/flush.ts";
 import { databaseUrlOf, type Env, homeOf, IN_MEMORY } from "./base/home.ts";
+import { Turnstile } from "./base/turnstile.ts";
 import { type Catalog, openCatalog } from "./catalog/catalog.ts";
 import { activityEffects } from "./effects/activity/effects.ts";
 import { catalogEffects } from "./effects/catalog.ts";
@@ -103,6 +104,8 @@ export interface System {
   files: HostFiles;
   mcp: McpServers;
   search: SearchIndex;
+  /** Lines up the imports into each chat. */
+  imports: Turnstile;
   broker: Broker;
   events: EventLog;
   runs: Runs;
@@ -207,7 +210,7 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
       ...catalogEffects(catalog),
       ...programEffects({ store, catalog }),
       ...objectEffects(store),
-      ...searchEffects(store, search),
+      ...searchEffects(search),
       ...enrichEffects(),
       ...llmEffects({ store, config, env, secrets, files, quotas, monitor }),
       ...configEffects({ store, config, env, secrets }),
@@ -266,6 +269,7 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
       files,
       mcp,
       search,
+      imports: new Turnstile(),
       broker,
       events,
       runs,

@@ -31,13 +31,16 @@ export async function removeSpace(system: System, name: string): Promise<string[
     await Promise.all([events.flush(), runs.keeper.flush()]);
     if (home !== IN_MEMORY && space.role === "working")
       await rm(ownFolder(home, name), { recursive: true, force: true });
-    for (const each of await withOwned(store.db, space)) await forgetToken(system, each.name);
+    for (const each of await withOwned(store.db, space)) {
+      await forgetToken(system, each.name);
+      await search.drop({ space: each.name });
+    }
 
     const removed = await store.write(async (tx) => {
       if ((await unfinishedRoots(tx, name)).length > 0) return undefined;
       const spaces = await withOwned(tx, space);
       for (const each of spaces) {
-        await search.drop(tx, { space: each.name });
+        await search.dropIn(tx, { space: each.name });
         await eraseRows(tx, each, [each.name, peersOf(each.id)]);
       }
       await raiseCounter(tx, CATALOG_COUNTER);

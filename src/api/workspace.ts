@@ -87,7 +87,8 @@ export function workspaceOf(system: System, { only, isBackground }: WorkspaceTer
     memories: memoriesIn(system, space, open),
     importChat: open(async (given) => {
       const { importChat, importSchema } = await import("../memory/import.ts");
-      return importChat(system, space, parseArgument("chat", importSchema, given));
+      const work = system.work.begin(space, system.work.own.signal);
+      return importChat(system, space, parseArgument("chat", importSchema, given), work);
     }),
 
     runs: open(async (given = {}) => {

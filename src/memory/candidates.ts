@@ -6,6 +6,7 @@ import type { SearchHit } from "../spaces/search/ranking.ts";
 import type { SearchIndex, SearchOptions, SearchResult } from "../spaces/search/search-index.ts";
 import type { Space } from "../spaces/spaces.ts";
 import type { Db } from "../store/schema.ts";
+import type { Work } from "../work/work.ts";
 import { placeOf, turnsOf } from "./collections.ts";
 import { turnsIn } from "./turns.ts";
 import { keyWords, wordsOf } from "./words.ts";
@@ -52,15 +53,15 @@ export async function searchBy(
 export async function findCandidates(
   { db, index }: { db: Db; index: SearchIndex },
   space: Space,
-  { query, limit, months, signal }: { query: string; limit: number; months?: string[]; signal: AbortSignal },
+  { query, limit, months, work }: { query: string; limit: number; months?: string[]; work: Work },
 ): Promise<{ candidates: Candidate[]; named: string[]; notice?: string }> {
   const named = await speakersNamed(db, space.name, query);
   // In a turn's text, a speaker's name is mostly the other's greeting.
   const rest = keyWords(query, named.flatMap(wordsOf));
   const asked = { query, words: rest.length > 0 ? rest : keyWords(query) };
-  const { hits, notice } = await searchBy(index, turnsOf(space), asked, { limit, signal });
+  const { hits, notice } = await searchBy(index, turnsOf(space), asked, { limit, work });
   if (months && hits.length === limit)
-    hits.push(...(await searchBy(index, turnsOf(space), asked, { limit, signal, kinds: months })).hits);
+    hits.push(...(await searchBy(index, turnsOf(space), asked, { limit, work, kinds: months })).hits);
 
   const byChat = new Map<string, Map<number, SearchHit>>();
   for (const hit of hits) {

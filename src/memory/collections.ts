@@ -1,35 +1,33 @@
 // A space's memories and its turns, as collections of the search index.
 
-import { sql } from "kysely";
-import { MiB } from "../base/limits.ts";
+import { type RawBuilder, type SqlBool, sql } from "kysely";
 import { MEMORY_TYPE } from "../spaces/objects.ts";
 import type { Change, Collection, SearchDocument } from "../spaces/search/collection.ts";
+import { nextRows } from "../spaces/search/feed.ts";
 import type { Space } from "../spaces/spaces.ts";
 import type { Db } from "../store/schema.ts";
 import { storedSchema } from "./fields.ts";
 
-const BATCH = { rows: 500, bytes: MiB / 2 };
+/** A literal, since only that lets a database use the index of memories by `seq`. */
+export const IS_MEMORY: RawBuilder<SqlBool> = sql`type = ${sql.lit(MEMORY_TYPE)}`;
 
 export function memoriesOf(space: Space): Collection {
   return {
     name: `memories:${space.id}`,
     space: space.name,
     version: String(space.created_at),
-    async changesAfter(db, after) {
-      const rows = await db
+    async changesAfter(db, after, work) {
+      const changes: Change[] = [];
+      const memories = db
         .selectFrom("objects")
         .select(["id", "seq", "deleted", "properties"])
         .where("space_id", "=", space.id)
-        .where("type", "=", MEMORY_TYPE)
-        .where("seq", ">", after)
-        .orderBy("seq")
-        .limit(BATCH.rows)
-        .execute();
-      return rows.map(({ id, seq, deleted, properties }) => ({
-        id,
-        seq,
-        document: deleted ? undefined : memoryDocument(properties),
-      }));
+        .where(IS_MEMORY);
+      for (const { id, seq, deleted, properties } of await nextRows(memories, ["properties"], after)) {
+        await work.pause();
+        changes.push({ id, seq, document: deleted ? undefined : memoryDocument(properties) });
+      }
+      return changes;
     },
   };
 }
@@ -55,15 +53,8 @@ export function turnsOf(space: Space): Collection {
 }
 
 async function changedTurns(db: Db, space: string, after: number): Promise<Change[]> {
-  const changed = db.selectFrom("turns").where("space", "=", space).where("seq", ">", after).orderBy("seq");
-  const sizes = await changed
-    .select(sql<number>`octet_length(text) + octet_length(answer)`.as("bytes"))
-    .limit(BATCH.rows)
-    .execute();
-  if (sizes.length === 0) return [];
-  let count = 0;
-  for (let bytes = 0; count < sizes.length && bytes < BATCH.bytes; count++) bytes += sizes[count]?.bytes ?? 0;
-  const rows = await changed.selectAll().limit(count).execute();
+  const turns = db.selectFrom("turns").selectAll().where("space", "=", space);
+  const rows = await nextRows(turns, ["text", "answer"], after);
   return rows.map(({ seq, chat, number, at, text, answer }) => ({
     seq,
     id: `${number} ${chat}`,

@@ -111,7 +111,7 @@ export function historyEffects(parts: MemoryParts): Effect[] {
       parts,
       "history.search",
       { query: queryText, limit, months: z.array(z.string().max(7)).max(24).optional() },
-      (space, input, { signal }) => findCandidates({ db, index: search }, space, { ...input, signal }),
+      (space, input, { work }) => findCandidates({ db, index: search }, space, { ...input, work }),
     ),
   ];
 }

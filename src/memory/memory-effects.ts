@@ -93,8 +93,8 @@ export function memoryEffects(parts: MemoryParts): Effect[] {
 
   return [
     write,
-    reading(parts, "memory.index", {}, async (space, _input, { signal }) => {
-      await search.update(memoriesOf(space), signal);
+    reading(parts, "memory.index", {}, async (space, _input, { work }) => {
+      await search.update(memoriesOf(space), work);
     }),
     reading(parts, "memory.get", { ids: z.array(memoryId).max(MAX_AT_ONCE) }, async (space, { ids }) =>
       (await findMemories(db, space.id, ids)).map(sweptOf),
@@ -118,9 +118,9 @@ export function memoryEffects(parts: MemoryParts): Effect[] {
       parts,
       "memory.search",
       { query: queryText, limit },
-      async (space, { query, limit }, { signal }) => {
+      async (space, { query, limit }, { work }) => {
         const asked = { query, words: memoryWords(query) };
-        const { hits, notice } = await searchBy(search, memoriesOf(space), asked, { limit, signal });
+        const { hits, notice } = await searchBy(search, memoriesOf(space), asked, { limit, work });
         const matches = new Map(hits.map((hit) => [hit.id, matchOf(hit)]));
         const records = await findMemories(db, space.id, [...matches.keys()]);
         return {
@@ -140,9 +140,9 @@ export function memoryEffects(parts: MemoryParts): Effect[] {
       parts,
       "recall.objects",
       { query: queryText, limit },
-      async (space, { query, limit }, { signal }) => {
+      async (space, { query, limit }, { work }) => {
         const asked = { query, words: keyWords(query) };
-        const { hits, notice } = await searchBy(search, objectsOf(space), asked, { limit, signal });
+        const { hits, notice } = await searchBy(search, objectsOf(space), asked, { limit, work });
         const found = hits.map((hit) => ({
           id: hit.id,
           type: hit.kind,

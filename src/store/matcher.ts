@@ -17,6 +17,13 @@ export interface NearQuery {
 export interface Matcher {
   add(tx: Tx, passages: { id: number; tokens: string[] }[]): Promise<void>;
   remove(tx: Tx, ids: number[]): Promise<void>;
+  /** What a database that does not do it by itself needs after `add` and `remove`. */
+  tidying?: {
+    /** One step makes up for adding or removing so many tokens. */
+    tokensPerStep: number;
+    /** A few milliseconds of it. Returns whether there was anything to do. */
+    step(tx: Tx): Promise<boolean>;
+  };
   /** The lowest ids among the passages that have a token from each of `groups`. */
   match(db: Db, groups: string[][], limit: number): Promise<number[]>;
   /** The passages in `search_vectors` whose `signs` differ from the query's in the fewest bits. */

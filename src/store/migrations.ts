@@ -5,7 +5,7 @@ import { indexDates } from "./date-tables.ts";
 import { createMemory } from "./memory-tables.ts";
 import { createQueue } from "./queue-tables.ts";
 import type { Db, Tx } from "./schema.ts";
-import { createSearch } from "./search-tables.ts";
+import { createSearch, indexInSteps } from "./search-tables.ts";
 import { createSweeps } from "./sweep-tables.ts";
 import { createSync } from "./sync-tables.ts";
 import { index, indexed, log, table } from "./tables.ts";
@@ -291,6 +291,7 @@ const MIGRATIONS: readonly ((tx: Tx, formatAtOpening: number) => Promise<void>)[
   addRequestHashes,
   createEngines,
   addDeaths,
+  indexInSteps,
 ];
 
 async function versionOf(db: Db): Promise<number> {

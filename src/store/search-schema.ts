@@ -13,7 +13,15 @@ export interface SearchTables {
     passages: number;
     /** The sum of the passages' lengths, in terms. */
     length: number;
+    /** Rises with each transaction that changes its passages or terms. */
+    step: number;
+    /** About how many tokens the passages in `search_uncounted` have. 0: it has no row there. */
+    uncounted: number;
+    /** While those are being counted, the last term that is done. */
+    counted: string;
   };
+  /** The `terms` of the passages that one step added and removed, until `search_terms` has counted them. */
+  search_uncounted: { collection: number; step: number; added: string; removed: string };
   search_passages: {
     id: number;
     collection: number;

@@ -6,9 +6,19 @@ import { AnyrtError, messageOf } from "../base/errors.ts";
 import { type Matcher, nearest } from "./matcher.ts";
 import type { Tx } from "./schema.ts";
 
+const PAGES_PER_MERGE = 16;
+/** A page holds some 500 tokens, and each is written again at every level of segments. */
+const TOKENS_PER_MERGE = 500;
+
 export async function createTokenTable(tx: Tx): Promise<void> {
   await sql`create virtual table search_tokens using fts5(
     tokens, content = '', contentless_delete = 1, detail = none, tokenize = ascii)`.execute(tx);
+}
+
+/** FTS5 would merge hundreds of pages inside some unlucky write. `tidying` does it a few at a time. */
+export async function stopAutomerge(tx: Tx): Promise<void> {
+  await sql`insert into search_tokens (search_tokens, rank) values ('automerge', 0)`.execute(tx);
+  await sql`insert into search_tokens (search_tokens, rank) values ('crisismerge', 64)`.execute(tx);
 }
 
 export function sqliteMatcher(database: Database): Matcher {
@@ -27,6 +37,17 @@ export function sqliteMatcher(database: Database): Matcher {
         where rowid in (select value from json_each(${JSON.stringify(ids)}))`.execute(tx);
     },
 
+    tidying: {
+      tokensPerStep: TOKENS_PER_MERGE,
+      async step(tx) {
+        const before = await changesSoFar(tx);
+        await sql`insert into search_tokens (search_tokens, rank)
+          values ('merge', ${sql.lit(PAGES_PER_MERGE)})`.execute(tx);
+        // The command itself counts as one change.
+        return (await changesSoFar(tx)) - before > 1;
+      },
+    },
+
     async match(db, groups, limit) {
       const query = groups.map((tokens) => `("${tokens.join('" OR "')}")`).join(" AND ");
       // One value crosses into JavaScript several times faster than a row for each id.
@@ -42,6 +63,11 @@ export function sqliteMatcher(database: Database): Matcher {
       return nearest(db, query, distance, limit);
     },
   };
+}
+
+async function changesSoFar(tx: Tx): Promise<number> {
+  const { rows } = await sql<{ changes: number }>`select total_changes() as changes`.execute(tx);
+  return rows[0]?.changes ?? 0;
 }
 
 async function loadVectorFunctions(database: Database): Promise<void> {

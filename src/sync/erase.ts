@@ -33,7 +33,7 @@ export async function eraseObjects(
     .where("space_id", "=", spaceId)
     .where("id", "in", objects.select("id"))
     .execute();
-  await search.drop(tx, { space: name });
+  await search.dropIn(tx, { space: name });
   // Homes that follow this copy must start again too.
   await tx.deleteFrom("sync_epochs").where("space_id", "=", spaceId).execute();
   await raiseCounter(tx, CATALOG_COUNTER);

@@ -47,7 +47,7 @@ test("clusters of equal vectors are split too, and empty ones go", async () => {
   expect(await notes.ids("1")).toEqual(["n0"]);
   expect(await clusters()).toMatchObject([{ size: 1 }]);
 
-  await store.write((tx) => index.drop(tx, { space: "home" }));
+  await index.drop({ space: "home" });
   for (const table of ["search_clusters", "search_vectors", "search_passages", "search_terms"] as const) {
     expect(await store.db.selectFrom(table).selectAll().execute()).toEqual([]);
   }

@@ -3,7 +3,11 @@ import type { Change, Collection, SearchDocument } from "../../src/spaces/search
 import { SearchIndex, type SearchOptions } from "../../src/spaces/search/search-index.ts";
 import type { Embedder } from "../../src/spaces/search/vectors.ts";
 import { openStore } from "../../src/store/open.ts";
+import { HostWork } from "../../src/work/host-work.ts";
+import type { Tank } from "../../src/work/work.ts";
 import { suiteEnv } from "../support/postgres.ts";
+
+export const workUntil = (signal: AbortSignal, tank?: Tank) => new HostWork().begin("home", signal, tank);
 
 /** An index on a store of its own, with collections whose feed is an array. */
 export async function openIndex(embedder?: Embedder, file = ":memory:") {

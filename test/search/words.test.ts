@@ -2,7 +2,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { tempFolder } from "../support/folders.ts";
-import { openIndex } from "./documents.ts";
+import { openIndex, workUntil } from "./documents.ts";
 
 test.each([
   ["She was running the meetings", "run meeting"],
@@ -178,14 +178,14 @@ test("indexing that is stopped goes on from where it was", async () => {
   const controller = new AbortController();
   const asked: number[] = [];
   const { changesAfter } = notes.source;
-  notes.source.changesAfter = (db, seq) => {
+  notes.source.changesAfter = (db, seq, work) => {
     asked.push(seq);
     controller.abort();
-    return changesAfter(db, seq);
+    return changesAfter(db, seq, work);
   };
-  await expect(index.update(notes.source, controller.signal)).rejects.toThrow(/abort/);
+  await expect(index.update(notes.source, workUntil(controller.signal))).rejects.toThrow(/abort/);
   expect(await notes.ids("w1999")).toEqual(["n1999"]);
-  expect(asked).toEqual([0, 700, 1400, 2000]);
+  expect(asked).toEqual([0, 0, 700, 1400, 2000]);
 });
 
 test("a new version builds the index again", async () => {

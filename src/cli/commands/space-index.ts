@@ -41,10 +41,11 @@ export function addSpaceIndex(space: Command): void {
 }
 
 async function reindex(
-  { system: { store, search }, json, signal }: Invocation,
+  { system, json, signal }: Invocation,
   name: string | undefined,
   keep: boolean,
 ): Promise<ExitStatus> {
+  const { store, search } = system;
   const all = await allSpaces(store.db);
   const reports = [];
   let shownAt = Date.now();
@@ -54,10 +55,11 @@ async function reindex(
       shownAt = Date.now();
       log(`${space.name}: embedded ${grouped(done)} of ${grouped(total)} passages`);
     };
-    if (!keep) await store.write((tx) => search.drop(tx, { space: space.name }));
+    const work = system.work.begin(space.name, signal);
+    if (!keep) await search.drop({ space: space.name });
     const report = { space: space.name, passages: 0, embedded: 0, refused: 0 };
     for (const collection of search.collectionsOf(space)) {
-      const counts = await search.complete(collection, { signal, progress }).catch((error: unknown) => {
+      const counts = await search.complete(collection, { work, progress }).catch((error: unknown) => {
         if (!signal.aborted && !(error instanceof AnyrtError)) throw error;
         const { code, message } =
           error instanceof AnyrtError ? error : { code: "cancelled", message: "Stopped." };
@@ -95,7 +97,11 @@ async function search(
   const { searchObjects } = await import("../../spaces/search/objects.ts");
   const { db } = system.store;
   const space = pick(await allSpaces(db), name);
-  return searchObjects({ db, index: system.search }, space, { ...flags, query, signal });
+  return searchObjects({ db, index: system.search }, space, {
+    ...flags,
+    query,
+    work: system.work.begin(space.name, signal),
+  });
 }
 
 function allSpaces(db: Db): Promise<Space[]> {

@@ -4,10 +4,9 @@ import { defineEffect, type Effect } from "../../runs/effect.ts";
 import { readableSpace } from "../../spaces/access.ts";
 import { searchObjects } from "../../spaces/search/objects.ts";
 import { MAX_HITS, type SearchIndex } from "../../spaces/search/search-index.ts";
-import type { Store } from "../../store/store.ts";
 import { spaceRef } from "./writes.ts";
 
-export function searchEffects({ db }: Store, index: SearchIndex): Effect[] {
+export function searchEffects(index: SearchIndex): Effect[] {
   const search = defineEffect({
     name: "space.search",
     class: "read",
@@ -19,12 +18,12 @@ export function searchEffects({ db }: Store, index: SearchIndex): Effect[] {
       limit: z.int().min(1).max(MAX_HITS).optional(),
     }),
     label: ({ space, query }) => `search ${shown(query)} in ${space}`,
-    async run(input, { space, signal, note }) {
+    async run(input, { space, store: { db }, work, note }) {
       const onCut = (count: number): void =>
         note(`search gave only the best ${count} hits. For more, give a limit.`);
       return searchObjects({ db, index }, await readableSpace(db, space, input.space), {
         ...input,
-        signal,
+        work,
         onCut,
       });
     },

@@ -3,7 +3,7 @@ import { newMemorySchema } from "../../api/memories.ts";
 import { strict } from "../../base/strict.ts";
 import { changesSchema, edgeSchema, ORIGINS, sourceSchema } from "../../memory/fields.ts";
 import { importSchema } from "../../memory/import.ts";
-import type { Memory, MemoryPage } from "../../memory/types.ts";
+import type { ChatImport, Memory, MemoryPage } from "../../memory/types.ts";
 import { defineRoute, type Route } from "../route.ts";
 
 const byId = z.object({ id: z.string() });
@@ -35,6 +35,11 @@ const turnSchema = z.object({
   text: z.string(),
   at: z.union([z.string(), z.number()]).describe("ISO text, or milliseconds."),
 });
+
+/** The import checks each turn, in slices. Here all would be checked in one stretch. */
+const turnsSchema = z
+  .custom<ChatImport["turns"]>(Array.isArray, "expected a list of turns")
+  .meta({ type: "array", items: z.toJSONSchema(turnSchema, { io: "input" }) });
 
 const pageSchema = z.object({
   memories: z.array(memorySchema),
@@ -106,7 +111,7 @@ export function memoryRoutes(): Route[] {
       summary: "Add turns from elsewhere to a chat",
       access: "run",
       params: importSchema.pick({ chat: true }),
-      body: strict({ turns: z.array(turnSchema) }),
+      body: strict({ turns: turnsSchema }),
       reply: z.object({ added: z.int(), skipped: z.int() }),
       handle: ({ workspace, params, body }) => workspace.importChat({ ...params, ...body }),
     }),

@@ -217,7 +217,7 @@ export function spaceRoutes({ system }: Service): Route[] {
       handle: async (call) =>
         searchObjects({ db, index: system.search }, await spaceOf(call), {
           ...call.body,
-          signal: call.signal,
+          work: system.work.begin(call.space, call.signal),
         }),
     }),
     defineRoute({

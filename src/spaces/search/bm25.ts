@@ -31,7 +31,9 @@ export class Bm25 {
   static async of(db: Db, collection: CollectionRow, query: string): Promise<Bm25> {
     const known: QueryTerm[] = [];
     const asked = [...new Set(termsOf(query))];
-    const weightOf = (passages: number): number => Math.log((collection.passages + 1) / (passages + 0.5));
+    // In the middle of indexing, a term may still count passages that have gone.
+    const weightOf = (passages: number): number =>
+      Math.log((collection.passages + 1) / (Math.min(passages, collection.passages) + 0.5));
     for (const terms of slices(asked)) {
       const rows = await db
         .selectFrom("search_terms")

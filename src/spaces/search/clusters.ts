@@ -54,21 +54,17 @@ export async function removeVectors(tx: Tx, passages: number[]): Promise<void> {
     .where("passage", "in", passages)
     .returning("cluster")
     .execute();
-  for (const { cluster } of removed) {
+  const losses = new Map<number, number>();
+  for (const { cluster } of removed) losses.set(cluster, (losses.get(cluster) ?? 0) + 1);
+  for (const [cluster, loss] of losses) {
     const { size } = await tx
       .updateTable("search_clusters")
-      .set((row) => ({ size: row("size", "-", 1) }))
+      .set((row) => ({ size: row("size", "-", loss) }))
       .where("id", "=", cluster)
       .returning("size")
       .executeTakeFirstOrThrow();
     if (size === 0) await tx.deleteFrom("search_clusters").where("id", "=", cluster).execute();
   }
-}
-
-export async function dropVectors(tx: Tx, collection: number): Promise<void> {
-  const clusters = tx.selectFrom("search_clusters").select("id").where("collection", "=", collection);
-  await tx.deleteFrom("search_vectors").where("cluster", "in", clusters).execute();
-  await tx.deleteFrom("search_clusters").where("collection", "=", collection).execute();
 }
 
 async function createCluster(tx: Tx, fields: Omit<Cluster, "id">): Promise<Cluster> {

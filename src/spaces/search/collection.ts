@@ -1,4 +1,5 @@
 import type { Db, Tables } from "../../store/schema.ts";
+import type { Work } from "../../work/work.ts";
 
 export interface SearchDocument {
   /** What a search can filter by, such as an object's type. */
@@ -24,7 +25,7 @@ export interface Collection {
   /** When this changes, the index is built again. */
   version?: string;
   /** The next changes, in rising order of `seq`: as many as are handy to hold, and none only at the end. */
-  changesAfter(db: Db, seq: number): Promise<Change[]>;
+  changesAfter(db: Db, seq: number, work: Work): Promise<Change[]>;
 }
 
 export type CollectionRow = Tables["search_collections"];

@@ -1,91 +1,145 @@
 // Keeps a collection's index level with its change feed.
 
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { raiseCounter } from "../../store/counters.ts";
 import type { Matcher } from "../../store/matcher.ts";
+import { preparedInsert } from "../../store/prepared.ts";
 import type { Tx } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
-import { dropVectors, removeVectors } from "./clusters.ts";
-import { type Collection, type CollectionRow, findCollection, slices, versionOf } from "./collection.ts";
-import {
-  lengthOf,
-  type Passage,
-  packCounts,
-  packedTerms,
-  passageId,
-  passagesOf,
-  unpackCounts,
-} from "./passages.ts";
+import type { Work } from "../../work/work.ts";
+import { type Change, type Collection, type CollectionRow, findCollection, versionOf } from "./collection.ts";
+import { dropInSteps, removePassages } from "./dropping.ts";
+import { editsFor } from "./edits.ts";
+import { countsOf, lengthOf, type Passage, packCounts, passageId, unpackCounts } from "./passages.ts";
+import { Overtaken, Steps } from "./steps.ts";
+import { countNow, countWaiting } from "./term-counts.ts";
 import { tokensOf } from "./tokens.ts";
 
 const PASSAGES_PER_REFILL = 500;
+/** A few milliseconds of writing. A passage's rows weigh as much as `TOKENS_PER_PASSAGE`. */
+const TOKENS_PER_STEP = 8000;
+const TOKENS_PER_PASSAGE = 50;
+/** A batch that is no larger is counted in its own transaction. */
+const FEW_TOKENS = 1000;
+const MAX_UNCOUNTED_TOKENS = 500_000;
 
-/** Each batch commits with its cursor, so the work survives a stop and processes can share it. */
-export async function catchUp(
-  store: Store,
-  collection: Collection,
-  signal?: AbortSignal,
-): Promise<CollectionRow> {
+const insertPassages = preparedInsert("search_passages");
+
+/** What one step stores. */
+interface Load {
+  fresh: (Passage & { document: string; terms: string; length: number; tokens: string[] })[];
+  stale: number[];
+  tokens: number;
+}
+
+/** What each step has stored stays, so the work survives a stop, and processes can share it. */
+export async function catchUp(store: Store, collection: Collection, work: Work): Promise<CollectionRow> {
   for (;;) {
-    signal?.throwIfAborted();
-    const found = await findCollection(store.db, collection.name);
+    await work.pause();
     const row =
-      found?.version === versionOf(collection)
-        ? found
-        : await store.writeUnflushed((tx) => create(tx, store.matcher, collection));
-    const changes = await collection.changesAfter(store.db, row.cursor);
-    const cursor = changes.at(-1)?.seq;
-    if (cursor === undefined) return row;
-    const documents = new Map(changes.map(({ id, document }) => [id, document ? passagesOf(document) : []]));
-    await store.writeUnflushed(
-      async (tx) => {
-        const current = await findCollection(tx, row.name);
-        if (current?.id !== row.id || current.cursor !== row.cursor) return;
-        await replaceDocuments(tx, store.matcher, { ...current, cursor }, documents);
-      },
-      [`search ${row.id}`],
-    );
-    // The driver is synchronous, so without this a long feed would hold up every timer and socket.
-    await nextTurn();
+      (await findCollection(store.db, collection.name)) ??
+      (await store.writeUnflushed((tx) => create(tx, collection)));
+    try {
+      if (row.version !== versionOf(collection)) await dropInSteps(store, work, row);
+      else return await follow(new Steps(store, work, row), collection);
+    } catch (error) {
+      if (!(error instanceof Overtaken)) throw error;
+    }
   }
 }
 
-async function create(tx: Tx, matcher: Matcher, collection: Collection): Promise<CollectionRow> {
+async function create(tx: Tx, collection: Collection): Promise<CollectionRow> {
   const { name, space } = collection;
-  const version = versionOf(collection);
   const found = await findCollection(tx, name);
-  if (found?.version === version) return found;
-  await dropCollections(tx, matcher, { name });
+  if (found) return found;
   const id = await raiseCounter(tx, "search_collections");
-  const row = { id, name, space, version, cursor: 0, passages: 0, length: 0 };
+  const empty = { cursor: 0, passages: 0, length: 0, step: 0, uncounted: 0, counted: "" };
+  const row = { id, name, space, version: versionOf(collection), ...empty };
   await tx.insertInto("search_collections").values(row).execute();
   return row;
 }
 
-/** Removes all that is stored for one collection, or for each that goes with a space. */
-export async function dropCollections(
+async function follow(steps: Steps, collection: Collection): Promise<CollectionRow> {
+  if (steps.row.counted !== "") await countWaiting(steps);
+  for (;;) {
+    const changes = await collection.changesAfter(steps.store.db, steps.row.cursor, steps.work);
+    if (changes.length === 0) break;
+    await storeBatch(steps, changes);
+  }
+  if (steps.row.uncounted > 0) await countWaiting(steps);
+  return steps.row;
+}
+
+async function storeBatch(steps: Steps, changes: Change[]): Promise<void> {
+  const { id } = steps.row;
+  let load: Load = { fresh: [], stale: [], tokens: 0 };
+  for await (const edit of editsFor(steps.store.db, steps.work, id, changes)) {
+    if (load.tokens >= TOKENS_PER_STEP) {
+      await storeLoad(steps, load, steps.row.cursor);
+      load = { fresh: [], stale: [], tokens: 0 };
+    }
+    if (edit.type === "remove") {
+      load.stale.push(edit.id);
+      load.tokens += TOKENS_PER_PASSAGE + 2 * lengthOf(edit.id);
+    } else {
+      const { passage, document } = edit;
+      const { counts, length } = countsOf(passage);
+      const tokens = tokensOf(id, { kind: passage.kind, counts });
+      load.fresh.push({ ...passage, document, terms: packCounts(counts), length, tokens });
+      load.tokens += TOKENS_PER_PASSAGE + tokens.length;
+    }
+  }
+  await storeLoad(steps, load, (changes.at(-1) as Change).seq);
+}
+
+async function storeLoad(steps: Steps, { fresh, stale, tokens }: Load, cursor: number): Promise<void> {
+  const { row, store } = steps;
+  const isCountedNow = row.uncounted === 0 && tokens <= FEW_TOKENS;
+  const added = fresh.map(({ terms }) => terms).join("");
+  const [gained, lost] = [sum(fresh.map(({ length }) => length)), sum(stale.map(lengthOf))];
+  const progress = {
+    cursor,
+    passages: row.passages + fresh.length - stale.length,
+    length: row.length + gained - lost,
+    uncounted: isCountedNow ? 0 : row.uncounted + tokens,
+  };
+  await steps.take(progress, async (tx) => {
+    const terms = { added, removed: await removePassages(tx, store.matcher, stale) };
+    await addPassages(tx, store.matcher, row.id, fresh);
+    if (isCountedNow) return countNow(tx, row.id, terms);
+    await tx
+      .insertInto("search_uncounted")
+      .values({ collection: row.id, step: row.step + 1, ...terms })
+      .execute();
+  });
+  await steps.tidy(tokens);
+  if (steps.row.uncounted >= MAX_UNCOUNTED_TOKENS) await countWaiting(steps);
+}
+
+async function addPassages(
   tx: Tx,
   matcher: Matcher,
-  which: { name: string } | { space: string },
+  collection: number,
+  fresh: Load["fresh"],
 ): Promise<void> {
-  const dropped = await tx
-    .deleteFrom("search_collections")
-    .where((where) => where.and(which))
-    .returning("id")
-    .execute();
-  for (const { id } of dropped) {
-    const passages = await tx
-      .deleteFrom("search_passages")
-      .where("collection", "=", id)
-      .returning("id")
-      .execute();
-    await matcher.remove(
-      tx,
-      passages.map((passage) => passage.id),
-    );
-    await tx.deleteFrom("search_terms").where("collection", "=", id).execute();
-    await dropVectors(tx, id);
-  }
+  if (fresh.length === 0) return;
+  const firstSerial = (await raiseCounter(tx, "search_passages", fresh.length)) - fresh.length + 1;
+  const passages = fresh.map((passage, index) => ({
+    ...passage,
+    id: passageId(passage.length, firstSerial + index),
+  }));
+  await insertPassages(
+    tx,
+    passages.map(({ length: _length, tokens: _tokens, ...columns }) => ({
+      ...columns,
+      collection,
+      model: "",
+    })),
+  );
+  await matcher.add(tx, passages);
+}
+
+function sum(numbers: number[]): number {
+  return numbers.reduce((total, each) => total + each, 0);
 }
 
 /** Gives an empty matcher the passages that are stored, as after a copy from another kind of store. */
@@ -100,87 +154,7 @@ export async function refillMatcher(tx: Tx, matcher: Matcher): Promise<void> {
         tokens: tokensOf(collection, { kind, counts: unpackCounts(terms) }),
       })),
     );
+    while (await matcher.tidying?.step(tx));
     after = rows.at(-1)?.id;
-  }
-}
-
-/** A passage that has not changed stays, and keeps its vector. */
-async function replaceDocuments(
-  tx: Tx,
-  matcher: Matcher,
-  row: CollectionRow,
-  documents: Map<string, Passage[]>,
-): Promise<void> {
-  const wanted = new Map<string, Passage & { document: string }>();
-  for (const [document, passages] of documents) {
-    for (const passage of passages) wanted.set(passage.hash + document, { ...passage, document });
-  }
-  const stale: { id: number; terms: string }[] = [];
-  for (const ids of slices([...documents.keys()])) {
-    const stored = await tx
-      .selectFrom("search_passages")
-      .select(["id", "document", "hash", "terms"])
-      .where("collection", "=", row.id)
-      .where("document", "in", ids)
-      .execute();
-    for (const passage of stored) if (!wanted.delete(passage.hash + passage.document)) stale.push(passage);
-  }
-  const lastSerial = await raiseCounter(tx, "search_passages", wanted.size);
-  const fresh = [...wanted.values()].map((passage, index) => ({
-    ...passage,
-    id: passageId(passage.length, lastSerial - wanted.size + index + 1),
-  }));
-
-  for (const ids of slices(stale.map(({ id }) => id))) {
-    await tx.deleteFrom("search_passages").where("id", "in", ids).execute();
-    await removeVectors(tx, ids);
-    await matcher.remove(tx, ids);
-  }
-  for (const passages of slices(fresh)) {
-    const rows = passages.map(({ counts, length: _, ...columns }) => ({
-      ...columns,
-      collection: row.id,
-      model: "",
-      terms: packCounts(counts),
-    }));
-    await tx.insertInto("search_passages").values(rows).execute();
-    await matcher.add(
-      tx,
-      passages.map((passage) => ({ id: passage.id, tokens: tokensOf(row.id, passage) })),
-    );
-  }
-
-  const growth = new Map<string, number>();
-  const totals = { cursor: row.cursor, passages: row.passages, length: row.length };
-  const tally = (id: number, terms: Iterable<string>, by: number): void => {
-    totals.passages += by;
-    totals.length += by * lengthOf(id);
-    for (const term of terms) growth.set(term, (growth.get(term) ?? 0) + by);
-  };
-  for (const { id, terms } of stale) tally(id, packedTerms(terms), -1);
-  for (const { id, counts } of fresh) tally(id, counts.keys(), 1);
-  await countTerms(tx, row.id, growth);
-  await tx.updateTable("search_collections").set(totals).where("name", "=", row.name).execute();
-}
-
-async function countTerms(tx: Tx, collection: number, growth: Map<string, number>): Promise<void> {
-  for (const entries of slices([...growth].filter(([, by]) => by !== 0))) {
-    await tx
-      .insertInto("search_terms")
-      .values(entries.map(([term, passages]) => ({ collection, term, passages })))
-      .onConflict((conflict) =>
-        conflict.columns(["collection", "term"]).doUpdateSet((update) => ({
-          passages: update("search_terms.passages", "+", update.ref("excluded.passages")),
-        })),
-      )
-      .execute();
-    const fewer = entries.flatMap(([term, by]) => (by < 0 ? [term] : []));
-    if (fewer.length === 0) continue;
-    await tx
-      .deleteFrom("search_terms")
-      .where("collection", "=", collection)
-      .where("term", "in", fewer)
-      .where("passages", "=", 0)
-      .execute();
   }
 }

@@ -18,26 +18,31 @@ const MAX_LENGTH = 2 ** 12 - 1;
 
 export interface Passage extends SearchDocument {
   hash: string;
-  counts: Map<string, number>;
-  /** In terms. */
-  length: number;
 }
 
-export function passagesOf(document: SearchDocument): Passage[] {
+/** One may come twice. */
+export function* passagesOf(document: SearchDocument): Generator<Passage> {
   const { kind } = document;
   const title = storable(document.title.slice(0, MAX_TITLE_CHARS));
-  const titleTerms = termsOf(title);
-  const texts = new Set(split(storable(document.text)));
-  if (texts.size === 0 && title.trim() !== "") texts.add("");
-  return [...texts].map((text) => {
-    const terms = termsOf(text);
-    const counts = new Map<string, number>();
-    for (const term of titleTerms) counts.set(term, (counts.get(term) ?? 0) + TITLE_WEIGHT);
-    for (const term of terms) counts.set(term, (counts.get(term) ?? 0) + 1);
+  const passageOf = (text: string): Passage => {
     const hash = sha256(JSON.stringify([kind, title, text])).slice(0, 20);
-    const length = Math.min(titleTerms.length + terms.length, MAX_LENGTH);
-    return { kind, title, text, hash, counts, length };
-  });
+    return { kind, title, text, hash };
+  };
+  let isEmpty = true;
+  for (const text of split(document.text)) {
+    isEmpty = false;
+    yield passageOf(text);
+  }
+  if (isEmpty && title.trim() !== "") yield passageOf("");
+}
+
+/** `length` is in terms. */
+export function countsOf({ title, text }: Passage): { counts: Map<string, number>; length: number } {
+  const [titleTerms, terms] = [termsOf(title), termsOf(text)];
+  const counts = new Map<string, number>();
+  for (const term of titleTerms) counts.set(term, (counts.get(term) ?? 0) + TITLE_WEIGHT);
+  for (const term of terms) counts.set(term, (counts.get(term) ?? 0) + 1);
+  return { counts, length: Math.min(titleTerms.length + terms.length, MAX_LENGTH) };
 }
 
 function* split(text: string): Generator<string> {
@@ -47,7 +52,7 @@ function* split(text: string): Generator<string> {
     const ahead = text.slice(start, start + PASSAGE_BYTES);
     const fitting = ahead.slice(0, encoder.encodeInto(ahead, room).read);
     const length = start + fitting.length === text.length ? fitting.length : breakIn(fitting);
-    const passage = fitting.slice(0, length).trim();
+    const passage = storable(fitting.slice(0, length)).trim();
     if (passage) yield passage;
     start += length;
   }

@@ -2,11 +2,15 @@
 
 import { AnyrtError } from "../../base/errors.ts";
 import { grouped } from "../../base/measure.ts";
+import { Turnstile } from "../../base/turnstile.ts";
+import { meteredStore } from "../../store/metered.ts";
 import type { Tx } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
+import type { Work } from "../../work/work.ts";
 import type { Space } from "../spaces.ts";
 import { type Collection, type CollectionRow, findCollection } from "./collection.ts";
-import { catchUp, dropCollections } from "./indexing.ts";
+import { dropAtOnce, dropInSteps, findCollections, type Which } from "./dropping.ts";
+import { catchUp } from "./indexing.ts";
 import { type Query, rank, type SearchHit } from "./ranking.ts";
 import {
   countUnembedded,
@@ -34,7 +38,8 @@ export interface SearchOptions {
   words?: string;
   /** Up to MAX_HITS. */
   limit?: number;
-  signal?: AbortSignal;
+  /** Pays for the ranking, and ends the search. Absent: the store's own. */
+  work?: Work;
 }
 
 export interface SearchResult {
@@ -44,13 +49,13 @@ export interface SearchResult {
   notice?: string;
 }
 
-/** Call nothing but `drop` inside a transaction. */
+/** Call nothing but `dropIn` inside a transaction. */
 export class SearchIndex {
   /** Every collection that goes with a space, for rebuilding them. */
   readonly collectionsOf: (space: Space) => Collection[];
   readonly #store: Store;
   readonly #embedders: Embedders;
-  readonly #queues: Map<string, Promise<unknown>> = new Map();
+  readonly #turnstile = new Turnstile();
 
   constructor(store: Store, embedders: Embedders, collectionsOf: (space: Space) => Collection[]) {
     this.collectionsOf = collectionsOf;
@@ -60,7 +65,8 @@ export class SearchIndex {
 
   /** Sees every change that was in the collection's feed when it was called. */
   async search(collection: Collection, query: string, options: SearchOptions = {}): Promise<SearchResult> {
-    const { kinds, limit = 10, signal } = options;
+    const { kinds, limit = 10, work = this.#store.work.free() } = options;
+    const { signal } = work;
     if (limit > MAX_HITS) {
       throw new AnyrtError(
         "invalid_argument",
@@ -69,43 +75,46 @@ export class SearchIndex {
     }
     const text = query.slice(0, MAX_QUERY_CHARS).toWellFormed().trim();
     if (text === "" || kinds?.length === 0) return { hits: [] };
-    const row = await this.update(collection, signal);
+    const row = await this.update(collection, work);
     if (row.passages === 0) return { hits: [] };
     const byWords = { text: options.words?.slice(0, MAX_QUERY_CHARS) ?? text, kinds, limit };
     try {
       const embedder = await this.#embedders(collection.space, { patient: false });
-      if (!embedder) return { hits: await this.#rank(collection, row, byWords, signal) };
+      if (!embedder) return { hits: await this.#rank(collection, row, byWords, work) };
       const meaning = meaningOf(embedder, await embedder.embedQuery(text, signal));
-      const notice = await this.#embedForSearch(row, embedder, meaning, signal);
-      const hits = await this.#rank(collection, row, { ...byWords, meaning }, signal);
+      const notice = await this.#embedForSearch(row, embedder, meaning, work);
+      const hits = await this.#rank(collection, row, { ...byWords, meaning }, work);
       return notice ? { hits, notice } : { hits };
     } catch (error) {
-      signal?.throwIfAborted();
-      if (!(error instanceof AnyrtError)) throw error;
-      const hits = await this.#rank(collection, row, byWords, signal);
+      signal.throwIfAborted();
+      if (!(error instanceof AnyrtError) || error.code === "out_of_fuel") throw error;
+      const hits = await this.#rank(collection, row, byWords, work);
       return { hits, notice: `This search went by words only, not by meaning: ${error.message}` };
     }
   }
 
-  /** Indexes the words of what has changed. A search does this itself; after a bulk write, it saves the wait. */
-  update(collection: Collection, signal?: AbortSignal): Promise<CollectionRow> {
-    return this.#inTurn(`words ${collection.name}`, () => catchUp(this.#store, collection, signal));
+  /**
+   * Indexes the words of what has changed. A search does this itself; after a bulk write, it saves the wait. It costs no
+   * fuel, since the writes have paid for it.
+   */
+  update(collection: Collection, work: Work = this.#store.work): Promise<CollectionRow> {
+    return this.#inTurn(collection.name, work, () => catchUp(this.#store, collection, work.free()));
   }
 
   /** Indexes and embeds all that waits for it. Throws if the model fails, and keeps what was done. */
   async complete(
     collection: Collection,
-    { signal, progress }: { signal?: AbortSignal; progress?(done: number, total: number): void } = {},
+    { work = this.#store.work, progress }: { work?: Work; progress?(done: number, total: number): void } = {},
   ): Promise<{ passages: number; embedded: number; refused: number }> {
     const { db } = this.#store;
-    const { id, passages } = await this.update(collection, signal);
+    const { id, passages } = await this.update(collection, work);
     const embedder = passages > 0 && (await this.#embedders(collection.space, { patient: true }));
     if (!embedder) return { passages, embedded: 0, refused: 0 };
     // Only a reply tells the size of the model's vectors.
-    const meaning = meaningOf(embedder, await embedder.embedQuery("size", signal));
+    const meaning = meaningOf(embedder, await embedder.embedQuery("size", work.signal));
     const total = await countUnembedded(db, id, meaning.model);
     for (let done = 0; ; progress?.(done, total)) {
-      const count = await embedSome(this.#store, id, embedder, meaning, signal);
+      const count = await embedSome(this.#store, id, embedder, meaning, work);
       if (count === 0) break;
       done += count;
     }
@@ -114,23 +123,32 @@ export class SearchIndex {
   }
 
   /** Removes one collection's index, or those that go with a space. A later search builds it again. */
-  drop(tx: Tx, which: { name: string } | { space: string }): Promise<void> {
-    return dropCollections(tx, this.#store.matcher, which);
+  async drop(which: Which, work: Work = this.#store.work): Promise<void> {
+    for (const row of await findCollections(this.#store.db, which))
+      await this.#inTurn(row.name, work, () => dropInSteps(this.#store, work, row));
+  }
+
+  /** Like `drop`, as part of a transaction. Call `drop` first where that can be done, so that little is left. */
+  async dropIn(tx: Tx, which: Which): Promise<void> {
+    for (const row of await findCollections(tx, which)) await dropAtOnce(tx, this.#store.matcher, row);
   }
 
   /** Ranking takes several reads, and an edit that is indexed between two of them could hide its document. */
-  async #rank(
-    collection: Collection,
-    start: CollectionRow,
-    query: Query,
-    signal?: AbortSignal,
-  ): Promise<SearchHit[]> {
-    for (let attempt = 1, row = start; ; attempt++) {
-      const hits = await rank(this.#store, row, query);
+  async #rank(collection: Collection, start: CollectionRow, query: Query, work: Work): Promise<SearchHit[]> {
+    const store = meteredStore(this.#store, work);
+    const rankUndisturbed = async (row: CollectionRow): Promise<{ hits: SearchHit[]; isSound: boolean }> => {
+      const hits = await rank(store, row, query);
       const after = await findCollection(this.#store.db, row.name);
-      if ((after?.id === row.id && after.cursor === row.cursor) || attempt === MAX_ATTEMPTS) return hits;
-      row = await this.update(collection, signal);
+      return { hits, isSound: after?.id === row.id && after.step === row.step };
+    };
+    let result = await rankUndisturbed(start);
+    // While it has the turn, only another process can disturb it.
+    for (let attempt = 1; !result.isSound && attempt < MAX_ATTEMPTS; attempt++) {
+      result = await this.#inTurn(collection.name, work, async () =>
+        rankUndisturbed(await catchUp(this.#store, collection, work.free())),
+      );
     }
+    return result.hits;
   }
 
   /** Returns a notice if some passages are left. */
@@ -138,19 +156,20 @@ export class SearchIndex {
     { id, space, passages }: CollectionRow,
     embedder: Embedder,
     meaning: Meaning,
-    signal?: AbortSignal,
+    work: Work,
   ): Promise<string | undefined> {
     const deadline = Date.now() + EMBEDDING_PER_SEARCH.ms;
     let cause = "They are new, or the model has changed. Each search embeds more";
     try {
-      await this.#inTurn(`meaning ${id}`, async () => {
+      await this.#inTurn(`meaning ${id}`, work, async () => {
         for (let done = 0; done < EMBEDDING_PER_SEARCH.passages && Date.now() < deadline; ) {
-          const count = await embedSome(this.#store, id, embedder, meaning, signal);
+          const count = await embedSome(this.#store, id, embedder, meaning, work);
           if (count === 0) break;
           done += count;
         }
       });
     } catch (error) {
+      work.signal.throwIfAborted();
       if (!(error instanceof AnyrtError)) throw error;
       cause = `${error.message} The next search tries again`;
     }
@@ -163,12 +182,9 @@ export class SearchIndex {
   }
 
   /** Searches made side by side would otherwise each do the same work, and pay for the same vectors. */
-  #inTurn<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
-    const result = (this.#queues.get(key) ?? Promise.resolve()).then(work);
-    const ended: Promise<unknown> = Promise.allSettled([result]).then(
-      () => this.#queues.get(key) === ended && this.#queues.delete(key),
-    );
-    this.#queues.set(key, ended);
-    return result;
+  async #inTurn<Result>(key: string, { signal }: Work, job: () => Promise<Result>): Promise<Result> {
+    const result = await this.#turnstile.pass(key, signal, job);
+    signal.throwIfAborted();
+    return result as Result;
   }
 }

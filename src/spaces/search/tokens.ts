@@ -2,7 +2,6 @@
 // is shared between two collections.
 
 import { sha256 } from "../../base/ids.ts";
-import type { Passage } from "./passages.ts";
 
 /** A term has a list for each of these: the passages that have it at least so many times. */
 export const LEVELS: readonly number[] = [1, 2, 3, 4, 8];
@@ -16,7 +15,10 @@ export function tokenOf(prefix: string, term: string, level: number): string {
   return `${prefix}${level}${term}`;
 }
 
-export function tokensOf(collection: number, { kind, counts }: Pick<Passage, "kind" | "counts">): string[] {
+export function tokensOf(
+  collection: number,
+  { kind, counts }: { kind: string; counts: Map<string, number> },
+): string[] {
   const tokens: string[] = [];
   for (const prefix of [prefixOf(collection), prefixOf(collection, kind)]) {
     for (const [term, count] of counts) {

@@ -4,6 +4,7 @@ import { AnyrtError } from "../../base/errors.ts";
 import { derivedId } from "../../base/ids.ts";
 import type { Db } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
+import type { Work } from "../../work/work.ts";
 import { bestOfEachDocument, type Scope, type Scored } from "./by-words.ts";
 import { addVectors, removeVectors } from "./clusters.ts";
 import { slices } from "./collection.ts";
@@ -74,12 +75,12 @@ export async function embedSome(
   collection: number,
   embedder: Embedder,
   { model, vector: sample }: Meaning,
-  signal?: AbortSignal,
+  work: Work,
 ): Promise<number> {
   const passages = await unembedded(store.db, collection, model, PASSAGES_PER_CALL);
   if (passages.length === 0) return 0;
   const texts = passages.map(({ title, text }) => `${title}\n\n${text}`.trim());
-  const vectors = await embedder.embedPassages(texts, signal);
+  const vectors = await embedder.embedPassages(texts, work.signal);
   if (vectors.some((vector) => vector && vector.length !== sample.length)) {
     throw new AnyrtError("model_unavailable", "The embedding model gave vectors of different sizes.");
   }
