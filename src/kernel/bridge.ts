@@ -5,6 +5,7 @@ import { MAX_DEPTH } from "../base/wire.ts";
 import { locate } from "../language/positions.ts";
 import type { Clock } from "./clock.ts";
 import type { Governor } from "./governor.ts";
+import type { AwaitRoom } from "./heap.ts";
 import type { Allowance, Emission, Outcome, Stimulus } from "./protocol.ts";
 import type { QuickJs, Value } from "./quickjs.ts";
 import { Stop } from "./stop.ts";
@@ -18,6 +19,9 @@ const HASH_FUEL = 500;
 const FUEL_PER_BYTE = 0.25;
 /** What an emission weighs beyond its text, so that many small ones reach the limit too. */
 const EMISSION_BYTES = 100;
+/** Memory for emissions is asked for in these parts. On their way to the host they exist twice. */
+const ROOM_BYTES = 8 * MiB;
+const EMISSION_COPIES = 2;
 
 const FILE_SIZE = /^\+\{"\$file":.*"size":(\d+)\}\}$/s;
 
@@ -30,6 +34,7 @@ export interface Crossing {
   allowance: Allowance;
   emissions: Emission[];
   emittedBytes: number;
+  awaitRoom: AwaitRoom | undefined;
   /** Blocks until the host has answered a synchronous effect. */
   ask(header: string, payload: string | undefined): Outcome;
 }
@@ -75,8 +80,11 @@ function refuseDeepNesting(json: string): void {
 }
 
 function weigh(step: Crossing, bytes: number): void {
+  const roomsBefore = Math.floor(step.emittedBytes / ROOM_BYTES);
   step.emittedBytes += bytes;
   if (step.emittedBytes > step.allowance.bytes) throw new Stop("too_large");
+  const rooms = Math.floor(step.emittedBytes / ROOM_BYTES) - roomsBefore;
+  if (rooms > 0) step.awaitRoom?.(rooms * ROOM_BYTES * EMISSION_COPIES);
 }
 
 function readEmission(step: Crossing, first: Value, second: Value): Emission {

@@ -17,7 +17,7 @@ export class Heap {
   /** The stack has been no lower than this, less the red zone, since it was last wiped. */
   private stackFloor: number;
 
-  private readonly awaitRoom: AwaitRoom | undefined;
+  readonly awaitRoom: AwaitRoom | undefined;
 
   constructor(layout: Layout, awaitRoom?: AwaitRoom) {
     this.awaitRoom = awaitRoom;

@@ -75,6 +75,7 @@ export class Instance {
       ask,
       emissions: [],
       emittedBytes: 0,
+      awaitRoom: this.heap.awaitRoom,
     };
     let before = js.liveBytes;
     const report = (): StepReport => ({

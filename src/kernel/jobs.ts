@@ -10,7 +10,7 @@ export const FLAG = { interrupt: 0, wake: 1 } as const;
 export interface WorkerSetup {
   bootImage: Uint8Array;
   flags: Int32Array;
-  /** Brings the answers to synchronous effects, which the worker reads without its event loop. */
+  /** Brings the answers to synchronous effects, which the worker reads without its event loop, and takes batches back. */
   answers: MessagePort;
 }
 

@@ -9,7 +9,7 @@ import type { Work } from "../work/work.ts";
 import type { BuiltEngine, Engine } from "./engine.ts";
 import { INLINE_FUEL, INLINE_IMAGE_BYTES, INLINE_INPUT_BYTES, Inline } from "./inline.ts";
 import { bytesOf, type Origin, replayCostOf, type StepJob } from "./jobs.ts";
-import type { Allowance, Step, StepReport, Stimulus, Upgrade } from "./protocol.ts";
+import type { Allowance, Emission, Step, StepReport, Stimulus, Upgrade } from "./protocol.ts";
 import { levelOf } from "./quickjs.ts";
 import { type JobLink, Thread } from "./thread.ts";
 import { type Attempt, WarmUp } from "./warm-up.ts";
@@ -86,6 +86,11 @@ export class Kernels {
     this.inline = new Inline(bootImage);
   }
 
+  /** For what a step leaves the host to do. That is recorded even if the run has stopped. */
+  workFor(space: string): Work {
+    return this.work.begin(space, this.work.own.signal);
+  }
+
   /** Gets a thread ready while the caller does other things. */
   warm(): void {
     this.pool.warm();
@@ -129,9 +134,16 @@ export class Kernels {
       replayCost: state.replayCost,
     });
     const inWorker: Attempt = (allowance, attempt) =>
-      this.inState(state, link, (thread, origin, grow) =>
-        thread.perform(jobFrom(origin, allowance), attempt, grow),
-      );
+      this.inState(state, link, async (thread, origin, grow) => {
+        const result = await thread.perform(jobFrom(origin, allowance), attempt, grow);
+        const earlier: Emission[] = [];
+        for (let batch = thread.nextBatch(); batch; batch = thread.nextBatch()) {
+          earlier.push(...batch);
+          await this.workFor(link.space).nextSlice();
+        }
+        if (earlier.length > 0) result.report.emissions = earlier.concat(result.report.emissions);
+        return result;
+      });
     const { report, image } =
       (isLight && this.inline.step(jobFrom(originOn(this.inline, state), allowance))) ||
       (await this.warmUp.step(inWorker, allowance, link));

@@ -1,4 +1,4 @@
-import { MessageChannel, Worker } from "node:worker_threads";
+import { MessageChannel, receiveMessageOnPort, Worker } from "node:worker_threads";
 import { AnyrtError } from "../base/errors.ts";
 import { builtFile } from "../base/paths.ts";
 import type { Grow, PooledThread } from "../work/pool.ts";
@@ -10,7 +10,7 @@ import {
   type WorkerMessage,
   type WorkerSetup,
 } from "./jobs.ts";
-import type { Outcome } from "./protocol.ts";
+import type { Emission, Outcome } from "./protocol.ts";
 
 /** The wasm frames of 11,000 nested guest calls need this much native stack. */
 const STACK_MIB = 256;
@@ -112,6 +112,11 @@ export class Thread implements PooledThread {
       const recipe = "origin" in job ? (job.origin as Origin).recipe : undefined;
       this.worker.postMessage(job, recipe?.isMoved ? [recipe.image?.buffer as ArrayBuffer] : []);
     });
+  }
+
+  /** Of a step that has just reported: the next batch of the emissions that come before those in its report. */
+  nextBatch(): Emission[] | undefined {
+    return receiveMessageOnPort(this.answers.port1)?.message as Emission[] | undefined;
   }
 
   async end(): Promise<void> {

@@ -1,4 +1,5 @@
 // The entry of a worker thread. It does one job at a time.
+import { getHeapStatistics } from "node:v8";
 import {
   MessageChannel,
   type MessagePort,
@@ -11,12 +12,14 @@ import { MiB } from "../base/limits.ts";
 import { compileCell } from "../language/cell/compile.ts";
 import { lowerPriority } from "../work/priority.ts";
 import { Instances } from "./instances.ts";
-import { FLAG, type Job, type JobResults, type WorkerMessage, type WorkerSetup } from "./jobs.ts";
-import type { Outcome } from "./protocol.ts";
+import { bytesOf, FLAG, type Job, type JobResults, type WorkerMessage, type WorkerSetup } from "./jobs.ts";
+import type { Emission, Outcome, StepReport } from "./protocol.ts";
 import { Stop } from "./stop.ts";
 
 /** Less memory than this is taken without asking. */
 const UNASKED_BYTES = 4 * MiB;
+const BATCH_WEIGHT = MiB;
+const EMISSION_WEIGHT = 1000;
 
 lowerPriority();
 
@@ -28,6 +31,8 @@ const instances = new Instances(bootImage, (bytes) => {
 /** What is moved to a closed port is freed at once. An idle thread would never collect it. */
 const drain = new MessageChannel().port1;
 drain.close();
+/** A large step has left its texts in this thread's heap. */
+let hasGarbage = false;
 
 function tell(message: WorkerMessage, transfer: ArrayBuffer[] = []): void {
   pool.postMessage(message, transfer);
@@ -65,10 +70,26 @@ function perform(job: Job): JobResults[Job["type"]] {
   }
 }
 
+/** The host's thread would take long to receive all of a large step at once, so it fetches such a one in batches. */
+function sendAhead(report: StepReport): void {
+  let batch: Emission[] = [];
+  let weight = 0;
+  for (const emission of report.emissions) {
+    weight += EMISSION_WEIGHT + (emission.payload?.length ?? 0) + bytesOf(emission.answer);
+    batch.push(emission);
+    if (weight < BATCH_WEIGHT) continue;
+    answers.postMessage(batch);
+    [batch, weight, hasGarbage] = [[], 0, true];
+  }
+  report.emissions = batch;
+}
+
 pool.on("message", (job: Job) => {
   try {
     const result = perform(job);
-    const { stateIds, memoryBytes } = instances;
+    if ("report" in result) sendAhead(result.report);
+    const { stateIds } = instances;
+    const memoryBytes = instances.memoryBytes + (hasGarbage ? getHeapStatistics().total_heap_size : 0);
     const image = "image" in result ? result.image : undefined;
     tell({ type: "done", result, stateIds, memoryBytes }, image ? [image.buffer as ArrayBuffer] : []);
   } catch (error) {

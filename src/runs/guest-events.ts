@@ -1,7 +1,10 @@
 import { z } from "zod";
 import { storedFileSchema } from "../base/file-reference.ts";
 import type { Emission } from "../kernel/protocol.ts";
+import type { Work } from "../work/work.ts";
 import type { GuestEvent } from "./records.ts";
+
+const EVENTS_PER_PAUSE = 200;
 
 const number = z.int().nonnegative();
 const text = z.string();
@@ -57,14 +60,25 @@ export function parseCall(header: string): z.output<typeof call> {
 }
 
 /** Nothing from a kernel is trusted. Throws on what the prelude would never have said. */
-export function parseEmissions(emissions: Emission[], effectsBefore: number): GuestEvent[] {
+export async function parseEmissions(
+  emissions: Emission[],
+  effectsBefore: number,
+  work: Work,
+): Promise<GuestEvent[]> {
+  const events: GuestEvent[] = [];
   let effects = effectsBefore;
-  return emissions.map(({ header, payload, answer }): GuestEvent => {
-    if (answer) return { type: "call", ...parseCall(header), payload, answer };
-    const event = signal.parse(JSON.parse(header));
+  for (const emission of emissions) {
+    const event = parseEmission(emission);
     if (event.type === "effect" && event.n !== ++effects) throw new Error("An effect is out of order.");
-    if (event.type === "output") return { ...event, payload: text.parse(JSON.parse(payload ?? "")) };
-    if (event.type === "end" && payload !== undefined) JSON.parse(payload);
-    return Object.assign(event, { payload });
-  });
+    if (events.push(event) % EVENTS_PER_PAUSE === 0) await work.pause();
+  }
+  return events;
+}
+
+function parseEmission({ header, payload, answer }: Emission): GuestEvent {
+  if (answer) return { type: "call", ...parseCall(header), payload, answer };
+  const event = signal.parse(JSON.parse(header));
+  if (event.type === "output") return { ...event, payload: text.parse(JSON.parse(payload ?? "")) };
+  if (event.type === "end" && payload !== undefined) JSON.parse(payload);
+  return Object.assign(event, { payload });
 }

@@ -72,7 +72,7 @@ export async function takeStep(
   const { report } = stepped;
   let events: GuestEvent[] = [];
   try {
-    events = parseEmissions(report.emissions, progress.effects);
+    events = await parseEmissions(report.emissions, progress.effects, kernels.workFor(course.space));
   } catch (error) {
     report.stop ??= {
       reason: "broken",

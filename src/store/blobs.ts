@@ -22,12 +22,16 @@ export interface Chunked {
 }
 
 /** Chunks have a fixed size, so content that only grows at its end, like a chat, shares all earlier ones. */
-export async function chunk(content: Uint8Array, chunkBytes: number, work?: Work): Promise<Chunked> {
+export async function chunk(
+  content: Uint8Array | Generator<Uint8Array>,
+  chunkBytes: number,
+  work?: Work,
+): Promise<Chunked> {
   const chunked: Chunked = { hashes: [], blobs: new Map() };
-  const isSmall = content.length <= INLINE_ZLIB_BYTES;
-  for (let start = 0; start < content.length; start += chunkBytes) {
+  const isWhole = content instanceof Uint8Array;
+  const isSmall = isWhole && content.length <= INLINE_ZLIB_BYTES;
+  for (const part of partsOf(isWhole ? [content] : content, chunkBytes)) {
     if (!isSmall) await work?.pause();
-    const part = content.subarray(start, start + chunkBytes);
     const hash = sha256(part);
     chunked.hashes.push(hash);
     if (chunked.blobs.has(hash)) continue;
@@ -37,6 +41,15 @@ export async function chunk(content: Uint8Array, chunkBytes: number, work?: Work
     );
   }
   return chunked;
+}
+
+function* partsOf(pieces: Iterable<Uint8Array>, bytes: number): Generator<Uint8Array> {
+  let rest: Uint8Array = new Uint8Array();
+  for (const piece of pieces) {
+    rest = rest.length > 0 ? Buffer.concat([rest, piece]) : piece;
+    for (; rest.length >= bytes; rest = rest.subarray(bytes)) yield rest.subarray(0, bytes);
+  }
+  if (rest.length > 0) yield rest;
 }
 
 function* portionsOf(blobs: Blobs): Generator<Blobs> {

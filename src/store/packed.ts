@@ -3,41 +3,72 @@ import { chunk, putBlobs, readChunks } from "./blobs.ts";
 import type { Db, Tx } from "./schema.ts";
 
 const MAX_INLINE_CHARS = 2048;
+const MAX_INLINE_ITEMS = 2000;
+const PIECE_CHARS = 128 * 1024;
 const CHUNK_BYTES = 16 * 1024;
 
-/** JSON whose long strings were moved to blobs, so that a source or a message is stored once. */
+/** JSON whose long strings and lists were moved to blobs, so that a source or a message is stored once. */
 export interface Packed {
   json: string;
   blobs: Map<string, Uint8Array>;
 }
 
+type Long = string | unknown[];
 type Holder = Record<string, unknown>;
 
-/** `value` must have a shape of the host's making, with no key called `$chunks`: guest data goes in as text. */
+/**
+ * `value` must have a shape of the host's making, with no key called `$chunks`: guest data goes in as text. It must not
+ * change meanwhile.
+ */
 export async function pack(value: unknown, work?: Work): Promise<Packed> {
-  const long = longStringsIn(value, []);
+  const long = longPartsOf(value, []);
   const blobs = new Map<string, Uint8Array>();
   if (long.length === 0) return { json: JSON.stringify(value), blobs };
 
-  const references = new Map<string, { $chunks: string[] }>();
-  for (const text of new Set(long)) {
+  const references = new Map<unknown, { $chunks: string[] }>();
+  for (const part of new Set(long)) {
     await work?.pause();
-    // As JSON, because UTF-8 cannot hold a lone surrogate.
-    const chunked = await chunk(Buffer.from(JSON.stringify(text)), CHUNK_BYTES, work);
-    references.set(text, { $chunks: chunked.hashes });
+    const chunked = await chunk(jsonOf(part), CHUNK_BYTES, work);
+    references.set(part, { $chunks: chunked.hashes });
     for (const [hash, data] of chunked.blobs) blobs.set(hash, data);
   }
-  const json = JSON.stringify(value, (_key, item: unknown) =>
-    typeof item === "string" ? (references.get(item) ?? item) : item,
-  );
-  return { json, blobs };
+  return { json: JSON.stringify(value, (_key, item: unknown) => references.get(item) ?? item), blobs };
 }
 
-function longStringsIn(value: unknown, found: string[]): string[] {
-  if (typeof value === "string" && value.length > MAX_INLINE_CHARS) found.push(value);
-  if (typeof value === "object" && value !== null)
-    for (const item of Object.values(value)) longStringsIn(item, found);
+function longPartsOf(holder: unknown, found: Long[]): Long[] {
+  if (typeof holder !== "object" || holder === null) return found;
+  for (const item of Object.values(holder)) {
+    if (typeof item === "string" && item.length > MAX_INLINE_CHARS) found.push(item);
+    else if (Array.isArray(item) && item.length > MAX_INLINE_ITEMS) found.push(item);
+    else longPartsOf(item, found);
+  }
   return found;
+}
+
+/** Text too is stored as JSON, because UTF-8 cannot hold a lone surrogate. What is large is made only as it is read. */
+function jsonOf(part: Long): Uint8Array | Generator<Uint8Array> {
+  if (typeof part !== "string") return piecesOfList(part);
+  return part.length > PIECE_CHARS ? piecesOfText(part) : Buffer.from(JSON.stringify(part));
+}
+
+/** A pair of surrogates that is cut in two becomes two escapes, which are read as the pair. */
+function* piecesOfText(text: string): Generator<Uint8Array> {
+  for (let start = 0; start < text.length; start += PIECE_CHARS) {
+    const quoted = JSON.stringify(text.slice(start, start + PIECE_CHARS));
+    yield Buffer.from(quoted.slice(start === 0 ? 0 : 1, -1));
+  }
+  yield Buffer.from('"');
+}
+
+function* piecesOfList(list: unknown[]): Generator<Uint8Array> {
+  let text = "[";
+  for (const [index, item] of list.entries()) {
+    text += `${index > 0 ? "," : ""}${JSON.stringify(item)}`;
+    if (text.length < CHUNK_BYTES) continue;
+    yield Buffer.from(text);
+    text = "";
+  }
+  yield Buffer.from(`${text}]`);
 }
 
 /** Stores the blobs for `owner`, and returns the text for the column. */
