@@ -159,6 +159,8 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
     const store: Store = keep(
       await openStore({ databaseUrl, file: inHome("anyrt.db") ?? IN_MEMORY }, config.storage, work.own),
     );
+    // They end before the store does, since a task may have its file open.
+    keep(work.threads);
     if (store.cluster || home !== IN_MEMORY) await keepEngine(store, engine);
     const key = store.cluster ? sharedSecretKey(env) : secretKey(inHome("secret.key"), env);
     const secrets = new Secrets(store, key);

@@ -22,7 +22,9 @@ export interface Tank {
 }
 
 /** About two slices. */
-const TRIAL_FUEL = 1_000_000;
+export const TRIAL_FUEL = 1_000_000;
+/** After a trial of so much, the other spaces have their turn. */
+const SLICE_FUEL = 300_000;
 
 const BOTTOMLESS: Tank = { left: () => Number.POSITIVE_INFINITY, draw: () => {} };
 
@@ -71,6 +73,15 @@ export class Work implements Meter {
     return new Work(this.means, this.space, this.signal);
   }
 
+  /** A job of its own, with so much fuel, for what a space asks for outside a run. */
+  forSpace(space: string, signal: AbortSignal, fuel: number): Work {
+    let left = fuel;
+    const draw = (drawn: number): void => {
+      left -= drawn;
+    };
+    return new Work(this.means, space, signal, { left: () => left, draw });
+  }
+
   /**
    * Await it in each round of a long loop. It throws once the signal has aborted, and lets others go first when this
    * job's slice is used up. Never inside a transaction, which all other writers would wait for meanwhile.
@@ -107,7 +118,7 @@ export class Work implements Meter {
   /** Rejects as soon as the signal aborts. Unless it is quick, never await it inside a transaction. */
   async run<Input, Output>(task: Task<Input, Output>, input: Input): Promise<Output> {
     if (task.isQuick?.(input)) return task.run(input, this);
-    const tried = task.chargesAhead?.(input) && (await this.tryHere(task, input));
+    const tried = task.chargesAhead?.(input) && (await this.tryHere((meter) => task.run(input, meter)));
     if (tried) return tried.output;
     const { space, signal } = this;
     const done = this.means.threads.borrow({ space, signal }, async (thread) => {
@@ -125,23 +136,27 @@ export class Work implements Meter {
     return untilAborted(done, signal);
   }
 
-  /** `undefined`: it needs a thread. The trial is then free, so a task costs the same wherever it runs. */
-  private async tryHere<Input, Output>(
-    task: Task<Input, Output>,
-    input: Input,
+  /**
+   * For work that changes nothing, and lets its meter's errors pass. `undefined`: it needs more than `allowance`, and so a
+   * thread. The trial is then free, so the work costs the same wherever it runs.
+   */
+  async tryHere<Output>(
+    attempt: (meter: Meter) => Output | Promise<Output>,
+    allowance: number = TRIAL_FUEL,
   ): Promise<{ output: Output } | undefined> {
     let fuel = 0;
     const charge = (more: number): void => {
       fuel += more;
-      if (fuel > TRIAL_FUEL) throw new Error("The trial is over.");
+      if (fuel > allowance) throw new Error("The trial is over.");
     };
     try {
-      return { output: await task.run(input, { charge }) };
+      return { output: await attempt({ charge }) };
     } catch (error) {
-      if (fuel > TRIAL_FUEL) return undefined;
+      if (fuel > allowance) return undefined;
       throw error;
     } finally {
-      if (fuel <= TRIAL_FUEL) this.charge(fuel);
+      if (fuel <= allowance) this.charge(fuel);
+      if (fuel > SLICE_FUEL) await this.nextSlice();
     }
   }
 }
