@@ -156,6 +156,7 @@ export class Journal {
     if (this.isReleased) throw new AnyrtError("lease_lost", "The run has left this process.");
     const then = LEAVING.includes(point) ? "release" : "renew";
     const taken = [...this.unwritten];
+    const files = taken.flatMap(filesGivenBy);
     const packed = await this.pack(taken);
     const startedAt = Date.now();
     const later = await this.store.writeUnflushed(
@@ -163,7 +164,7 @@ export class Journal {
         await this.opening?.(tx);
         await fence(tx, this.lease, then);
         const records = await work(tx);
-        await holdFiles(tx, this.lease.kernelId, [...taken, ...records].flatMap(filesGivenBy));
+        await holdFiles(tx, this.lease.kernelId, [...files, ...records.flatMap(filesGivenBy)]);
         const end = this.written + taken.length;
         if (taken.length > 0) await this.insert(tx, end, packed);
         if (records.length > 0) await this.insert(tx, end + records.length, await pack(records));

@@ -70,9 +70,10 @@ export async function takeStep(
     space: course.space,
   });
   const { report } = stepped;
+  const work = kernels.workFor(course.space);
   let events: GuestEvent[] = [];
   try {
-    events = await parseEmissions(report.emissions, progress.effects, kernels.workFor(course.space));
+    events = await parseEmissions(report.emissions, progress.effects, work);
   } catch (error) {
     report.stop ??= {
       reason: "broken",
@@ -86,6 +87,7 @@ export async function takeStep(
     report.stop ??= { reason: "broken", detail: "it neither ended nor waits for anything" };
   const liveBytes = cue.settles === undefined ? report.liveBytes[0] : undefined;
   const failure = judge(course, cue, report, events, liveBytes ?? progress.liveBytesAtStart);
+  await work.pause();
   const { at, settles, elapsedMs, effectFuel, catalog, upgrades } = cue;
   const { fuel, ticks } = report;
   return {
