@@ -179,7 +179,7 @@ export class Kernels {
       } catch (error) {
         if (!isOverdue) throw error;
         return {
-          fault: { message: "The code takes too long to parse. Nest its generics and parentheses less." },
+          fault: { message: "The code takes too long to parse. Split it into several cells." },
         };
       } finally {
         clearTimeout(limit);

@@ -81,11 +81,11 @@ test("a fault in a folder names the file that has it", async () => {
   ]);
 });
 
-test("a source that holds the parser is given up as a fault", async ({ onTestFinished }) => {
-  const compiler = createCompiler(300);
+test("a source that takes too long to compile is given up as a fault", async ({ onTestFinished }) => {
+  const compiler = createCompiler(1);
   onTestFinished(() => compiler.close());
-  const files = { "p@v1.ts": `${TOOL}const a = ${"async (a = ".repeat(40)}1` };
+  const files = { "p@v1.ts": `${TOOL}${"void [1, 2, 3];".repeat(10_000)}` };
   expect(await compiler.compile({ spec: "p@v1", files, entry: "p@v1.ts" })).toEqual({
-    faults: [{ file: "p@v1.ts", line: 1, message: expect.stringContaining("took more than 0.3 s") }],
+    faults: [{ file: "p@v1.ts", line: 1, message: expect.stringContaining("took more than 0.001 s") }],
   });
 });

@@ -1,4 +1,5 @@
 import MagicString from "magic-string";
+import { TooComplex } from "../parsing/limits.ts";
 import { traceBack } from "../positions.ts";
 import type { CellScript } from "../script.ts";
 import { positionsOf, wrap } from "../syntax.ts";
@@ -16,7 +17,7 @@ export type CompiledCell = { script: CellScript } | { fault: CellFault };
 
 const SOURCES = ["cell"];
 
-/** Some texts take exponential time to parse. Unless `isQuickToParse`, call this only on a thread that can be ended. */
+/** A large text takes seconds. Unless `isQuickToParse`, call this only on a thread that can be ended. */
 export function compileCell(given: string): CompiledCell {
   try {
     const source = dropFence(given.replace(/\r\n?/g, "\n").replace(/^\uFEFF/, ""));
@@ -45,7 +46,8 @@ function compile(source: string, maps: string[]): CompiledCell {
   if (!mayReadAsTypes(source)) {
     try {
       return { script: scriptOf(source, maps) };
-    } catch {
+    } catch (error) {
+      if (error instanceof TooComplex) return { fault: faultIn(source, maps, error) };
       // It has types, or a fault that is found again below.
     }
   }

@@ -87,15 +87,14 @@ function partsOf(statement: AnyNode): Part[] {
 
 function readsIn(node: AnyNode): Read[] {
   const reads: Read[] = [];
+  const constructed = new Set<number>();
   ancestor(node, {
-    Identifier(identifier, _state, ancestors) {
-      const path = ancestors as AnyNode[];
-      const isConstructed = path.some(
-        (each) => each.type === "NewExpression" && each.callee.start === identifier.start,
-      );
-      reads.push({ identifier, parent: path.at(-2) as AnyNode, isConstructed });
+    Identifier(identifier, _state, path) {
+      reads.push({ identifier, parent: path.at(-2) as AnyNode, isConstructed: false });
     },
+    NewExpression: ({ callee }) => void constructed.add(callee.start),
   });
+  for (const read of reads) read.isConstructed = constructed.has(read.identifier.start);
   return reads;
 }
 

@@ -1,8 +1,9 @@
-import { type AnyNode, type Program, parse } from "acorn";
+import type { AnyNode, Program } from "acorn";
 import { fullAncestor } from "acorn-walk";
 import MagicString from "magic-string";
 import { awaitClosing } from "../close-iterators.ts";
 import { SAVE_SPAN, spanKeeper } from "../keep-spans.ts";
+import { parseBounded } from "../parsing/acorn.ts";
 import { wrap } from "../syntax.ts";
 import { guardConstants } from "./constants.ts";
 import { declarationLifter } from "./declarations.ts";
@@ -15,7 +16,7 @@ const NO_IMPORTS = 'A cell cannot import. Load a program with use("name@v1"); he
 
 /** Edits a cell's JavaScript into the body of an async function. Every line stays where it was. */
 export function rewrite(code: string): { edits: MagicString; declares: string[] } {
-  const tree = parse(code, {
+  const tree = parseBounded(code, {
     ecmaVersion: "latest",
     ranges: true,
     allowAwaitOutsideFunction: true,

@@ -1,5 +1,6 @@
 import { transform } from "sucrase";
-import { parse } from "sucrase/dist/parser/index.js";
+import type { Token } from "sucrase/dist/parser/index.js";
+import { tokensOf } from "../parsing/sucrase.ts";
 import { Refusal } from "./refusal.ts";
 
 const MAY_DECLARE_TYPES = /\b(type|interface|declare|namespace|module|function)\b/;
@@ -8,7 +9,9 @@ const CANNOT_END_STATEMENT = /^([;{,:(<[|&=?.]|=>|export)$/;
 
 /** The JavaScript in a TypeScript text, on the same lines, with source map mappings if columns moved. */
 export function stripTypes(source: string): { code: string; mappings?: string } {
-  const separated = MAY_DECLARE_TYPES.test(source) ? separateTypeStatements(source) : source;
+  // This parse has limits, and the one in `transform` only repeats it.
+  const tokens = tokensOf(source);
+  const separated = MAY_DECLARE_TYPES.test(source) ? separateTypeStatements(source, tokens) : source;
   const { code, sourceMap } = transform(separated, {
     transforms: ["typescript"],
     disableESTransforms: true,
@@ -23,8 +26,7 @@ export function stripTypes(source: string): { code: string; mappings?: string } 
  * Sucrase removes a type statement together with its semicolon, which can join its neighbours into one
  * statement. So end the statement before it. Sucrase also removes a namespace, values and all.
  */
-function separateTypeStatements(source: string): string {
-  const { tokens } = parse(source, false, true, false);
+function separateTypeStatements(source: string, tokens: Token[]): string {
   let separated = "";
   let copied = 0;
   for (const [index, token] of tokens.entries()) {

@@ -5,6 +5,7 @@ import { type Fault, messageOf } from "../../base/errors.ts";
 import { MiB } from "../../base/limits.ts";
 import { toProgramScript } from "../program-script.ts";
 import { type Bundle, bundle } from "./bundle.ts";
+import { complexityFaults } from "./complexity.ts";
 import { readFacts } from "./exports.ts";
 import type { Compiled, ProgramSource } from "./facts.ts";
 import { parseFolder } from "./folder.ts";
@@ -14,6 +15,9 @@ const MAX_BUNDLE_MIB = 4;
 
 /** Validates a program, and gives either its facts and script or every fault that was found. */
 export async function compileProgram(source: ProgramSource): Promise<Compiled> {
+  const tooComplex = complexityFaults(source.files);
+  if (tooComplex.length > 0) return { faults: tooComplex };
+
   const folder = parseFolder(source.files, source.entry);
   const faults: Fault[] = [...folder.syntaxFaults];
   const facts = readFacts(folder, faults);

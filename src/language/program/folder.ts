@@ -6,7 +6,7 @@ import type { Fault } from "../../base/errors.ts";
 
 const ROOT = "/program/";
 const GLOBALS_PATH = "/globals.d.ts";
-const CODE_FILE = /\.m?[jt]s$/;
+export const CODE_FILE = /\.m?[jt]s$/;
 
 /** Enough for the checker to see which object a `setup` method returns. The real library takes a second. */
 const GLOBALS = `
