@@ -9,6 +9,25 @@ export const PRICES = {
   /** That a statement gives or changes. */
   row: 500,
 
+  intlCall: 10_000,
+  formatter: 150_000,
+  intlSettingCharacter: 25,
+  intlCharacter: 2,
+  /** A segment, an item of a list, or a digit of a BigInt. */
+  intlPart: 300,
+  /** Where ICU's work grows with the square of a length. */
+  intlPair: 0.3,
+  letterTable: 1_000_000,
+  wideLetterTable: 50_000_000,
+  /** The offsets of a zone in 360 days. */
+  zonePeriod: 400_000,
+  /** Of characters in a domain name that is not ASCII. */
+  domainPair: 1,
+  /** Of a stored program, to parse it, beyond reading it. */
+  programCharacter: 1,
+  /** Of the names and docs that `help` searches. */
+  helpCharacter: 50,
+
   /** To open an object's document for a change, and derive its row. */
   document: 25_000,
   /** Of a document that is opened, or of text or JSON that goes into one. */

@@ -3,18 +3,22 @@ import { z } from "zod";
 import { AnyrtError } from "../../base/errors.ts";
 import { builtFile } from "../../base/paths.ts";
 import { defineEffect, type Effect } from "../../runs/effect.ts";
+import { PRICES } from "../../work/prices.ts";
 
 /** Gives a kernel the code behind a global that loads on first use. */
 export const libraryEffect: Effect = defineEffect({
   name: "guest.library",
   class: "read",
-  cost: "fixed",
+  cost: "metered",
   sync: true,
   input: z.object({ name: z.string().regex(/^[a-z][a-z0-9-]{0,40}$/) }),
   label: ({ name }) => `load ${name}`,
-  run: ({ name }) =>
-    readFile(builtFile(`engine/libraries/${name}.js`), "utf8").catch((cause: unknown) => {
+  async run({ name }, { work }) {
+    const code = await readFile(builtFile(`engine/libraries/${name}.js`), "utf8").catch((cause: unknown) => {
       const message = `anyrt's library "${name}" is missing. Run "npm run build".`;
       throw new AnyrtError("not_built", message, { cause });
-    }),
+    });
+    work.charge(PRICES.statement + code.length * PRICES.character);
+    return code;
+  },
 });

@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { DAY_MS, offsetAt, offsetChange } from "../../base/local-time.ts";
 import { defineEffect, type Effect } from "../../runs/effect.ts";
+import { PRICES } from "../../work/prices.ts";
 import { OFFSETS_PERIOD_MS, type ZoneOffsets, type ZoneSpan } from "./intl-protocol.ts";
 
 /** All that one zone has. */
@@ -28,7 +29,9 @@ export function zoneEffect(): Effect {
     sync: true,
     input: z.object({ timezone: z.string().max(200), start: z.int().min(-1e13).max(2e13) }),
     label: ({ timezone }) => `the rules of ${timezone}`,
-    run({ timezone, start }): ZoneSpan[] {
+    run({ timezone, start }, { work }): ZoneSpan[] {
+      // Before 1970, today's period is read too.
+      work.charge(PRICES.zonePeriod * (start < 0 ? 2 : 1));
       const key = `${timezone} ${start}`;
       const spans = periods.get(key) ?? zoneSpans(timezone, start);
       periods.set(key, spans);
@@ -45,9 +48,9 @@ function zoneSpans(timezone: string, start: number): ZoneSpan[] {
     year: "numeric",
   });
   const nameAt = (time: number): string => format.format(time).replace(/^\d+, /, "");
+  const today = start < 0 ? zoneOffsets(timezone, Date.now()).toSorted(([, a], [, b]) => a - b) : [];
   const nameOf = (since: number, offset: number): string => {
     if (since >= 0) return nameAt(since);
-    const today = zoneOffsets(timezone, Date.now()).toSorted(([, a], [, b]) => a - b);
     return nameAt((today.find(([, other]) => other === offset) ?? today[0])?.[0] ?? since);
   };
   return zoneOffsets(timezone, start).map(([since, offset]) => [since, offset, nameOf(since, offset)]);
