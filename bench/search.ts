@@ -6,9 +6,9 @@ import { Bm25 } from "../src/spaces/search/bm25.ts";
 import { objectsOf, searchObjects } from "../src/spaces/search/objects.ts";
 import { SearchIndex } from "../src/spaces/search/search-index.ts";
 import { ensureSpace, type Space } from "../src/spaces/spaces.ts";
-import { Writer } from "../src/spaces/writer.ts";
 import { openSqlite } from "../src/store/sqlite.ts";
 import type { Store } from "../src/store/store.ts";
+import { writeTo } from "../test/support/writes.ts";
 import { compare, type Ratio, type Section } from "./measure.ts";
 import { instantEmbedder, seeded, word, words } from "./search-corpus.ts";
 
@@ -57,8 +57,7 @@ function addNotes(
   random: () => number,
   count: number,
 ): Promise<void> {
-  return store.write(async (tx) => {
-    const writer = new Writer(tx, space.id, { now: Date.now() });
+  return writeTo(store, space.name, async (writer) => {
     await writer.putType({ xKey: "task", properties: [] });
     for (let index = 0; index < count; index++) {
       const type = index % 10 === 0 ? "task" : "page";

@@ -8,10 +8,11 @@ import { startServer } from "../src/server/server.ts";
 import type { Operation } from "../src/spaces/operations.ts";
 import { getRow } from "../src/spaces/read.ts";
 import { spaceId } from "../src/spaces/spaces.ts";
-import { keyedId, Writer } from "../src/spaces/writer.ts";
+import { keyedId } from "../src/spaces/writer.ts";
 import { joinSpace } from "../src/sync/membership.ts";
 import { type SyncReport, syncSpace } from "../src/sync/round.ts";
 import { createToken } from "../src/sync/tokens.ts";
+import { writeTo } from "../test/support/writes.ts";
 import { median, type Section, timeMs } from "./measure.ts";
 
 const HOME = spaceId("home");
@@ -22,8 +23,7 @@ const EDIT_CHARS = [10, 1000, 100_000];
 type Figures = Map<string, [amount: number, unit: string]>;
 
 function write({ store }: System, operations: Operation[]): Promise<void> {
-  return store.write(async (tx) => {
-    const writer = new Writer(tx, HOME, { now: Date.now() });
+  return writeTo(store, "home", async (writer) => {
     for (const operation of operations) await writer.apply(operation);
   });
 }

@@ -5,14 +5,8 @@ import type { Json } from "../base/codec.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { randomId } from "../base/ids.ts";
 import { shown } from "../base/strict.ts";
-import {
-  type Author,
-  changeDocument,
-  fieldsOf,
-  mergeUpdates,
-  propertiesOf,
-  setJson,
-} from "../spaces/documents.ts";
+import { type Author, changeDocument, mergeUpdates } from "../spaces/change-document.ts";
+import { fieldsOf, propertiesOf, setJson } from "../spaces/documents.ts";
 import { addressOf, MEMORY_TYPE, objectExists } from "../spaces/objects.ts";
 import type { Tx } from "../store/schema.ts";
 import {

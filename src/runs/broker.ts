@@ -12,7 +12,15 @@ import type { Secrets } from "../store/secrets.ts";
 import { isCutOff, type Store } from "../store/store.ts";
 import { PRICES } from "../work/prices.ts";
 import { outOfFuel, type Work } from "../work/work.ts";
-import type { Effect, EffectClass, EffectContext, EffectCost, Policy, SyncContext } from "./effect.ts";
+import type {
+  Commit,
+  Effect,
+  EffectClass,
+  EffectContext,
+  EffectCost,
+  Policy,
+  SyncContext,
+} from "./effect.ts";
 import { OUTCOME_UNKNOWN, OUTPUT_UNDELIVERABLE, type PendingEffect } from "./progress.ts";
 import { Waiting } from "./waits.ts";
 
@@ -80,13 +88,8 @@ export class Broker {
       effectClass = typeof effect.class === "function" ? effect.class(input) : effect.class;
       label = (): string => effect.label?.(input) ?? labelOf(call);
       if (effect.approval) await passage.approve(async () => effect.approval?.(input, context), input);
-      if ("commit" in effect) {
-        const outcome = await passage.occupy(effect.cost, async () => {
-          const prepared = await effect.prepare?.(input, context);
-          return passage.commit(label(), async (tx) =>
-            received(await effect.commit(input, context, meteredTx(tx, context.work), prepared), passage),
-          );
-        });
+      if (!("run" in effect)) {
+        const outcome = await passage.occupy(effect.cost, () => transact(effect, input, label(), passage));
         return { class: effectClass, label, outcome, isRecorded: true };
       }
       const outcome = await passage.occupy(effect.cost, async () => {
@@ -175,6 +178,29 @@ export class Broker {
       .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message));
     throw new AnyrtError("invalid_input", `Wrong input for ${call.name}: ${issues.join("; ")}`);
   }
+}
+
+async function transact(
+  effect: Exclude<Effect, { run: unknown }>,
+  input: unknown,
+  label: string,
+  passage: Passage,
+): Promise<Outcome> {
+  const { context } = passage;
+  let outcome: Outcome = {};
+  const commit: Commit = async (write, known) => {
+    const ahead = known && received(known.output, passage);
+    outcome = await passage.commit(label, async (tx) => {
+      const output = await write(meteredTx(tx, context.work));
+      return ahead ?? received(output, passage);
+    });
+  };
+  if ("transact" in effect) await effect.transact(input, context, commit);
+  else {
+    const prepared = await effect.prepare?.(input, context);
+    await commit((tx) => effect.commit(input, context, tx, prepared));
+  }
+  return outcome;
 }
 
 export function labelOf({ name, input = "" }: Pick<PendingEffect, "name" | "input">): string {

@@ -102,14 +102,22 @@ interface EffectFields<Input> {
 }
 
 /**
+ * Calls `write` in the transaction of the effect's record. What it returns is the effect's output, unless that is
+ * `known` before, and so need not be encoded while other writes wait.
+ */
+export type Commit = (write: (tx: Tx) => Promise<unknown>, known?: { output: unknown }) => Promise<void>;
+
+/**
  * The output is encoded for the guest. What is thrown becomes an error there, with its `message` and `code`.
  * An effect that writes only to our own store has `commit`, which shares a transaction with its record. It may
  * change only what belongs to the run's working space, which is locked meanwhile, so slow work goes in `prepare`.
- * Both may run more than once, and one commit is kept.
+ * Both may run more than once, and one commit is kept. One that holds something from its preparation until its commit,
+ * or may have to prepare again, has `transact`, and ends once a call of `commit` has succeeded.
  */
 export type Effect<Input = unknown, Prepared = unknown> = EffectFields<Input> &
   (
     | { run(input: Input, context: EffectContext): unknown }
+    | { transact(input: Input, context: EffectContext, commit: Commit): Promise<unknown> }
     | {
         prepare?(input: Input, context: EffectContext): Promise<Prepared>;
         commit(input: Input, context: EffectContext, tx: Tx, prepared: Prepared): Promise<unknown>;

@@ -2,11 +2,14 @@
 
 import type * as Y from "yjs";
 import type { FileReference } from "../base/file-reference.ts";
+import { MiB } from "../base/limits.ts";
 import type { Db, Tx } from "../store/schema.ts";
-import { changeDocument, fieldsOf, filesOf, readDocument, setJson } from "./documents.ts";
+import { changeDocument } from "./change-document.ts";
+import { fieldsOf, filesOf, readDocument, setJson } from "./documents.ts";
 import { addressOf, type NamedObject, type ObjectAddress } from "./objects.ts";
 
-const MAX_REVISIONS = 100;
+/** A save opens all that are kept, inside its transaction. Two always stay, so that a save can be undone. */
+const KEPT_REVISIONS = { most: 100, least: 2, characters: 4 * MiB };
 
 export interface Revision {
   /** From 1. It stays the same when older revisions are dropped. */
@@ -31,6 +34,17 @@ function firstNumber(revisions: Y.Array<string>): number {
   return revisions.length > 0 ? revisionAt(revisions, 0).number : 1;
 }
 
+function keptCount(revisions: string[]): number {
+  const { most, least, characters } = KEPT_REVISIONS;
+  let [count, sum] = [0, 0];
+  for (const { length } of revisions.slice(-most).reverse()) {
+    sum += length;
+    if (count >= least && sum > characters) break;
+    count += 1;
+  }
+  return count;
+}
+
 export function putAtomic(
   tx: Tx,
   spaceId: string,
@@ -51,7 +65,7 @@ export function putAtomic(
     const last = revisions.length > 0 ? revisionAt(revisions, revisions.length - 1) : undefined;
     if (JSON.stringify(last?.sources) === JSON.stringify(revision.sources)) return;
     revisions.push([JSON.stringify({ number: firstNumber(revisions) + revisions.length, ...revision })]);
-    if (revisions.length > MAX_REVISIONS) revisions.delete(0, revisions.length - MAX_REVISIONS);
+    revisions.delete(0, revisions.length - keptCount(revisions.toArray()));
   });
 }
 

@@ -3,13 +3,21 @@
 import { z } from "zod";
 import type { Json } from "../base/codec.ts";
 import { sha256 } from "../base/ids.ts";
-import { holdFiles } from "../store/files.ts";
-import type { Tables, Tx } from "../store/schema.ts";
+import type { Tables } from "../store/schema.ts";
+import { PRICES } from "../work/prices.ts";
+import type { Meter } from "../work/task.ts";
 import { FORMER_NAMES, formerNameRows } from "./former-names.ts";
 import { linkTargets, nameKey } from "./link-targets.ts";
 import { type ObjectAddress, TYPE_OF_TYPES } from "./objects.ts";
 
-const ROWS_PER_INSERT = 500;
+/** A list that is absent is as it was. */
+export interface DerivedRows {
+  object: Omit<Tables["objects"], "seq">;
+  values?: Tables["object_values"][];
+  links?: Tables["object_links"][];
+  /** Hashes. */
+  files?: string[];
+}
 
 /** A document may come from another replica, so nothing in it is taken on trust. */
 interface Content {
@@ -43,16 +51,27 @@ export function fieldNumber(spaceId: string, type: string, key: string): number 
   return Number.parseInt(sha256(JSON.stringify([spaceId, type, key])).slice(0, 13), 16);
 }
 
-function holderOf({ spaceId, objectId }: ObjectAddress): string {
-  return `${spaceId}/${objectId}`;
+export function rowCountOf({ values = [], links = [], files = [] }: DerivedRows): number {
+  return values.length + links.length + files.length;
 }
 
-export async function deriveRows(
-  tx: Tx,
+export function charactersOf({
+  properties,
+  files,
+  value,
+  markdown,
+}: Pick<Tables["objects"], "properties" | "files" | "value" | "markdown">): number {
+  return properties.length + files.length + (value?.length ?? 0) + markdown.length;
+}
+
+export function deriveRows(
   address: ObjectAddress,
   content: Content,
-  { seq, isNew }: { seq: number; isNew: boolean },
-): Promise<void> {
+  outdated: Record<"values" | "links" | "files", boolean>,
+  meter: Meter,
+): DerivedRows {
+  for (const [, json] of [...content.properties, ...content.files])
+    meter.charge(PRICES.derivedRow + String(json).length * PRICES.documentCharacter);
   const { type, name, deleted, createdAt, updatedAt, value } = fieldsSchema.parse(content.fields);
   const atomic = type === "agent_skill" ? atomicSchema.safeParse(jsonOf(value)).data : undefined;
   const properties = atomic ? Object.entries(atomic.properties) : parsedEntries(content.properties);
@@ -63,67 +82,36 @@ export async function deriveRows(
   });
 
   const key = { space_id: address.spaceId, object_id: address.objectId };
-  const row = {
+  const object = {
+    space_id: key.space_id,
+    id: key.object_id,
     type,
     name,
     name_key: nameKey(name),
     deleted: Number(deleted),
     created_at: createdAt,
     updated_at: updatedAt,
-    seq,
     properties: JSON.stringify(Object.fromEntries(properties)),
     files: JSON.stringify(files),
     value: value ?? null,
     markdown,
   };
-  await tx
-    .insertInto("objects")
-    .values({ space_id: key.space_id, id: key.object_id, ...row })
-    .$if(!isNew, (insert) =>
-      insert.onConflict((conflict) => conflict.columns(["space_id", "id"]).doUpdateSet(row)),
-    )
-    .execute();
-  if (!isNew) {
-    for (const table of ["object_values", "object_links"] as const) {
-      await tx
-        .deleteFrom(table)
-        .where("object_id", "=", key.object_id)
-        .where("space_id", "=", key.space_id)
-        .execute();
-    }
-    if (value === undefined)
-      await tx.deleteFrom("file_holders").where("holder", "=", holderOf(address)).execute();
-  }
-  await holdFiles(
-    tx,
-    holderOf(address),
-    files.map(({ hash }) => hash),
-  );
-  if (type === TYPE_OF_TYPES) return;
+  const rows: DerivedRows = { object, files: outdated.files ? files.map(({ hash }) => hash) : undefined };
+  if (type === TYPE_OF_TYPES) return rows;
 
-  const values = properties.flatMap(([property, json]) => {
-    const field = fieldNumber(key.space_id, type, property);
-    return [...new Set(Array.isArray(json) ? json : [json])].map((item) => ({
-      ...key,
-      field,
-      ...columnsOf(item),
-    }));
-  });
-  for (const row of formerNameRows(key.space_id, jsonOf(content.fields[FORMER_NAMES])))
-    values.push({ ...key, ...row });
-  const links = linkTargets(properties, markdown).map((link) => ({ ...key, ...link }));
-  for (let start = 0; start < values.length; start += ROWS_PER_INSERT) {
-    await tx
-      .insertInto("object_values")
-      .values(values.slice(start, start + ROWS_PER_INSERT))
-      .execute();
+  if (outdated.values) {
+    rows.values = properties.flatMap(([property, json]) => {
+      const field = fieldNumber(key.space_id, type, property);
+      const items = Array.isArray(json) ? json : [json];
+      meter.charge(items.length * PRICES.derivedRow);
+      return [...new Set(items)].map((item) => ({ ...key, field, ...columnsOf(item) }));
+    });
+    for (const row of formerNameRows(key.space_id, jsonOf(content.fields[FORMER_NAMES])))
+      rows.values.push({ ...key, ...row });
   }
-  for (let start = 0; start < links.length; start += ROWS_PER_INSERT) {
-    await tx
-      .insertInto("object_links")
-      .values(links.slice(start, start + ROWS_PER_INSERT))
-      .execute();
-  }
+  if (outdated.links)
+    rows.links = linkTargets(properties, markdown, meter).map((link) => ({ ...key, ...link }));
+  return rows;
 }
 
 function columnsOf(item: Json): Pick<Tables["object_values"], "number" | "text"> {
@@ -139,7 +127,7 @@ function parsedEntries(entries: [string, unknown][]): [string, Json][] {
     .sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
-function jsonOf(text: unknown): Json {
+export function jsonOf(text: unknown): Json {
   try {
     return typeof text === "string" ? (JSON.parse(text) as Json) : null;
   } catch {

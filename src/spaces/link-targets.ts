@@ -2,6 +2,8 @@
 
 import { unescape as unescapeUrl } from "node:querystring";
 import type { Json } from "../base/codec.ts";
+import { PRICES } from "../work/prices.ts";
+import { type Meter, UNMETERED } from "../work/task.ts";
 
 export const OBJECT_ID = /^obj_[0-9a-f]{20}$/;
 
@@ -33,28 +35,42 @@ export function leafOf(target: string): string {
   return nameKey(target.slice(target.lastIndexOf("/") + 1));
 }
 
-export function linkTargets(properties: [string, Json][], markdown: string): LinkTarget[] {
+export function linkTargets(properties: [string, Json][], markdown: string, meter: Meter): LinkTarget[] {
   const inProperty = (value: Json): string[] =>
     [value]
       .flat()
-      .flatMap((item) => (typeof item !== "string" ? [] : OBJECT_ID.test(item) ? [item] : targetsIn(item)));
+      .flatMap((item) =>
+        typeof item !== "string" ? [] : OBJECT_ID.test(item) ? [item] : targetsIn(item, meter),
+      );
   const sources: [string, string[]][] = properties.map(([key, value]) => [key, inProperty(value)]);
-  sources.push(["", markdown.includes("]") ? targetsIn(withoutCode(markdown)) : []]);
+  sources.push(["", markdown.includes("]") ? targetsIn(withoutCode(markdown, meter), meter) : []]);
   return sources.flatMap(([via, targets]) =>
     [...new Set(targets)].map((target) => ({ via, target, leaf: leafOf(target) })),
   );
 }
 
-export function targetsIn(text: string): string[] {
+/** Each one once. */
+export function targetsIn(text: string, meter: Meter = UNMETERED): string[] {
+  if (!text.includes("]")) return [];
+  meter.charge(text.length * PRICES.scannedCharacter);
+  const targets = new Set<string>();
+  const add = (target: string): unknown => targets.add(target.trim().replace(NOTE_ENDING, ""));
   // `[[folder/Name#Heading|shown text]]`; inside a table, the bar is escaped.
-  const wiki = [...text.matchAll(WIKI_LINK)].map(([, inner = ""]) => inner.split(/\\?\||#/, 1)[0] as string);
-  const paths = [...text.matchAll(MARKDOWN_LINK)]
-    .map(([, inBrackets, bare = ""]) => unescapeUrl((inBrackets ?? bare).split("#", 1)[0] as string).trim())
-    .filter((path) => FILE_OR_ID.test(path));
-  return [...wiki, ...paths].map((target) => target.trim().replace(NOTE_ENDING, "")).filter(Boolean);
+  for (const [, inner = ""] of text.matchAll(WIKI_LINK)) {
+    meter.charge(PRICES.derivedRow);
+    add(inner.split(/\\?\||#/, 1)[0] as string);
+  }
+  for (const [, inBrackets, bare = ""] of text.matchAll(MARKDOWN_LINK)) {
+    meter.charge(PRICES.derivedRow);
+    const path = unescapeUrl((inBrackets ?? bare).split("#", 1)[0] as string).trim();
+    if (FILE_OR_ID.test(path)) add(path);
+  }
+  return [...targets].filter(Boolean);
 }
 
-function withoutCode(markdown: string): string {
+function withoutCode(markdown: string, meter: Meter): string {
+  if (!markdown.includes("`") && !markdown.includes("~~~")) return markdown;
+  meter.charge(markdown.length * PRICES.scannedCharacter);
   let fence: string | undefined;
   const prose = markdown.split("\n").filter((line) => {
     const [, marks] = FENCE.exec(line) ?? [];

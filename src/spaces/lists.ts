@@ -3,6 +3,8 @@
 
 import type * as Y from "yjs";
 import { sha256 } from "../base/ids.ts";
+import { PRICES } from "../work/prices.ts";
+import { type Meter, UNMETERED } from "../work/task.ts";
 import { propertiesOf, setJson } from "./documents.ts";
 
 /**
@@ -19,11 +21,17 @@ function keyOf(property: string, item: string): string {
 }
 
 /** `null` removes the property. */
-export function setList(document: Y.Doc, property: string, list: string[] | null): void {
+export function setList(
+  document: Y.Doc,
+  property: string,
+  list: string[] | null,
+  meter: Meter = UNMETERED,
+): void {
   const stored = propertiesOf(document).get(property);
   if (stored === (list === null ? undefined : JSON.stringify(list))) return;
   const changes = changesOf(document);
   const [before, after] = [new Set(itemsIn(stored)), new Set(list)];
+  meter.charge((before.size + after.size) * PRICES.listItem + changes.size * PRICES.textPiece);
   for (const item of new Set([...before, ...after, ...addedTo(document, property)])) {
     const [key, state] = [keyOf(property, item), after.has(item) && item];
     const isOutdated = changes.has(key) && changes.get(key) !== state;

@@ -2,13 +2,13 @@
 // each leaves a receipt.
 
 import { sha256 } from "../base/ids.ts";
-import type { Tx } from "../store/schema.ts";
-import { getRow } from "./read.ts";
-import { type Merged, mergeTexts } from "./text-merge.ts";
+import { defineTask } from "../work/task.ts";
+import { type Merged, mergeTask } from "./text-merge.ts";
 import type { Writer } from "./writer.ts";
 
 /** For each object. */
 const MAX_RECEIPTS = 200;
+const QUICK_CHARS = 200_000;
 
 export interface TextEdit {
   base: string;
@@ -17,38 +17,49 @@ export interface TextEdit {
   key?: string;
 }
 
-export async function mergeEdit(
-  tx: Tx,
-  writer: Writer,
-  { spaceId, id }: { spaceId: string; id: string },
-  edit: TextEdit,
-): Promise<Merged> {
-  const stored = await getRow(tx, spaceId, id);
-  const ofObject = { space_id: spaceId, object_id: id };
-  const digest = sha256(JSON.stringify([edit.base, edit.markdown, edit.key]));
-  const receipts = tx.selectFrom("merge_receipts").where((where) => where.and(ofObject));
+export const digestTask = defineTask<TextEdit, string>({
+  file: "spaces/merge-edit",
+  name: "digestTask",
+  isQuick: ({ base, markdown }) => base.length + markdown.length <= QUICK_CHARS,
+  run: ({ base, markdown, key }) => sha256(JSON.stringify([base, markdown, key])),
+});
+
+export async function mergeEdit(writer: Writer, id: string, edit: TextEdit): Promise<Merged> {
+  const { draft } = writer;
+  await writer.get(id);
+  const stored = await draft.markdown(id);
+  const ofObject = { space_id: draft.space.id, object_id: id };
+  await draft.work.pause();
+  const digest = await draft.work.run(digestTask, edit);
+  const receipts = draft.db.selectFrom("merge_receipts").where((where) => where.and(ofObject));
   const receipt = await receipts.selectAll().where("digest", "=", digest).executeTakeFirst();
   // With no key, the same edit may be meant anew once the object has changed.
-  if (receipt && (edit.key !== undefined || receipt.object_seq === stored.seq))
-    return { markdown: stored.markdown, conflicts: receipt.conflicts };
+  if (receipt && (edit.key !== undefined || receipt.object_seq === (await draft.stored(id))?.seq))
+    return { markdown: stored, conflicts: receipt.conflicts };
 
   // A key with no receipt is a new save.
   const mayRepeat = edit.key === undefined;
-  const { markdown, conflicts } = mergeTexts(edit.base, stored.markdown, edit.markdown, mayRepeat);
-  await writer.apply({ op: "update", id, markdown });
-  const outcome = { object_seq: (await getRow(tx, spaceId, id)).seq, conflicts };
+  const merged = await draft.work.run(mergeTask, {
+    base: edit.base,
+    stored,
+    edited: edit.markdown,
+    mayRepeat,
+  });
+  await writer.apply({ op: "update", id, markdown: merged.markdown });
   const latest = receipts
     .select("digest")
     .orderBy("object_seq", "desc")
     .limit(MAX_RECEIPTS - 1);
-  await tx
-    .deleteFrom("merge_receipts")
-    .where((where) => where.and(ofObject))
-    .where((where) => where("digest", "=", digest).or("digest", "not in", latest))
-    .execute();
-  await tx
-    .insertInto("merge_receipts")
-    .values({ ...ofObject, digest, ...outcome })
-    .execute();
-  return { markdown, conflicts };
+  draft.onCommit(async (tx, seqOf) => {
+    await tx
+      .deleteFrom("merge_receipts")
+      .where((where) => where.and(ofObject))
+      .where((where) => where("digest", "=", digest).or("digest", "not in", latest))
+      .execute();
+    await tx
+      .insertInto("merge_receipts")
+      .values({ ...ofObject, digest, object_seq: seqOf(id), conflicts: merged.conflicts })
+      .execute();
+  });
+  return merged;
 }

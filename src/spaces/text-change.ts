@@ -1,12 +1,14 @@
 // A new text is applied as the small changes that lead to it, so that a concurrent edit elsewhere survives.
 
 import type * as Y from "yjs";
+import { PRICES } from "../work/prices.ts";
+import { type Meter, UNMETERED } from "../work/task.ts";
 import { changesBetween, LINES, newBudget, WORDS } from "./text-difference.ts";
 
 type Delta = ({ retain: number } | { delete: number } | { insert: string })[];
 
-export function changeText(shared: Y.Text, next: string): void {
-  const [before, budget] = [shared.toString(), newBudget()];
+export function changeText(shared: Y.Text, next: string, meter: Meter = UNMETERED): void {
+  const [before, budget] = [shared.toString(), newBudget(meter)];
   const delta: Delta = [];
   let at = 0;
   for (const lines of changesBetween(before, next, LINES, budget)) {
@@ -18,5 +20,6 @@ export function changeText(shared: Y.Text, next: string): void {
       at = lines.from + to;
     }
   }
+  meter.charge(delta.length * PRICES.documentPiece);
   shared.applyDelta(delta);
 }

@@ -1,6 +1,8 @@
 // A three-way merge: by lines, and by words where both sides changed the same lines. The diff3 packages put no
-// bound on their work, and this runs on the host's thread for texts of millions of characters.
+// bound on their work, and this runs for texts of millions of characters.
 
+import { PRICES } from "../work/prices.ts";
+import { defineTask, type Meter, UNMETERED } from "../work/task.ts";
 import { type Budget, type Change, changesBetween, LINES, newBudget, WORDS } from "./text-difference.ts";
 
 /** Changes with only spaces between them, or within one word, may be two halves of one value: "150 USD". */
@@ -27,19 +29,35 @@ interface Terms {
   mayRepeat: boolean;
 }
 
+export const mergeTask = defineTask<Record<"base" | Side, string> & { mayRepeat: boolean }, Merged>({
+  file: "spaces/text-merge",
+  name: "mergeTask",
+  chargesAhead: () => true,
+  run({ base, stored, edited, mayRepeat }, meter) {
+    meter.charge((base.length + stored.length + edited.length) * PRICES.scannedCharacter);
+    return mergeTexts(base, stored, edited, mayRepeat, meter);
+  },
+});
+
 /**
  * `base` with the changes of both. A change that both have is made once.
  * `mayRepeat`: `stored` may hold an earlier save of this edit. Text that one side has as a part of the other's is then
  * taken for that, where it would otherwise be another writer's version.
  */
-export function mergeTexts(base: string, stored: string, edited: string, mayRepeat: boolean = true): Merged {
+export function mergeTexts(
+  base: string,
+  stored: string,
+  edited: string,
+  mayRepeat: boolean = true,
+  meter: Meter = UNMETERED,
+): Merged {
   if (stored === base || stored === edited) return { markdown: edited, conflicts: 0 };
   if (edited === base) return { markdown: stored, conflicts: 0 };
   const eol = stored.includes("\r\n") ? "\r\n" : "\n";
   const isOpen = (text: string): boolean => text !== "" && !text.endsWith("\n");
   // A last line that lacks its break would differ from itself once another line follows it.
   const closed = (text: string): string => (isOpen(text) ? text + eol : text);
-  const terms = { eol, budget: newBudget(), mayRepeat };
+  const terms = { eol, budget: newBudget(meter), mayRepeat };
   const { markdown, conflicts } = mergeLines(closed(base), closed(stored), closed(edited), terms);
   const endsOpen = isOpen(edited) === isOpen(base) ? isOpen(stored) : isOpen(edited);
   return { markdown: endsOpen ? markdown.replace(/\r?\n$/, "") : markdown, conflicts };
@@ -68,7 +86,8 @@ function mergeLines(base: string, stored: string, edited: string, terms: Terms):
 }
 
 /** Leaves out the changes of lines that the other side has made too, as part of its own. */
-function notCovered(changes: Change[], others: Change[], { mayRepeat }: Terms): Change[] {
+function notCovered(changes: Change[], others: Change[], { mayRepeat, budget }: Terms): Change[] {
+  budget.meter.charge(changes.length * others.length * PRICES.scannedCharacter);
   const covers = (other: Change, { from, to, text }: Change): boolean =>
     other.from <= from && to <= other.to && text !== "" && `\n${other.text}`.includes(`\n${text}`);
   // A line that was replaced may turn up in the other's text by chance, in the place of another line.

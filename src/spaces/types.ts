@@ -67,28 +67,37 @@ export async function listTypes(db: Db, spaceId: string): Promise<ObjectType[]> 
   return [...keys].map((xKey) => typeFrom(xKey, stored.get(xKey)));
 }
 
-export async function findType(db: Db, spaceId: string, xKey: string): Promise<ObjectType | undefined> {
+/** `json` is the properties of the type's object, if there is one. */
+export function typeOf(xKey: string, json: string | undefined): ObjectType | undefined {
   if (HIDDEN_TYPES.includes(xKey)) {
     const fix = INSTEAD[xKey] ?? "Choose another type.";
     throw new AnyrtError("reserved_type", `Objects of the type "${xKey}" are anyrt's own. ${fix}`);
   }
+  return json !== undefined || BUILT_IN.some((type) => type.xKey === xKey) ? typeFrom(xKey, json) : undefined;
+}
+
+export async function findType(db: Db, spaceId: string, xKey: string): Promise<ObjectType | undefined> {
   const row = await db
     .selectFrom("objects")
     .select("properties")
     .where("space_id", "=", spaceId)
     .where("id", "=", addressOf(spaceId, TYPE_OF_TYPES, xKey).objectId)
     .executeTakeFirst();
-  return row || BUILT_IN.some((type) => type.xKey === xKey) ? typeFrom(xKey, row?.properties) : undefined;
+  return typeOf(xKey, row?.properties);
 }
 
 export async function getType(db: Db, spaceId: string, xKey: string): Promise<ObjectType> {
   const type = await findType(db, spaceId, xKey);
   if (type) return type;
+  throw await unknownTypeError(db, spaceId, xKey);
+}
+
+export async function unknownTypeError(db: Db, spaceId: string, xKey: string): Promise<AnyrtError> {
   const right = choices(
     xKey,
     (await listTypes(db, spaceId)).map((each) => each.xKey),
   );
-  throw new AnyrtError("unknown_type", `No type ${shown(xKey)}. There are: ${right}. create_type adds one.`);
+  return new AnyrtError("unknown_type", `No type ${shown(xKey)}. There are: ${right}. create_type adds one.`);
 }
 
 /** For a key that a query cannot have. */

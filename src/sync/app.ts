@@ -6,6 +6,7 @@ import type { z } from "zod";
 import { AnyrtError, messageOf } from "../base/errors.ts";
 import { shown } from "../base/strict.ts";
 import { MAX_FILE_BYTES, readFile } from "../store/files.ts";
+import type { Tx } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import { checkMark, marker } from "./epochs.ts";
 import { headOf, readPage } from "./feed.ts";
@@ -80,11 +81,16 @@ export function syncApp({ store }: { store: Store }): Hono<SyncEnv> {
   app.post("/:space/push", async (context) => {
     const spaceId = writable(context.var.grant);
     const { round, mark, updates } = await bodyOf(context, pushSchema, MAX_PAGE_BYTES);
-    const receipt = await store.write(async (tx) => {
-      await checkMark(tx, spaceId, mark);
-      await receive(tx, spaceId, updates, round);
-      return { mark: await markHead(tx, spaceId) };
-    });
+    // Updates that build on a lost history would be refused for that, and the peer would not learn to start again.
+    await checkMark(store.db, spaceId, mark);
+    let receipt: object = {};
+    const commit = (write: (tx: Tx) => Promise<void>): Promise<void> =>
+      store.write(async (tx) => {
+        await checkMark(tx, spaceId, mark);
+        await write(tx);
+        receipt = { mark: await markHead(tx, spaceId) };
+      });
+    await receive(store, { spaceId, updates, origin: round, commit });
     return context.json(receipt);
   });
 

@@ -1,141 +1,64 @@
-// Applies what another home sent. A fault throws, which undoes the transaction, so nothing of that page is kept.
+// Applies what another home sent. A fault throws, so nothing of that page is kept.
 
-import * as Y from "yjs";
-import type { z } from "zod";
-import { AnyrtError, messageOf } from "../base/errors.ts";
-import { cutMiddle, grouped } from "../base/measure.ts";
-import { shown } from "../base/strict.ts";
 import { CATALOG_COUNTER } from "../catalog/entries.ts";
-import { parseSpec } from "../language/program/spec.ts";
-import { changeDocument, fieldsOf, filesOf, markdownOf, propertiesOf } from "../spaces/documents.ts";
-import { hasRivalLists, mergeLists } from "../spaces/lists.ts";
-import { addressOf, HIDDEN_TYPES } from "../spaces/objects.ts";
-import { MAX_MARKDOWN_CHARS } from "../spaces/operations.ts";
+import type { Draft } from "../spaces/draft.ts";
+import { writeDraft } from "../spaces/drafting.ts";
+import { getSpace, ownerOf } from "../spaces/spaces.ts";
 import { raiseCounter } from "../store/counters.ts";
 import type { Tx } from "../store/schema.ts";
-import { ENTRY_SHAPES, revisionShape } from "./entry-shapes.ts";
+import type { Store } from "../store/store.ts";
 import { filesOfSpace, mentionedFiles } from "./files.ts";
-import { type Access, jsonIn, type Update } from "./protocol.ts";
-import { hasRivals, partRivals } from "./rivals.ts";
+import { mendTask, mergeTask } from "./merge-received.ts";
+import type { Access, Update } from "./protocol.ts";
 
-/** Well above what one home may write, because the merge of edits that were each allowed must be allowed too. */
-const MAX_MERGED = { markdownChars: 4 * MAX_MARKDOWN_CHARS, propertiesChars: 4_000_000, nameChars: 4000 };
+interface Receiving {
+  spaceId: string;
+  updates: Update[];
+  origin: string;
+  /** A read-only copy adds nothing of its own, since the other home would never get that. Absent: "write". */
+  access?: Access;
+  /** `commit` erases these before it calls `write`. */
+  isErased?: Parameters<Draft["assumeErased"]>[0];
+  /** Calls `write` in a transaction. Absent: one of its own. */
+  commit?(write: (tx: Tx) => Promise<void>): Promise<unknown>;
+}
 
-/**
- * The updates may come in any order and any number of times. Returns how many objects they changed.
- * A read-only copy adds nothing of its own, since the other home would never get that.
- */
-export async function receive(
-  tx: Tx,
-  spaceId: string,
-  updates: Update[],
-  origin: string,
-  access: Access = "write",
-): Promise<number> {
-  const byObject = new Map<string, Uint8Array[]>();
+/** The updates may come in any order and any number of times. Returns how many objects they changed. */
+export async function receive(store: Store, receiving: Receiving): Promise<number> {
+  const { spaceId, commit } = receiving;
+  return writeDraft({
+    store: { ...store, work: store.work.free() },
+    owner: ownerOf(await getSpace(store.db, spaceId)),
+    space: (db) => getSpace(db, spaceId),
+    isUnlimited: true,
+    prepare: (draft) => merge(draft, receiving),
+    commit,
+  });
+}
+
+async function merge(draft: Draft, receiving: Receiving): Promise<number> {
+  const { spaceId, updates, origin, access = "write", isErased } = receiving;
+  if (isErased) draft.assumeErased(isErased);
+  const byObject = new Map<string, string[]>();
   for (const { id, data } of updates) {
     if (!byObject.has(id)) byObject.set(id, []);
-    byObject.get(id)?.push(Buffer.from(data, "base64"));
+    byObject.get(id)?.push(data);
   }
   let [changed, hasCatalogChanged] = [0, false];
-  for (const [objectId, parts] of byObject) {
-    const files = await filesOfSpace(tx, spaceId, parts.flatMap(mentionedFiles));
-    const mends: ((document: Y.Doc) => void)[] = [];
-    const change = (document: Y.Doc): void => {
-      document.once("update", () => {
-        changed += 1;
-        hasCatalogChanged ||= isEntry(document);
-        if (access !== "write") return;
-        if (hasRivals(document)) mends.push(partRivals);
-        if (hasRivalLists(document)) mends.push(mergeLists);
-      });
-      try {
-        merge(document, objectId, parts, files);
-      } catch (cause) {
-        const message = `The change to ${objectId} was refused, with all that came with it`;
-        throw new AnyrtError("invalid_update", `${message}: ${cutMiddle(messageOf(cause), 300)}.`, { cause });
-      }
-    };
-    await changeDocument(tx, { spaceId, objectId }, change, { origin });
+  for (const [id, texts] of byObject) {
+    const parts = texts.map((text) => Buffer.from(text, "base64"));
+    const files = await filesOfSpace(draft.db, spaceId, parts.flatMap(mentionedFiles));
+    const merged = await draft.revise(
+      id,
+      mergeTask,
+      { parts, files, mayMend: access === "write" },
+      { origin },
+    );
+    if (merged.change) changed += 1;
+    hasCatalogChanged ||= merged.isEntry;
     // With no origin, so that the sender gets it too.
-    for (const mend of mends) await changeDocument(tx, { spaceId, objectId }, mend);
+    if (merged.needsMending) await draft.revise(id, mendTask, undefined, {});
   }
-  if (hasCatalogChanged) await raiseCounter(tx, CATALOG_COUNTER);
+  if (hasCatalogChanged) draft.onCommit((tx) => raiseCounter(tx, CATALOG_COUNTER));
   return changed;
-}
-
-/** `files` are those that the updates may attach. */
-function merge(document: Y.Doc, objectId: string, parts: Uint8Array[], files: Set<string>): void {
-  const filesBefore = new Set(filesOf(document).values());
-  const typeBefore = fieldsOf(document).get("type");
-  for (const part of parts) {
-    demand(
-      Y.decodeUpdate(part).structs.every(isPlain),
-      "it holds something other than text and plain values",
-    );
-    Y.applyUpdate(document, part);
-  }
-  // What waited for a missing update could take effect later, unchecked. A feed never has such a gap.
-  const { pendingStructs, pendingDs } = document.store;
-  demand(!pendingStructs && !pendingDs, "it builds on a change that this home has not been sent");
-
-  const { type = "", name = "", value } = fieldsOf(document).toJSON();
-  demand(typeof type === "string", "its type is not text");
-  demand(type === (typeBefore ?? type), "an object's type cannot change");
-  demand(typeof name === "string" && name.length <= MAX_MERGED.nameChars, "its name is not a short text");
-  checkSizes(document);
-  for (const [fileName, json] of filesOf(document)) {
-    const { hash } = Object(jsonIn(String(json))) as { hash: string };
-    demand(filesBefore.has(json) || files.has(hash), `its file ${shown(fileName)} has not been sent`);
-  }
-  for (const revision of document.getArray("revisions")) {
-    checkJson(revisionShape, revision, `a revision of ${shown(name)}`);
-  }
-  if (type !== "" && (HIDDEN_TYPES.includes(type) || isEntry(document))) {
-    demand(
-      addressOf("", type, name).objectId === objectId,
-      `that is not the id of the ${type} ${shown(name)}`,
-    );
-  }
-  if (isEntry(document)) checkEntry(type as keyof typeof ENTRY_SHAPES, name, value);
-}
-
-function isPlain(struct: ReturnType<typeof Y.decodeUpdate>["structs"][number]): boolean {
-  if (!(struct instanceof Y.Item)) return true;
-  const { content } = struct;
-  if (content instanceof Y.ContentString || content instanceof Y.ContentDeleted) return true;
-  return content instanceof Y.ContentAny && content.arr.every((value) => typeof value !== "object");
-}
-
-/** A skill that was written as an ordinary object has no value. */
-function isEntry(document: Y.Doc): boolean {
-  const type = String(fieldsOf(document).get("type"));
-  return Object.hasOwn(ENTRY_SHAPES, type) && (type !== "agent_skill" || fieldsOf(document).has("value"));
-}
-
-function checkSizes(document: Y.Doc): void {
-  const { markdownChars, propertiesChars } = MAX_MERGED;
-  const markdown = markdownOf(document);
-  demand(markdown.length <= markdownChars, `its body would pass ${grouped(markdownChars)} characters`);
-  demand(markdown.length === markdown.toString().length, "its body holds something other than text");
-  const entries = [...propertiesOf(document), ...filesOf(document)];
-  const size = entries.reduce((sum, [key, json]) => sum + key.length + String(json).length, 0);
-  demand(size <= propertiesChars, `its properties would pass ${grouped(propertiesChars)} characters`);
-}
-
-function checkEntry(type: keyof typeof ENTRY_SHAPES, name: string, value: unknown): void {
-  if (type === "program") {
-    const spec = parseSpec(name);
-    demand(spec?.version !== undefined && !spec.alias, `${shown(name)} is not a program's name`);
-  }
-  checkJson(ENTRY_SHAPES[type], value, `the ${type} ${shown(name)}`);
-}
-
-function checkJson(shape: z.ZodType, text: unknown, what: string): void {
-  const [issue] = shape.safeParse(typeof text === "string" ? jsonIn(text) : undefined).error?.issues ?? [];
-  demand(!issue, `${what} is malformed at "${issue?.path.join(".")}"`);
-}
-
-function demand(condition: unknown, fault: string): asserts condition {
-  if (!condition) throw new Error(fault);
 }

@@ -48,6 +48,17 @@ export async function syncSpace(home: SyncHome, name: string, network: Network =
   }
 }
 
+/** A copy that starts again drops what it had, which the other home may have lost. Programs go as new ones come. */
+function outdatedKinds(after: Cursor, { more }: Page): (keyof Cursor)[] {
+  return (["ordinary", "atomic"] as const).filter(
+    (kind) => after[kind] === 0 && (kind === "ordinary" || !more),
+  );
+}
+
+function hasMoved(seen: Remote, now: Remote): boolean {
+  return (["origin", "pulled", "pushed", "mark"] as const).some((key) => now[key] !== seen[key]);
+}
+
 class Round {
   private readonly home: SyncHome;
   private readonly name: string;
@@ -115,26 +126,35 @@ class Round {
     for (const hash of await missingFiles(store.db, remote.space_id, page.files)) {
       await receiveFile(store, remote.space_id, hash, await this.peer.getFile(hash));
     }
-    const isStored = await this.commit(remote, async (tx) => {
-      if (remote.access === "read") await this.makeRoom(tx, after, page);
-      this.counts.received += await receive(tx, remote.space_id, page.updates, remote.origin, remote.access);
-      return position;
-    });
+    const erased = remote.access === "read" ? outdatedKinds(after, page) : [];
+    let isStored = false;
+    try {
+      const received = await receive(store, {
+        spaceId: remote.space_id,
+        updates: page.updates,
+        origin: remote.origin,
+        access: remote.access,
+        isErased: ({ value }) => erased.includes(value === null ? "ordinary" : "atomic"),
+        commit: async (write) => {
+          isStored = await this.commit(remote, async (tx) => {
+            for (const kind of erased) await eraseObjects(tx, this.home, this.name, kind);
+            await write(tx);
+            return position;
+          });
+        },
+      });
+      if (isStored) this.counts.received += received;
+    } catch (error) {
+      // The page need not fit what another round has made of the space meanwhile.
+      if (!hasMoved(remote, await getRemote(store.db, this.name))) throw error;
+    }
     return page.more || !isStored;
-  }
-
-  /** A copy that starts again drops what it had, which the other home may have lost. Programs go as new ones come. */
-  private async makeRoom(tx: Tx, after: Cursor, { more }: Page): Promise<void> {
-    if (after.ordinary === 0) await eraseObjects(tx, this.home, this.name, "ordinary");
-    if (after.atomic === 0 && !more) await eraseObjects(tx, this.home, this.name, "atomic");
   }
 
   /** Does nothing, and returns false, if another round has moved on from `seen`. */
   private commit(seen: Remote, work: (tx: Tx) => Promise<Partial<Remote>>): Promise<boolean> {
     return this.home.store.write(async (tx) => {
-      const now = await getRemote(tx, this.name);
-      if ((["origin", "pulled", "pushed", "mark"] as const).some((key) => now[key] !== seen[key]))
-        return false;
+      if (hasMoved(seen, await getRemote(tx, this.name))) return false;
       const changes = await work(tx);
       await tx.updateTable("sync_remotes").set(changes).where("space_id", "=", seen.space_id).execute();
       return true;

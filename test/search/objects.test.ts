@@ -44,7 +44,7 @@ test("edits from a replica are found, also when they come out of order", async (
     .execute();
   expect(await here.found("train")).toEqual([]);
   const sent = updates.map(({ data }) => ({ id: objectId, data: Buffer.from(data).toString("base64") }));
-  await here.system.store.write((tx) => receive(tx, spaceId("home"), sent, "peer"));
+  await receive(here.system.store, { spaceId: spaceId("home"), updates: sent, origin: "peer" });
   expect([await here.found("train"), await here.found("ferry")]).toEqual([["Trip"], []]);
 });
 

@@ -3,7 +3,7 @@ import * as Y from "yjs";
 import type { RuntimeOptions } from "../../src/index.ts";
 import { readDocument } from "../../src/spaces/documents.ts";
 import { spaceId } from "../../src/spaces/spaces.ts";
-import { Writer } from "../../src/spaces/writer.ts";
+import type { Writer } from "../../src/spaces/writer.ts";
 import { syncApp } from "../../src/sync/app.ts";
 import { joinSpace } from "../../src/sync/membership.ts";
 import type { Network } from "../../src/sync/peer.ts";
@@ -11,6 +11,7 @@ import { type Access, segmentOf } from "../../src/sync/protocol.ts";
 import { syncSpace } from "../../src/sync/round.ts";
 import { createToken } from "../../src/sync/tokens.ts";
 import { open } from "../support/open.ts";
+import { writeTo } from "../support/writes.ts";
 
 export type Home = Awaited<ReturnType<typeof home>>;
 export type Fetch = NonNullable<Network["fetch"]>;
@@ -29,7 +30,7 @@ export async function home(options: RuntimeOptions = {}) {
     store,
     fetch: (async (request) => app.fetch(request)) as Fetch,
     write: <Result>(work: (writer: Writer) => Promise<Result>, space = "home", clientId?: number) =>
-      store.write((tx) => work(new Writer(tx, spaceId(space), { now: Date.now(), clientId }))),
+      writeTo(store, space, work, clientId),
     names: (space = "home"): Promise<string[]> =>
       opened.value(`(await c.query_objects("${space}", { type: "page" })).objects.map((o) => o.name).sort()`),
   };

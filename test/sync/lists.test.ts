@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as Y from "yjs";
-import { changeDocument, propertiesOf, setJson } from "../../src/spaces/documents.ts";
+import { changeDocument } from "../../src/spaces/change-document.ts";
+import { propertiesOf, setJson } from "../../src/spaces/documents.ts";
 import { hasRivalLists, mergeLists, setList } from "../../src/spaces/lists.ts";
 import { spaceId } from "../../src/spaces/spaces.ts";
 import { keyedId } from "../../src/spaces/writer.ts";

@@ -14,7 +14,7 @@ async function send(from: System, to: System): Promise<void> {
   const query = from.store.db.selectFrom("object_updates").select(["object_id", "data"]).orderBy("seq");
   const rows = await query.where("space_id", "=", spaceId("home")).execute();
   const updates = rows.map(({ object_id: id, data }) => ({ id, data: Buffer.from(data).toString("base64") }));
-  await to.store.write((tx) => receive(tx, spaceId("home"), updates, "peer"));
+  await receive(to.store, { spaceId: spaceId("home"), updates, origin: "peer" });
 }
 
 test("two runtimes on one home fire each time once", async () => {

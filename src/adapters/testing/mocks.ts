@@ -26,11 +26,7 @@ export function withMocks(effects: Effect[], mocks: Mocks): Effect[] {
   }
   return effects.map((effect) => {
     if (!Object.hasOwn(mocks, effect.name)) return effect;
-    const {
-      commit: _commit,
-      prepare: _prepare,
-      ...kept
-    } = { commit: undefined, prepare: undefined, ...effect };
-    return { ...kept, run: mocks[effect.name] } as Effect;
+    // An effect that has `run` is run, whatever else it has.
+    return { ...effect, run: mocks[effect.name] } as Effect;
   });
 }

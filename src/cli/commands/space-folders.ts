@@ -55,7 +55,12 @@ async function importing(system: System, name: string, options: TransferOptions)
   const space =
     (await spaceNamed(system, name)) ??
     (options.dryRun
-      ? ({ id: spaceId(ownedName("home", name)), role: "data", created_at: 0 } as Space)
+      ? ({
+          id: spaceId(ownedName("home", name)),
+          name: ownedName("home", name),
+          role: "data",
+          created_at: 0,
+        } as Space)
       : await system.store.write((tx) => createSpace(tx, "home", name)));
   if (space.role !== "overlay") return importFolder(system, space, options);
   throw new AnyrtError("read_only", `The overlay "${name}" is read-only. Give another --space.`);

@@ -1,14 +1,14 @@
 // Behind `enrich@v1`. These are its only writes, so an agent that has nothing else changes no page unasked.
 
-import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { Json } from "../../base/codec.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import type { Effect } from "../../runs/effect.ts";
+import type { Draft } from "../../spaces/draft.ts";
 import { queryObjects, querySchema } from "../../spaces/query/page.ts";
-import { findRow, getRow, objectOf } from "../../spaces/read.ts";
+import { objectOf } from "../../spaces/read.ts";
 import type { Writer } from "../../spaces/writer.ts";
-import { objectId, type Place, spaceWrites } from "../spaces/writes.ts";
+import { objectId, spaceWrites } from "../spaces/writes.ts";
 import { bodyOf, entryOf, type Fact, factsSchema, PROPOSAL_TYPE, type Source } from "./proposal.ts";
 
 const MAX_NAME_CHARS = 900;
@@ -22,8 +22,8 @@ export function enrichEffects(): Effect[] {
     "enrich.save",
     { transcriptId: objectId, facts: factsSchema, gaps: gapsSchema },
     ({ facts }) => `propose ${count(facts)}`,
-    async (writer, { transcriptId, facts, gaps }, { tx, spaceId }) => {
-      const source = await getRow(tx, spaceId, transcriptId);
+    async (writer, { transcriptId, facts, gaps }) => {
+      const source = await writer.get(transcriptId);
       await writer.putType(PROPOSAL_TYPE);
       const name = `Facts from ${source.name.slice(0, MAX_NAME_CHARS)}`;
       const id = await writer.apply({
@@ -41,25 +41,31 @@ export function enrichEffects(): Effect[] {
     "enrich.apply",
     { proposalId: objectId, facts: factsSchema.min(1) },
     ({ proposalId, facts }) => `apply ${count(facts)} of ${proposalId}`,
-    (writer, { proposalId, facts }, place) => applyFacts(writer, place, proposalId, facts),
+    (writer, { proposalId, facts }, { timezone }) => applyFacts(writer, timezone, proposalId, facts),
   );
   return [save, { ...apply, approval: async () => "enrich.apply" }];
 }
 
-async function applyFacts(writer: Writer, place: Place, id: string, approved: Fact[]): Promise<Fact[]> {
-  const { tx, spaceId } = place;
-  const { type, properties } = objectOf(await getRow(tx, spaceId, id));
+async function applyFacts(writer: Writer, timezone: string, id: string, approved: Fact[]): Promise<Fact[]> {
+  const { type, properties } = objectOf(await writer.get(id));
   const stored = type === PROPOSAL_TYPE.xKey ? storedSchema.safeParse(properties).data : undefined;
-  const chosen = (stored?.facts ?? []).filter(
-    (fact) => !fact.appliedTo && approved.some((each) => isDeepStrictEqual(each, fact)),
-  );
+  // The schema gives the keys of every fact one order.
+  const texts = new Set(approved.map((fact) => JSON.stringify(fact)));
+  const chosen = (stored?.facts ?? []).filter((fact) => !fact.appliedTo && texts.has(JSON.stringify(fact)));
   if (!stored || chosen.length !== approved.length) {
     const message =
       "The proposal was changed or applied meanwhile, so nothing was written. Call apply again.";
     throw new AnyrtError("proposal_changed", message);
   }
-  const source = await getRow(tx, spaceId, stored.transcript, true);
-  for (const fact of chosen) fact.appliedTo = await write(writer, place, fact, source);
+  const source = await writer.get(stored.transcript, true);
+  // An earlier fact or proposal may have made the page, and a query does not see the draft.
+  const pages = new Map<string, string>();
+  for (const fact of chosen) {
+    const { subject, target } = fact;
+    const id = target?.id ?? pages.get(subject) ?? (await pageNamed(writer.draft, subject, source, timezone));
+    fact.appliedTo = await write(writer, id, fact, source);
+    if (!target) pages.set(subject, fact.appliedTo);
+  }
   await writer.apply({
     op: "update",
     id,
@@ -70,28 +76,27 @@ async function applyFacts(writer: Writer, place: Place, id: string, approved: Fa
 }
 
 /** Returns the id of the object that now has the fact. No text of the user's is removed. */
-async function write(writer: Writer, place: Place, fact: Fact, source: Source): Promise<string> {
+async function write(writer: Writer, id: string | undefined, fact: Fact, source: Source): Promise<string> {
   const entry = entryOf(fact, source);
-  const id = fact.target?.id ?? (await pageNamed(place, fact.subject, source));
   if (id === undefined)
     return writer.apply({ op: "create", type: "page", name: fact.subject, markdown: entry });
-  const row = await findRow(place.tx, place.spaceId, id);
+  const row = await writer.find(id);
   if (!row || row.deleted) {
     const message = `The object of fact ${fact.number} is gone, so nothing was written. Restore it, or leave the fact out.`;
     throw new AnyrtError("proposal_changed", message);
   }
-  const body = struck(row.markdown, fact.replaces).trimEnd();
+  const body = struck(await writer.draft.markdown(id), fact.replaces).trimEnd();
   return writer.apply({ op: "update", id, markdown: body === "" ? entry : `${body}\n\n${entry}` });
 }
 
-/** An earlier fact or proposal may have made the page. */
 async function pageNamed(
-  { tx, spaceId, timezone }: Place,
+  { db, space }: Draft,
   name: string,
   source: Source,
+  timezone: string,
 ): Promise<string | undefined> {
   const query = querySchema.parse({ type: "page", filter: { name, id: { $ne: source.id } }, limit: 1 });
-  return (await queryObjects(tx, spaceId, query, timezone)).objects[0]?.id;
+  return (await queryObjects(db, space.id, query, timezone)).objects[0]?.id;
 }
 
 /** Strikes a passage through, if it is within one line and there is no doubt which one is meant. */

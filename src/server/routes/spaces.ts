@@ -16,6 +16,7 @@ import {
   writableSpace,
 } from "../../spaces/access.ts";
 import { clientIds } from "../../spaces/client-id.ts";
+import { writeDraft } from "../../spaces/drafting.ts";
 import { requireFile } from "../../spaces/files.ts";
 import { linksFrom, linksTo } from "../../spaces/links.ts";
 import { mergeEdit } from "../../spaces/merge-edit.ts";
@@ -29,7 +30,7 @@ import { MAX_HITS } from "../../spaces/search/search-index.ts";
 import type { Space } from "../../spaces/spaces.ts";
 import { listTypes } from "../../spaces/types.ts";
 import { Writer } from "../../spaces/writer.ts";
-import type { Tx } from "../../store/schema.ts";
+import { meteredStore } from "../../store/metered.ts";
 import { type Caller, defineRoute, type Route, type Service } from "../route.ts";
 import { fileSchema, json, time } from "../schemas.ts";
 
@@ -95,18 +96,17 @@ export function spaceRoutes({ system }: Service): Route[] {
 
   function write<Result>(
     call: InSpace,
-    work: (writer: Writer, tx: Tx, spaceId: string) => Promise<Result>,
+    work: (writer: Writer) => Promise<Result>,
     timezone: string = config.timezone,
   ): Promise<Result> {
-    return store.write(async (tx) => {
-      const space = await writableSpace(tx, call.space, call.params.space);
-      const author = {
-        origin: `token:${call.token.name}`,
-        clientId: clientIdOf(space),
-        now: Date.now(),
-        timezone,
-      };
-      return work(new Writer(tx, space.id, author), tx, space.id);
+    const origin = `token:${call.token.name}`;
+    return writeDraft({
+      // A save that has arrived whole is made, also if its sender has closed the page since.
+      store: meteredStore(store, system.work.begin(call.space, store.work.signal)),
+      owner: call.space,
+      space: (db) => writableSpace(db, call.space, call.params.space),
+      prepare: (draft) =>
+        work(new Writer(draft, { origin, clientId: clientIdOf(draft.space), now: Date.now(), timezone })),
     });
   }
 
@@ -261,10 +261,7 @@ export function spaceRoutes({ system }: Service): Route[] {
           .describe("A save that comes again with its key does nothing."),
       }),
       reply: z.object({ markdown: z.string(), conflicts: z.int() }),
-      handle: (call) =>
-        write(call, (writer, tx, spaceId) =>
-          mergeEdit(tx, writer, { spaceId, id: call.params.id }, call.body),
-        ),
+      handle: (call) => write(call, (writer) => mergeEdit(writer, call.params.id, call.body)),
     }),
     defineRoute({
       method: "GET",

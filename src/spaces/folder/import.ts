@@ -5,13 +5,14 @@ import { isDeepStrictEqual } from "node:util";
 import { AnyrtError } from "../../base/errors.ts";
 import { MiB } from "../../base/limits.ts";
 import { isWord } from "../../base/scrubber.ts";
-import type { Db, Tx } from "../../store/schema.ts";
 import type { Secrets } from "../../store/secrets.ts";
 import type { Store } from "../../store/store.ts";
 import { clientIds } from "../client-id.ts";
+import type { Draft, Head } from "../draft.ts";
+import { writeDraft } from "../drafting.ts";
 import { HIDDEN_TYPES } from "../objects.ts";
-import { findRow, type ObjectRow, objectOf } from "../read.ts";
-import type { Space } from "../spaces.ts";
+import { objectOf } from "../read.ts";
+import { getSpace, ownerOf, type Space } from "../spaces.ts";
 import { type WholeContent, Writer } from "../writer.ts";
 import { FolderTypes } from "./folder-types.ts";
 import { type Known, Ledger } from "./ledger.ts";
@@ -21,8 +22,8 @@ import { type Loading, load } from "./load.ts";
 import { type Planned, planImport } from "./plan.ts";
 import { conflict, pause, Report, type TransferOptions } from "./transfer.ts";
 
-/** Other processes wait for a transaction, so one takes a fraction of a second. */
-const BATCH = { items: 250, bytes: 4 * MiB };
+/** Other writes wait for a transaction, so one takes a few milliseconds. */
+const BATCH = { items: 100, bytes: MiB / 2 };
 
 interface Context extends Loading {
   space: Space;
@@ -30,10 +31,13 @@ interface Context extends Loading {
   clientId: number;
 }
 
+/** For one attempt at one transaction. */
 interface Sink {
-  db: Db;
+  draft: Draft;
   /** Absent in a dry run. */
-  write?: { tx: Tx; writer: Writer };
+  writer?: Writer;
+  /** It counts once the attempt has committed. */
+  report: Report;
 }
 
 type Loaded = Planned & { content: WholeContent };
@@ -69,10 +73,14 @@ export async function importFolder(
       const content = await report.attempt(planned.item.path, () => load(context, planned));
       if (content) loaded.push({ ...planned, content });
     }
-    await inTransaction(context, (sink) => saveAll(context, sink, loaded));
+    const unsaved = types.takeUnsaved();
+    await write(context, async (sink) => {
+      for (const change of unsaved) await sink.writer?.putType(change);
+      await saveAll(context, sink, loaded);
+    });
   }
   for (let start = 0; start < plan.missing.length; start += BATCH.items) {
-    await inTransaction(context, async (sink) => {
+    await write(context, async (sink) => {
       for (const known of plan.missing.slice(start, start + BATCH.items)) await prune(context, sink, known);
     });
   }
@@ -96,55 +104,60 @@ function* batchesOf(all: Planned[]): Generator<Planned[]> {
   yield batch;
 }
 
-async function inTransaction(context: Context, work: (sink: Sink) => Promise<void>): Promise<void> {
+async function write(context: Context, prepare: (sink: Sink) => Promise<void>): Promise<void> {
   const { store, space, options, clientId } = context;
   await pause(options);
-  if (options.dryRun) return work({ db: store.db });
-  await store.write((tx) => {
-    const writer = new Writer(tx, space.id, { origin: "import", clientId, now: Date.now() });
-    return work({ db: tx, write: { tx, writer } });
+  const report = await writeDraft({
+    store: { ...store, work: store.work.free() },
+    owner: ownerOf(space),
+    // The space of a dry run need not exist.
+    space: async (db) => (options.dryRun ? space : getSpace(db, space.id)),
+    isUnlimited: true,
+    async prepare(draft) {
+      const writer = new Writer(draft, { origin: "import", clientId, now: Date.now() });
+      const sink = { draft, writer: options.dryRun ? undefined : writer, report: new Report() };
+      await prepare(sink);
+      return sink.report;
+    },
+    commit: options.dryRun ? async () => {} : undefined,
   });
+  context.report.add(report);
 }
 
 async function saveAll(context: Context, sink: Sink, batch: Loaded[]): Promise<void> {
-  const { report, types, ledger, space } = context;
-  const { db, write } = sink;
-  for (const change of types.takeUnsaved()) await write?.writer.putType(change);
-  const ids = batch.map(({ id }) => id);
-  const rows = await rowsOf(db, space.id, ids);
   const saved: Loaded[] = [];
   for (const loaded of batch) {
-    await report.attempt(loaded.item.path, async () => {
-      await save(context, sink, loaded, rows.get(loaded.id));
+    await sink.report.attempt(loaded.item.path, async () => {
+      await save(context, sink, loaded);
       saved.push(loaded);
     });
   }
-  if (!write) return;
-  const after = await rowsOf(db, space.id, ids);
-  await ledger.put(
-    write.tx,
-    saved.map(({ item, id, hash }) => ({
-      path: item.path,
-      object_id: id,
-      file_hash: hash,
-      object_seq: after.get(id)?.seq ?? 0,
-    })),
+  sink.draft.onCommit((tx, seqOf) =>
+    context.ledger.put(
+      tx,
+      saved.map(({ item, id, hash }) => ({
+        path: item.path,
+        object_id: id,
+        file_hash: hash,
+        object_seq: seqOf(id),
+      })),
+    ),
   );
 }
 
 async function save(
-  { report, options, ledger }: Context,
-  { write }: Sink,
+  { options, ledger }: Context,
+  { draft, writer, report }: Sink,
   { item, id, note, known, content: read }: Loaded,
-  row: ObjectRow | undefined,
 ): Promise<void> {
+  const row = await draft.stored(id);
   if (row && (row.value !== null || HIDDEN_TYPES.includes(row.type))) {
     throw new AnyrtError(
       "read_only",
       `${id} was deployed, and is read-only. Remove the key "id" to get a copy.`,
     );
   }
-  const before = row && contentOf(row);
+  const before = row && contentOf(row, await draft.markdown(id));
   // What was added to an attachment in the space has no place in the file, and stays.
   const content =
     before && !note
@@ -161,38 +174,32 @@ async function save(
   }
   const isSame = isEqual && !row?.deleted;
   const times = { createdAt: note?.createdAt ?? item.modifiedAt, updatedAt: item.modifiedAt };
-  if (!isSame) await write?.writer.replace(id, content, times);
-  if (write && known && known.path !== item.path) await ledger.forget(write.tx, known.path);
+  if (!isSame) await writer?.replace(id, content, times);
+  if (known && known.path !== item.path) draft.onCommit((tx) => ledger.forget(tx, known.path));
   if (isSame) report.unchanged += 1;
   else (row ? report.updated : report.added).push(item.path);
 }
 
 async function prune(
-  { report, options, ledger, space }: Context,
-  { db, write }: Sink,
+  { options, ledger }: Context,
+  { draft, writer, report }: Sink,
   known: Known,
 ): Promise<void> {
   const { path, object_id: id } = known;
-  const row = await findRow(db, space.id, id);
-  if (row && !row.deleted && row.value === null) {
+  const row = await draft.stored(id);
+  if (row && !row.deleted && row.value === null && !HIDDEN_TYPES.includes(row.type)) {
     if (!options.prune)
       return report.warn(path, "The file is gone, and its object stays. --prune deletes it.");
     if (row.seq !== known.object_seq && !options.overwrite) {
       return report.warn(path, "The file is gone, but its object has changed since. --overwrite deletes it.");
     }
-    await write?.writer.apply({ op: "delete", id });
+    await writer?.apply({ op: "delete", id });
     report.removed.push(path);
   }
-  if (write) await ledger.forget(write.tx, path);
+  draft.onCommit((tx) => ledger.forget(tx, path));
 }
 
-function contentOf(row: ObjectRow): WholeContent {
+function contentOf(row: Head, markdown: string): WholeContent {
   const { type, name, properties, files = [] } = objectOf(row);
-  return { type, name, properties, markdown: row.markdown, files };
-}
-
-async function rowsOf(db: Db, spaceId: string, ids: string[]): Promise<Map<string, ObjectRow>> {
-  if (ids.length === 0) return new Map();
-  const query = db.selectFrom("objects").selectAll().where("space_id", "=", spaceId).where("id", "in", ids);
-  return new Map((await query.execute()).map((row) => [row.id, row]));
+  return { type, name, properties, markdown, files };
 }

@@ -32,6 +32,12 @@ export class Report {
     this.warnings.push({ file, line, message });
   }
 
+  add(other: Report): void {
+    for (const key of ["added", "updated", "removed", "kept"] as const) this[key].push(...other[key]);
+    for (const key of ["warnings", "faults"] as const) this[key].push(...other[key]);
+    this.unchanged += other.unchanged;
+  }
+
   /** One file's failure does not stop the others. A failure of the store does. */
   async attempt<Result>(file: string, work: () => Result | Promise<Result>): Promise<Result | undefined> {
     try {

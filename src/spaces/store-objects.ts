@@ -1,0 +1,137 @@
+// The statements that store changed objects. They are few and prepared, since other writes wait for them.
+
+import { sql } from "kysely";
+import { prepared, preparedInsert } from "../store/prepared.ts";
+import type { Db, Tx } from "../store/schema.ts";
+import type { DerivedRows } from "./derive.ts";
+import { hasData } from "./merged-updates.ts";
+import type { ObjectAddress } from "./objects.ts";
+
+const IDS_PER_STATEMENT = 250;
+
+export interface ChangedObject {
+  /** The store has nothing of it. */
+  isNew: boolean;
+  updates: { origin?: string; data: Uint8Array }[];
+  rows: DerivedRows;
+}
+
+const CHANGING_COLUMNS = [
+  "type",
+  "name",
+  "name_key",
+  "deleted",
+  "created_at",
+  "updated_at",
+  "seq",
+  "properties",
+  "files",
+  "value",
+  "markdown",
+] as const;
+
+const selectUpdates = prepared((db, { spaceId, objectId }: ObjectAddress) =>
+  db
+    .selectFrom("object_updates")
+    .select("data")
+    .where("space_id", "=", spaceId)
+    .where("object_id", "=", objectId)
+    .where(hasData)
+    .orderBy("seq"),
+);
+const insertUpdates = preparedInsert("object_updates", (insert) => insert.returning(["object_id", "seq"]));
+const putObjects = preparedInsert("objects", (insert) =>
+  insert.onConflict((conflict) =>
+    conflict
+      .columns(["space_id", "id"])
+      .doUpdateSet(Object.fromEntries(CHANGING_COLUMNS.map((name) => [name, sql.ref(`excluded.${name}`)]))),
+  ),
+);
+const insertValues = preparedInsert("object_values");
+const insertLinks = preparedInsert("object_links");
+const insertHolders = preparedInsert("file_holders", (insert) =>
+  insert.onConflict((conflict) => conflict.doNothing()),
+);
+
+export async function readUpdates(db: Db, { spaceId, objectId }: ObjectAddress): Promise<Uint8Array[]> {
+  return (await selectUpdates(db, { spaceId, objectId })).rows.map(({ data }) => data);
+}
+
+/** The `seq` of each of these objects that the store has. */
+export async function readSeqs(db: Db, spaceId: string, all: string[]): Promise<Map<string, number>> {
+  const seqs = new Map<string, number>();
+  for (const ids of portionsOf(all)) {
+    const query = db.selectFrom("objects").select(["id", "seq"]).where("space_id", "=", spaceId);
+    for (const { id, seq } of await query.where("id", "in", ids).execute()) seqs.set(id, seq);
+  }
+  return seqs;
+}
+
+/** Returns the new `seq` of each. */
+export async function storeObjects(
+  tx: Tx,
+  spaceId: string,
+  objects: ChangedObject[],
+): Promise<Map<string, number>> {
+  const updates = objects.flatMap(({ updates, rows }) =>
+    updates.map(({ origin = null, data }) => ({
+      space_id: spaceId,
+      object_id: rows.object.id,
+      origin,
+      data,
+    })),
+  );
+  const seqs = new Map<string, number>();
+  for (const { object_id, seq } of await insertUpdates(tx, updates))
+    seqs.set(object_id, Math.max(seq, seqs.get(object_id) ?? 0));
+
+  const all = objects.map(({ rows }) => rows);
+  await putObjects(
+    tx,
+    all.map(({ object }) => ({ ...object, seq: seqs.get(object.id) as number })),
+  );
+  await dropOutdated(
+    tx,
+    spaceId,
+    objects.flatMap(({ isNew, rows }) => (isNew ? [] : rows)),
+  );
+  await insertValues(
+    tx,
+    all.flatMap(({ values = [] }) => values),
+  );
+  await insertLinks(
+    tx,
+    all.flatMap(({ links = [] }) => links),
+  );
+  await insertHolders(
+    tx,
+    all.flatMap(({ object, files = [] }) => files.map((hash) => ({ holder: holderOf(object), hash }))),
+  );
+  return seqs;
+}
+
+async function dropOutdated(tx: Tx, spaceId: string, all: DerivedRows[]): Promise<void> {
+  for (const kind of ["values", "links"] as const) {
+    for (const ids of portionsOf(all.flatMap((rows) => (rows[kind] ? rows.object.id : []))))
+      await tx
+        .deleteFrom(`object_${kind}`)
+        .where("object_id", "in", ids)
+        .where("space_id", "=", spaceId)
+        .execute();
+  }
+  // An atomic object keeps the files of its earlier revisions.
+  const holders = all.flatMap(({ object, files }) =>
+    files && object.value === null ? holderOf(object) : [],
+  );
+  for (const some of portionsOf(holders))
+    await tx.deleteFrom("file_holders").where("holder", "in", some).execute();
+}
+
+function holderOf({ space_id, id }: DerivedRows["object"]): string {
+  return `${space_id}/${id}`;
+}
+
+function* portionsOf(ids: string[]): Generator<string[]> {
+  for (let start = 0; start < ids.length; start += IDS_PER_STATEMENT)
+    yield ids.slice(start, start + IDS_PER_STATEMENT);
+}
