@@ -31,7 +31,11 @@ export async function formerNamesOf(db: Db, { space_id, id }: ObjectRow): Promis
   return (await query.where("field", "=", numberOf(space_id)).execute()).map(({ text }) => text as string);
 }
 
-export async function idsFormerlyNamed(db: Db, spaceId: string, target: string): Promise<string[]> {
-  const query = db.selectFrom("object_values").select("object_id").where("field", "=", numberOf(spaceId));
-  return (await query.where("number", "=", numberOf(leafOf(target))).execute()).map((row) => row.object_id);
+export function formerNameField(spaceId: string): number {
+  return numberOf(spaceId);
+}
+
+/** Of the name that a link's target ends in. */
+export function formerNameNumber(target: string): number {
+  return numberOf(leafOf(target));
 }

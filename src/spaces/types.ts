@@ -1,5 +1,6 @@
 // A type is an object too: its id comes from its xKey, and its properties are the definitions.
 
+import { sql } from "kysely";
 import { z } from "zod";
 import { AnyrtError } from "../base/errors.ts";
 import { choices, shown } from "../base/strict.ts";
@@ -22,6 +23,9 @@ const INSTEAD: Record<string, string> = {
   [MEMORY_TYPE]: "Use memory@v1 and recall@v1.",
   [TRIGGER_TYPE]: "Use create_trigger and list_triggers.",
 };
+
+/** A list reads so many types at once, and each larger one by itself. A metered store pauses in between. */
+const PER_READ = { types: 100, bytesOfEach: 4096 };
 
 const aboutSchema = z.object({ name: z.string().optional(), description: z.string().optional() }).catch({});
 
@@ -56,15 +60,29 @@ function typeFrom(xKey: string, json = "{}"): ObjectType {
 }
 
 export async function listTypes(db: Db, spaceId: string): Promise<ObjectType[]> {
-  const rows = await db
-    .selectFrom("objects")
-    .select(["name", "properties"])
-    .where("space_id", "=", spaceId)
+  const ofSpace = db.selectFrom("objects").where("space_id", "=", spaceId);
+  const ifSmall = sql<
+    string | null
+  >`case when octet_length(properties) <= ${PER_READ.bytesOfEach} then properties end`;
+  const page = ofSpace
+    .select(["id", "name", ifSmall.as("small")])
     .where("type", "=", TYPE_OF_TYPES)
-    .execute();
-  const stored = new Map(rows.map(({ name, properties }) => [name, properties]));
+    .orderBy("name");
+  const stored = new Map<string, ObjectType>();
+  for (let after: string | undefined = ""; after !== undefined; ) {
+    const rows: { id: string; name: string; small: string | null }[] = await page
+      .where("name", ">", after)
+      .limit(PER_READ.types)
+      .execute();
+    for (const { id, name, small } of rows) {
+      const json =
+        small ?? (await ofSpace.select("properties").where("id", "=", id).executeTakeFirst())?.properties;
+      stored.set(name, typeFrom(name, json));
+    }
+    after = rows[PER_READ.types - 1]?.name;
+  }
   const keys = new Set([...BUILT_IN.map(({ xKey }) => xKey), ...[...stored.keys()].sort()]);
-  return [...keys].map((xKey) => typeFrom(xKey, stored.get(xKey)));
+  return [...keys].map((xKey) => stored.get(xKey) ?? typeFrom(xKey));
 }
 
 /** `json` is the properties of the type's object, if there is one. */

@@ -10,7 +10,7 @@ import type { Store, Write } from "./store.ts";
 /** About a slice's worth. A job that reads less never waits for another's slice. */
 const FUEL_BETWEEN_PAUSES = 500_000;
 
-function priceOf({ rows, numAffectedRows = 0n }: QueryResult<UnknownRow>): number {
+export function priceOf({ rows, numAffectedRows = 0n }: QueryResult<UnknownRow>): number {
   let characters = 0;
   for (const row of rows) {
     for (const value of Object.values(row))

@@ -7,10 +7,10 @@ import { HostWork } from "../work/host-work.ts";
 import type { Work } from "../work/work.ts";
 import { DiskSpace, ROOM_BYTES } from "./disk-space.ts";
 import { migrate } from "./migrations.ts";
-import { regexpLike } from "./patterns.ts";
 import { compactFile } from "./sqlite-compact.ts";
 import { kyselyOn, whenUnlocked } from "./sqlite-driver.ts";
 import { sqliteMatcher } from "./sqlite-matcher.ts";
+import { sqliteScanner } from "./sqlite-scanner.ts";
 import type { Store, Write } from "./store.ts";
 import { WalFlush } from "./wal-flush.ts";
 
@@ -39,7 +39,6 @@ export async function openSqlite(
       // Else the log would keep the size of the largest write.
       opened.pragma(`journal_size_limit = ${IDLE_LOG_BYTES}`);
     });
-    opened.function("regexp_like", { deterministic: true }, regexpLike());
     const db = kyselyOn(opened);
     await db.transaction().execute(migrate);
 
@@ -57,6 +56,7 @@ export async function openSqlite(
       db,
       work,
       matcher: sqliteMatcher(opened),
+      scanner: sqliteScanner(opened, db),
       leaseMs,
       diskSpace,
       async write(change) {

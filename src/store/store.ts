@@ -2,6 +2,7 @@ import { AnyrtError } from "../base/errors.ts";
 import type { Work } from "../work/work.ts";
 import type { DiskSpace } from "./disk-space.ts";
 import type { Matcher } from "./matcher.ts";
+import type { Scanner } from "./scanner.ts";
 import type { Db, Tx } from "./schema.ts";
 
 /**
@@ -18,6 +19,8 @@ export interface Store {
   /** The job that this view of the store belongs to. In the home's own, that is one which nobody pays for. */
   readonly work: Work;
   readonly matcher: Matcher;
+  /** Behind `scan`. */
+  readonly scanner: Scanner;
   /** How long a process that has stopped answering keeps its runs. */
   readonly leaseMs: number;
   /** Only in a store that several machines can share. */

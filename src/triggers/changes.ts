@@ -2,20 +2,27 @@
 
 import { type SqlBool, sql } from "kysely";
 import { HIDDEN_TYPES } from "../spaces/objects.ts";
-import { type Sql, scopeOf } from "../spaces/query/fields.ts";
+import { scopeOf } from "../spaces/query/fields.ts";
 import { compileFilter } from "../spaces/query/filter.ts";
+import { narrow, type Selection, whereOf } from "../spaces/query/selection.ts";
+import { sizeOfPattern } from "../store/pattern-size.ts";
+import { compilePatterns } from "../store/patterns.ts";
+import { scan } from "../store/scanner.ts";
 import type { Db } from "../store/schema.ts";
+import type { Store } from "../store/store.ts";
+import { UNMETERED } from "../work/task.ts";
+import { TRIAL_FUEL } from "../work/work.ts";
 import { CHANGES, type Change, type Watch } from "./definition.ts";
 import { feedHead, type TriggerRow } from "./rows.ts";
 
 /** The most changes that one firing gets. */
 const MAX_CHANGES = 100;
-/** How far one read goes in the feed, so that it holds the store only briefly. */
+/** How far one read goes in the feed, so that other triggers wait only briefly. */
 const MAX_SCANNED = 5000;
 
 type ObjectChange = { change: Change; id: string; type: string; name: string };
 
-interface Batch {
+export interface Batch {
   changes: ObjectChange[];
   /** The least among its causes, so that a chain only grows while nothing from outside feeds it. */
   depth: number;
@@ -38,26 +45,50 @@ interface Update {
   depth: number | null;
 }
 
-/** Of the rows of `objects` that changed `after` a `seq`, it holds for those that the trigger is about, as they are now. */
-export async function conditionOf(
+/**
+ * Throws for a type or a filter that cannot be used. It is called in a transaction, so patterns that take long to
+ * compile are left to the first change.
+ */
+export async function checkWatch(
   db: Db,
   spaceId: string,
   { type, filter = {} }: Watch,
   timezone: string,
-  after: number = Number.MAX_SAFE_INTEGER,
-): Promise<Sql> {
-  const ofType = type === undefined ? sql`not in (${sql.join(HIDDEN_TYPES)})` : sql`= ${type}`;
-  const conditions = [sql`objects.space_id = ${spaceId}`, sql`objects.seq > ${after}`];
-  const scope = { ...(await scopeOf(db, spaceId, { type, timezone })), conditions };
-  const filtered = (await compileFilter(db, scope, filter)).sql;
-  return sql`objects.type ${ofType} and ${filtered}`;
+): Promise<void> {
+  const { patterns } = compileFilter(await scopeOf(db, spaceId, { type, timezone }), filter);
+  const all = patterns.map(({ pattern }) => pattern);
+  if (all.reduce((fuel, { source }) => fuel + sizeOfPattern(source).fuel, 0) <= TRIAL_FUEL)
+    compilePatterns(all, UNMETERED);
 }
 
-export async function nextBatch(db: Db, row: TriggerRow, watch: Watch, timezone: string): Promise<Batch> {
-  const head = await feedHead(db);
+/** The objects that changed after the trigger's cursor, and that it is about, as they are now. */
+async function changedObjects(
+  store: Store,
+  row: TriggerRow,
+  { type, filter = {} }: Watch,
+  timezone: string,
+): Promise<Selection> {
+  const spaceId = row.watches as string;
+  const ofType = type === undefined ? sql`not in (${sql.join(HIDDEN_TYPES)})` : sql`= ${type}`;
+  const conditions = [
+    sql`objects.space_id = ${spaceId}`,
+    sql`objects.seq > ${row.cursor}`,
+    sql`objects.type ${ofType}`,
+  ];
+  const scope = await scopeOf(store.db, spaceId, { type, timezone });
+  return (await narrow(store, { ...scope, conditions }, filter)).selection;
+}
+
+/** A filter may take long, so no transaction may wait for this. */
+export async function nextBatch(
+  store: Store,
+  row: TriggerRow,
+  watch: Watch,
+  timezone: string,
+): Promise<Batch> {
+  const head = await feedHead(store.db);
   const end = Math.min(head, row.cursor + MAX_SCANNED);
-  const condition = await conditionOf(db, row.watches as string, watch, timezone, row.cursor);
-  const updates = await readUpdates(db, row, condition, end);
+  const updates = await readUpdates(await changedObjects(store, row, watch, timezone), row, end);
   const cursor = updates[MAX_CHANGES - 1]?.seq ?? end;
   const wanted = watch.changes ?? CHANGES;
   const changes = new Map<string, ObjectChange>();
@@ -80,10 +111,10 @@ function changeOf(update: Update, row: TriggerRow): Change | undefined {
   return update.origin !== null || update.created_at >= row.caught_up_at ? "created" : "updated";
 }
 
-function readUpdates(db: Db, row: TriggerRow, condition: Sql, end: number): Promise<Update[]> {
+function readUpdates(selection: Selection, row: TriggerRow, end: number): Promise<Update[]> {
   const firstSeq = sql<number | null>`(select min(other.seq) from object_updates as other
     where other.space_id = feed.space_id and other.object_id = feed.object_id)`;
-  return db
+  const query = selection.db
     .selectFrom("object_updates as feed")
     .crossJoin("objects")
     .leftJoin("firings", "firings.id", "feed.origin")
@@ -95,8 +126,8 @@ function readUpdates(db: Db, row: TriggerRow, condition: Sql, end: number): Prom
     .where("feed.seq", "<=", end)
     .whereRef("objects.space_id", "=", "feed.space_id")
     .whereRef("objects.id", "=", "feed.object_id")
-    .where(sql<SqlBool>`${condition}`)
+    .where(sql<SqlBool>`${whereOf(selection, [])}`)
     .orderBy("feed.seq")
-    .limit(MAX_CHANGES)
-    .execute();
+    .limit(MAX_CHANGES);
+  return scan<Update>(selection.store, query, selection.patterns);
 }

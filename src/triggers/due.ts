@@ -1,10 +1,13 @@
 // Moves triggers on: each due time or batch of changes becomes a queued firing, or is skipped.
 
+import { isDeepStrictEqual } from "node:util";
 import { AnyrtError } from "../base/errors.ts";
 import { localIso } from "../base/local-time.ts";
+import { meteredStore } from "../store/metered.ts";
 import type { Db, Tx } from "../store/schema.ts";
-import { nextBatch } from "./changes.ts";
-import { type Watch, watchOf } from "./definition.ts";
+import { isCutOff } from "../store/store.ts";
+import { type Batch, nextBatch } from "./changes.ts";
+import { watchOf } from "./definition.ts";
 import { MAX_DEPTH, openFirings, queueFiring } from "./firings.ts";
 import { disable, tell } from "./notices.ts";
 import { adoptObject, saveTrigger } from "./objects.ts";
@@ -53,15 +56,43 @@ export async function stirredTriggers(db: Db, after: number | undefined): Promis
   return (await edited.union(watching).execute()).map(({ id }) => id);
 }
 
+/** What a watch found, and the trigger as it was then. */
+interface Reading {
+  trigger: Trigger;
+  batch: Batch | AnyrtError;
+}
+
+/** The next changes for a trigger that watches objects and can fire. Its filter has the fuel of one cell. */
+export async function readChanges(
+  parts: RegistryParts,
+  id: string,
+  signal: AbortSignal,
+): Promise<Reading | undefined> {
+  const { store, config } = parts;
+  const trigger = await findTrigger(parts, store.db, id);
+  const watch = trigger?.row.state === "active" && watchOf(trigger.definition);
+  if (!trigger || !watch || (await openFirings(store.db, id)).length > 0) return undefined;
+  const metered = meteredStore(store, store.work.forSpace(trigger.row.space, signal, config.limits.fuel));
+  try {
+    return {
+      trigger,
+      batch: await nextBatch(metered, trigger.row, watch, zoneOf(parts, trigger.definition)),
+    };
+  } catch (error) {
+    const isOfFilter = error instanceof AnyrtError && !isCutOff(error) && error.code !== "worker_failed";
+    if (!isOfFilter || signal.aborted) throw error;
+    return { trigger, batch: error };
+  }
+}
+
 /** Does what is due for one trigger, if anything is. Another process may have done it already. */
-export async function advance(parts: RegistryParts, tx: Tx, id: string): Promise<void> {
+export async function advance(parts: RegistryParts, tx: Tx, id: string, reading?: Reading): Promise<void> {
   await adoptObject(parts, tx, id);
   const trigger = await findTrigger(parts, tx, id);
   if (!trigger) return dropRow(tx, id);
   const { state, next_at } = trigger.row;
   if (state !== "active") return;
-  const watch = watchOf(trigger.definition);
-  if (watch) return takeChanges(parts, tx, trigger, watch);
+  if (watchOf(trigger.definition)) return takeChanges(parts, tx, trigger, reading);
   if (next_at !== null && next_at <= parts.now()) await takeTime(parts, tx, trigger, next_at);
 }
 
@@ -88,14 +119,16 @@ async function takeTime(parts: RegistryParts, tx: Tx, trigger: Trigger, first: n
 }
 
 /** Changes that come during a firing wait in the feed, and its end makes the trigger due again. */
-async function takeChanges(parts: RegistryParts, tx: Tx, trigger: Trigger, watch: Watch): Promise<void> {
+async function takeChanges(parts: RegistryParts, tx: Tx, trigger: Trigger, reading?: Reading): Promise<void> {
   const { row } = trigger;
   const now = parts.now();
   if ((await openFirings(tx, row.id)).length > 0) return changeRow(tx, row.id, { next_at: null });
-  const batch = await nextBatch(tx, row, watch, zoneOf(parts, trigger.definition)).catch((error: unknown) => {
-    if (error instanceof AnyrtError) return error;
-    throw error;
-  });
+  // The trigger has changed since it was read, so the next pass reads again.
+  if (!reading || !isDeepStrictEqual(reading.trigger.row, row))
+    return changeRow(tx, row.id, { next_at: now });
+  const { batch } = reading;
+  if (batch instanceof AnyrtError && batch.code === "out_of_fuel")
+    return disable(parts, tx, trigger, "Its filter needs more fuel than a cell has. Use simpler patterns.");
   if (batch instanceof AnyrtError)
     return disable(parts, tx, trigger, `Its filter no longer fits. ${batch.message}`);
   const { changes, depth, cursor, hasMore } = batch;

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { AnyrtError, messageOf } from "../base/errors.ts";
 import { randomId } from "../base/ids.ts";
 import { findRun } from "../runs/stored-run.ts";
-import { advance, dueTriggers, stirredTriggers } from "./due.ts";
+import { advance, dueTriggers, readChanges, stirredTriggers } from "./due.ts";
 import { findFiring, startableFirings } from "./firings.ts";
 import { beat, HEARTBEAT_MS, stopBeating } from "./heartbeat.ts";
 import { tell } from "./notices.ts";
@@ -111,7 +111,10 @@ export class TriggerLoop {
     const head = await feedHead(db);
     const stirred = head === this.seenSeq ? [] : await stirredTriggers(db, this.seenSeq);
     const due = new Set([...stirred, ...(await dueTriggers(db, parts.now(), MAX_PER_PASS))]);
-    const advanced = await this.each([...due], (id) => parts.store.write((tx) => advance(parts, tx, id)));
+    const advanced = await this.each([...due], async (id) => {
+      const reading = await readChanges(parts, id, this.closing.signal);
+      await parts.store.write((tx) => advance(parts, tx, id, reading));
+    });
     if (advanced === due.size) this.seenSeq = head;
     for (const isBuiltIn of [false, true]) await this.launch(isBuiltIn);
     this.sending ??= this.attempt("Sending notifications", async () =>

@@ -18,7 +18,7 @@ import {
   mayReach,
   type Reach,
 } from "./authority.ts";
-import { conditionOf } from "./changes.ts";
+import { checkWatch } from "./changes.ts";
 import { type Action, type Definition, isWebhook, type Request, type Timing, watchOf } from "./definition.ts";
 import { depthAfter, MAX_DEPTH } from "./firings.ts";
 import { adoptObject, readObject, saveTrigger } from "./objects.ts";
@@ -177,6 +177,6 @@ async function watchedSpace(
   if (!watch) return null;
   const watched = await readableSpace(db, space, watch.space ?? space);
   checkSpace(reach, watched);
-  await conditionOf(db, watched.id, watch, timezone);
+  await checkWatch(db, watched.id, watch, timezone);
   return watched.id;
 }

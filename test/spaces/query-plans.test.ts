@@ -3,16 +3,16 @@ import { dateOrderOf } from "../../src/spaces/query/dates.ts";
 import { queryObjects, querySchema } from "../../src/spaces/query/page.ts";
 import { select } from "../../src/spaces/query/selection.ts";
 import { ensureSpace } from "../../src/spaces/spaces.ts";
-import { Writer } from "../../src/spaces/writer.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
 import { planOf } from "../support/plans.ts";
+import { writeTo } from "../support/writes.ts";
 
 async function withTaskType() {
   const store = await openSqlite(":memory:");
   onTestFinished(() => store.close());
   const space = await store.write((tx) => ensureSpace(tx, "home", "working"));
-  await store.write((tx) =>
-    new Writer(tx, space.id, { now: 1 }).putType({
+  await writeTo(store, "home", (writer) =>
+    writer.putType({
       xKey: "task",
       properties: [
         { xKey: "cost", kind: "number" },
@@ -20,13 +20,13 @@ async function withTaskType() {
       ],
     }),
   );
-  return { db: store.db, spaceId: space.id };
+  return { store, spaceId: space.id };
 }
 
 /** SQLite's steps for each statement that reads `objects` in the order of the sort. */
 async function stepsOf(query: object) {
-  const { db, spaceId } = await withTaskType();
-  return planOf(db, (each) => queryObjects(each, spaceId, querySchema.parse(query), "UTC"));
+  const { store, spaceId } = await withTaskType();
+  return planOf(store.db, (db) => queryObjects({ ...store, db }, spaceId, querySchema.parse(query), "UTC"));
 }
 
 test.each([
@@ -42,9 +42,9 @@ test.each([
 });
 
 test("an index tells whether a property has both days and times", async () => {
-  const { db, spaceId } = await withTaskType();
-  const selection = await select(db, spaceId, { type: "task" }, "UTC");
-  expect(await planOf(db, (each) => dateOrderOf(each, selection, selection.field("due")))).toEqual([
+  const { store, spaceId } = await withTaskType();
+  const selection = await select(store, spaceId, { type: "task" }, "UTC");
+  expect(await planOf(store.db, (db) => dateOrderOf({ ...selection, db }, selection.field("due")))).toEqual([
     expect.stringContaining("object_values_by_date_form (field=? AND <expr>=?)"),
   ]);
 });

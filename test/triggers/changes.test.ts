@@ -150,3 +150,19 @@ test("what changed during a pause does not fire", async () => {
   await pass();
   expect(told(await fired())).toEqual([["created b"]]);
 });
+
+test("a watch matches patterns outside a transaction, and is disabled if they need more fuel than a cell has", async () => {
+  const { value, create, pass, fired } = await clocked({ config: { limits: { fuel: 100_000_000 } } });
+  await value('await any.add_property(space, "page", { xKey: "note", kind: "text" })');
+  const watching = (name: string, $regex: string) =>
+    create({ name, on: { type: "page", filter: { note: { $regex } } }, program: "log@v1" });
+  await expect(watching("wrong", "(?=a)")).rejects.toThrow(/no lookaround/);
+  await watching("long", "^(a|c){1000}.*z$");
+  await watching("wide", "a.{900}b");
+  await value(`const note = () => Array.from({ length: 19000 }, () => (Math.random() < 0.5 ? "a" : "c")).join("");
+    for (const name of "stuvwxyz") await any.create_object(space, { name, properties: { note: note() + name } })`);
+  await pass();
+  expect(told(await fired())).toEqual([["created z"]]);
+  const triggers = await value("await any.list_triggers(space)");
+  expect(JSON.stringify(triggers.find(({ name }: any) => name === "wide"))).toMatch(/disabled.*more fuel/);
+});

@@ -4,8 +4,7 @@ import { z } from "zod";
 import type { Json } from "../../base/codec.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import type { Effect } from "../../runs/effect.ts";
-import type { Draft } from "../../spaces/draft.ts";
-import { queryObjects, querySchema } from "../../spaces/query/page.ts";
+import { idOfNamed } from "../../spaces/query/named.ts";
 import { objectOf } from "../../spaces/read.ts";
 import type { Writer } from "../../spaces/writer.ts";
 import { objectId, spaceWrites } from "../spaces/writes.ts";
@@ -41,12 +40,12 @@ export function enrichEffects(): Effect[] {
     "enrich.apply",
     { proposalId: objectId, facts: factsSchema.min(1) },
     ({ proposalId, facts }) => `apply ${count(facts)} of ${proposalId}`,
-    (writer, { proposalId, facts }, { timezone }) => applyFacts(writer, timezone, proposalId, facts),
+    (writer, { proposalId, facts }) => applyFacts(writer, proposalId, facts),
   );
   return [save, { ...apply, approval: async () => "enrich.apply" }];
 }
 
-async function applyFacts(writer: Writer, timezone: string, id: string, approved: Fact[]): Promise<Fact[]> {
+async function applyFacts(writer: Writer, id: string, approved: Fact[]): Promise<Fact[]> {
   const { type, properties } = objectOf(await writer.get(id));
   const stored = type === PROPOSAL_TYPE.xKey ? storedSchema.safeParse(properties).data : undefined;
   // The schema gives the keys of every fact one order.
@@ -60,9 +59,11 @@ async function applyFacts(writer: Writer, timezone: string, id: string, approved
   const source = await writer.get(stored.transcript, true);
   // An earlier fact or proposal may have made the page, and a query does not see the draft.
   const pages = new Map<string, string>();
+  const { db, space } = writer.draft;
   for (const fact of chosen) {
     const { subject, target } = fact;
-    const id = target?.id ?? pages.get(subject) ?? (await pageNamed(writer.draft, subject, source, timezone));
+    const page = { type: "page", name: subject, except: source.id };
+    const id = target?.id ?? pages.get(subject) ?? (await idOfNamed(db, space.id, page));
     fact.appliedTo = await write(writer, id, fact, source);
     if (!target) pages.set(subject, fact.appliedTo);
   }
@@ -87,16 +88,6 @@ async function write(writer: Writer, id: string | undefined, fact: Fact, source:
   }
   const body = struck(await writer.draft.markdown(id), fact.replaces).trimEnd();
   return writer.apply({ op: "update", id, markdown: body === "" ? entry : `${body}\n\n${entry}` });
-}
-
-async function pageNamed(
-  { db, space }: Draft,
-  name: string,
-  source: Source,
-  timezone: string,
-): Promise<string | undefined> {
-  const query = querySchema.parse({ type: "page", filter: { name, id: { $ne: source.id } }, limit: 1 });
-  return (await queryObjects(db, space.id, query, timezone)).objects[0]?.id;
 }
 
 /** Strikes a passage through, if it is within one line and there is no doubt which one is meant. */

@@ -23,27 +23,28 @@ import { getRow, objectOf } from "../../spaces/read.ts";
 import type { Space } from "../../spaces/spaces.ts";
 import { getType, listTypes } from "../../spaces/types.ts";
 import { addReader } from "../../store/files.ts";
-import type { Db } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
 import { type InputOf, objectId as id, spaceRef, spaceWrites } from "./writes.ts";
 
 const fileName = z.string().regex(/^[^\p{Cc}]{1,500}$/u, "expected a file's name");
 
-export function objectEffects(store: Store): Effect[] {
+export function objectEffects(_store: Store): Effect[] {
   const writing = spaceWrites();
 
   function reading<Shape extends z.ZodRawShape>(
     name: string,
     shape: Shape,
-    read: (db: Db, spaceId: string, input: InputOf<Shape>, context: EffectContext) => Promise<unknown>,
+    read: (store: Store, spaceId: string, input: InputOf<Shape>, context: EffectContext) => Promise<unknown>,
   ): Effect {
     return defineEffect({
       name: `space.${name}`,
       class: "read",
       cost: "metered",
       input: strict({ ...shape, space: spaceRef }) as unknown as z.ZodType<InputOf<Shape>>,
-      run: async (input, context) =>
-        read(store.db, (await readableSpace(store.db, context.space, input.space)).id, input, context),
+      async run(input, context) {
+        const { store, space } = context;
+        return read(store, (await readableSpace(store.db, space, input.space)).id, input, context);
+      },
     });
   }
 
@@ -53,7 +54,7 @@ export function objectEffects(store: Store): Effect[] {
       class: "read",
       cost: "metered",
       input: z.undefined(),
-      run: async (_input, { space }) => (await reachableSpaces(store.db, space)).map(summaryOf),
+      run: async (_input, { space, store }) => (await reachableSpaces(store.db, space)).map(summaryOf),
     }),
     defineEffect({
       name: "space.create",
@@ -64,8 +65,8 @@ export function objectEffects(store: Store): Effect[] {
       commit: async ({ name }, { space }, tx) => summaryOf(await createSpace(tx, space, name)),
     }),
 
-    reading("listTypes", {}, listTypes),
-    reading("getType", { type: z.string() }, (db, spaceId, { type }) => getType(db, spaceId, type)),
+    reading("listTypes", {}, ({ db }, spaceId) => listTypes(db, spaceId)),
+    reading("getType", { type: z.string() }, ({ db }, spaceId, { type }) => getType(db, spaceId, type)),
     writing(
       "space.putType",
       { type: typeSchema },
@@ -80,20 +81,20 @@ export function objectEffects(store: Store): Effect[] {
         writer.putType({ xKey: (await writer.type(type)).xKey, properties: [property] }),
     ),
 
-    reading("get", { id }, async (db, spaceId, input) => objectOf(await getRow(db, spaceId, input.id))),
-    reading("query", { query: querySchema }, async (db, spaceId, { query }, context) => {
-      const page = await queryObjects(db, spaceId, query, context.timezone);
+    reading("get", { id }, async ({ db }, spaceId, input) => objectOf(await getRow(db, spaceId, input.id))),
+    reading("query", { query: querySchema }, async (store, spaceId, { query }, context) => {
+      const page = await queryObjects(store, spaceId, query, context.timezone);
       noteCut(query, page, context);
       return page;
     }),
-    reading("aggregate", { query: aggregateSchema }, (db, spaceId, { query }, { timezone }) =>
-      aggregate(db, spaceId, query, timezone),
+    reading("aggregate", { query: aggregateSchema }, (store, spaceId, { query }, { timezone }) =>
+      aggregate(store, spaceId, query, timezone),
     ),
-    reading("links", { id }, async (db, spaceId, input) =>
-      linksFrom(db, await getRow(db, spaceId, input.id)),
+    reading("links", { id }, async (store, spaceId, input) =>
+      linksFrom(store, await getRow(store.db, spaceId, input.id)),
     ),
-    reading("backlinks", { id }, async (db, spaceId, input, { note }) =>
-      linksTo(db, await getRow(db, spaceId, input.id), () =>
+    reading("backlinks", { id }, async (store, spaceId, input, { note }) =>
+      linksTo(store, await getRow(store.db, spaceId, input.id), () =>
         note("backlinks gave only the newest links. For all by one property, use query_objects."),
       ),
     ),
@@ -126,7 +127,7 @@ export function objectEffects(store: Store): Effect[] {
         if (replaced) await addReader(tx, working, replaced.hash);
       },
     ),
-    reading("file", { id, name: z.string().optional() }, async (db, spaceId, input) => {
+    reading("file", { id, name: z.string().optional() }, async ({ db }, spaceId, input) => {
       const { files = [] } = objectOf(await getRow(db, spaceId, input.id));
       const file =
         input.name === undefined && files.length === 1

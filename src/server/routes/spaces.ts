@@ -31,6 +31,7 @@ import type { Space } from "../../spaces/spaces.ts";
 import { listTypes } from "../../spaces/types.ts";
 import { Writer } from "../../spaces/writer.ts";
 import { meteredStore } from "../../store/metered.ts";
+import type { Store } from "../../store/store.ts";
 import { type Caller, defineRoute, type Route, type Service } from "../route.ts";
 import { fileSchema, json, time } from "../schemas.ts";
 
@@ -93,6 +94,9 @@ export function spaceRoutes({ system }: Service): Route[] {
   const clientIdOf = clientIds();
   const spaceOf = ({ space, params }: InSpace): Promise<Space> => readableSpace(db, space, params.space);
   const idOf = async (call: InSpace): Promise<string> => (await spaceOf(call)).id;
+  /** A request may ask for as much work as a cell may, and the work ends when its client goes away. */
+  const storeFor = ({ space, signal }: Caller & { signal: AbortSignal }): Store =>
+    meteredStore(store, store.work.forSpace(space, signal, config.limits.fuel));
 
   function write<Result>(
     call: InSpace,
@@ -189,7 +193,7 @@ export function spaceRoutes({ system }: Service): Route[] {
         hasMore: z.boolean(),
         cursor: z.string().optional(),
       }),
-      handle: async (call) => queryObjects(db, await idOf(call), call.body, config.timezone),
+      handle: async (call) => queryObjects(storeFor(call), await idOf(call), call.body, config.timezone),
     }),
     defineRoute({
       method: "POST",
@@ -199,7 +203,7 @@ export function spaceRoutes({ system }: Service): Route[] {
       params: bySpace,
       body: aggregateSchema,
       reply: z.array(z.record(z.string(), json)),
-      handle: async (call) => aggregate(db, await idOf(call), call.body, config.timezone),
+      handle: async (call) => aggregate(storeFor(call), await idOf(call), call.body, config.timezone),
     }),
     defineRoute({
       method: "POST",
@@ -272,7 +276,8 @@ export function spaceRoutes({ system }: Service): Route[] {
       reply: z.object({ links: linksSchema, backlinks: linksSchema }),
       async handle(call) {
         const row = await getRow(db, await idOf(call), call.params.id);
-        return { links: await linksFrom(db, row), backlinks: await linksTo(db, row) };
+        const metered = storeFor(call);
+        return { links: await linksFrom(metered, row), backlinks: await linksTo(metered, row) };
       },
     }),
     defineRoute({

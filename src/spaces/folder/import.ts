@@ -62,7 +62,10 @@ export async function importFolder(
   });
   const notes = plan.changed.flatMap(({ note }) => note ?? []);
   const types = await FolderTypes.of(db, space.id, root, notes);
-  const reading = { timezone: options.timezone, idOf: await linkedIds(db, space.id, notes, types, plan.ids) };
+  const reading = {
+    timezone: options.timezone,
+    idOf: await linkedIds(store, space.id, notes, types, plan.ids),
+  };
   const scrubber = (await secrets.scrubber()).only(({ value }) => !isWord(value));
   const clientId = clientIds()(space);
   const context: Context = { store, space, options, report, ledger, types, reading, scrubber, clientId };

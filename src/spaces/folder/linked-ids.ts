@@ -1,9 +1,9 @@
 // In a file, a link property holds `[[Name]]`. In the space, it holds an id.
 
 import { posix } from "node:path";
-import type { Db } from "../../store/schema.ts";
+import type { Store } from "../../store/store.ts";
+import { bestCandidate, type Candidate, LinkCandidates, pathKey } from "../link-candidates.ts";
 import { leafOf, OBJECT_ID, targetsIn } from "../link-targets.ts";
-import { bestCandidate, type Candidate, candidatesFor, pathKey } from "../links.ts";
 import type { FolderTypes } from "./folder-types.ts";
 import { stemOf } from "./listing.ts";
 import type { Note } from "./note.ts";
@@ -25,7 +25,7 @@ export function idsInFolder(ids: Iterable<[string, string]>): Reading["idOf"] {
 
 /** Looks in the folder first, and then in the space. */
 export async function linkedIds(
-  db: Db,
+  store: Store,
   spaceId: string,
   notes: Note[],
   types: FolderTypes,
@@ -36,11 +36,13 @@ export async function linkedIds(
   for (const { type, entries } of notes) {
     const keys = types.get(type).properties.filter(({ kind }) => kind === "link" || kind === "links");
     const links = keys.flatMap(({ xKey }) => entries.find(({ key }) => key === xKey)?.texts ?? []);
-    for (const link of links.filter((each) => !found.has(each))) {
-      const target = targetOf(link);
-      found.set(link, inFolder(link) ?? bestCandidate(await candidatesFor(db, spaceId, target), target)?.id);
-    }
+    for (const link of links.filter((each) => !found.has(each))) found.set(link, inFolder(link));
   }
+  const others = [...found].flatMap(([link, id]) =>
+    id === undefined ? { link, target: targetOf(link) } : [],
+  );
+  for await (const [{ link, target }, candidates] of new LinkCandidates(store, spaceId).of(others))
+    found.set(link, bestCandidate(candidates, target)?.id);
   return (link) => found.get(link);
 }
 

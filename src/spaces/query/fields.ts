@@ -4,10 +4,12 @@ import { type RawBuilder, sql } from "kysely";
 import { AnyrtError } from "../../base/errors.ts";
 import { choices, shown } from "../../base/strict.ts";
 import { isPostgres } from "../../store/dialect.ts";
+import { examined } from "../../store/scanner.ts";
 import type { Db } from "../../store/schema.ts";
+import { SCAN_PRICES } from "../../work/scan-prices.ts";
 import { fieldNumber } from "../derive.ts";
 import { HIDDEN_TYPES } from "../objects.ts";
-import { OWN_FIELDS, type Property } from "../properties.ts";
+import { isList, OWN_FIELDS, type Property } from "../properties.ts";
 import { adviceOn, getProperty, getType, listTypes } from "../types.ts";
 
 export type Sql = RawBuilder<unknown>;
@@ -21,14 +23,14 @@ export type Field = Property &
 
 /** The objects that a query is over. */
 export interface Scope {
+  /** Only tells which SQL to write. */
+  db: Db;
   spaceId: string;
   /** Whose days are meant. */
   timezone: string;
   /** Holds for each of them, as `objects`. */
   conditions: Sql[];
   field(key: string): Field;
-  /** The indexes hold only the start of a text. */
-  indexesStarts: boolean;
 }
 
 const OWN: Record<(typeof OWN_FIELDS)[number], Pick<Field, "kind" | "column">> = {
@@ -73,10 +75,10 @@ export async function scopeOf(
     ? sql`objects.type = ${type.xKey}`
     : sql`objects.type not in (${sql.join(HIDDEN_TYPES)})`;
   return {
+    db,
     spaceId,
     timezone,
     field,
-    indexesStarts: isPostgres(db),
     conditions: [sql`objects.space_id = ${spaceId}`, ofType, sql`objects.deleted = ${Number(deleted)}`],
   };
 }
@@ -86,18 +88,50 @@ export function valueJoin(alias: string, field: Field): Sql {
   return sql`${sql.id(alias, "object_id")} = objects.id and ${sql.id(alias, "field")} = ${field.number}`;
 }
 
-/** The field's value, and the join that it needs. A list gives a row for each item. */
-export function joinedValue(alias: string, field: Field): { value: Sql; join: Sql } {
-  if (field.number === undefined) return { value: sql.id("objects", field.column), join: sql`` };
+/** `object_values`, to be searched for one object. SQLite might else walk the field's values for each object. */
+export function valuesOfObject({ db }: Scope, alias: string): Sql {
+  const index = isPostgres(db) ? "" : "indexed by object_values_by_object_id_field";
+  return sql`object_values ${sql.id(alias)} ${sql.raw(index)}`;
+}
+
+/** A field as a sort or an aggregate reads it. */
+export interface Joined {
+  value: Sql;
+  /** A list gives a row for each item. */
+  join: Sql;
+  /** What it costs for each object. */
+  fuel: number;
+  /** Where that depends on the object: the condition that pays for each value. */
+  paid?: Sql;
+}
+
+export function joinedValue(scope: Scope, alias: string, field: Field): Joined {
+  const isOwn = field.number === undefined;
+  const table = isOwn ? "objects" : alias;
+  const value = sql.id(table, field.column);
+  const fuel = SCAN_PRICES.sortedValue + (ranksOf(field)?.length ?? 0) * SCAN_PRICES.comparison;
+  const isSized = variesInSize(field) || field.xKey === "name";
   return {
-    value: sql.id(alias, field.column),
-    join: sql`left join object_values ${sql.id(alias)} on ${valueJoin(alias, field)}`,
+    value,
+    join: isOwn ? sql`` : sql`left join ${valuesOfObject(scope, alias)} on ${valueJoin(alias, field)}`,
+    fuel: (isOwn ? 0 : SCAN_PRICES.lookUp) + (isSized ? 0 : fuel),
+    paid: isSized ? examined(scope.db, table, fuel, { value, price: SCAN_PRICES.sortedByte }) : undefined,
   };
 }
 
+/** Whether the field's values are up to 20,000 characters each. */
+export function isFreeText({ kind, options, number }: Field): boolean {
+  return number !== undefined && options === undefined && ["text", "select", "tags"].includes(kind);
+}
+
+/** Whether one object may have far more in the field than another. */
+export function variesInSize(field: Field): boolean {
+  return isList(field) || isFreeText(field);
+}
+
 /** Whether a condition or a sort must also name the field's `startOf`, to be served by an index. */
-export function needsStart({ indexesStarts }: Pick<Scope, "indexesStarts">, { column }: Field): boolean {
-  return indexesStarts && ["text", "name", "name_key"].includes(column);
+export function needsStart({ db }: Scope, field: Field): boolean {
+  return isPostgres(db) && ["text", "name", "name_key"].includes(field.column);
 }
 
 /** The options of a select are in order, as in low, medium, high. */

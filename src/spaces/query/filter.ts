@@ -2,20 +2,35 @@
 
 import { sql } from "kysely";
 import type { Json } from "../../base/codec.ts";
-import { AnyrtError, messageOf } from "../../base/errors.ts";
+import { AnyrtError } from "../../base/errors.ts";
 import { grouped } from "../../base/measure.ts";
 import { choices, shown } from "../../base/strict.ts";
 import { isPostgres, startOf } from "../../store/dialect.ts";
-import { compilePattern } from "../../store/patterns.ts";
-import type { Db } from "../../store/schema.ts";
+import type { Pattern } from "../../store/patterns.ts";
+import { examined, matches } from "../../store/scanner.ts";
+import { SCAN_PRICES } from "../../work/scan-prices.ts";
 import { nameKey } from "../link-targets.ts";
 import { checkedItem, isList, isRecord } from "../properties.ts";
+import { type Condition, either, every, not, some } from "./conditions.ts";
 import { boundsOf, type Comparison, holdsDay } from "./date-bounds.ts";
-import { allOf, anyOf, type Field, needsStart, ranksOf, type Scope, type Sql, valueJoin } from "./fields.ts";
-import { HostPatterns } from "./host-patterns.ts";
+import {
+  allOf,
+  anyOf,
+  type Field,
+  needsStart,
+  ranksOf,
+  type Scope,
+  type Sql,
+  valueJoin,
+  valuesOfObject,
+  variesInSize,
+} from "./fields.ts";
+import { containsPattern, type FieldPattern, FilterPatterns, regexPattern } from "./filter-patterns.ts";
 
 const MAX_CONDITIONS = 200;
 const MAX_OPERANDS = 10_000;
+const MAX_SEARCHES = 10_000;
+const TEXT_KINDS = ["text", "select", "tags"];
 
 const RANGES = { $gt: ">", $gte: ">=", $lt: "<", $lte: "<=" } as const;
 const OPERATORS = [
@@ -35,33 +50,32 @@ const OPERATORS = [
 
 type Operators = Record<string, Json>;
 
-interface Condition {
-  sql: Sql;
-  /** Queries for ids, from an index. Each gives every object that meets the condition, and maybe more. */
-  candidates: Sql[];
+export interface CompiledFilter extends Condition {
+  /** Their syntax is checked when they are compiled. */
+  patterns: FieldPattern[];
 }
 
-export async function compileFilter(db: Db, scope: Scope, filter: Json): Promise<Condition> {
-  const patterns = isPostgres(db) ? new HostPatterns() : undefined;
-  const condition = new FilterCompiler(scope, patterns).filter(filter);
-  await patterns?.match(db, scope);
-  return condition;
+export function compileFilter(scope: Scope, filter: Json): CompiledFilter {
+  const compiler = new FilterCompiler(scope);
+  return { ...compiler.filter(filter), patterns: compiler.patterns.all };
 }
 
 class FilterCompiler {
+  readonly patterns = new FilterPatterns();
   private readonly scope: Scope;
-  private readonly patterns: HostPatterns | undefined;
   private conditions = 0;
   private operands = 0;
+  private searches = 1;
 
-  constructor(scope: Scope, patterns: HostPatterns | undefined) {
+  constructor(scope: Scope) {
     this.scope = scope;
-    this.patterns = patterns;
   }
 
   filter(filter: Json): Condition {
     if (!isRecord(filter))
       throw invalid(`A filter is an object such as { status: "open" }, and not ${shown(filter)}.`);
+    // An empty one has no condition to be counted by.
+    if (Object.keys(filter).length === 0) this.count(1, 0);
     return every(Object.entries(filter).map(([key, given]) => this.clause(key, given)));
   }
 
@@ -74,8 +88,28 @@ class FilterCompiler {
     }
     if (!Array.isArray(given) || given.length === 0)
       throw invalid(`${key} takes a list of one or more filters.`);
-    const parts = given.map((part) => this.filter(part));
-    return key === "$and" ? every(parts) : key === "$or" ? some(parts) : not(some(parts));
+    if (key === "$and") return every(given.map((part) => this.filter(part)));
+    const any = either(this.scope, this.alternatives(given));
+    return key === "$or" ? any : not(any);
+  }
+
+  /** Those that only look for a part of the same field's text become one, which reads each text once. */
+  private alternatives(filters: Json[]): Condition[] {
+    const others: Condition[] = [];
+    const partsByKey = new Map<string, string[]>();
+    for (const filter of filters) {
+      const { key, part } = loneContains(filter) ?? {};
+      if (key === undefined || part === undefined || !TEXT_KINDS.includes(this.scope.field(key).kind)) {
+        others.push(this.filter(filter));
+        continue;
+      }
+      this.count(2, 0);
+      partsByKey.set(key, [...(partsByKey.get(key) ?? []), part]);
+    }
+    const merged = [...partsByKey].map(([key, parts]) =>
+      this.matching(this.scope.field(key), containsPattern(parts)),
+    );
+    return [...others, ...merged];
   }
 
   private operators(field: Field, { $options, ...given }: Operators): Condition {
@@ -130,18 +164,18 @@ class FilterCompiler {
       case "$size":
         expect(isList(field) && Number.isInteger(operand), "a whole number, and a list to count");
         return {
-          sql: sql`(select count(*) from object_values v where ${valueJoin("v", field)}) = ${operand}`,
+          sql: sql`(select count(*) ${this.ownValues(field)}) = ${operand}`,
+          fuel: SCAN_PRICES.lookUp,
           candidates: [],
         };
       case "$contains":
       case "$regex": {
-        expect(
-          typeof operand === "string" && ["text", "select", "tags"].includes(field.kind),
-          "text, and text to look in",
+        expect(typeof operand === "string" && TEXT_KINDS.includes(field.kind), "text, and text to look in");
+        const text = operand as string;
+        return this.matching(
+          field,
+          operator === "$regex" ? regexPattern(text, options) : containsPattern([text]),
         );
-        const pattern = patternOf(operator, operand as string, options);
-        if (this.patterns) return { sql: this.patterns.add(field, pattern), candidates: [] };
-        return { ...this.having(field, (value) => sql`regexp_like(${value}, ${pattern})`), candidates: [] };
       }
       case "$not":
         expect(isRecord(operand), "operators, as in { $not: { $gt: 5 } }");
@@ -151,38 +185,54 @@ class FilterCompiler {
     }
   }
 
+  private matching(field: Field, pattern: Pattern): Condition {
+    const index = this.patterns.add(field, pattern);
+    if (!isPostgres(this.scope.db))
+      return { ...this.having(field, (value) => matches(value, index)), candidates: [] };
+    const { found } = this.patterns.all[index] as FieldPattern;
+    // The driver asks for the text when it sends the statement, and by then `matchOnHost` has found the ids.
+    const ids = { toPostgres: (): string => `{${found.join()}}` };
+    return { sql: sql`objects.id = any(${ids})`, fuel: 0, candidates: [] };
+  }
+
   /** `null` matches an object with no value. So does `false`, as a box that nobody ticked. */
   private oneOf(field: Field, items: Json[]): Condition {
     this.count(0, items.length);
-    const values = items.filter((item) => item !== null).map((item) => this.operandOf(field, item));
+    const given = items.filter((item) => item !== null);
+    const values = given.map((item) => this.operandOf(field, item));
     if (field.kind === "date") this.count(values.length, 0);
-    const isAmong = (value: Sql): Sql =>
-      field.kind === "date"
-        ? anyOf(
-            items
-              .filter((item) => item !== null)
-              .map((item) =>
-                allOf([this.bound(field, value, "$gte", item), this.bound(field, value, "$lte", item)]),
-              ),
-          )
-        : this.compared(field, value, "in", values);
     const orNone = items.includes(null) || items.includes(false);
     return some([
-      ...(values.length > 0
-        ? [field.column === "name" ? this.named(field, values) : this.having(field, isAmong)]
-        : []),
+      ...(values.length > 0 ? [this.among(field, given, values)] : []),
       ...(orNone ? [not(this.having(field))] : []),
     ]);
+  }
+
+  /** `values` are the items as they would be stored. */
+  private among(field: Field, items: Json[], values: (string | number)[]): Condition {
+    if (field.column === "name") return this.named(field, values);
+    if (field.kind !== "date")
+      return this.having(field, (value) => this.compared(field, value, "in", values));
+    const isOn = (value: Sql, date: Json): Sql =>
+      allOf([this.bound(field, value, "$gte", date), this.bound(field, value, "$lte", date)]);
+    if (field.number === undefined)
+      return either(
+        this.scope,
+        items.map((date) => this.having(field, (value) => isOn(value, date))),
+      );
+    return this.having(field, (value) => anyOf(items.map((date) => isOn(value, date))), values.length);
   }
 
   /** Names are indexed by their keys. Left to itself, SQLite would scan the space in the order of the sort. */
   private named(field: Field, names: (string | number)[]): Condition {
     const keys = names.map((name) => nameKey(String(name)));
     const hasKey = this.compared(field, sql`objects.name_key`, "in", keys);
+    const paid = examined(this.scope.db, "objects", SCAN_PRICES.examinedRow);
     return {
       sql: allOf([hasKey, this.compared(field, sql`objects.name`, "in", names)]),
+      fuel: 2 * SCAN_PRICES.condition,
       candidates: [
-        sql`select id as object_id from objects where space_id = ${this.scope.spaceId} and ${hasKey}`,
+        sql`select id as object_id from objects where ${paid} and space_id = ${this.scope.spaceId} and ${hasKey}`,
       ],
     };
   }
@@ -221,23 +271,55 @@ class FilterCompiler {
   }
 
   private compared(field: Field, value: Sql, operator: string, operands: (string | number)[]): Sql {
-    const whole = sql`${value} ${sql.raw(operator)} (${sql.join(operands)})`;
+    const whole = sql`${this.searchable(field, value, operands.length)} ${sql.raw(operator)} (${sql.join(operands)})`;
     if (!needsStart(this.scope, field)) return whole;
     const starts = sql.join(operands.map((operand) => startOf(sql`${operand}`)));
     return sql`(${whole} and ${startOf(value)} ${sql.raw(operator.replace(/^[<>]$/, "$&="))} (${starts}))`;
   }
 
-  private having(field: Field, test?: (value: Sql) => Sql): Condition {
+  /**
+   * In an index of several columns, SQLite searches for each combination of their lists, and a search that finds no row
+   * cannot be stopped. A `+` keeps a list from being searched for.
+   */
+  private searchable(field: Field, value: Sql, operands: number): Sql {
+    if (field.number !== undefined || operands === 1 || isPostgres(this.scope.db)) return value;
+    if (this.searches * operands > MAX_SEARCHES) return sql`+${value}`;
+    this.searches *= operands;
+    return value;
+  }
+
+  /** `tests` is how many conditions `test` makes. */
+  private having(field: Field, test?: (value: Sql) => Sql, tests = 1): Condition {
     if (field.number === undefined)
-      return { sql: test?.(sql.id("objects", field.column)) ?? allOf([]), candidates: [] };
-    const holds = test?.(sql.id("v", field.column)) ?? allOf([]);
+      return {
+        sql: test?.(sql.id("objects", field.column)) ?? allOf([]),
+        fuel: SCAN_PRICES.condition,
+        candidates: [],
+      };
+    if (!test)
+      return {
+        sql: sql`exists (select 1 ${this.ownValues(field)})`,
+        fuel: SCAN_PRICES.lookUp,
+        candidates: [],
+      };
+    const value = sql.id("v", field.column);
+    const holds = test(value);
+    const fuel = tests * SCAN_PRICES.condition;
+    const text = variesInSize(field) ? { value, price: SCAN_PRICES.comparedByte } : undefined;
+    const paidHolds = allOf([examined(this.scope.db, "v", SCAN_PRICES.examinedRow + fuel, text), holds]);
+    const ofObject = sql`from ${valuesOfObject(this.scope, "v")} where ${valueJoin("v", field)}`;
     return {
-      // Without the `+`, SQLite may search the range of values for each object, and not the object's few values.
-      sql: sql`exists (select 1 from object_values v where v.object_id = objects.id and +v.field = ${field.number} and ${holds})`,
-      candidates: test
-        ? [sql`select v.object_id from object_values v where v.field = ${field.number} and ${holds}`]
-        : [],
+      sql: sql`exists (select 1 ${ofObject} and ${text ? paidHolds : holds})`,
+      fuel: SCAN_PRICES.lookUp + (text ? 0 : fuel),
+      candidates: [
+        sql`select v.object_id from object_values v where v.field = ${field.number} and ${paidHolds}`,
+      ],
     };
+  }
+
+  private ownValues(field: Field): Sql {
+    const paid = examined(this.scope.db, "v", SCAN_PRICES.examinedRow);
+    return sql`from ${valuesOfObject(this.scope, "v")} where ${paid} and ${valueJoin("v", field)}`;
   }
 
   private count(conditions: number, operands: number): void {
@@ -254,39 +336,12 @@ function isPattern(item: Json): item is Operators {
   return isRecord(item) && "$regex" in item;
 }
 
-/** As patterns. Text from macOS often has a letter and its accent as two characters, and looks the same. */
-function spellingsOf(text: string): string[] {
-  const spellings = new Set([text, text.normalize("NFC"), text.normalize("NFD")]);
-  return [...spellings].map((spelling) => spelling.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-}
-
-function patternOf(operator: string, text: string, options: Json = ""): string {
-  if (typeof options !== "string" || !/^[ims]*$/.test(options))
-    throw invalid("$options takes the letters i, m and s.");
-  const pattern =
-    operator === "$contains" ? `(?i)${spellingsOf(text).join("|")}` : `${options && `(?${options})`}${text}`;
-  try {
-    compilePattern(pattern);
-    return pattern;
-  } catch (error) {
-    throw invalid(
-      `${shown(text)} cannot be used: ${messageOf(error)}. There is no lookaround and no backreference.`,
-    );
-  }
-}
-
-function every(parts: Condition[]): Condition {
-  return { sql: allOf(parts.map((part) => part.sql)), candidates: parts.flatMap((part) => part.candidates) };
-}
-
-function some(parts: Condition[]): Condition {
-  return parts.length === 1
-    ? (parts[0] as Condition)
-    : { sql: anyOf(parts.map((part) => part.sql)), candidates: [] };
-}
-
-function not(part: Condition): Condition {
-  return { sql: sql`not (${part.sql})`, candidates: [] };
+/** Of a filter that is `{ key: { $contains: part } }` and no more. */
+function loneContains(filter: Json): { key: string; part: string } | undefined {
+  const [[key, given] = [], ...others] = isRecord(filter) ? Object.entries(filter) : [];
+  if (key === undefined || key.startsWith("$") || others.length > 0 || !isRecord(given)) return undefined;
+  const { $contains: part, ...rest } = given;
+  return typeof part === "string" && Object.keys(rest).length === 0 ? { key, part } : undefined;
 }
 
 function invalid(message: string): AnyrtError {

@@ -2,49 +2,43 @@
 // values and matches them itself, as it does for SQLite, and the query gets the ids of the objects that match.
 
 import { sql } from "kysely";
-import { compilePattern } from "../../store/patterns.ts";
-import type { Db } from "../../store/schema.ts";
-import { allOf, type Field, joinedValue, type Scope, type Sql } from "./fields.ts";
+import { MiB } from "../../base/limits.ts";
+import { scan } from "../../store/scanner.ts";
+import type { Store } from "../../store/store.ts";
+import { allOf, type Field, joinedValue, type Scope } from "./fields.ts";
+import type { FieldPattern } from "./filter-patterns.ts";
+import { matchValues, type Value } from "./match-values.ts";
 
-const OBJECTS_PER_READ = 2000;
+/** A read ends with the object that passes either. */
+const PER_READ = { values: 2000, bytes: 2 * MiB };
 
-interface Wanted {
-  field: Field;
-  pattern: string;
-  ids: string[];
-}
-
-export class HostPatterns {
-  private readonly byField = new Map<string, Wanted[]>();
-
-  /** The condition is right once `match` has returned. */
-  add(field: Field, pattern: string): Sql {
-    const ids: string[] = [];
-    this.byField.set(field.xKey, [...(this.byField.get(field.xKey) ?? []), { field, pattern, ids }]);
-    return sql`objects.id = any(${ids})`;
-  }
-
-  async match(db: Db, scope: Scope): Promise<void> {
-    for (const wanted of this.byField.values()) {
-      const engines = wanted.map(({ pattern, ids }) => ({ engine: compilePattern(pattern), ids }));
-      for await (const rows of valuesOf(db, scope, (wanted[0] as Wanted).field)) {
-        for (const { engine, ids } of engines) {
-          for (const { id, text } of rows) if (text !== null && engine.matcher(text).find()) ids.push(id);
-        }
-      }
+/** Fills the `found` of each pattern. */
+export async function matchOnHost(store: Store, scope: Scope, all: FieldPattern[]): Promise<void> {
+  for (const xKey of new Set(all.map(({ field }) => field.xKey))) {
+    const ofField = all.filter(({ field }) => field.xKey === xKey);
+    const patterns = ofField.map(({ pattern }) => pattern);
+    for await (const values of valuesOf(store, scope, (ofField[0] as FieldPattern).field)) {
+      const lists = await store.work.run(matchValues, { patterns, values });
+      for (const [index, list] of lists.entries()) if (list !== "") ofField[index]?.found.push(list);
     }
   }
 }
 
-type Row = { id: string; text: string | null };
-
-async function* valuesOf(db: Db, { conditions }: Scope, field: Field): AsyncGenerator<Row[]> {
-  const { value, join } = joinedValue("v", field);
+async function* valuesOf(store: Store, scope: Scope, field: Field): AsyncGenerator<Value[]> {
+  const { value, join } = joinedValue(scope, "v", field);
   for (let after: string | undefined = ""; after !== undefined; ) {
-    const { rows }: { rows: Row[] } = await sql<Row>`select objects.id, ${value} as text from (
-      select id, type, name from objects where ${allOf(conditions)} and id > ${after}
-      order by id limit ${OBJECTS_PER_READ}) as objects ${join} order by objects.id`.execute(db);
+    const next = sql`select objects.id, ${value} as text, coalesce(octet_length(${value}), 0) as bytes from (
+        select id, type, name from objects where ${allOf(scope.conditions)} and id > ${after}
+        order by id limit ${PER_READ.values}) as objects ${join}
+      order by objects.id fetch first ${sql.lit(PER_READ.values)} rows with ties`;
+    const rows: (Value & { bytes: number })[] = await scan(
+      store,
+      sql<Value & { bytes: number }>`select id, text, bytes from (
+          select *, sum(bytes) over (order by id) - sum(bytes) over (partition by id) as earlier from (${next}) as next
+        ) as sized where earlier < ${PER_READ.bytes} order by id`,
+    );
     yield rows;
-    after = rows.length < OBJECTS_PER_READ ? undefined : rows.at(-1)?.id;
+    const bytes = rows.reduce((sum, row) => sum + row.bytes, 0);
+    after = rows.length < PER_READ.values && bytes < PER_READ.bytes ? undefined : rows.at(-1)?.id;
   }
 }

@@ -7,7 +7,8 @@ import { sha256 } from "../../base/ids.ts";
 import { MiB } from "../../base/limits.ts";
 import { strict } from "../../base/strict.ts";
 import { startOf } from "../../store/dialect.ts";
-import type { Db } from "../../store/schema.ts";
+import type { Store } from "../../store/store.ts";
+import { partsOf } from "../parts.ts";
 import { isList } from "../properties.ts";
 import { objectOf, type SpaceObject, SUMMARY_COLUMNS } from "../read.ts";
 import { dateOrderOf, storedDate } from "./dates.ts";
@@ -15,6 +16,7 @@ import {
   allOf,
   anyOf,
   type Field,
+  isFreeText,
   joinedValue,
   needsStart,
   rankOf,
@@ -22,11 +24,11 @@ import {
   type Sql,
   valueJoin,
 } from "./fields.ts";
-import { type Selection, select, selectionShape } from "./selection.ts";
+import { type Selection, scanSelected, select, selectionShape, upToBytes, whereOf } from "./selection.ts";
 
 const DEFAULT_LIMIT = 100;
 const MAX_SORT_KEYS = 5;
-/** Fuel does not see the host, and a thousand objects at their limits would be gigabytes. */
+/** A thousand objects at their limits would be gigabytes. */
 const MAX_PAGE_BYTES = 4 * MiB;
 
 const direction = z.union([z.literal([1, -1]), z.enum(["asc", "desc"])]);
@@ -66,18 +68,18 @@ type Position = (string | number | null)[];
 type Row = { id: string; bytes: number } & Record<`key${number}`, Position[number]>;
 
 export async function queryObjects(
-  db: Db,
+  store: Store,
   spaceId: string,
   query: Query,
   defaultZone: string,
 ): Promise<Page> {
   const { limit: size = DEFAULT_LIMIT } = query;
-  const selection = await select(db, spaceId, query, defaultZone);
+  const selection = await select(store, spaceId, query, defaultZone);
   const keys = sortKeysOf(selection, query.sort);
   const stamp = sha256(JSON.stringify([spaceId, query.type, query.sort])).slice(0, 8);
   const after = query.cursor ? positionIn(query.cursor, stamp) : undefined;
   for (const [index, key] of keys.entries())
-    key.keyOf = await dateOrderOf(db, selection, key.field, after?.[index]);
+    key.keyOf = await dateOrderOf(selection, key.field, after?.[index]);
 
   // Objects with no value for the first key come last. Fetched apart, the others can come in an index's order.
   const rows: Row[] = [];
@@ -86,14 +88,14 @@ export async function queryObjects(
     const from = (after?.[0] !== null) === hasFirst ? after : undefined;
     const limit = size + 1 - rows.length;
     if (limit > 0)
-      rows.push(...(await fetchRows(db, selection, keys, { ...query, hasFirst, after: from, limit })));
+      rows.push(...(await fetchRows(selection, keys, { ...query, hasFirst, after: from, limit })));
   }
   let bytes = 0;
   const page = rows.slice(0, size).filter((row, index) => {
     bytes += row.bytes;
     return index === 0 || bytes <= MAX_PAGE_BYTES;
   });
-  const objects = await objectsOf(db, spaceId, page, query.markdown);
+  const objects = await objectsOf(store, spaceId, page, query.markdown);
   if (page.length === rows.length) return { objects, hasMore: false };
   const last = page.at(-1) as Row;
   const position = [
@@ -107,22 +109,32 @@ export async function queryObjects(
   };
 }
 
-async function objectsOf(db: Db, spaceId: string, page: Row[], markdown = false): Promise<SpaceObject[]> {
-  if (page.length === 0) return [];
-  const places = new Map(page.map(({ id }, index) => [id, index]));
-  const rows = await db
-    .selectFrom("objects")
-    .select(SUMMARY_COLUMNS)
-    .$if(markdown, (query) => query.select("markdown"))
-    .where("space_id", "=", spaceId)
-    .where("id", "in", [...places.keys()])
-    .execute();
-  return rows.sort((a, b) => Number(places.get(a.id)) - Number(places.get(b.id))).map(objectOf);
+async function objectsOf(
+  { db }: Store,
+  spaceId: string,
+  page: Row[],
+  markdown = false,
+): Promise<SpaceObject[]> {
+  const objects = new Map<string, SpaceObject>();
+  for (const part of partsOf(page)) {
+    const rows = await db
+      .selectFrom("objects")
+      .select(SUMMARY_COLUMNS)
+      .$if(markdown, (query) => query.select("markdown"))
+      .where("space_id", "=", spaceId)
+      .where(
+        "id",
+        "in",
+        part.map(({ id }) => id),
+      )
+      .execute();
+    for (const row of rows) objects.set(row.id, objectOf(row));
+  }
+  return page.flatMap(({ id }) => objects.get(id) ?? []);
 }
 
 async function fetchRows(
-  db: Db,
-  { few, conditions, indexesStarts }: Selection,
+  selection: Selection,
   keys: SortKey[],
   {
     hasFirst,
@@ -131,10 +143,11 @@ async function fetchRows(
     markdown,
   }: { hasFirst: boolean; after?: Position; limit: number; markdown?: boolean },
 ): Promise<Row[]> {
+  const { few } = selection;
   const { field: first, isDescending, keyOf: firstKeyOf } = keys[0] as SortKey;
   const joined = keys.map(({ field, keyOf }, index) => {
-    const [{ value, join }, ranks] = [joinedValue(`s${index}`, field), ranksOf(field)];
-    return { value: ranks ? rankOf(value, ranks) : (keyOf?.(value) ?? value), join };
+    const [{ value, ...rest }, ranks] = [joinedValue(selection, `s${index}`, field), ranksOf(field)];
+    return { value: ranks ? rankOf(value, ranks) : (keyOf?.(value) ?? value), ...rest };
   });
   const firstValue = joined[0]?.value as Sql;
   const hasIndex = hasFirst && !ranksOf(first) && !firstKeyOf;
@@ -148,9 +161,9 @@ async function fetchRows(
     { value: isIndexLed ? sql`s0.object_id` : sql`objects.id`, isDescending, at: keys.length },
   ].slice(hasFirst ? 0 : 1);
 
-  const where = [...conditions, hasFirst ? sql`${firstValue} is not null` : sql`${firstValue} is null`];
+  const where = [hasFirst ? sql`${firstValue} is not null` : sql`${firstValue} is null`];
   if (isIndexLed) where.push(valueJoin("s0", first));
-  const isByStart = hasIndex && needsStart({ indexesStarts }, first);
+  const isByStart = hasIndex && needsStart(selection, first);
   const lead = (value: Sql): Sql => (isByStart ? startOf(value) : value);
   if (after) {
     const lasts = after.map((last, at) =>
@@ -169,15 +182,22 @@ async function fetchRows(
     return sql`${value} ${sql.raw(isDescending ? "desc" : "asc")} ${sql.raw(canBeNull ? "nulls last" : "")}`;
   });
   if (isByStart) terms.unshift(sql`${lead(firstValue)} ${sql.raw(isDescending ? "desc" : "asc")}`);
-  const { rows } = await sql<Row>`
+  const statement = sql<Row>`
     select ${sql.join([...columns, ...joined.map(({ value }, index) => sql`${value} as ${sql.id(`key${index}`)}`)])}
     from ${isIndexLed ? sql`object_values s0 cross join` : (few ?? sql``)} objects
     ${sql.join(
       joined.map(({ join }, index) => (isIndexLed && index === 0 ? sql`` : join)),
       sql` `,
     )}
-    where ${allOf(where)} order by ${sql.join(terms)} limit ${limit}`.execute(db);
-  return rows;
+    where ${whereOf(selection, joined, where)} order by ${sql.join(terms)} limit ${limit}`;
+  if (!keys.some(({ field }) => isFreeText(field))) return scanSelected(selection, statement);
+  // The keys of a thousand rows may be larger than a page, so rows that cannot be on it are left in the store. Two stay
+  // in any case: the page's first, and one that tells of more.
+  const byColumns = order.map(({ isDescending, at }) =>
+    sql.raw(`${at < keys.length ? `key${at}` : "id"} ${isDescending ? "desc" : "asc"} nulls last`),
+  );
+  const counted = sql`case when bytes > ${MAX_PAGE_BYTES} then ${MAX_PAGE_BYTES} else bytes end`;
+  return scanSelected(selection, upToBytes(statement, sql.join(byColumns), counted, MAX_PAGE_BYTES));
 }
 
 /** Holds for what is sorted after the `last` values. */

@@ -13,6 +13,7 @@ import { type Address, addressOf } from "./address.ts";
 import { PostgresCluster } from "./cluster.ts";
 import { createPool, kyselyOn } from "./connections.ts";
 import { findPgvector, postgresMatcher } from "./matcher.ts";
+import { postgresScanner } from "./scanner.ts";
 import { writerOn } from "./writes.ts";
 
 /** The first with `bit_count`. */
@@ -40,6 +41,7 @@ export async function openPostgres(
       db,
       work,
       matcher: postgresMatcher(await findPgvector(db)),
+      scanner: await postgresScanner(db, connections - CONNECTIONS_FOR_READS),
       leaseMs,
       cluster,
       diskSpace,
