@@ -2,7 +2,6 @@
 
 import { sql } from "kysely";
 import { examined, scan } from "../store/scanner.ts";
-import type { Db } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import { SCAN_PRICES } from "../work/scan-prices.ts";
 import { formerNamesOf } from "./former-names.ts";
@@ -84,17 +83,4 @@ export async function linksTo(store: Store, object: ObjectRow, onCut?: () => voi
     links.set(`${via} ${id}`, { id, name, type, via: via || "markdown" });
   }
   return [...links.values()];
-}
-
-/** What an object's former names are to be once it is called `name`. `undefined`: as they are. */
-export async function formerNamesAfter(
-  db: Db,
-  object: ObjectRow,
-  name: string,
-): Promise<string[] | undefined> {
-  const leaf = leafOf(object.name);
-  if (leaf === leafOf(name)) return undefined;
-  const links = db.selectFrom("object_links").select("leaf").where("space_id", "=", object.space_id);
-  if (!(await links.where("leaf", "=", leaf).limit(1).executeTakeFirst())) return undefined;
-  return [...new Set([...(await formerNamesOf(db, object)), leaf])];
 }

@@ -33,7 +33,7 @@ export const PRICES = {
   /** Of a document that is opened, or of text or JSON that goes into one. */
   documentCharacter: 1,
   /** A run of text or an entry, which a document keeps apart from the others. */
-  documentPiece: 500,
+  documentPiece: 150,
   /** Of a list that is set. */
   listItem: 1000,
   /** Of text that is searched for links, or cut up for a diff. */

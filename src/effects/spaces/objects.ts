@@ -8,6 +8,7 @@ import { grouped } from "../../base/measure.ts";
 import { choices, shown, strict } from "../../base/strict.ts";
 import { defineEffect, type Effect, type EffectContext } from "../../runs/effect.ts";
 import { createSpace, reachableSpaces, readableSpace, shortName } from "../../spaces/access.ts";
+import { inWritingTurn } from "../../spaces/drafting.ts";
 import { requireFile } from "../../spaces/files.ts";
 import { linksFrom, linksTo } from "../../spaces/links.ts";
 import {
@@ -62,7 +63,9 @@ export function objectEffects(_store: Store): Effect[] {
       cost: "metered",
       input: strict({ name: z.string() }),
       label: ({ name }) => `create space ${shown(name)}`,
-      commit: async ({ name }, { space }, tx) => summaryOf(await createSpace(tx, space, name)),
+      // In turn with the writes, so that one which was made after it finds the space.
+      transact: ({ name }, { space, work }, commit) =>
+        inWritingTurn(work, space, () => commit(async (tx) => summaryOf(await createSpace(tx, space, name)))),
     }),
 
     reading("listTypes", {}, ({ db }, spaceId) => listTypes(db, spaceId)),
@@ -120,11 +123,11 @@ export function objectEffects(_store: Store): Effect[] {
       "space.attach",
       { id, name: fileName, file: fileSchema.optional() },
       (input) => `${input.file ? "attach" : "detach"} ${shown(input.name)} on ${input.id}`,
-      async (writer, { id, name, file }, { tx, working }) => {
-        if (file) await requireFile(tx, working, file);
+      async (writer, { id, name, file }, { space }) => {
+        if (file) await requireFile(writer.draft.db, space, file);
         const replaced = await writer.attach(id, name, file);
         // A kernel may still hold it, and the object may have been this space's only way to it.
-        if (replaced) await addReader(tx, working, replaced.hash);
+        if (replaced) writer.draft.onCommit((tx) => addReader(tx, space, replaced.hash));
       },
     ),
     reading("file", { id, name: z.string().optional() }, async ({ db }, spaceId, input) => {

@@ -7,7 +7,6 @@ import { writableSpace } from "../../spaces/access.ts";
 import { clientIds } from "../../spaces/client-id.ts";
 import { writeDraft } from "../../spaces/drafting.ts";
 import type { Writer } from "../../spaces/writer.ts";
-import type { Tx } from "../../store/schema.ts";
 
 export const spaceRef = z.string("expected a space's name first, such as the global `space`").max(200);
 export const objectId = z.string("expected an object's id").max(200);
@@ -18,11 +17,7 @@ type DefineWrite = <Shape extends z.ZodRawShape>(
   name: string,
   shape: Shape,
   describe: (input: InputOf<Shape>) => string,
-  write: (
-    writer: Writer,
-    input: InputOf<Shape>,
-    context: EffectContext & { tx: Tx; working: string },
-  ) => Promise<unknown>,
+  write: (writer: Writer, input: InputOf<Shape>, context: EffectContext) => Promise<unknown>,
 ) => Effect;
 
 export function spaceWrites(): DefineWrite {
@@ -43,11 +38,7 @@ export function spaceWrites(): DefineWrite {
             const { Writer } = await import("../../spaces/writer.ts");
             const { rootId: origin, timezone } = context;
             const author = { origin, clientId: clientIdOf(draft.space), now: context.now(), timezone };
-            return write(new Writer(draft, author), input, {
-              ...context,
-              tx: draft.db as Tx,
-              working: context.space,
-            });
+            return write(new Writer(draft, author), input, context);
           },
           commit: (change, output) => commit(change, { output }),
         }),
