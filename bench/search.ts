@@ -102,14 +102,14 @@ function timer(home: Home, { query, type, byMeaning, afterWrite }: Case): () => 
 }
 
 /** The percentage of hits that are among the best ten when every passage is scored. */
-async function agreement({ store: { db }, space, byWords }: Home): Promise<number> {
+async function agreement({ store, space, byWords }: Home): Promise<number> {
   const collection = await byWords.update(objectsOf(space));
-  const passages = await db.selectFrom("search_passages").select(["id", "terms"]).execute();
+  const passages = await store.db.selectFrom("search_passages").select(["id", "terms"]).execute();
   const random = seeded(654_321);
   let agreeing = 0;
   for (let index = 0; index < CHECKED_QUERIES; index++) {
     const query = words(random, 10);
-    const bm25 = await Bm25.of(db, collection, query);
+    const bm25 = await Bm25.of(store, collection, query);
     const tenthBest =
       Float64Array.from(passages, (passage) => bm25.score(passage))
         .sort()

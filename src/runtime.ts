@@ -223,7 +223,7 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
       ...Array.from(toolsByName.values(), ({ effect }) => effect),
       ...postEffects(store, notifyOfPosts(config)),
       ...[memoryEffects, historyEffects, sweepEffects].flatMap((family) =>
-        family({ store, search, config, agents }),
+        family({ search, config, agents }),
       ),
       ...triggerEffects(registry),
     ];

@@ -1,18 +1,20 @@
 // What `recall@v1` ranks: the turns that match a query, and those around them.
 
-import { sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
 import { slices } from "../spaces/search/collection.ts";
 import type { SearchHit } from "../spaces/search/ranking.ts";
 import type { SearchIndex, SearchOptions, SearchResult } from "../spaces/search/search-index.ts";
 import type { Space } from "../spaces/spaces.ts";
-import type { Db } from "../store/schema.ts";
-import type { Work } from "../work/work.ts";
+import { PRICES } from "../work/prices.ts";
+import { SEARCH_PRICES } from "../work/search-prices.ts";
 import { placeOf, turnsOf } from "./collections.ts";
-import { turnsIn } from "./turns.ts";
+import type { Reader } from "./reader.ts";
+import { ifShort, TURN_BYTES, turnsIn } from "./turns.ts";
 import { keyWords, wordsOf } from "./words.ts";
 
 const AROUND = [-2, -1, 0, 1, 2];
 const SNIPPET_CHARS = 240;
+const TURNS_PER_READ = 250;
 const MAX_SPEAKERS = 1000;
 /** They are roles, and a query that has one of these words seldom means the speaker. */
 const ROLES = ["user", "assistant", "system"];
@@ -51,11 +53,13 @@ export async function searchBy(
 
 /** With `months`, the best of those months are among the candidates, however many others match. */
 export async function findCandidates(
-  { db, index }: { db: Db; index: SearchIndex },
+  reader: Reader,
+  index: SearchIndex,
   space: Space,
-  { query, limit, months, work }: { query: string; limit: number; months?: string[]; work: Work },
+  { query, limit, months }: { query: string; limit: number; months?: string[] },
 ): Promise<{ candidates: Candidate[]; named: string[]; notice?: string }> {
-  const named = await speakersNamed(db, space.name, query);
+  const { work } = reader;
+  const named = await speakersNamed(reader, space.name, query);
   // In a turn's text, a speaker's name is mostly the other's greeting.
   const rest = keyWords(query, named.flatMap(wordsOf));
   const asked = { query, words: rest.length > 0 ? rest : keyWords(query) };
@@ -71,8 +75,8 @@ export async function findCandidates(
   const candidates: Candidate[] = [];
   for (const [chat, matches] of byChat) {
     const numbers = new Set([...matches.keys()].flatMap((number) => AROUND.map((step) => number + step)));
-    for (const some of slices([...numbers])) {
-      for (const turn of await glimpses(db, space.name, chat, some)) {
+    for (const some of slices([...numbers], TURNS_PER_READ)) {
+      for (const turn of await glimpses(reader, space.name, chat, some)) {
         const hit = matches.get(turn.number);
         candidates.push(hit ? { ...turn, snippet: hit.snippet, match: matchOf(hit) } : turn);
       }
@@ -81,27 +85,47 @@ export async function findCandidates(
   return { candidates, named, notice };
 }
 
-async function glimpses(db: Db, space: string, chat: string, numbers: number[]): Promise<Candidate[]> {
-  const rows = await turnsIn(db, space)
+/** What a candidate has of its text. */
+const GLIMPSE = {
+  start: sql<string>`substr(text, 1, ${sql.lit(SNIPPET_CHARS)})`,
+  chars: sql<number>`length(text) + length(answer)`,
+  asks: sql<number>`case when answer = '' and text like '%?%' then 1 else 0 end`,
+};
+
+async function glimpses(
+  { db, work }: Reader,
+  space: string,
+  chat: string,
+  numbers: number[],
+): Promise<Candidate[]> {
+  const ofChat = turnsIn(db, space)
     .select(["id", "chat", "number", "at", "speaker"])
-    .select([
-      sql<string>`substr(text, 1, ${sql.lit(SNIPPET_CHARS)})`.as("start"),
-      sql<number>`length(text) + length(answer)`.as("chars"),
-      sql<number>`case when answer = '' and text like ${"%?%"} then 1 else 0 end`.as("asks"),
-    ])
-    .where("chat", "=", chat)
-    .where("number", "in", numbers)
-    .orderBy("number")
-    .execute();
-  return rows.map(({ start, asks, ...turn }) => ({
-    ...turn,
-    asks: asks === 1,
-    snippet: start.replace(/\s+/g, " ").trim() + (turn.chars > start.length ? "…" : ""),
-  }));
+    .where("chat", "=", chat);
+  const read = (some: number[], part: <Value>(value: RawBuilder<Value>) => RawBuilder<Value | null>) =>
+    ofChat
+      .select([
+        part(GLIMPSE.start).as("start"),
+        part(GLIMPSE.chars).as("chars"),
+        part(GLIMPSE.asks).as("asks"),
+      ])
+      .where("number", "in", some)
+      .orderBy("number")
+      .execute();
+  const candidates: Candidate[] = [];
+  for (const row of await read(numbers, (value) => ifShort(TURN_BYTES, value))) {
+    await work.pause();
+    const [whole = row] = row.start === null ? await read([row.number], (value) => value) : [];
+    const [start, chars] = [whole.start ?? "", whole.chars ?? 0];
+    work.charge(chars * PRICES.character);
+    const { id, number, at, speaker } = whole;
+    const snippet = start.replace(/\s+/g, " ").trim() + (chars > start.length ? "…" : "");
+    candidates.push({ id, chat, number, at, speaker, chars, asks: whole.asks === 1, snippet });
+  }
+  return candidates;
 }
 
 /** A speaker is named by any word of the name, such as the first. */
-async function speakersNamed(db: Db, space: string, query: string): Promise<string[]> {
+async function speakersNamed({ db, work }: Reader, space: string, query: string): Promise<string[]> {
   const words = new Set(keyWords(query, ROLES));
   const rows = await db
     .selectFrom("speakers")
@@ -109,5 +133,11 @@ async function speakersNamed(db: Db, space: string, query: string): Promise<stri
     .where("space", "=", space)
     .limit(MAX_SPEAKERS)
     .execute();
-  return rows.map(({ name }) => name).filter((name) => wordsOf(name).some((word) => words.has(word)));
+  const named: string[] = [];
+  for (const { name } of rows) {
+    await work.pause();
+    work.charge(name.length * SEARCH_PRICES.termCharacter);
+    if (wordsOf(name).some((word) => words.has(word))) named.push(name);
+  }
+  return named;
 }

@@ -1,15 +1,17 @@
 // A space's memories and its turns, as collections of the search index.
 
-import { type RawBuilder, type SqlBool, sql } from "kysely";
+import { type SelectQueryBuilder, sql } from "kysely";
 import { MEMORY_TYPE } from "../spaces/objects.ts";
 import type { Change, Collection, SearchDocument } from "../spaces/search/collection.ts";
 import { nextRows } from "../spaces/search/feed.ts";
 import type { Space } from "../spaces/spaces.ts";
-import type { Db } from "../store/schema.ts";
+import type { Db, Tables } from "../store/schema.ts";
 import { storedSchema } from "./fields.ts";
 
-/** A literal, since only that lets a database use the index of memories by `seq`. */
-export const IS_MEMORY: RawBuilder<SqlBool> = sql`type = ${sql.lit(MEMORY_TYPE)}`;
+/** Forgotten ones too. The type is a literal, since only that lets a database use the index of memories by `seq`. */
+export function memoryRows(db: Db, spaceId: string): SelectQueryBuilder<Tables, "objects", object> {
+  return db.selectFrom("objects").where("space_id", "=", spaceId).where("type", "=", sql.lit(MEMORY_TYPE));
+}
 
 export function memoriesOf(space: Space): Collection {
   return {
@@ -18,11 +20,7 @@ export function memoriesOf(space: Space): Collection {
     version: String(space.created_at),
     async changesAfter(db, after, work) {
       const changes: Change[] = [];
-      const memories = db
-        .selectFrom("objects")
-        .select(["id", "seq", "deleted", "properties"])
-        .where("space_id", "=", space.id)
-        .where(IS_MEMORY);
+      const memories = memoryRows(db, space.id).select(["id", "seq", "deleted", "properties"]);
       for (const { id, seq, deleted, properties } of await nextRows(memories, ["properties"], after)) {
         await work.pause();
         changes.push({ id, seq, document: deleted ? undefined : memoryDocument(properties) });

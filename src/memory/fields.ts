@@ -28,9 +28,20 @@ function words(maxChars: number): z.ZodType<string, string> {
     .max(maxChars, `expected at most ${maxChars} characters`);
 }
 
+/** The length comes first, or all of a list that is far too long would be checked. */
+export function listOf<Item>(item: z.ZodType<Item>, most: number): z.ZodType<Item[]> {
+  return z
+    .unknown()
+    .refine((given) => !Array.isArray(given) || given.length <= most, `expected at most ${most} items`)
+    .pipe(z.array(item));
+}
+
 export const memoryId = z.string("expected a memory's id").max(200);
 export const share = z.number("expected a number from 0 to 1").min(0).max(1);
-const labels = z.array(words(60).transform((text) => text.toLowerCase())).max(MAX_LISTED);
+const labels = listOf(
+  words(60).transform((text) => text.toLowerCase()),
+  MAX_LISTED,
+);
 
 export const edgeSchema = strict({ type: z.enum(EDGE_TYPES), to: memoryId });
 export const sourceSchema = strict({ chat: z.string().max(100), turn: z.string().max(200) });
@@ -47,8 +58,8 @@ export const changesSchema = strict({
 export const updateSchema = strict({
   ...changesSchema.shape,
   salience: share,
-  edges: z.array(edgeSchema).max(MAX_LISTED),
-  sources: z.array(sourceSchema).max(MAX_LISTED),
+  edges: listOf(edgeSchema, MAX_LISTED),
+  sources: listOf(sourceSchema, MAX_LISTED),
 }).partial();
 
 /** What a sweep may change beside its mark. An empty context removes it. */

@@ -4,8 +4,14 @@ import { sha256 } from "../base/ids.ts";
 import { reachableSpaces } from "../spaces/access.ts";
 import { fieldNumber } from "../spaces/derive.ts";
 import { MEMORY_TYPE } from "../spaces/objects.ts";
+import { slices } from "../spaces/search/collection.ts";
 import { termsOf } from "../spaces/search/terms.ts";
-import type { Db } from "../store/schema.ts";
+import type { Space } from "../spaces/spaces.ts";
+import type { Db, Tx } from "../store/schema.ts";
+import type { Store } from "../store/store.ts";
+import { SEARCH_PRICES } from "../work/search-prices.ts";
+import type { Work } from "../work/work.ts";
+import { memoryRows } from "./collections.ts";
 import { type Item, sourceKey } from "./fields.ts";
 import { turnsIn } from "./turns.ts";
 import type { Memory } from "./types.ts";
@@ -13,6 +19,9 @@ import { memoryWords } from "./words.ts";
 
 /** How many other key words may come between those of a forgotten memory, in a turn that repeats it. */
 const SLACK_WORDS = 30;
+const CHARS_PER_PIECE = 2000;
+const BYTES_PER_WORD = 32;
+const PER_READ = { remains: 200, spaces: 100 };
 
 /** It is the same for texts that differ only in case, spacing or a closing mark. */
 export function fingerprintOf(text: string): string {
@@ -31,35 +40,111 @@ export function remainsOf(text: string, sources: string[]): { words: string; wit
   return { words: [...new Set(hashedWords(text))].sort().join(" "), withheld: sources };
 }
 
-/** Whether it shares a source with a forgotten memory, has all the words of one, or has no word beyond one's. */
-export async function wasForgotten(db: Db, working: string, { text, sources = [] }: Item): Promise<boolean> {
-  if ((await withheldAmong(db, working, sources.map(sourceKey))).size > 0) return true;
-  const words = new Set(hashedWords(text));
-  return (await forgottenWords(db, working)).some((forgotten) => {
-    const shared = forgotten.filter((word) => words.has(word)).length;
-    return shared > 0 && shared === Math.min(forgotten.length, words.size);
-  });
+/** Says, inside the transaction of a write, whether one of the items that it was made for was forgotten. */
+export type ForgottenCheck = (tx: Tx, item: Item) => Promise<boolean>;
+
+/**
+ * An item was forgotten if it shares a source with a forgotten memory, has all the words of one, or has no word beyond
+ * one's. The long comparison is made here, and the check looks only at what has been forgotten since.
+ */
+export async function checkForgotten(store: Store, working: string, items: Item[]): Promise<ForgottenCheck> {
+  const { db, work } = store;
+  const checkedUpTo = new Map<string, number>();
+  for (const { id } of await ownSpaces(db, working)) {
+    const last = await memoryRows(db, id).select("seq").orderBy("seq", "desc").limit(1).executeTakeFirst();
+    checkedUpTo.set(id, last?.seq ?? 0);
+  }
+  const wordsOf = new Map<Item, Set<string>>();
+  for (const item of items) wordsOf.set(item, new Set(await hashedInSlices(item.text, work)));
+  const barred = new Set<Item>();
+  for await (const forgotten of forgottenWords(store, working)) {
+    work.charge(wordsOf.size * forgotten.length * SEARCH_PRICES.comparedWord);
+    for (const [item, words] of wordsOf) if (saysTheSame(words, forgotten)) barred.add(item);
+  }
+
+  return async (tx, item) => {
+    if (barred.has(item) || (await withheldAmong(tx, working, item.sources?.map(sourceKey) ?? [])).size > 0)
+      return true;
+    for (const { id } of await ownSpaces(tx, working)) {
+      const since = memoryRows(tx, id).where("seq", ">", checkedUpTo.get(id) ?? 0);
+      for (const { properties } of await since.select("properties").where("deleted", "=", 1).execute()) {
+        const { words } = JSON.parse(properties) as { words?: unknown };
+        if (typeof words === "string" && saysTheSame(wordsOf.get(item) ?? new Set(), words.split(" ")))
+          return true;
+      }
+    }
+    return false;
+  };
+}
+
+function saysTheSame(words: Set<string>, forgotten: string[]): boolean {
+  const shared = forgotten.filter((word) => words.has(word)).length;
+  return shared > 0 && shared === Math.min(forgotten.length, words.size);
 }
 
 /** Of these sources, the ones that a forgotten memory came from. */
 export async function withheldAmong(db: Db, working: string, sources: string[]): Promise<Set<string>> {
-  if (sources.length === 0) return new Set();
-  return new Set(await remains(db, working, "withheld", sources));
+  const withheld = new Set<string>();
+  if (sources.length === 0) return withheld;
+  for (const spaces of slices(await ownSpaces(db, working), PER_READ.spaces)) {
+    const fields = spaces.map(({ id }) => fieldNumber(id, MEMORY_TYPE, "withheld"));
+    const values = db.selectFrom("object_values").select("text").distinct();
+    for (const { text } of await values.where("field", "in", fields).where("text", "in", sources).execute())
+      withheld.add(text as string);
+  }
+  return withheld;
 }
 
 /** For each turn, whether a forgotten memory came from it or is repeated in it, as an answer that used it would. */
-export async function sayForgotten(db: Db, working: string, turns: Memory["sources"]): Promise<boolean[]> {
-  const withheld = await withheldAmong(db, working, turns.map(sourceKey));
-  const forgotten = await forgottenWords(db, working);
-  const verdicts: boolean[] = [];
-  for (const source of turns) {
-    const isSource = withheld.has(sourceKey(source));
-    const words = isSource || forgotten.length === 0 ? [] : hashedWords(await saidIn(db, working, source));
-    const distinct = new Set(words);
-    const near = forgotten.filter((each) => isMost(each.filter((word) => distinct.has(word)).length, each));
-    verdicts.push(isSource || near.some((each) => repeats(words, each)));
+export function sayForgotten(store: Store, working: string, turns: Memory["sources"]): Promise<boolean[]> {
+  const { db, work } = store;
+  return work.holding(async (take) => {
+    const withheld = await withheldAmong(db, working, turns.map(sourceKey));
+    const forgotten: string[][] = [];
+    for await (const words of forgottenWords(store, working)) {
+      take(words.length * BYTES_PER_WORD);
+      forgotten.push(words);
+    }
+    const verdicts: boolean[] = [];
+    for (const source of turns) {
+      if (withheld.has(sourceKey(source))) verdicts.push(true);
+      else
+        verdicts.push(
+          forgotten.length > 0 && (await repeatsAny(await saidIn(db, working, source), forgotten, work)),
+        );
+    }
+    return verdicts;
+  });
+}
+
+async function repeatsAny(text: string, forgotten: string[][], work: Work): Promise<boolean> {
+  const words = await hashedInSlices(text, work);
+  const distinct = new Set(words);
+  for (const each of forgotten) {
+    await work.pause();
+    work.charge(each.length * SEARCH_PRICES.comparedWord);
+    if (!isMost(each.filter((word) => distinct.has(word)).length, each)) continue;
+    work.charge(words.length * SEARCH_PRICES.comparedWord);
+    if (repeats(words, each)) return true;
   }
-  return verdicts;
+  return false;
+}
+
+/** `hashedWords` of a text that may be long. It is cut at spaces, where it has any. */
+async function hashedInSlices(text: string, work: Work): Promise<string[]> {
+  const words: string[] = [];
+  for (let start = 0; start < text.length; ) {
+    const ahead = text.slice(start, start + CHARS_PER_PIECE);
+    const isLast = start + ahead.length === text.length;
+    const length = isLast
+      ? ahead.length
+      : Math.max(ahead.lastIndexOf(" "), ahead.lastIndexOf("\n")) + 1 || ahead.length;
+    await work.pause();
+    work.charge(length * SEARCH_PRICES.hashedCharacter);
+    words.push(...hashedWords(ahead.slice(0, length)));
+    start += length;
+  }
+  return words;
 }
 
 async function saidIn(
@@ -96,26 +181,29 @@ function isMost(count: number, words: string[]): boolean {
   return count > words.length / 2;
 }
 
-async function forgottenWords(db: Db, working: string): Promise<string[][]> {
-  return (await remains(db, working, "words")).map((words) => words.split(" "));
+/** The words of each forgotten memory, with a pause before each. */
+async function* forgottenWords({ db, work }: Store, working: string): AsyncGenerator<string[]> {
+  for (const { id } of await ownSpaces(db, working)) {
+    const values = db
+      .selectFrom("object_values")
+      .select("text")
+      .where("field", "=", fieldNumber(id, MEMORY_TYPE, "words"));
+    for (let after: string | null | undefined = ""; typeof after === "string"; ) {
+      const rows: { text: string | null }[] = await values
+        .where("text", ">", after)
+        .orderBy("text")
+        .limit(PER_READ.remains)
+        .execute();
+      for (const { text } of rows) {
+        await work.pause();
+        yield (text as string).split(" ");
+      }
+      after = rows[PER_READ.remains - 1]?.text;
+    }
+  }
 }
 
 /** A memory may be saved in any space of the working space, and the turns are the same for all of them. */
-async function remains(
-  db: Db,
-  working: string,
-  property: keyof ReturnType<typeof remainsOf>,
-  among?: string[],
-): Promise<string[]> {
-  const spaces = (await reachableSpaces(db, working)).filter(({ role }) => role !== "overlay");
-  const fields = spaces.map(({ id }) => fieldNumber(id, MEMORY_TYPE, property));
-  if (fields.length === 0) return [];
-  const rows = await db
-    .selectFrom("object_values")
-    .select("text")
-    .where("field", "in", fields)
-    .where("text", "is not", null)
-    .$if(among !== undefined, (query) => query.where("text", "in", among as string[]))
-    .execute();
-  return rows.map(({ text }) => text as string);
+async function ownSpaces(db: Db, working: string): Promise<Space[]> {
+  return (await reachableSpaces(db, working)).filter(({ role }) => role !== "overlay");
 }

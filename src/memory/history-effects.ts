@@ -4,14 +4,13 @@ import { z } from "zod";
 import { chatName } from "../agents/names.ts";
 import { readScope } from "../agents/scope.ts";
 import { AnyrtError } from "../base/errors.ts";
-import { cutMiddle } from "../base/measure.ts";
 import { choices, shown, strict } from "../base/strict.ts";
 import { defineEffect, type Effect, type EffectContext } from "../runs/effect.ts";
 import type { Db } from "../store/schema.ts";
 import { findCandidates } from "./candidates.ts";
 import { type MemoryParts, queryText, reading } from "./parts.ts";
 import { timeOf } from "./times.ts";
-import { chunksUpTo, stepsOf, type Turn, type TurnRow, turnOf, turnsIn } from "./turns.ts";
+import { chunksUpTo, readTurns, stepsOf, type Turn, turnOf, turnsIn } from "./turns.ts";
 
 const MAX_TURNS = 500;
 const LAST = 2 ** 31 - 1;
@@ -20,10 +19,7 @@ const number = z.int("expected a turn's number").min(0).max(LAST);
 const limit = z.int().min(1).max(MAX_TURNS, `expected at most ${MAX_TURNS} at once`);
 const time = z.union([z.string(), z.number(), z.date()], 'expected a Date, or text such as "2030-03-01"');
 
-export function historyEffects(parts: MemoryParts): Effect[] {
-  const { store, search } = parts;
-  const { db } = store;
-
+export function historyEffects({ search }: MemoryParts): Effect[] {
   const period = defineEffect({
     name: "recall.period",
     class: "read",
@@ -36,7 +32,6 @@ export function historyEffects(parts: MemoryParts): Effect[] {
     period,
     /** The last `limit` turns up to the number `to`, oldest first. */
     reading(
-      parts,
       "history.turns",
       {
         chat: chatName.optional(),
@@ -46,38 +41,35 @@ export function historyEffects(parts: MemoryParts): Effect[] {
         full: z.boolean().optional(),
         maxChars: z.int().min(100).optional(),
       },
-      async (space, { chat, from, to, limit, full, maxChars }, context) => {
-        const rows = await turnsIn(db, space.name)
-          .selectAll()
+      async (space, { chat, from, to, limit, full, maxChars }, reader, context) => {
+        const { db } = reader;
+        const newestFirst = turnsIn(db, space.name)
           .where("chat", "=", await chatOf(db, space.name, chat, context))
           .where("number", ">=", from)
           .where("number", "<=", to)
           .orderBy("number", "desc")
-          .limit(limit)
-          .execute();
+          .limit(limit);
         const turns: Turn[] = [];
-        for (const row of rows.reverse())
-          turns.push({ ...shortTurn(row, maxChars), ...(full && { steps: await stepsOf(db, row) }) });
+        for (const row of (await readTurns(reader, newestFirst, maxChars)).reverse())
+          turns.push({ ...turnOf(row), ...(full && { steps: await stepsOf(reader, row) }) });
         return turns;
       },
     ),
     reading(
-      parts,
       "history.chunks",
       { chat: chatName.optional(), level: z.int().min(1).max(9), to: number.default(LAST), limit },
-      async (space, { chat, level, to, limit }, context) =>
+      async (space, { chat, level, to, limit }, reader, context) =>
         chunksUpTo(
-          db,
-          { space: space.name, chat: await chatOf(db, space.name, chat, context), level },
+          reader,
+          { space: space.name, chat: await chatOf(reader.db, space.name, chat, context), level },
           to,
           limit,
         ),
     ),
     reading(
-      parts,
       "history.find",
       { id: z.string().max(200), chat: chatName.optional() },
-      async (space, { id, chat }) => {
+      async (space, { id, chat }, { db }) => {
         const rows = await turnsIn(db, space.name)
           .selectAll()
           .where("id", "=", id)
@@ -92,32 +84,20 @@ export function historyEffects(parts: MemoryParts): Effect[] {
       },
     ),
     reading(
-      parts,
       "history.during",
       { from: z.int(), to: z.int(), limit },
-      async (space, { from, to, limit }) => {
-        const during = turnsIn(db, space.name).where("at", ">=", from).where("at", "<", to);
-        const rows = await during
-          .selectAll()
-          .orderBy("at")
-          .orderBy("chat")
-          .orderBy("number")
-          .limit(limit)
-          .execute();
-        return rows.map((row) => shortTurn(row, 1000));
+      async (space, { from, to, limit }, reader) => {
+        const during = turnsIn(reader.db, space.name).where("at", ">=", from).where("at", "<", to);
+        const first = during.orderBy("at").orderBy("chat").orderBy("number").limit(limit);
+        return (await readTurns(reader, first, 1000)).map(turnOf);
       },
     ),
     reading(
-      parts,
       "history.search",
       { query: queryText, limit, months: z.array(z.string().max(7)).max(24).optional() },
-      (space, input, { work }) => findCandidates({ db, index: search }, space, { ...input, work }),
+      (space, input, reader) => findCandidates(reader, search, space, input),
     ),
   ];
-}
-
-export function shortTurn(row: TurnRow, maxChars: number = Infinity): Turn {
-  return turnOf({ ...row, text: cutMiddle(row.text, maxChars), answer: cutMiddle(row.answer, maxChars) });
 }
 
 /** With no name, the chat that the user sees. */

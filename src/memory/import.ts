@@ -27,7 +27,7 @@ import type { ImportReport } from "./types.ts";
 
 const MAX_TURNS = 100_000;
 /** What one transaction stores, unless a single turn is longer. */
-const BATCH = { turns: 96, chars: 128 * 1024 };
+const BATCH = { turns: 64, chars: 128 * 1024 };
 
 const insertTurns = preparedInsert("turns");
 const insertMessages = preparedInsert("messages");

@@ -10,10 +10,9 @@ import { defineEffect, type Effect, type EffectContext } from "../runs/effect.ts
 import { readableSpace } from "../spaces/access.ts";
 import type { SearchIndex } from "../spaces/search/search-index.ts";
 import type { Space } from "../spaces/spaces.ts";
-import type { Store } from "../store/store.ts";
+import { type Reader, withReader } from "./reader.ts";
 
 export interface MemoryParts {
-  store: Store;
   search: SearchIndex;
   config: Config;
   agents: Agents;
@@ -25,10 +24,14 @@ export const queryText = z
 
 /** An effect that reads the space that its input names. */
 export function reading<Shape extends z.ZodRawShape>(
-  { store }: MemoryParts,
   name: string,
   shape: Shape,
-  read: (space: Space, input: z.output<z.ZodObject<Shape>>, context: EffectContext) => Promise<unknown>,
+  read: (
+    space: Space,
+    input: z.output<z.ZodObject<Shape>>,
+    reader: Reader,
+    context: EffectContext,
+  ) => Promise<unknown>,
 ): Effect {
   type Input = z.output<z.ZodObject<Shape>> & { space: string };
   return defineEffect({
@@ -36,8 +39,10 @@ export function reading<Shape extends z.ZodRawShape>(
     class: "read",
     cost: "metered",
     input: strict({ ...shape, space: spaceRef }) as unknown as z.ZodType<Input>,
-    run: async (input, context) =>
-      read(await readableSpace(store.db, context.space, input.space), input, context),
+    async run(input, context) {
+      const space = await readableSpace(context.store.db, context.space, input.space);
+      return withReader(context, (reader) => read(space, input, reader, context));
+    },
   });
 }
 

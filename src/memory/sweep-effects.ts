@@ -2,69 +2,47 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { findBinding } from "../agents/binding.ts";
-import { zoneOfChat } from "../agents/chats.ts";
 import { chatName } from "../agents/names.ts";
 import { readScope } from "../agents/scope.ts";
-import { localIso } from "../base/local-time.ts";
+import type { Json } from "../base/codec.ts";
 import { strict } from "../base/strict.ts";
 import { storable } from "../base/text.ts";
 import { defineEffect, type Effect } from "../runs/effect.ts";
 import { spaceId } from "../spaces/spaces.ts";
 import { readSetting, writeSetting } from "../store/settings.ts";
-import { memoryId, share, sourceKey, sourceSchema } from "./fields.ts";
-import { sayForgotten, withheldAmong } from "./forgotten.ts";
-import { shortTurn } from "./history-effects.ts";
+import { listOf, memoryId, share, sourceSchema } from "./fields.ts";
+import { sayForgotten } from "./forgotten.ts";
+import { changedMemories } from "./listing.ts";
 import { sweptOf } from "./memory-effects.ts";
 import { type MemoryParts, toolsOf } from "./parts.ts";
-import { changedMemories } from "./stored.ts";
-import { turnsIn } from "./turns.ts";
-import { countUse, setSalience } from "./uses.ts";
+import { withReader } from "./reader.ts";
+import { fedTurns } from "./turn-feed.ts";
+import { countUses, setSalience } from "./uses.ts";
 
 const MAX_AT_ONCE = 500;
-/** A turn whose process died must not hold up the sweeps. If it says more after all, it is fed again. */
-const MAX_WAIT_MS = 3_600_000;
+const MAX_CURSOR_CHARS = 200_000;
 
 const name = z.string().regex(/^\w{1,40}$/);
 const feed = { after: z.int().min(0), limit: z.int().min(1).max(MAX_AT_ONCE) };
 const time = z.iso.datetime().transform(Date.parse);
+/** It is measured first, since checking a large value as JSON takes long. */
+const cursor = z
+  .unknown()
+  .transform((value) => JSON.stringify(value))
+  .pipe(
+    z
+      .string("expected JSON")
+      .max(MAX_CURSOR_CHARS, `expected at most ${MAX_CURSOR_CHARS} characters of JSON`),
+  )
+  .transform((text) => JSON.parse(text) as Json);
 
-export function sweepEffects({ store, config, agents }: MemoryParts): Effect[] {
-  const { db } = store;
-
-  /** `every` picks the turns whose number it divides. */
+export function sweepEffects({ config, agents }: MemoryParts): Effect[] {
   const turns = defineEffect({
     name: "sweep.turns",
     class: "read",
     cost: "metered",
     input: strict({ ...feed, every: z.int().min(1).max(1000).default(1), maxChars: z.int().min(100) }),
-    async run({ after, limit, every, maxChars }, { space, now, timezone }) {
-      const rows = await turnsIn(db, space)
-        .leftJoin("runs", "runs.id", "turns.run_id")
-        .selectAll("turns")
-        .select("runs.status")
-        .where("seq", ">", after)
-        .where((where) => where(where("number", "%", every), "=", 0))
-        .orderBy("seq")
-        .limit(limit)
-        .execute();
-      const keyOf = ({ chat, id }: (typeof rows)[number]): string => sourceKey({ chat, turn: id });
-      const withheld = await withheldAmong(db, space, rows.map(keyOf));
-      const remembers = new Map<string, boolean>();
-      const zones = new Map<string, string | undefined>();
-      for (const chat of new Set(rows.map((row) => row.chat))) {
-        const binding = await findBinding(db, { space, name: chat });
-        remembers.set(chat, (await toolsOf(agents, binding?.agent)).memory);
-        zones.set(chat, await zoneOfChat(db, { space, name: chat }));
-      }
-      return rows.map((row) => ({
-        turn: shortTurn(row, maxChars),
-        localAt: localIso(row.at, zones.get(row.chat) ?? timezone),
-        seq: row.seq,
-        isRunning: row.status === "running" && now() - row.at < MAX_WAIT_MS,
-        mayRemember: remembers.get(row.chat) && !withheld.has(keyOf(row)),
-      }));
-    },
+    run: (input, context) => withReader(context, (reader) => fedTurns(reader, agents, input, context)),
   });
 
   const addChunk = defineEffect({
@@ -98,15 +76,17 @@ export function sweepEffects({ store, config, agents }: MemoryParts): Effect[] {
       class: "read",
       cost: "metered",
       input: strict(feed),
-      run: async ({ after, limit }, { space }) =>
-        (await changedMemories(db, spaceId(space), after, limit)).map(sweptOf),
+      run: ({ after, limit }, context) =>
+        withReader(context, async (reader) =>
+          (await changedMemories(reader, spaceId(context.space), after, limit)).map(sweptOf),
+        ),
     }),
     defineEffect({
       name: "sweep.cursor",
       class: "read",
-      cost: "fixed",
+      cost: "metered",
       input: strict({ name }),
-      run: (input, { space }) => readSetting(db, space, `sweep.${input.name}`),
+      run: (input, { space, store }) => readSetting(store.db, space, `sweep.${input.name}`),
     }),
     /** Gives the cursor that now holds. If another run has moved it meanwhile, that one's stands. */
     defineEffect({
@@ -114,7 +94,7 @@ export function sweepEffects({ store, config, agents }: MemoryParts): Effect[] {
       class: "mutate",
       cost: "metered",
       isBookkeeping: true,
-      input: strict({ name, from: z.json(), to: z.json() }),
+      input: strict({ name, from: cursor, to: cursor }),
       label: (input) => `advance ${input.name}`,
       async commit({ name, from, to }, { space }, tx) {
         const stored = await readSetting(tx, space, `sweep.${name}`);
@@ -127,10 +107,10 @@ export function sweepEffects({ store, config, agents }: MemoryParts): Effect[] {
       name: "sweep.fade",
       class: "mutate",
       cost: "metered",
-      input: z.array(strict({ id: memoryId, salience: share, at: z.int() })).max(MAX_AT_ONCE),
+      input: listOf(strict({ id: memoryId, salience: share, at: z.int() }), MAX_AT_ONCE),
       label: (faded) => `lower the salience of ${faded.length} memories`,
       async commit(faded, { space }, tx) {
-        for (const each of faded) await setSalience(tx, spaceId(space), each);
+        await setSalience(tx, spaceId(space), ...faded);
       },
     }),
 
@@ -149,18 +129,18 @@ export function sweepEffects({ store, config, agents }: MemoryParts): Effect[] {
       name: "memory.withheld",
       class: "read",
       cost: "metered",
-      input: z.array(sourceSchema).max(MAX_AT_ONCE),
-      run: (turns, { space }) => sayForgotten(db, space, turns),
+      input: listOf(sourceSchema, MAX_AT_ONCE),
+      run: (turns, { space, store }) => sayForgotten(store, space, turns),
     }),
     defineEffect({
       name: "memory.use",
       class: "mutate",
       cost: "metered",
       isBookkeeping: true,
-      input: z.array(memoryId).max(MAX_AT_ONCE),
+      input: listOf(memoryId, MAX_AT_ONCE),
       label: (ids) => `count a use of ${ids.length} memories`,
       async commit(ids, { space, now }, tx) {
-        for (const id of ids) await countUse(tx, spaceId(space), id, now());
+        await countUses(tx, spaceId(space), ids, now());
       },
     }),
   ];

@@ -1,9 +1,25 @@
 // Reads of a working space's turns and of their summaries.
 
-import type { SelectQueryBuilder } from "kysely";
+import { type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import { decode } from "../base/codec.ts";
+import { cutMiddle } from "../base/measure.ts";
 import type { Message } from "../effects/llm/messages.ts";
 import type { Db, Tables } from "../store/schema.ts";
+import type { Reader } from "./reader.ts";
+
+/** A statement gives many rows, so it leaves out longer text. That is read a row at a time. */
+const SHORT_BYTES = 4000;
+const PER_READ = { messages: 200, chunks: 50 };
+
+export const TURN_BYTES: RawBuilder<number> = sql`octet_length(text) + octet_length(answer)`;
+
+/** The value, or null in a row whose text has too many `bytes`. */
+export function ifShort<Value>(
+  bytes: RawBuilder<number>,
+  value: RawBuilder<Value>,
+): RawBuilder<Value | null> {
+  return sql`case when ${bytes} <= ${sql.lit(SHORT_BYTES)} then ${value} end`;
+}
 
 export type TurnRow = Tables["turns"];
 
@@ -31,41 +47,96 @@ export function turnOf({ id, chat, number, at, speaker, text, answer }: TurnRow)
   return { id, chat, number, at: new Date(at).toISOString(), speaker, text, ...(answer && { answer }) };
 }
 
-/** All of a turn but the loop's own notes and the model's reasoning. */
-export async function stepsOf(db: Db, { run_id }: TurnRow): Promise<Step[]> {
-  const rows = await db
-    .selectFrom("messages")
-    .select("body")
-    .where("run_id", "=", run_id)
-    .orderBy("seq")
+/** The text and the answer of each are cut to `maxChars`. */
+export async function readTurns(
+  { db, work, keep }: Reader,
+  turns: ReturnType<typeof turnsIn>,
+  maxChars: number = Infinity,
+): Promise<TurnRow[]> {
+  const rows = await turns
+    .select(["space", "chat", "number", "id", "run_id", "seq", "at", "speaker"])
+    .select([
+      ifShort<string>(TURN_BYTES, sql`text`).as("text"),
+      ifShort<string>(TURN_BYTES, sql`answer`).as("answer"),
+    ])
     .execute();
-  return rows.flatMap(({ body }) => {
-    const { role, parts } = decode(body) as Message;
-    return parts.flatMap((part): Step[] => {
-      if (part.type === "tool_result") return [{ role: "result", text: part.text }];
-      if (part.type === "text" && !part.note && role !== "tool") return [{ role, text: part.text }];
-      if (part.type !== "tool_call") return [];
-      const { code } = Object(part.input) as { code?: unknown };
-      return [{ role: "cell", text: typeof code === "string" ? code : JSON.stringify(part.input ?? {}) }];
-    });
+  const read: TurnRow[] = [];
+  for (const row of rows) {
+    await work.pause();
+    const { space, chat, number } = row;
+    const said =
+      row.text === null
+        ? await turnsIn(db, space)
+            .select(["text", "answer"])
+            .where((where) => where.and({ chat, number }))
+            .executeTakeFirst()
+        : row;
+    const [text, answer] = [cutMiddle(said?.text ?? "", maxChars), cutMiddle(said?.answer ?? "", maxChars)];
+    keep(text.length + answer.length);
+    read.push({ ...row, text, answer });
+  }
+  return read;
+}
+
+/** All of a turn but the loop's own notes and the model's reasoning. */
+export async function stepsOf({ db, work, keep }: Reader, { run_id }: TurnRow): Promise<Step[]> {
+  const messages = db.selectFrom("messages").where("run_id", "=", run_id);
+  const short = messages.select(["seq", ifShort<string>(sql`octet_length(body)`, sql`body`).as("body")]);
+  const steps: Step[] = [];
+  for (let after: number | undefined = 0; after !== undefined; ) {
+    const rows: { seq: number; body: string | null }[] = await short
+      .where("seq", ">", after)
+      .orderBy("seq")
+      .limit(PER_READ.messages)
+      .execute();
+    for (const row of rows) {
+      await work.pause();
+      const body =
+        row.body ?? (await messages.select("body").where("seq", "=", row.seq).executeTakeFirstOrThrow()).body;
+      for (const step of stepsIn(decode(body) as Message)) {
+        keep(step.role.length + step.text.length);
+        steps.push(step);
+      }
+    }
+    after = rows[PER_READ.messages - 1]?.seq;
+  }
+  return steps;
+}
+
+function stepsIn({ role, parts }: Message): Step[] {
+  return parts.flatMap((part): Step[] => {
+    if (part.type === "tool_result") return [{ role: "result", text: part.text }];
+    if (part.type === "text" && !part.note && role !== "tool") return [{ role, text: part.text }];
+    if (part.type !== "tool_call") return [];
+    const { code } = Object(part.input) as { code?: unknown };
+    return [{ role: "cell", text: typeof code === "string" ? code : JSON.stringify(part.input ?? {}) }];
   });
 }
 
 /** The last `limit` of a level that begin at or before the turn `to`, oldest first. */
 export async function chunksUpTo(
-  db: Db,
+  { db, work, keep }: Reader,
   which: { space: string; chat: string; level: number },
   to: number,
   limit: number,
 ): Promise<Chunk[]> {
-  const rows = await db
+  const chunks = db
     .selectFrom("history_chunks")
     .selectAll()
     .where((where) => where.and(which))
-    .where("first", "<=", to)
-    .orderBy("first", "desc")
-    .limit(limit)
-    .execute();
+    .orderBy("first", "desc");
+  const rows: Tables["history_chunks"][] = [];
+  while (rows.length < limit) {
+    await work.pause();
+    const size = Math.min(limit - rows.length, PER_READ.chunks);
+    const page = await chunks
+      .where("first", "<=", (rows.at(-1)?.first ?? to + 1) - 1)
+      .limit(size)
+      .execute();
+    for (const { summary } of page) keep(summary.length);
+    rows.push(...page);
+    if (page.length < size) break;
+  }
   return rows.reverse().map(({ level, first, last, from_at, to_at, summary }) => ({
     level,
     first,

@@ -17,8 +17,9 @@ export function wordsOf(text: string): string[] {
 }
 
 export function keyWords(text: string, without: readonly string[] = []): string[] {
+  const unwanted = new Set(without);
   const isKey = (word: string): boolean => !FUNCTION_WORDS.has(word) && !/n['’]t$/.test(word);
-  return wordsOf(text).filter((word) => isKey(word) && !without.includes(word));
+  return wordsOf(text).filter((word) => isKey(word) && !unwanted.has(word));
 }
 
 /** Nearly every memory is about the user. */

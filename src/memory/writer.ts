@@ -7,8 +7,11 @@ import { randomId } from "../base/ids.ts";
 import { shown } from "../base/strict.ts";
 import { type Author, changeDocument, mergeUpdates } from "../spaces/change-document.ts";
 import { fieldsOf, propertiesOf, setJson } from "../spaces/documents.ts";
-import { addressOf, MEMORY_TYPE, objectExists } from "../spaces/objects.ts";
+import { addressOf, MEMORY_TYPE } from "../spaces/objects.ts";
 import type { Tx } from "../store/schema.ts";
+import { PRICES } from "../work/prices.ts";
+import { SEARCH_PRICES } from "../work/search-prices.ts";
+import type { Meter } from "../work/task.ts";
 import {
   edgeKey,
   type Item,
@@ -20,11 +23,27 @@ import {
   type Update,
 } from "./fields.ts";
 import { fingerprintOf, remainsOf } from "./forgotten.ts";
-import { findMemories, getMemory, type MemoryRecord, memoriesLinkingTo, memoriesWith } from "./stored.ts";
+import {
+  findMemories,
+  findTwin,
+  getMemory,
+  idsWith,
+  isDrawnFrom,
+  lastCorrection,
+  liveAmong,
+  type MemoryRecord,
+  payFor,
+} from "./stored.ts";
 import type { Memory } from "./types.ts";
 import { setSalience } from "./uses.ts";
 
+/** All other writes wait for a transaction. Saving a memory makes one to three changes. */
+const MAX_CHANGES = 32;
+const MAX_SWEEPS = 20;
+
 export interface Writing extends Author {
+  /** Pays for the changes, and for indexing them later. */
+  meter: Meter;
   now: number;
   /** The working space, whose turns sources name. */
   working: string;
@@ -55,6 +74,8 @@ export class MemoryWriter {
   readonly #tx: Tx;
   readonly #spaceId: string;
   readonly #writing: Writing;
+  #changes = 0;
+  #read = 0;
 
   constructor(tx: Tx, spaceId: string, writing: Writing) {
     this.#tx = tx;
@@ -72,17 +93,15 @@ export class MemoryWriter {
     given.statedAt = origin === "extraction" ? await this.#latestOf(sourced.sources) : this.#writing.now;
 
     if (origin === "reflection") {
-      const basis = await findMemories(this.#tx, this.#spaceId, item.edges?.map(({ to }) => to) ?? []);
+      const basis = await this.#findSome(item.edges?.map(({ to }) => to) ?? []);
       given.sources = united(...basis.map(({ stored }) => stored.sources));
     }
 
-    const twins = await memoriesWith(this.#tx, this.#spaceId, "fingerprint", [fingerprint]);
     // A sweep that reads a turn again must not bring back what was corrected since.
-    const isFromThere = ({ stored }: MemoryRecord): boolean =>
-      given.sources.every((source) => stored.sources.includes(source));
-    const known = origin === "extraction" ? twins.find(isFromThere) : undefined;
+    const known =
+      origin === "extraction" && (await findTwin(this.#tx, this.#spaceId, fingerprint, given.sources));
     if (known) return { action: "merged", memory: known.memory };
-    const same = twins.find(({ stored }) => !stored.supersededBy) ?? (await this.#current(merges));
+    const same = (await findTwin(this.#tx, this.#spaceId, fingerprint)) ?? (await this.#current(merges));
     const old = await this.#current(supersedes);
     const winner = old && winnerOf(given, same?.stored, old.stored);
     if (old && winner === "new") given.importance = importanceAfter(old.stored, item, origin);
@@ -121,56 +140,49 @@ export class MemoryWriter {
 
   /** A sweep's changes, with its note that it has made them. False if the memory is gone, or has that note already. */
   async mark(id: string, { swept, edges, changes }: Marking): Promise<boolean> {
-    const [record, ...targets] = await findMemories(this.#tx, this.#spaceId, [
-      id,
-      ...edges.map(({ to }) => to),
-    ]);
-    if (record?.memory.id !== id) return false;
+    const [record] = await findMemories(this.#tx, this.#spaceId, [id]);
+    if (!record) return false;
     if (Object.entries(swept).every(([sweep, note]) => record.stored.swept[sweep] === note)) return false;
-    const added = edges.filter(({ to }) => targets.some(({ memory }) => memory.id === to));
+    const notes = { ...record.stored.swept, ...swept };
+    if (Object.keys(notes).length > MAX_SWEEPS)
+      throw new AnyrtError(
+        "too_large",
+        `A memory holds the notes of at most ${MAX_SWEEPS} sweeps. Use a name that it has.`,
+      );
+    const targets = await liveAmong(
+      this.#tx,
+      this.#spaceId,
+      edges.map(({ to }) => to),
+      MEMORY_TYPE,
+    );
+    const added = edges.filter(({ to }) => targets.has(to));
     await this.#set(id, {
       ...changes,
-      swept: { ...record.stored.swept, ...swept },
+      swept: notes,
       edges: united(record.stored.edges, added.map(edgeKey)),
     });
     return true;
   }
 
-  /** Returns the ids of all that went with it. */
-  async forget(id: string): Promise<string[]> {
+  /** For a neighbour of a memory that is being forgotten. What `evolution` wrote about it may repeat that one. */
+  async detach({ id, edges }: Memory, forgotten: string): Promise<void> {
+    const kept = edges.filter(({ to }) => to !== forgotten).map(edgeKey);
+    await this.#set(id, { edges: kept, context: null, keywords: [] });
+    await mergeUpdates(this.#tx, { spaceId: this.#spaceId, objectId: id });
+  }
+
+  /** This one alone: see `beginForgetting`. */
+  async erase({ memory: { id }, stored }: MemoryRecord): Promise<void> {
     const [tx, spaceId, { turn }] = [this.#tx, this.#spaceId, this.#writing];
-    const doomed = new Map([[id, await getMemory(tx, spaceId, id)]]);
-    for (const [each, { stored, memory }] of doomed) {
-      for (const earlier of await memoriesWith(tx, spaceId, "supersededBy", [each]))
-        doomed.set(earlier.memory.id, earlier);
-      const linking = await memoriesLinkingTo(tx, spaceId, each);
-      for (const insight of drawnFrom(each, linking)) doomed.set(insight.memory.id, insight);
-      // What `evolution` wrote about its neighbours may repeat it.
-      const linked = await findMemories(
-        tx,
-        spaceId,
-        memory.edges.map(({ to }) => to),
-      );
-      for (const { memory: neighbour } of [...linking, ...linked]) {
-        const edges = neighbour.edges.filter(({ to }) => to !== each).map(edgeKey);
-        await this.#set(neighbour.id, { edges, context: null, keywords: [] });
-        await mergeUpdates(tx, { spaceId, objectId: neighbour.id });
-      }
-      // The turn that asks to forget a thing usually says it again.
-      const sources = [
-        ...(stored.origin === "reflection" ? [] : stored.sources),
-        ...(turn ? [sourceKey(turn)] : []),
-      ];
-      const erased = Object.fromEntries(Object.keys(storedSchema.shape).map((key) => [key, null]));
-      await this.#set(each, { ...erased, ...remainsOf(stored.text, sources) }, { deleted: true });
-      await mergeUpdates(tx, { spaceId, objectId: each });
-      await tx
-        .deleteFrom("memory_uses")
-        .where("space_id", "=", spaceId)
-        .where("memory_id", "=", each)
-        .execute();
-    }
-    return [...doomed.keys()];
+    // The turn that asks to forget a thing usually says it again.
+    const sources = [
+      ...(stored.origin === "reflection" ? [] : stored.sources),
+      ...(turn ? [sourceKey(turn)] : []),
+    ];
+    const erased = Object.fromEntries(Object.keys(storedSchema.shape).map((key) => [key, null]));
+    await this.#set(id, { ...erased, ...remainsOf(stored.text, sources) }, { deleted: true });
+    await mergeUpdates(tx, { spaceId, objectId: id });
+    await tx.deleteFrom("memory_uses").where("space_id", "=", spaceId).where("memory_id", "=", id).execute();
   }
 
   async #create(stored: Stored): Promise<string> {
@@ -205,27 +217,44 @@ export class MemoryWriter {
   /** An insight goes with what it was drawn from, or it would go on saying what was corrected. */
   async #supersede(id: string, supersededBy: string): Promise<void> {
     await this.#set(id, { supersededBy });
-    for (const { memory } of drawnFrom(id, await memoriesLinkingTo(this.#tx, this.#spaceId, id))) {
-      if (!memory.supersededBy && memory.id !== supersededBy) await this.#set(memory.id, { supersededBy });
+    const edge = edgeKey({ type: "derived_from", to: id });
+    for (const record of await this.#findSome(
+      await idsWith(this.#tx, this.#spaceId, "edges", [edge], {
+        origin: "reflection",
+        limit: MAX_LISTED + 1,
+      }),
+    )) {
+      const { memory } = record;
+      if (isDrawnFrom(id, record) && !memory.supersededBy && memory.id !== supersededBy)
+        await this.#set(memory.id, { supersededBy });
     }
+  }
+
+  async #findSome(ids: string[]): Promise<MemoryRecord[]> {
+    this.#read += ids.length;
+    if (this.#read > MAX_LISTED) throw tooMuch();
+    const records = await findMemories(this.#tx, this.#spaceId, ids);
+    for (const record of records) payFor(record, this.#writing.meter);
+    return records;
   }
 
   /** The memory that stands for this one now. A model takes time to choose, and its choice may be gone. */
   async #current(id: string | undefined): Promise<MemoryRecord | undefined> {
-    const seen = new Set<string>();
-    for (let next = id; next !== undefined && !seen.has(next); ) {
-      seen.add(next);
-      const [record] = await findMemories(this.#tx, this.#spaceId, [next]);
-      if (!record?.stored.supersededBy) return record;
-      next = record.stored.supersededBy;
-    }
-    return undefined;
+    const find = async (one?: string): Promise<MemoryRecord | undefined> =>
+      (await findMemories(this.#tx, this.#spaceId, one === undefined ? [] : [one]))[0];
+    const record = await find(id);
+    if (!record?.stored.supersededBy) return record;
+    const last = await lastCorrection(this.#tx, this.#spaceId, record.memory.id);
+    this.#writing.meter.charge(last.passed * SEARCH_PRICES.passedRow);
+    return find(last.id);
   }
 
   /** In the stored form. Nothing may name a turn or an object that does not exist. */
   async #checked({ edges, sources, salience: _salience, ...rest }: Update): Promise<Partial<Stored>> {
-    for (const { to } of edges ?? []) {
-      if (await objectExists(this.#tx, { spaceId: this.#spaceId, objectId: to })) continue;
+    const targets = edges?.map(({ to }) => to) ?? [];
+    const live = await liveAmong(this.#tx, this.#spaceId, targets);
+    for (const to of targets) {
+      if (live.has(to)) continue;
       throw new AnyrtError("object_not_found", `An edge leads to ${shown(to)}, which is not in this space.`);
     }
     if (sources) await this.#latestOf(sources);
@@ -238,20 +267,22 @@ export class MemoryWriter {
   }
 
   async #latestOf(sources: Memory["sources"]): Promise<number> {
-    const times: number[] = [];
+    if (sources.length === 0) return this.#writing.now;
+    const rows = await this.#tx
+      .selectFrom("turns")
+      .select(["chat", "id as turn", "at"])
+      .where((where) =>
+        where.or(sources.map(({ chat, turn: id }) => where.and({ space: this.#writing.working, chat, id }))),
+      )
+      .execute();
     for (const { chat, turn: id } of sources) {
-      const row = await this.#tx
-        .selectFrom("turns")
-        .select("at")
-        .where((where) => where.and({ space: this.#writing.working, chat, id }))
-        .executeTakeFirst();
+      const row = rows.find((each) => each.chat === chat && each.turn === id);
       if (!row) {
         const fix = "Leave sources out for this turn, or give the chat and the id of a hit.";
         throw new AnyrtError("turn_not_found", `The chat ${shown(chat)} has no turn ${shown(id)}. ${fix}`);
       }
-      times.push(row.at);
     }
-    return times.length > 0 ? Math.max(...times) : this.#writing.now;
+    return Math.max(...rows.map(({ at }) => at));
   }
 
   #setSalience(id: string, salience: number): Promise<void> {
@@ -267,6 +298,8 @@ export class MemoryWriter {
     properties: Record<string, Json | undefined>,
     fields: Record<string, string | number | boolean> = {},
   ): Promise<void> {
+    if (++this.#changes > MAX_CHANGES) throw tooMuch();
+    this.#writing.meter.charge(priceOf(properties));
     const change: Parameters<typeof changeDocument>[2] = (document) => {
       for (const [key, value] of Object.entries(fields)) fieldsOf(document).set(key, value);
       for (const [key, value] of Object.entries(properties))
@@ -274,6 +307,22 @@ export class MemoryWriter {
     };
     return changeDocument(this.#tx, { spaceId: this.#spaceId, objectId }, change, this.#writing);
   }
+}
+
+function tooMuch(): AnyrtError {
+  const cause = `One write may change ${MAX_CHANGES} memories and draw on ${MAX_LISTED}, insights included.`;
+  return new AnyrtError("too_large", `${cause} Write fewer at once, or forget the memory and save it anew.`);
+}
+
+function priceOf(properties: Record<string, Json | undefined>): number {
+  const perCharacter = PRICES.documentCharacter + PRICES.storedCharacter + PRICES.indexedCharacter;
+  const items = Object.values(properties).flat().length;
+  return (
+    PRICES.document +
+    PRICES.storedObject +
+    JSON.stringify(properties).length * perCharacter +
+    items * PRICES.listItem
+  );
 }
 
 function isSwept({ origin }: Stored): boolean {
@@ -298,11 +347,6 @@ function winnerOf(given: Stored, same: Stored | undefined, old: Stored): "new" |
 function importanceAfter(old: Stored, { importance, category }: Item, origin: Memory["origin"]): number {
   if (importance === undefined) return old.importance;
   return origin === "extraction" && category !== "lesson" ? Math.max(importance, old.importance) : importance;
-}
-
-function drawnFrom(id: string, linking: MemoryRecord[]): MemoryRecord[] {
-  const edge = edgeKey({ type: "derived_from", to: id });
-  return linking.filter(({ stored }) => stored.origin === "reflection" && stored.edges.includes(edge));
 }
 
 function united(...lists: string[][]): string[] {

@@ -27,9 +27,9 @@ export function sqliteMatcher(database: Database): Matcher {
     async add(tx, passages) {
       // FTS5 starts a new segment whenever an id is lower than the one before.
       const sorted = passages.toSorted((a, b) => a.id - b.id);
-      const rows = JSON.stringify(sorted.map(({ id, tokens }) => [id, tokens.join(" ")]));
+      const rows = `{${sorted.map(({ id, tokens }) => `"${id}":"${tokens.join(" ")}"`).join(",")}}`;
       await sql`insert into search_tokens (rowid, tokens)
-        select value ->> 0, value ->> 1 from json_each(${rows})`.execute(tx);
+        select cast(key as integer), value from json_each(${rows})`.execute(tx);
     },
 
     async remove(tx, ids) {
@@ -48,11 +48,12 @@ export function sqliteMatcher(database: Database): Matcher {
       },
     },
 
-    async match(db, groups, limit) {
+    async match(db, groups, limit, after = 0) {
       const query = groups.map((tokens) => `("${tokens.join('" OR "')}")`).join(" AND ");
       // One value crosses into JavaScript several times faster than a row for each id.
       const { rows } = await sql<{ ids: string }>`select json_group_array(rowid) as ids from (
-        select rowid from search_tokens(${query}) order by rowid limit ${sql.lit(limit)})`.execute(db);
+        select rowid from search_tokens(${query}) where rowid > cast(${after} as integer)
+        order by rowid limit ${sql.lit(limit)})`.execute(db);
       return JSON.parse(rows[0]?.ids ?? "[]") as number[];
     },
 

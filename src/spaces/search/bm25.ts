@@ -1,11 +1,12 @@
-import type { Db } from "../../store/schema.ts";
+import type { Store } from "../../store/store.ts";
+import { SEARCH_PRICES } from "../../work/search-prices.ts";
 import { type CollectionRow, slices } from "./collection.ts";
 import { lengthOf, packedCount } from "./passages.ts";
 import { termsOf } from "./terms.ts";
 
 const K1 = 1.2;
 const B = 0.75;
-/** Of a longer query, the rarest are used. */
+/** Of a longer query, the rarest are used. No more than the bits of an integer, which `gather` counts on. */
 const MAX_TERMS = 32;
 
 export interface QueryTerm {
@@ -28,13 +29,15 @@ export class Bm25 {
     this.#averageLength = averageLength;
   }
 
-  static async of(db: Db, collection: CollectionRow, query: string): Promise<Bm25> {
+  static async of({ db, work }: Store, collection: CollectionRow, query: string): Promise<Bm25> {
+    work.charge(query.length * SEARCH_PRICES.termCharacter);
     const known: QueryTerm[] = [];
     const asked = [...new Set(termsOf(query))];
     // In the middle of indexing, a term may still count passages that have gone.
     const weightOf = (passages: number): number =>
       Math.log((collection.passages + 1) / (Math.min(passages, collection.passages) + 0.5));
     for (const terms of slices(asked)) {
+      await work.pause();
       const rows = await db
         .selectFrom("search_terms")
         .select(["term", "passages"])
@@ -48,6 +51,11 @@ export class Bm25 {
     known.sort((a, b) => a.passages - b.passages || (a.term < b.term ? -1 : 1));
     const unknownWeight = (asked.length - known.length) * weightOf(1);
     return new Bm25(known.slice(0, MAX_TERMS), collection.length / collection.passages, unknownWeight);
+  }
+
+  /** The fuel for `score` on so many passages. */
+  priceOf(passages: number): number {
+    return passages * this.terms.length * SEARCH_PRICES.scoredTerm;
   }
 
   /** What a term adds to the score of a passage that has it `count` times. */

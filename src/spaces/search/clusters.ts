@@ -2,7 +2,9 @@
 // nearest cluster of its kind, and a cluster that is too large splits in two.
 
 import { raiseCounter } from "../../store/counters.ts";
-import type { Tables, Tx } from "../../store/schema.ts";
+import type { Db, Tables, Tx } from "../../store/schema.ts";
+import type { Store } from "../../store/store.ts";
+import type { Work } from "../../work/work.ts";
 import { centreOf, distance } from "./signs.ts";
 
 const MAX_SIZE = 400;
@@ -11,12 +13,15 @@ const SPLIT_ROUNDS = 4;
 type Cluster = Tables["search_clusters"];
 type Member = Pick<Tables["search_vectors"], "passage" | "signs">;
 
+export type Vector = Pick<Tables["search_vectors"], "signs" | "vector">;
+
+/** Returns the clusters to `split` afterwards. */
 export async function addVectors(
   tx: Tx,
   { collection, model }: Pick<Cluster, "collection" | "model">,
-  vectors: (Member & { kind: string; vector: Uint8Array })[],
-): Promise<void> {
-  if (vectors.length === 0) return;
+  vectors: (Vector & { passage: number; kind: string })[],
+): Promise<Cluster[]> {
+  if (vectors.length === 0) return [];
   const clusters = await tx
     .selectFrom("search_clusters")
     .select(["id", "collection", "model", "kind", "size", "signs"])
@@ -37,15 +42,9 @@ export async function addVectors(
     rows.push({ ...row, cluster: cluster.id });
   }
   await tx.insertInto("search_vectors").values(rows).execute();
-  for (const cluster of grown) {
-    if (cluster.size > MAX_SIZE) await split(tx, cluster);
-    else
-      await tx
-        .updateTable("search_clusters")
-        .set("size", cluster.size)
-        .where("id", "=", cluster.id)
-        .execute();
-  }
+  for (const { id, size } of grown)
+    await tx.updateTable("search_clusters").set("size", size).where("id", "=", id).execute();
+  return [...grown].filter(({ size }) => size > MAX_SIZE);
 }
 
 export async function removeVectors(tx: Tx, passages: number[]): Promise<void> {
@@ -73,37 +72,60 @@ async function createCluster(tx: Tx, fields: Omit<Cluster, "id">): Promise<Clust
   return cluster;
 }
 
-async function split(tx: Tx, cluster: Cluster): Promise<void> {
-  const members = await tx
-    .selectFrom("search_vectors")
-    .select(["passage", "signs"])
-    .where("cluster", "=", cluster.id)
-    .orderBy("passage")
-    .execute();
-  const [staying, leaving] = halves(members);
-  await tx.updateTable("search_clusters").set(summaryOf(staying)).where("id", "=", cluster.id).execute();
-  const { id } = await createCluster(tx, { ...cluster, ...summaryOf(leaving) });
-  const passages = leaving.map(({ passage }) => passage);
-  await tx.updateTable("search_vectors").set("cluster", id).where("passage", "in", passages).execute();
+/** If its members change meanwhile, it stays whole until the next vector joins it. */
+export async function split(store: Store, work: Work, cluster: Cluster): Promise<void> {
+  const members = await membersOf(store.db, cluster);
+  if (members.length <= MAX_SIZE) return;
+  const [staying, leaving] = await halves(members, work);
+  const keyOf = (some: Member[]): string => some.map(({ passage }) => passage).join();
+  await store.writeUnflushed(
+    async (tx) => {
+      if (keyOf(await membersOf(tx, cluster)) !== keyOf(members)) return;
+      await tx.updateTable("search_clusters").set(staying.summary).where("id", "=", cluster.id).execute();
+      const { id } = await createCluster(tx, { ...cluster, ...leaving.summary });
+      const passages = leaving.members.map(({ passage }) => passage);
+      await tx.updateTable("search_vectors").set("cluster", id).where("passage", "in", passages).execute();
+    },
+    [`search ${cluster.collection}`],
+  );
 }
 
-function summaryOf(members: Member[]): Pick<Cluster, "size" | "signs"> {
-  return { size: members.length, signs: centreOf(members.map(({ signs }) => signs)) };
+function membersOf(db: Db, { id }: Cluster): Promise<Member[]> {
+  return db
+    .selectFrom("search_vectors")
+    .select(["passage", "signs"])
+    .where("cluster", "=", id)
+    .orderBy("passage")
+    .execute();
+}
+
+interface Group {
+  members: Member[];
+  summary: Pick<Cluster, "size" | "signs">;
+}
+
+async function groupOf(members: Member[], work: Work): Promise<Group> {
+  await work.pause();
+  return { members, summary: { size: members.length, signs: centreOf(members.map(({ signs }) => signs)) } };
 }
 
 /** Two-means, with the cut in the middle, so that even a cluster of equal vectors is halved. */
-function halves(members: Member[]): [Member[], Member[]] {
+async function halves(members: Member[], work: Work): Promise<[Group, Group]> {
   const farthestFrom = (from: Uint8Array): Uint8Array =>
     (highest(members, ({ signs }) => distance(signs, from)) as Member).signs;
-  let a = farthestFrom(summaryOf(members).signs);
+  let a = farthestFrom((await groupOf(members, work)).summary.signs);
   let b = farthestFrom(a);
   for (let round = 1; ; round++) {
     const sorted = members
       .map((member) => ({ ...member, lean: distance(member.signs, a) - distance(member.signs, b) }))
       .sort((x, y) => x.lean - y.lean);
-    const second = sorted.splice(sorted.length >> 1);
-    if (round === SPLIT_ROUNDS) return [sorted, second];
-    [a, b] = [summaryOf(sorted).signs, summaryOf(second).signs];
+    const middle = sorted.length >> 1;
+    const [first, second] = [
+      await groupOf(sorted.slice(0, middle), work),
+      await groupOf(sorted.slice(middle), work),
+    ];
+    if (round === SPLIT_ROUNDS) return [first, second];
+    [a, b] = [first.summary.signs, second.summary.signs];
   }
 }
 

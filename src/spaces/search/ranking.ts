@@ -1,15 +1,17 @@
 // One ranking from words and meaning.
 
 import type { Store } from "../../store/store.ts";
+import { SEARCH_PRICES } from "../../work/search-prices.ts";
 import { Bm25 } from "./bm25.ts";
 import { bestOfEachDocument, findByWords, type Scope, type Scored } from "./by-words.ts";
-import type { CollectionRow } from "./collection.ts";
+import { type CollectionRow, slices } from "./collection.ts";
 import { snippetOf } from "./snippet.ts";
 import { cosines, findByMeaning, type Meaning } from "./vectors.ts";
 
 /** Each side offers at least this many documents, so that one that is fair on both can come first. */
 const MIN_POOL = 50;
 const WORDS_SHARE = 0.5;
+const PASSAGES_PER_READ = 200;
 
 export interface SearchHit {
   id: string;
@@ -36,38 +38,54 @@ export interface Query extends Omit<Scope, "collection"> {
 export async function rank(store: Store, collection: CollectionRow, query: Query): Promise<SearchHit[]> {
   const { meaning, kinds, limit } = query;
   const scope = { collection: collection.id, kinds, limit: meaning ? Math.max(limit, MIN_POOL) : limit };
-  const bm25 = await Bm25.of(store.db, collection, query.text);
+  const bm25 = await Bm25.of(store, collection, query.text);
   const byWords = await findByWords(store, scope, bm25);
   const byMeaning = meaning ? await findByMeaning(store, scope, meaning) : [];
   const ids = [...new Set([...byWords, ...byMeaning].map(({ id }) => id))];
   if (ids.length === 0) return [];
 
-  const rows = await store.db
-    .selectFrom("search_passages")
-    .select(["id", "document", "kind", "terms", "title", "text"])
-    .where("id", "in", ids)
-    .execute();
-  const words = rows.map((row) => ({ ...row, score: bm25.score(row) }));
-  const meanings = meaning ? await cosines(store.db, meaning, ids) : [];
+  const words = await scoredPassages(store, bm25, ids);
+  const meanings = meaning ? await cosines(store, meaning, ids) : [];
   const [bestWords, bestMeaning] = [scoreOfEachDocument(words), scoreOfEachDocument(meanings)];
-  const rowOf = new Map(rows.map((row) => [row.id, row]));
-  return bestOfEachDocument(fuse(words, meanings))
+  const passageOf = new Map(words.map((passage) => [passage.id, passage]));
+  const best = bestOfEachDocument(fuse(words, meanings))
     .sort((a, b) => b.score - a.score || (bestWords.get(b.document) ?? 0) - (bestWords.get(a.document) ?? 0))
-    .slice(0, limit)
-    .map(({ id, document, score }) => {
-      const { kind, title, text, terms } = rowOf.get(id) as (typeof rows)[number];
-      return {
-        id: document,
-        kind,
-        title,
-        score,
-        bm25: bestWords.get(document) ?? 0,
-        coverage: bm25.coverage({ terms }),
-        cosine: bestMeaning.get(document),
-        passage: text,
-        snippet: snippetOf(text, bm25.terms),
-      };
+    .slice(0, limit);
+  const hits: SearchHit[] = [];
+  for (const { id, document, score } of best) {
+    const { kind, title, text, terms } = passageOf.get(id) as ScoredPassage;
+    await store.work.pause();
+    store.work.charge(text.length * SEARCH_PRICES.termCharacter + bm25.priceOf(1));
+    hits.push({
+      id: document,
+      kind,
+      title,
+      score,
+      bm25: bestWords.get(document) ?? 0,
+      coverage: bm25.coverage({ terms }),
+      cosine: bestMeaning.get(document),
+      passage: text,
+      snippet: snippetOf(text, bm25.terms),
     });
+  }
+  return hits;
+}
+
+type ScoredPassage = Scored & Record<"kind" | "terms" | "title" | "text", string>;
+
+async function scoredPassages({ db, work }: Store, bm25: Bm25, ids: number[]): Promise<ScoredPassage[]> {
+  const passages: ScoredPassage[] = [];
+  for (const some of slices(ids, PASSAGES_PER_READ)) {
+    await work.pause();
+    work.charge(bm25.priceOf(some.length));
+    const rows = await db
+      .selectFrom("search_passages")
+      .select(["id", "document", "kind", "terms", "title", "text"])
+      .where("id", "in", some)
+      .execute();
+    for (const row of rows) passages.push({ ...row, score: bm25.score(row) });
+  }
+  return passages;
 }
 
 function scoreOfEachDocument(passages: Scored[]): Map<string, number> {

@@ -4,13 +4,12 @@
 import { sql } from "kysely";
 import { isPostgres } from "../../store/dialect.ts";
 import type { Tables, Tx } from "../../store/schema.ts";
-import type { Work } from "../../work/work.ts";
 import { packedTerms } from "./passages.ts";
+import { sortedSlices } from "./sorting.ts";
 import type { Steps } from "./steps.ts";
 
 const TERMS_PER_STEP = 1000;
 const ROWS_PER_READ = 8;
-const PIVOT_SAMPLES = 100;
 
 /** The `terms` of passages, joined. */
 export type Uncounted = Pick<Tables["search_uncounted"], "added" | "removed">;
@@ -51,7 +50,7 @@ export async function countWaiting(steps: Steps): Promise<void> {
     }
     after = rows[ROWS_PER_READ - 1]?.step;
   }
-  for await (const piece of sortedPieces([...growth.keys()], work)) {
+  for await (const piece of sortedSlices([...growth.keys()], inOrder, TERMS_PER_STEP, work)) {
     const terms = piece.filter((term) => term > counted);
     if (terms.length > 0) await steps.take({ counted: terms.at(-1) }, (tx) => grow(tx, id, terms, growth));
   }
@@ -60,17 +59,8 @@ export async function countWaiting(steps: Steps): Promise<void> {
   );
 }
 
-/** A quicksort of distinct terms, since one `sort` of them all would hold the thread. */
-async function* sortedPieces(terms: string[], work: Work): AsyncGenerator<string[]> {
-  await work.pause();
-  if (terms.length <= TERMS_PER_STEP) return yield terms.sort();
-  const stride = Math.floor(terms.length / PIVOT_SAMPLES);
-  const samples = Array.from({ length: PIVOT_SAMPLES }, (_, index) => terms[index * stride] as string);
-  const pivot = samples.sort()[PIVOT_SAMPLES / 2] as string;
-  const [lower, higher]: [string[], string[]] = [[], []];
-  for (const term of terms) (term < pivot ? lower : higher).push(term);
-  yield* sortedPieces(lower, work);
-  yield* sortedPieces(higher, work);
+function inOrder(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
 }
 
 async function grow(tx: Tx, collection: number, terms: string[], growth: Growth): Promise<void> {

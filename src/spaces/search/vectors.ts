@@ -4,15 +4,17 @@ import { AnyrtError } from "../../base/errors.ts";
 import { derivedId } from "../../base/ids.ts";
 import type { Db } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
+import { SEARCH_PRICES } from "../../work/search-prices.ts";
 import type { Work } from "../../work/work.ts";
 import { bestOfEachDocument, type Scope, type Scored } from "./by-words.ts";
-import { addVectors, removeVectors } from "./clusters.ts";
+import { addVectors, removeVectors, split, type Vector } from "./clusters.ts";
 import { slices } from "./collection.ts";
 import { signsOf } from "./signs.ts";
 
 const SCAN = 20_000;
 const SHORTLIST = 1000;
 const PASSAGES_PER_CALL = 32;
+const VECTORS_PER_READ = 250;
 
 /** An embedding model. Its methods throw an `AnyrtError` when it fails. */
 export interface Embedder {
@@ -84,8 +86,13 @@ export async function embedSome(
   if (vectors.some((vector) => vector && vector.length !== sample.length)) {
     throw new AnyrtError("model_unavailable", "The embedding model gave vectors of different sizes.");
   }
-  const vectorOf = new Map(passages.map(({ id }, index) => [id, vectors[index]]));
-  await store.writeUnflushed(
+  const vectorOf = new Map<number, Vector | undefined>();
+  for (const [index, { id }] of passages.entries()) {
+    const vector = vectors[index];
+    await work.pause();
+    vectorOf.set(id, vector && { signs: signsOf(vector), vector: bytesOf(vector) });
+  }
+  const oversized = await store.writeUnflushed(
     async (tx) => {
       const ids = [...vectorOf.keys()];
       // Some may have been deleted during the call.
@@ -98,30 +105,37 @@ export async function embedSome(
       await removeVectors(tx, ids);
       const rows = kept.flatMap(({ id, kind }) => {
         const vector = vectorOf.get(id);
-        return vector ? [{ passage: id, kind, signs: signsOf(vector), vector: bytesOf(vector) }] : [];
+        return vector ? [{ passage: id, kind, ...vector }] : [];
       });
-      await addVectors(tx, { collection, model }, rows);
+      return addVectors(tx, { collection, model }, rows);
     },
     [`search ${collection}`],
   );
+  for (const cluster of oversized) await split(store, work, cluster);
   return passages.length;
 }
 
 export async function findByMeaning(store: Store, scope: Scope, meaning: Meaning): Promise<Scored[]> {
-  const query = { ...scope, model: meaning.model, signs: signsOf(meaning.vector) };
+  const query = { ...scope, model: meaning.model, signs: signsOf(meaning.vector), work: store.work };
   // A few long documents can fill the shortlist.
   for (let reach = 1; ; reach *= 8) {
     const size = (SHORTLIST + scope.limit) * reach;
     const shortlist = await store.matcher.near(store.db, { ...query, scan: SCAN * reach }, size);
-    const best = bestOfEachDocument(await cosines(store.db, meaning, shortlist));
+    const best = bestOfEachDocument(await cosines(store, meaning, shortlist));
     if (shortlist.length < size || best.length >= scope.limit) return best.slice(0, scope.limit);
   }
 }
 
 /** Leaves out the passages that have no vector from this model. */
-export async function cosines(db: Db, { model, vector }: Meaning, passages: number[]): Promise<Scored[]> {
+export async function cosines(
+  { db, work }: Store,
+  { model, vector }: Meaning,
+  passages: number[],
+): Promise<Scored[]> {
   const scored: Scored[] = [];
-  for (const ids of slices(passages)) {
+  for (const ids of slices(passages, VECTORS_PER_READ)) {
+    await work.pause();
+    work.charge(ids.length * vector.length * SEARCH_PRICES.dimension);
     const rows = await db
       .selectFrom("search_vectors")
       .innerJoin("search_passages", "id", "passage")

@@ -33,10 +33,10 @@ export function postgresMatcher(pgvector: string | undefined): Matcher {
       await sql`delete from search_tokens where id = any(${ids})`.execute(tx);
     },
 
-    async match(db, groups, limit) {
+    async match(db, groups, limit, after = 0) {
       const query = groups.map((tokens) => `('${tokens.join("' | '")}')`).join(" & ");
       const { rows } = await sql<{ id: number }>`select id from search_tokens
-        where tokens @@ ${query}::tsquery order by id limit ${limit}`.execute(db);
+        where tokens @@ ${query}::tsquery and id > ${after} order by id limit ${limit}`.execute(db);
       return rows.map(({ id }) => id);
     },
 
