@@ -4,21 +4,13 @@
 import { type CompiledQuery, type RawBuilder, sql } from "kysely";
 import { PRICES } from "../work/prices.ts";
 import { SCAN_PRICES } from "../work/scan-prices.ts";
-import type { Work } from "../work/work.ts";
 import { isPostgres } from "./dialect.ts";
 import { priceOf } from "./metered.ts";
 import type { Pattern } from "./patterns.ts";
 import type { Db } from "./schema.ts";
-import type { Store } from "./store.ts";
+import type { Scan, Store } from "./store.ts";
 
 type Sql = RawBuilder<unknown>;
-
-export interface Scan extends Pick<CompiledQuery, "sql" | "parameters"> {
-  /** Those that `matches` names. */
-  patterns: Pattern[];
-}
-
-export type Scanner = (scan: Scan, work: Work) => Promise<unknown[]>;
 
 export async function scan<Row>(
   { db, scanner, work }: Store,

@@ -4,7 +4,7 @@ import { serialize } from "node:v8";
 import Database from "better-sqlite3";
 import { defineTask, type Meter } from "../work/task.ts";
 import { compilePatterns, type TextTest } from "./patterns.ts";
-import type { Scan } from "./scanner.ts";
+import type { Scan } from "./store.ts";
 
 /** The host takes in so many rows in about a slice. */
 const ROWS_PER_PART = 500;

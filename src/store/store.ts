@@ -2,7 +2,7 @@ import { AnyrtError } from "../base/errors.ts";
 import type { Work } from "../work/work.ts";
 import type { DiskSpace } from "./disk-space.ts";
 import type { Matcher } from "./matcher.ts";
-import type { Scanner } from "./scanner.ts";
+import type { Pattern } from "./patterns.ts";
 import type { Db, Tx } from "./schema.ts";
 
 /**
@@ -12,6 +12,16 @@ import type { Db, Tx } from "./schema.ts";
 export type Lane = `${"kernel" | "search" | "space"} ${string}` | "jobs";
 
 export type Write = <Result>(work: (tx: Tx) => Promise<Result>, lanes?: readonly Lane[]) => Promise<Result>;
+
+/** A read that may examine far more rows than it gives. */
+export interface Scan {
+  sql: string;
+  parameters: readonly unknown[];
+  /** Those that `matches` names. */
+  patterns: Pattern[];
+}
+
+export type Scanner = (scan: Scan, work: Work) => Promise<unknown[]>;
 
 export interface Store {
   /** For reads. */

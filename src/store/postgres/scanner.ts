@@ -7,8 +7,9 @@ import pLimit, { type LimitFunction } from "p-limit";
 import { randomId } from "../../base/ids.ts";
 import { untilAborted } from "../../base/until-aborted.ts";
 import { SCAN_PRICES } from "../../work/scan-prices.ts";
-import { priceOfScan, type Scan, type Scanner } from "../scanner.ts";
+import { priceOfScan } from "../scanner.ts";
 import type { Db } from "../schema.ts";
+import type { Scan, Scanner } from "../store.ts";
 
 const SCANNED_TABLES = ["objects", "object_values", "object_links", "object_updates"];
 /** Of the connections that scans may hold. */
