@@ -180,15 +180,15 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
     ]);
     const http = keep(new HttpClient(config.network, secrets));
     const mcp = keep(new McpServers({ store, config, env, secrets, tokens: http.tokens }));
-    const toolsByName = withFiles(hostTools.byName, files);
+    const toolsByName = withFiles(hostTools.byName);
     const agents: Agents = new Agents({
-      ...{ store, config, env, catalog, secrets, http, files, mcp },
+      ...{ store, config, env, catalog, secrets, http, mcp },
       hostTools: toolsByName,
       callbacks: new Callbacks(config.server, secrets),
       delegate: (context, delegation) => delegate(agents, context, delegation),
     });
     const chance = chanceOf(seams.chance);
-    const quotas = new Quotas(store.db, config.quotas, chance.now);
+    const quotas = new Quotas(store, config.quotas, chance.now);
     const monitor: Monitor = new EventEmitter();
     const collector = spansEndpoint(env);
     if (collector) {
@@ -207,21 +207,21 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
       noteEffect,
       ...guestEffects(),
       ...activityEffects(store),
-      ...httpEffects({ store, config, secrets, http }),
+      ...httpEffects({ config, secrets, http }),
       ...shellEffects({ home, config: config.shell, env, secrets }),
       ...catalogEffects(catalog),
-      ...programEffects({ store, catalog }),
+      ...programEffects(catalog),
       ...objectEffects(store),
       ...searchEffects(search),
       ...enrichEffects(),
-      ...llmEffects({ store, config, env, secrets, files, quotas, monitor }),
+      ...llmEffects({ store, config, env, secrets, quotas, monitor }),
       ...configEffects({ store, config, env, secrets }),
-      ...chatEffects({ store, config, files }),
-      chatFileEffect(store),
+      ...chatEffects(config),
+      chatFileEffect(),
       ...subagentEffects(agents),
-      showEffect(files),
+      showEffect(),
       ...Array.from(toolsByName.values(), ({ effect }) => effect),
-      ...postEffects(store, notifyOfPosts(config)),
+      ...postEffects(notifyOfPosts(config)),
       ...[memoryEffects, historyEffects, sweepEffects].flatMap((family) =>
         family({ search, config, agents }),
       ),

@@ -84,7 +84,7 @@ export class Agent {
     );
     const only = programs.narrowing((name) => this.hasSkill(name, programs));
     const methods = new Map<string, Method>();
-    const internal = internalMethods(definition, parts.catalog.narrowed(undefined, only), parts, isTop);
+    const internal = internalMethods(definition, parts.catalog.narrowed(undefined, only), isTop);
     const declared = await Promise.all(definition.tools.map((entry) => methodsOf(entry, parts)));
     for (const method of [...internal, ...declared.flat()]) {
       if (!methods.has(method.effect.name)) methods.set(method.effect.name, method);
@@ -126,13 +126,12 @@ function byName(effects: Effect[]): Map<string, Effect> {
 export function internalMethods(
   { internal_tools: has, skills, output_schema }: Definition,
   catalog: Catalog,
-  { store }: ToolParts,
   isTop: boolean,
 ): Method[] {
   return [
     ...(has.finish ? [finishTool(output_schema)] : []),
-    ...(has.plan ? planTools(store.db) : []),
-    ...(has.memory ? memoryTools(store.db) : []),
+    ...(has.plan ? planTools() : []),
+    ...(has.memory ? memoryTools() : []),
     ...(has.widget && isTop ? [widgetTool()] : []),
     ...(has.skills && skills.length > 0 ? [skillTool(catalog)] : []),
   ];

@@ -7,6 +7,7 @@ import { AnyrtError } from "../base/errors.ts";
 import { FileReference, storedFileSchema } from "../base/file-reference.ts";
 import { grouped } from "../base/measure.ts";
 import { choices, shown } from "../base/strict.ts";
+import { storable } from "../base/text.ts";
 import type { HostFiles } from "../effects/files/host-files.ts";
 import { MAX_MEDIA_BYTES, mediaTypeOf, PDF } from "../effects/files/media.ts";
 import type { Part } from "../effects/llm/messages.ts";
@@ -107,25 +108,27 @@ async function findFile(db: Db, chat: Chat, name: string): Promise<FileReference
   return row && new FileReference(row);
 }
 
-export function chatFileEffect({ db }: Store): Effect {
+export function chatFileEffect(): Effect {
   return defineEffect({
     name: "chat.file",
     class: "read",
     cost: "metered",
     input: z.object({ name: z.string("expected a file's name") }),
-    async run({ name }, { space, scope }) {
+    async run({ name: given }, { space, scope, store: { db } }) {
       if (typeof scope.chat !== "string")
         throw new AnyrtError("unknown_file", "This run is in no chat, so no user has sent it a file.");
       const chat = { space, name: scope.chat };
+      // No file has a longer name, however its accents are stored.
+      const name = given.slice(0, 2 * MAX_NAME_CHARS);
+      const exact = await findFile(db, chat, storable(name));
+      if (exact?.name === name) return exact;
       const rows = await db
         .selectFrom("chat_files")
         .selectAll()
         .where("chat_id", "=", chatId(chat))
         .execute();
       // macOS stores an accent apart from its letter, and a model writes them as one.
-      const row =
-        rows.find((each) => each.name === name) ??
-        rows.find((each) => each.name.normalize() === name.normalize());
+      const row = rows.find((each) => each.name.normalize() === name.normalize());
       if (row) return new FileReference(row);
       const names = choices(
         name,

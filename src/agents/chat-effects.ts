@@ -3,12 +3,10 @@
 import { z } from "zod";
 import type { Config } from "../base/config.ts";
 import { FileReference } from "../base/file-reference.ts";
-import type { HostFiles } from "../effects/files/host-files.ts";
 import { messageSchema } from "../effects/llm/messages.ts";
 import { HOOKS } from "../language/syntax.ts";
 import { defineEffect, type Effect } from "../runs/effect.ts";
 import { kernelId } from "../runs/kernel-id.ts";
-import type { Store } from "../store/store.ts";
 import { appendMessages, recentMessages } from "./chats.ts";
 import { attachedImages } from "./client-images.ts";
 import { takeInbox } from "./inbox.ts";
@@ -17,27 +15,20 @@ import { readNote } from "./notes.ts";
 import { untoldPosts } from "./posts.ts";
 import { readScope } from "./scope.ts";
 
+const MAX_APPENDED = 100;
 const LISTING_FUEL = 50_000_000;
 const variablesSchema = z.array(z.string().max(100)).max(100);
 
-export function chatEffects({
-  store,
-  config,
-  files,
-}: {
-  store: Store;
-  config: Config;
-  files: HostFiles;
-}): Effect[] {
+export function chatEffects(config: Config): Effect[] {
   const open = defineEffect({
     name: "chat.open",
     class: "read",
     cost: "metered",
     grant: "loop",
     input: z.strictObject({ chat: chatName, maxChars: z.int().positive() }),
-    async run({ chat, maxChars }, { space, emit, now, timezone }) {
+    async run({ chat, maxChars }, { space, store, limits, emit, now, timezone }) {
       emit({ type: "turn_start", chat });
-      const history = await recentMessages(store.db, { space, name: chat }, maxChars);
+      const history = await recentMessages(store.db, { space, name: chat }, { ...limits, maxChars });
       return {
         ...localTime(new Date(now()), timezone),
         ...history,
@@ -51,7 +42,7 @@ export function chatEffects({
     class: "mutate",
     cost: "metered",
     grant: "loop",
-    input: z.strictObject({ chat: chatName, messages: z.array(messageSchema).min(1) }),
+    input: z.strictObject({ chat: chatName, messages: z.array(messageSchema).min(1).max(MAX_APPENDED) }),
     label: ({ chat, messages }) => `chat.append(${chat}, ${messages.map(({ role }) => role).join(", ")})`,
     commit: ({ chat, messages }, { space, runId, now }, tx) =>
       appendMessages(tx, { space, name: chat }, runId, messages, now()),
@@ -114,10 +105,9 @@ export function chatEffects({
       // A cell that fails after `finish` has not finished.
       const mayFinish = status === "ok" && (context.scope.agent ?? context.scope.schema) !== undefined;
       const output = mayFinish
-        ? await readNote(store.db, { space: context.space, name: chat }, "finish", runId)
+        ? await readNote(context.store.db, { space: context.space, name: chat }, "finish", runId)
         : undefined;
-      const attached =
-        context.scope.agent === undefined ? [] : await attachedImages(store.db, files, context, runId);
+      const attached = context.scope.agent === undefined ? [] : await attachedImages(context, runId);
       const unshown = attached.filter(({ hash }) => !images.some((image) => image.hash === hash));
       return {
         status,
@@ -137,7 +127,9 @@ export function chatEffects({
     async run({ chat }, context) {
       const name = `chat:${chat}`;
       const id = kernelId(context.space, name);
-      if (!(await store.db.selectFrom("kernels").select("id").where("id", "=", id).executeTakeFirst()))
+      if (
+        !(await context.store.db.selectFrom("kernels").select("id").where("id", "=", id).executeTakeFirst())
+      )
         return;
       const result = await context.runChild({
         task: { kind: "cell", source: `${HOOKS}.variables()` },

@@ -4,8 +4,11 @@ import { decode, encode } from "../base/codec.ts";
 import { derivedId } from "../base/ids.ts";
 import type { Message } from "../effects/llm/messages.ts";
 import { filesIn, holdFiles } from "../store/files.ts";
+import { bytesIn, portionsOf, resultRoom } from "../store/portions.ts";
 import type { Db, Tables, Tx } from "../store/schema.ts";
 import { recordSpeech } from "./speech.ts";
+
+const SIZES_PER_READ = 1000;
 
 export interface Chat {
   space: string;
@@ -111,32 +114,63 @@ export async function appendMessages(
 export async function recentMessages(
   db: Db,
   chat: Chat,
-  maxChars: number,
+  { maxChars, valueBytes }: { maxChars: number; valueBytes: number },
 ): Promise<{ messages: Message[]; isWhole: boolean; from: number }> {
   const stride = Math.ceil(maxChars / 2);
   const excess = Math.max(0, (await endOf(db, chat)).end_chars - maxChars);
-  const ofChat = db
-    .selectFrom("messages")
-    .select(["seq", "run_id", "body"])
-    .where("chat_id", "=", chatId(chat));
-  const rows = await ofChat
+  const ofChat = db.selectFrom("messages").where("chat_id", "=", chatId(chat));
+  const first = await ofChat
+    .select(["seq", "run_id"])
     .where("end_chars", ">", Math.ceil(excess / stride) * stride)
     .orderBy("end_chars")
-    .execute();
-  const [first] = rows;
+    .limit(1)
+    .executeTakeFirst();
   if (!first) return { messages: [], isWhole: true, from: 1 };
 
+  const gather = resultRoom(valueBytes, "Open less of the chat.");
+  const messages: Message[] = [];
+  for await (const { body } of newestMessages(db, chat, first.seq)) {
+    gather(body.length);
+    messages.push(decode(body) as Message);
+  }
   const opening = await ofChat
+    .select(["seq", "body"])
     .where("run_id", "=", first.run_id)
     .orderBy("seq")
     .limit(1)
     .executeTakeFirstOrThrow();
-  if (opening.seq < first.seq) rows.unshift(opening);
+  if (opening.seq < first.seq) messages.push(decode(opening.body) as Message);
   const turn = await db
     .selectFrom("turns")
     .select("number")
     .where("run_id", "=", first.run_id)
     .executeTakeFirst();
-  const messages = rows.map(({ body }) => decode(body) as Message);
-  return { messages, isWhole: first.seq === 1, from: turn?.number ?? 1 };
+  return { messages: messages.reverse(), isWhole: first.seq === 1, from: turn?.number ?? 1 };
+}
+
+/** Newest first, back to the message `oldest`. No statement reads much more than one large message. */
+export async function* newestMessages(
+  db: Db,
+  chat: Chat,
+  oldest: number = 1,
+): AsyncGenerator<Pick<Tables["messages"], "body" | "created_at">> {
+  const ofChat = db.selectFrom("messages").where("chat_id", "=", chatId(chat)).orderBy("seq", "desc");
+  for (let before = 2 ** 31 - 1; before > oldest; ) {
+    const sizes = await ofChat
+      .select(["seq", bytesIn("body").as("bytes")])
+      .where("seq", ">=", oldest)
+      .where("seq", "<", before)
+      .limit(SIZES_PER_READ)
+      .execute();
+    if (sizes.length === 0) return;
+    for (const portion of portionsOf(sizes)) {
+      const { seq: last } = portion.at(-1) as { seq: number };
+      yield* await ofChat
+        .select(["body", "created_at"])
+        .where("seq", "<", before)
+        .where("seq", ">=", last)
+        .execute();
+      before = last;
+    }
+  }
 }

@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { decode } from "../base/codec.ts";
 import { FileReference } from "../base/file-reference.ts";
-import type { HostFiles } from "../effects/files/host-files.ts";
+import { HostFiles } from "../effects/files/host-files.ts";
 import { imageTypeOf, MAX_MEDIA_BYTES } from "../effects/files/media.ts";
 import type { EffectContext } from "../runs/effect.ts";
 import type { Answer } from "../runs/waits.ts";
@@ -46,11 +46,10 @@ async function notedImages(
 }
 
 export async function attachedImages(
-  db: Db,
-  files: HostFiles,
-  { space, rootId, scope }: Pick<EffectContext, "space" | "rootId" | "scope">,
+  { space, rootId, scope, store }: EffectContext,
   cellRunId: string,
 ): Promise<FileReference[]> {
+  const { db } = store;
   const rows = await db
     .selectFrom("waits")
     .select("answer")
@@ -70,7 +69,7 @@ export async function attachedImages(
   const images: FileReference[] = [];
   for (const file of claimed.slice(-MAX_IMAGES)) {
     // A client can name a file that its working space does not have.
-    const type = await files.read(space, file).then(imageTypeOf, () => undefined);
+    const type = await new HostFiles(store).read(space, file).then(imageTypeOf, () => undefined);
     if (type) images.push(new FileReference({ ...file, type }));
   }
   return images;

@@ -4,6 +4,7 @@ import { decode, encode } from "../base/codec.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { MiB } from "../base/limits.ts";
 import { filesIn, holdFiles } from "../store/files.ts";
+import { bytesIn, portionsOf, resultRoom } from "../store/portions.ts";
 import type { Db, Tables, Tx } from "../store/schema.ts";
 import { type Chat, chatId } from "./chats.ts";
 
@@ -54,10 +55,21 @@ export async function readNote(db: Db, chat: Chat, kind: Kind, key: string): Pro
   return decode(row?.value);
 }
 
-export async function readNotes(db: Db, chat: Chat, kind: Kind): Promise<Record<string, unknown>> {
-  const query = db.selectFrom("chat_notes").select(["key", "value"]).orderBy("key");
-  const rows = await query.where((where) => where.and({ chat_id: chatId(chat), kind })).execute();
-  return Object.fromEntries(rows.map(({ key, value }) => [key, decode(value)]));
+export async function readMemories(db: Db, chat: Chat, valueBytes: number): Promise<Record<string, unknown>> {
+  const notes = db
+    .selectFrom("chat_notes")
+    .where((where) => where.and({ chat_id: chatId(chat), kind: "memory" }))
+    .orderBy("key");
+  const gather = resultRoom(valueBytes, "Read single notes with memory_get.");
+  const entries: [string, unknown][] = [];
+  for (const portion of portionsOf(await notes.select(["key", bytesIn("value").as("bytes")]).execute())) {
+    const keys = portion.map(({ key }) => key);
+    for (const { key, value } of await notes.select(["key", "value"]).where("key", "in", keys).execute()) {
+      gather(value.length);
+      entries.push([key, decode(value)]);
+    }
+  }
+  return Object.fromEntries(entries);
 }
 
 export async function readPlan(db: Db, chat: Chat): Promise<PlanStep[]> {

@@ -8,7 +8,6 @@ import { spaceRef } from "../effects/spaces/writes.ts";
 import { defineEffect, type Effect } from "../runs/effect.ts";
 import { readableSpace } from "../spaces/access.ts";
 import type { Db, Tx } from "../store/schema.ts";
-import type { Store } from "../store/store.ts";
 import { type Chat, listChats } from "./chats.ts";
 import { chatName } from "./names.ts";
 import { addPost, spokenMessages } from "./posts.ts";
@@ -18,14 +17,14 @@ const MAX_LISTED_CHATS = 1000;
 /** Hears of a post in the transaction that stores it. `rootId` names the tree of runs that made it. */
 export type PostListener = (tx: Tx, chat: Chat, rootId: string, text: string) => Promise<void>;
 
-export function postEffects({ db }: Store, onPost?: PostListener): Effect[] {
+export function postEffects(onPost?: PostListener): Effect[] {
   return [
     defineEffect({
       name: "chat.list",
       class: "read",
       cost: "metered",
       input: strict({ space: spaceRef }),
-      async run(input, { space, note }) {
+      async run(input, { space, note, store: { db } }) {
         const chats = await listChats(db, await chatSpace(db, space, input.space), MAX_LISTED_CHATS + 1);
         if (chats.length > MAX_LISTED_CHATS)
           note(`list_chats gave the latest ${grouped(MAX_LISTED_CHATS)} chats, and there are more.`);
@@ -42,11 +41,11 @@ export function postEffects({ db }: Store, onPost?: PostListener): Effect[] {
         limit: z.int().min(1).max(1000),
         isDefault: z.boolean().default(false),
       }),
-      async run({ chat, limit, isDefault, ...input }, { space, note }) {
+      async run({ chat, limit, isDefault, ...input }, { space, note, limits, store: { db } }) {
         const messages = await spokenMessages(
           db,
           { space: await chatSpace(db, space, input.space), name: chat },
-          limit + Number(isDefault),
+          { limit: limit + Number(isDefault), valueBytes: limits.valueBytes },
         );
         if (messages.length > limit) {
           note(`chat_messages gave only the last ${limit} messages. For more, give a limit.`);

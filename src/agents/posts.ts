@@ -3,13 +3,13 @@
 import { decode } from "../base/codec.ts";
 import { randomId } from "../base/ids.ts";
 import type { Message } from "../effects/llm/messages.ts";
+import { bytesIn, portionsOf, resultRoom } from "../store/portions.ts";
 import type { Db, Tx } from "../store/schema.ts";
-import { type Chat, chatId, touchChat } from "./chats.ts";
+import { type Chat, chatId, newestMessages, touchChat } from "./chats.ts";
 import { spokenText } from "./speech.ts";
 import { addUnread } from "./unread.ts";
 
 const MAX_TOLD_POSTS = 10;
-const ROWS_PER_READ = 200;
 
 /** What a person reads of a chat. */
 export interface SpokenMessage {
@@ -31,48 +31,63 @@ export async function addPost(tx: Tx, chat: Chat, runId: string, text: string): 
 export async function untoldPosts(db: Db, chat: Chat): Promise<string[]> {
   const messages = db.selectFrom("messages").select("created_at").where("chat_id", "=", chatId(chat));
   const last = await messages.orderBy("seq", "desc").limit(1).executeTakeFirst();
-  return (await postsOf(db, chat, last?.created_at ?? 0, MAX_TOLD_POSTS)).map(({ text }) => text).reverse();
+  const texts: string[] = [];
+  for await (const { text } of postsOf(db, chat, last?.created_at ?? 0, MAX_TOLD_POSTS)) texts.unshift(text);
+  return texts;
 }
 
 /** The end of a chat without cells and notes, oldest first. */
-export async function spokenMessages(db: Db, chat: Chat, limit: number): Promise<SpokenMessage[]> {
-  const spoken = await postsOf(db, chat, 0, limit);
-  const wanted = spoken.length + limit;
-  for (let before = Number.MAX_SAFE_INTEGER; spoken.length < wanted && before > 1; ) {
-    const rows = await db
-      .selectFrom("messages")
-      .select(["seq", "body", "created_at"])
-      .where("chat_id", "=", chatId(chat))
-      .where("seq", "<", before)
-      .orderBy("seq", "desc")
-      .limit(ROWS_PER_READ)
-      .execute();
-    for (const { body, created_at } of rows) {
-      const message = decode(body) as Message;
-      const [{ role }, text] = [message, spokenText(message)];
-      if (role !== "tool" && text.trim()) spoken.push({ role, text, at: new Date(created_at).toISOString() });
-    }
-    before = rows.at(-1)?.seq ?? 0;
+export async function spokenMessages(
+  db: Db,
+  chat: Chat,
+  { limit, valueBytes = Number.POSITIVE_INFINITY }: { limit: number; valueBytes?: number },
+): Promise<SpokenMessage[]> {
+  const gather = resultRoom(valueBytes, "Give a lower limit.");
+  const [posts, messages] = [postsOf(db, chat, 0, limit), saidIn(db, chat)];
+  const spoken: SpokenMessage[] = [];
+  let [post, message] = [(await posts.next()).value, (await messages.next()).value];
+  while (spoken.length < limit) {
+    const newest = post && (!message || post.at >= message.at) ? post : message;
+    if (!newest) break;
+    gather(newest.text.length);
+    spoken.push(newest);
+    if (newest === post) post = (await posts.next()).value;
+    else message = (await messages.next()).value;
   }
-  return spoken
-    .sort((a, b) => Date.parse(b.at) - Date.parse(a.at))
-    .slice(0, limit)
-    .reverse();
+  return spoken.reverse();
 }
 
 /** Newest first. */
-async function postsOf(db: Db, chat: Chat, since: number, limit: number): Promise<SpokenMessage[]> {
-  const rows = await db
+async function* saidIn(db: Db, chat: Chat): AsyncGenerator<SpokenMessage, undefined> {
+  for await (const { body, created_at } of newestMessages(db, chat)) {
+    const message = decode(body) as Message;
+    const [{ role }, text] = [message, spokenText(message)];
+    if (role !== "tool" && text.trim()) yield { role, text, at: new Date(created_at).toISOString() };
+  }
+}
+
+/** Newest first. */
+async function* postsOf(
+  db: Db,
+  chat: Chat,
+  since: number,
+  limit: number,
+): AsyncGenerator<SpokenMessage, undefined> {
+  const sizes = await db
     .selectFrom("posts")
-    .select(["text", "created_at"])
+    .select(["id", "created_at", bytesIn("text").as("bytes")])
     .where("chat_id", "=", chatId(chat))
     .where("created_at", ">=", since)
     .orderBy("created_at", "desc")
     .limit(limit)
     .execute();
-  return rows.map(({ text, created_at }) => ({
-    role: "assistant",
-    text,
-    at: new Date(created_at).toISOString(),
-  }));
+  for (const portion of portionsOf(sizes)) {
+    const ids = portion.map(({ id }) => id);
+    const rows = await db.selectFrom("posts").select(["id", "text"]).where("id", "in", ids).execute();
+    const texts = new Map(rows.map(({ id, text }) => [id, text]));
+    for (const { id, created_at } of portion) {
+      const text = texts.get(id);
+      if (text !== undefined) yield { role: "assistant", text, at: new Date(created_at).toISOString() };
+    }
+  }
 }

@@ -122,10 +122,7 @@ async function inline(
 async function findingsOf(definition: Definition, parts: ToolParts): Promise<Finding[]> {
   const findings = [...schemaSlips(definition), ...(await missingFrom(definition, parts))];
   const owners = new Map(
-    internalMethods(definition, parts.catalog, parts, true).map(({ facts }) => [
-      facts.name,
-      "an internal tool",
-    ]),
+    internalMethods(definition, parts.catalog, true).map(({ facts }) => [facts.name, "an internal tool"]),
   );
   const secrets = new Set((await parts.secrets.list()).map(({ name }) => name));
   const declared = definition.context.map(({ name }) => name);

@@ -2,6 +2,7 @@
 
 import type { Config } from "../base/config.ts";
 import { type Limits, limitsSchema, type TurnLimits } from "../base/limits.ts";
+import { startOnOneLine } from "../base/text.ts";
 import type { ChildRequest } from "../runs/request.ts";
 import type { Binding } from "./binding.ts";
 import type { Chat } from "./chats.ts";
@@ -53,7 +54,7 @@ export function turnRequest(config: Config, plan: TurnPlan): ChildRequest {
   const mustFinish = definition?.output_schema !== undefined;
   return {
     kind: "turn",
-    title: text.trim().replace(/\s+/g, " ").slice(0, MAX_TITLE_CHARS).toWellFormed(),
+    title: startOnOneLine(text, MAX_TITLE_CHARS),
     task: {
       kind: "program",
       spec: "toolcaller@v1",

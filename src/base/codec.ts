@@ -1,5 +1,5 @@
 import { FileReference } from "./file-reference.ts";
-import { decodeWire, encodeWire, type WirePlatform } from "./wire.ts";
+import { decodeWire, encodeWire, ValueTooLarge, type WirePlatform } from "./wire.ts";
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
@@ -10,8 +10,19 @@ const host: WirePlatform = {
   fileFrom: (reference) => new FileReference(reference),
 };
 
+/** A whole result that a task has encoded already, so that the host's thread never walks through it. */
+export class Encoded {
+  readonly text: string | undefined;
+
+  constructor(text: string | undefined) {
+    this.text = text;
+  }
+}
+
 export function encode(value: unknown, maxChars: number = Number.POSITIVE_INFINITY): string | undefined {
-  return encodeWire(value, maxChars, host);
+  if (!(value instanceof Encoded)) return encodeWire(value, maxChars, host);
+  if ((value.text?.length ?? 0) <= maxChars) return value.text;
+  throw new ValueTooLarge(`The value is larger than ${maxChars} characters as JSON.`);
 }
 
 export function decode(text: string | undefined): unknown {

@@ -7,6 +7,15 @@ export const editsSchema = z
   .min(1)
   .max(100);
 
+/** A search for a text that nearly occurs everywhere takes as long as both lengths multiplied. */
+const MAX_QUICK_COMPARISONS = 2_000_000;
+
+/** Whether the edits of a text of `chars` characters are sure to take only a moment. */
+export function areQuick(chars: number, edits: z.output<typeof editsSchema>): boolean {
+  const longest = edits.reduce((sum, { newText }) => sum + newText.length, chars);
+  return edits.reduce((sum, { oldText }) => sum + longest * oldText.length, 0) <= MAX_QUICK_COMPARISONS;
+}
+
 /** Applies the edits in turn. Each `oldText` must occur exactly once by then. */
 export function applyEdits(text: string, edits: z.output<typeof editsSchema>): string {
   return edits.reduce((current, { oldText, newText }) => {

@@ -51,7 +51,7 @@ export function schemaCheck(schema: object): (value: unknown) => SchemaIssue[] {
  */
 export function exactIntegers(schema: object, value: unknown): { value: unknown; rounded: Path[] } {
   const isRounded = (leaf: unknown): boolean => Number.isInteger(leaf) && !Number.isSafeInteger(leaf);
-  const long = leavesOf(value).filter(([leaf]) => isLongInteger(leaf) || isRounded(leaf));
+  const long = leavesOf(value, (leaf) => isLongInteger(leaf) || isRounded(leaf));
   if (long.length === 0) return { value, rounded: [] };
   const validate = validatorOf(schema);
   // Only a place that wants an integer refuses a fraction for its type.

@@ -1,22 +1,32 @@
 export type Path = (string | number)[];
 
-/** A copy of `data` with `change` applied to all that is neither a list nor a plain object. */
+/** A copy of `data` with `change` applied to all that is neither a list nor a plain object. Its `path` is reused. */
 export function mapLeaves(
   data: unknown,
   change: (leaf: unknown, path: Path) => unknown,
   path: Path = [],
 ): unknown {
-  if (Array.isArray(data)) return data.map((item, index) => mapLeaves(item, change, [...path, index]));
+  const inner = (item: unknown, key: Path[number]): unknown => {
+    path.push(key);
+    const changed = mapLeaves(item, change, path);
+    path.pop();
+    return changed;
+  };
+  if (Array.isArray(data)) return data.map(inner);
   if (typeof data !== "object" || data === null || Object.getPrototypeOf(data) !== Object.prototype) {
     return change(data, path);
   }
-  return Object.fromEntries(
-    Object.entries(data).map(([key, item]) => [key, mapLeaves(item, change, [...path, key])]),
-  );
+  // A spread copy has even a key "__proto__" as its own, so the assignment is safe.
+  const copy: Record<string, unknown> = { ...data };
+  for (const key of Object.keys(copy)) copy[key] = inner(copy[key], key);
+  return copy;
 }
 
-export function leavesOf(data: unknown): [leaf: unknown, path: Path][] {
+export function leavesOf(
+  data: unknown,
+  isWanted: (leaf: unknown) => boolean = () => true,
+): [leaf: unknown, path: Path][] {
   const leaves: [unknown, Path][] = [];
-  mapLeaves(data, (leaf, path) => leaves.push([leaf, path]));
+  mapLeaves(data, (leaf, path) => isWanted(leaf) && leaves.push([leaf, [...path]]));
   return leaves;
 }

@@ -1,4 +1,3 @@
-import { FileReference } from "./file-reference.ts";
 import { matchesHost, portOf } from "./hosts.ts";
 import { literal, spellingsOf } from "./spellings.ts";
 
@@ -13,10 +12,12 @@ export interface Secret {
 const MAX_PIECE_CHARS = 256;
 /** From this length on, another case is no chance. Header names and hosts arrive in lower case. */
 const CASELESS_FROM_CHARS = 16;
+/** No spelling of a piece is longer: a character has four bytes at most, and each takes twelve in escaped base64. */
+export const MAX_MATCH_CHARS = 64 * MAX_PIECE_CHARS;
 const HTTP_PORT = 80;
 const HTTPS_PORT = 443;
 
-interface Rule {
+export interface Rule {
   pattern: RegExp;
   mark: string;
 }
@@ -32,7 +33,8 @@ export function isWord(value: string): boolean {
  */
 export class Scrubber {
   private readonly secrets: Secret[];
-  private readonly rules: Rule[];
+  /** They are applied one after the other. */
+  readonly rules: Rule[];
   /** Shared with the scrubbers that are made of this one, since every request makes one. */
   private readonly compiled: WeakMap<Secret, Rule[]>;
 
@@ -69,7 +71,7 @@ export class Scrubber {
   }
 
   text(text: string): string {
-    return this.rules.reduce((rest, { pattern, mark }) => rest.replace(pattern, mark), text);
+    return scrubbedText(this.rules, text);
   }
 
   /** Returns `bytes` itself if it holds no secret. */
@@ -79,22 +81,27 @@ export class Scrubber {
     const after = this.text(before);
     return after === before ? bytes : Buffer.from(after, "latin1");
   }
+}
 
-  /** Scrubs plain data, with the bytes and the names of files in it. */
-  value(value: unknown): unknown {
-    if (this.secrets.length === 0) return value;
-    if (typeof value === "string") return this.text(value);
-    if (typeof value === "number") {
-      const digits = this.text(String(value));
-      return digits === String(value) ? value : digits;
-    }
-    if (typeof value !== "object" || value === null) return value;
-    if (value instanceof Uint8Array) return this.bytes(value);
-    if (value instanceof FileReference)
-      return new FileReference({ ...value, name: this.text(value.name), type: this.text(value.type) });
-    if (Array.isArray(value)) return value.map((item) => this.value(item));
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [this.text(key), this.value(item)]));
+function scrubbedText(rules: Rule[], text: string): string {
+  return rules.reduce((rest, { pattern, mark }) => rest.replace(pattern, mark), text);
+}
+
+/** Scrubs JSON data in one go, as a task or a line of the log needs it. On the host's thread, use `scrubValue`. */
+export function scrubbedJson(rules: Rule[], data: unknown): unknown {
+  if (rules.length === 0) return data;
+  if (typeof data === "string") return scrubbedText(rules, data);
+  if (typeof data === "number") {
+    const digits = scrubbedText(rules, String(data));
+    return digits === String(data) ? data : digits;
   }
+  if (typeof data !== "object" || data === null) return data;
+  if (Array.isArray(data)) return data.map((item) => scrubbedJson(rules, item));
+  const entries = Object.entries(data).map(([key, item]) => [
+    scrubbedText(rules, key),
+    scrubbedJson(rules, item),
+  ]);
+  return Object.fromEntries(entries);
 }
 
 /** Of even length, so that none is short enough to turn up by chance. */

@@ -20,6 +20,18 @@ export function textOfFile(file: string, bytes: Uint8Array): string | Fault {
   return { file, line: before.split(/\r\n?|\n/).length, message: `The file ${NOT_UTF8}` };
 }
 
+/** At most `maxChars`, with one space for each run of white space. The rest of a long text is not looked at. */
+export function startOnOneLine(text: string, maxChars: number): string {
+  const words: string[] = [];
+  let length = 0;
+  for (const [word] of text.matchAll(/\S+/g)) {
+    words.push(word);
+    length += word.length + 1;
+    if (length > maxChars) break;
+  }
+  return words.join(" ").slice(0, maxChars).toWellFormed();
+}
+
 /** Every database takes it, and its lines end in one way. */
 export function storable(text: string): string {
   return text.toWellFormed().replace(/\r\n?/g, "\n").replaceAll("\0", " ");

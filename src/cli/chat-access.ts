@@ -39,7 +39,7 @@ function inHome({ store, turns }: System, runtime: Runtime, space: string): Chat
   return {
     ask,
     latest: () => listChats(store.db, space, LISTED_CHATS),
-    spoken: (name, limit) => spokenMessages(store.db, { space, name }, limit),
+    spoken: (name, limit) => spokenMessages(store.db, { space, name }, { limit }),
     async unfinished(name) {
       const run = await store.db
         .selectFrom("runs")

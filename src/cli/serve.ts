@@ -1,5 +1,6 @@
 import { destination, type Logger, pino, stdTimeFunctions } from "pino";
 import { AnyrtError } from "../base/errors.ts";
+import { scrubbedJson } from "../base/scrubber.ts";
 import { openSystem, type System } from "../runtime.ts";
 import { consoleLink } from "../server/routes/console.ts";
 import { startServer } from "../server/server.ts";
@@ -51,7 +52,7 @@ export async function openWithLog(
   function withoutSecrets(line: string): string {
     const scrubber = system?.secrets.lastScrubber;
     if (!scrubber || scrubber.text(line) === line) return line;
-    return `${JSON.stringify(scrubber.value(JSON.parse(line)))}\n`;
+    return `${JSON.stringify(scrubbedJson(scrubber.rules, JSON.parse(line)))}\n`;
   }
   const options = {
     level,

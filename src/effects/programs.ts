@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { AnyrtError } from "../base/errors.ts";
 import { grouped } from "../base/measure.ts";
 import { strict } from "../base/strict.ts";
+import { untilAborted } from "../base/until-aborted.ts";
 import { assertWritable, missing, type Place, placeOf, storedAt } from "../catalog/authoring/place.ts";
 import type { History } from "../catalog/authoring/revisions.ts";
 import { typeHints } from "../catalog/authoring/type-hints.ts";
@@ -10,7 +10,6 @@ import type { Catalog } from "../catalog/catalog.ts";
 import type { View } from "../catalog/view.ts";
 import { defineEffect, type Effect, type EffectContext } from "../runs/effect.ts";
 import type { Tx } from "../store/schema.ts";
-import type { Store } from "../store/store.ts";
 import { probe } from "./probe.ts";
 
 const MAX_EDITS = 100;
@@ -39,9 +38,9 @@ const revisions = (): Promise<typeof import("../catalog/authoring/revisions.ts")
   import("../catalog/authoring/revisions.ts");
 
 /** Behind `programs@v1`. Any program can call these, so every rule is kept here. */
-export function programEffects({ store, catalog }: { store: Store; catalog: Catalog }): Effect[] {
+export function programEffects(catalog: Catalog): Effect[] {
   async function locate({ space, spec }: Target, context: EffectContext): Promise<[View, Place]> {
-    const view = await catalog.view(context.space);
+    const view = await catalog.view(context.space, context.store.db);
     return [view, placeOf(view, space, spec)];
   }
 
@@ -59,7 +58,7 @@ export function programEffects({ store, catalog }: { store: Store; catalog: Cata
       async prepare(input, context): Promise<Write> {
         const [view, place] = await locate(input, context);
         const { draft, save } = await saving();
-        const drafted = await draft(view, catalog.compile, place, input);
+        const drafted = await draft(view, place, input, { compile: catalog.compile, work: context.work });
         return async (tx) => save(tx, await catalog.view(context.space, tx), drafted, context.runId);
       },
       commit: (_input, _context, tx, write) => write(tx),
@@ -76,7 +75,7 @@ export function programEffects({ store, catalog }: { store: Store; catalog: Cata
         const { markProven } = await saving();
         const isDue = (await storedAt(view.db, place))?.unproven?.saveId === input.saveId;
         const probed = isDue ? await probe(place.name, context) : undefined;
-        if (probed?.ok) await store.write((tx) => markProven(tx, place, input.saveId));
+        if (probed?.ok) await context.store.write((tx) => markProven(tx, place, input.saveId));
 
         const stored = await storedAt(view.db, place);
         if (!stored) throw await missing(view, place);
@@ -93,10 +92,15 @@ export function programEffects({ store, catalog }: { store: Store; catalog: Cata
       async run(input, context) {
         const [view, place] = await locate(input, context);
         const waitMs = Math.min(MAX_HINT_WAIT_MS, context.limits.timeoutMs * HINT_SHARE_OF_TIMEOUT);
-        const late = sleep(waitMs, undefined, { signal: context.signal, ref: false }).then(() => {
-          throw new AnyrtError("timeout", `The check took more than ${grouped(Math.round(waitMs))} ms.`);
-        });
-        return Promise.race([typeHints(view, catalog.checker, place), late]);
+        const late = new AbortController();
+        const timeout = new AnyrtError(
+          "timeout",
+          `The check took more than ${grouped(Math.round(waitMs))} ms.`,
+        );
+        const timer = setTimeout(() => late.abort(timeout), waitMs);
+        const signal = AbortSignal.any([context.signal, late.signal]);
+        const hints = typeHints(view, place, { checker: catalog.checker, work: context.work, signal });
+        return untilAborted(hints, signal).finally(() => clearTimeout(timer));
       },
     }),
     defineEffect({
@@ -138,7 +142,7 @@ export function programEffects({ store, catalog }: { store: Store; catalog: Cata
       cost: "metered",
       input: target.extend({ from: revision, to: revision }),
       run: async (input, context) =>
-        (await revisions()).diffOf(await historyOf(input, context), input.from, input.to),
+        (await revisions()).diffOf(await historyOf(input, context), input, context.work),
     }),
   ];
 }

@@ -5,8 +5,10 @@ import { AnyrtError } from "../base/errors.ts";
 import { type Limits, MiB } from "../base/limits.ts";
 import { grouped } from "../base/measure.ts";
 import { ANY, type Quota, type QuotasConfig } from "../base/quota-config.ts";
-import type { Db, Tx } from "../store/schema.ts";
-import { type Account, addSpending, type Spending, spendingOf, storedBytes } from "../store/usage.ts";
+import type { Tx } from "../store/schema.ts";
+import type { Store } from "../store/store.ts";
+import { storedBytes } from "../store/stored-bytes.ts";
+import { type Account, addSpending, type Spending, spendingOf } from "../store/usage.ts";
 import type { SyncContext } from "./effect.ts";
 
 /** Storage is measured again after this long, or after many times as long as measuring it took. */
@@ -27,7 +29,7 @@ export function agentOf({ scope }: Pick<Payer, "scope">): string | undefined {
 }
 
 export class Quotas {
-  private readonly db: Db;
+  private readonly store: Store;
   private readonly config: QuotasConfig;
   private readonly now: () => number;
   private readonly measured = new LRUCache<string, number, Account>({
@@ -36,7 +38,7 @@ export class Quotas {
     ignoreFetchAbort: true,
     fetchMethod: async (_key, _stale, { context, options }) => {
       const startedAt = performance.now();
-      const bytes = await storedBytes(this.db, context);
+      const bytes = await storedBytes(this.store, context);
       options.ttl = Math.max(
         MEASURE_EVERY_MS,
         Math.ceil(performance.now() - startedAt) * MEASURE_PAUSE_FACTOR,
@@ -45,8 +47,8 @@ export class Quotas {
     },
   });
 
-  constructor(db: Db, config: QuotasConfig, now: () => number) {
-    this.db = db;
+  constructor(store: Store, config: QuotasConfig, now: () => number) {
+    this.store = store;
     this.config = config;
     this.now = now;
   }
@@ -64,7 +66,7 @@ export class Quotas {
     let least = Number.POSITIVE_INFINITY;
     for (const [account, { [PER_DAY[what]]: most }] of this.accountsOf(payer)) {
       if (most === undefined) continue;
-      least = Math.min(least, most - (await spendingOf(this.db, account, this.day))[what]);
+      least = Math.min(least, most - (await spendingOf(this.store.db, account, this.day))[what]);
       const cause = `has used its ${grouped(most)} ${what} for today. It gets more at midnight UTC`;
       if (least <= 0) throw exceeded(account, cause, PER_DAY[what]);
     }
@@ -89,8 +91,8 @@ export class Quotas {
   async report(account: Account): Promise<UsageReport> {
     return {
       ...account,
-      ...(await spendingOf(this.db, account, this.day)),
-      storedBytes: await storedBytes(this.db, account),
+      ...(await spendingOf(this.store.db, account, this.day)),
+      storedBytes: await storedBytes(this.store, account),
       quota: this.quotaOf(account) ?? {},
     };
   }

@@ -2,15 +2,17 @@
 
 import { AnyrtError } from "../base/errors.ts";
 import { FileReference } from "../base/file-reference.ts";
-import { sha256 } from "../base/ids.ts";
 import { MiB } from "../base/limits.ts";
 import { grouped } from "../base/measure.ts";
-import { chunk, putBlobs, readChunks } from "./blobs.ts";
+import { sha256InPieces } from "../work/bytes.ts";
+import { CONTENT_PRICES } from "../work/content-prices.ts";
+import { chunk, putBlobs, readChunks, stageBlobs } from "./blobs.ts";
 import type { Db, Tx } from "./schema.ts";
 import type { Store } from "./store.ts";
 
 export const MAX_FILE_BYTES = 256 * MiB;
 const CHUNK_BYTES = 256 * 1024;
+const HOLDERS_PER_STATEMENT = 500;
 
 /** The host's encoder writes a reference in just this way, and escapes a user's key that looks like it. */
 const REFERENCE = /\{"\$file":\{"hash":"([0-9a-f]{64})"/g;
@@ -35,8 +37,10 @@ export async function putFile(
   { name, type, space }: { name: string; type: string; space: string | null },
 ): Promise<FileReference> {
   checkFileSize(content.length, name);
-  const hash = sha256(content);
-  const { hashes, blobs } = await chunk(content, CHUNK_BYTES);
+  store.work.charge(content.length * CONTENT_PRICES.storedByte);
+  const hash = await sha256InPieces(content, store.work);
+  const { hashes, blobs } = await chunk(content, CHUNK_BYTES, store.work);
+  await stageBlobs(store, blobs);
   const stored_at = Date.now();
   await store.write(async (tx) => {
     await putBlobs(tx, fileOwner(hash), blobs);
@@ -62,21 +66,35 @@ export function unknownFile(name: string): AnyrtError {
   return new AnyrtError("unknown_file", `The file "${name}" is not stored here. Get it again.`);
 }
 
-/**
- * The bytes from `start` up to `end`. Only the chunks that hold them are read.
- * Guest code can make up a reference: pass any that came from outside through `requireFile` first.
- */
-export async function readFile(
-  db: Db,
-  { hash, name }: Pick<FileReference, "hash" | "name">,
-  start = 0,
-  end: number = MAX_FILE_BYTES,
-): Promise<Buffer> {
+type Named = Pick<FileReference, "hash" | "name">;
+
+async function chunksOf(db: Db, { hash, name }: Named): Promise<string[]> {
   const row = await db.selectFrom("files").select("chunks").where("hash", "=", hash).executeTakeFirst();
   if (!row) throw unknownFile(name);
+  return JSON.parse(row.chunks) as string[];
+}
+
+/** Guest code can make up a reference: pass any that came from outside through `requireFile` first. */
+export async function readFile(db: Db, file: Named): Promise<Buffer> {
+  return readChunks(db, await chunksOf(db, file));
+}
+
+/** Like `readFile`, for the bytes from `start` up to `end`. Only the chunks that hold them are read, and paid for. */
+export async function* readRange(
+  { db, work }: Store,
+  file: Named,
+  start: number,
+  end: number,
+): AsyncGenerator<Buffer> {
   const first = Math.floor(start / CHUNK_BYTES);
-  const hashes = (JSON.parse(row.chunks) as string[]).slice(first, Math.ceil(end / CHUNK_BYTES));
-  return (await readChunks(db, hashes)).subarray(start - first * CHUNK_BYTES, end - first * CHUNK_BYTES);
+  let offset = first * CHUNK_BYTES;
+  for (const hash of (await chunksOf(db, file)).slice(first, Math.ceil(end / CHUNK_BYTES))) {
+    await work.pause();
+    const content = await readChunks(db, [hash]);
+    work.charge(content.length * CONTENT_PRICES.readByte);
+    yield content.subarray(Math.max(0, start - offset), end - offset);
+    offset += CHUNK_BYTES;
+  }
 }
 
 /** The hashes of the files that wire text refers to. */
@@ -87,10 +105,11 @@ export function filesIn(wire: string | undefined): string[] {
 
 /** `holder` is the id of a kernel, a chat or an object. */
 export async function holdFiles(tx: Tx, holder: string, hashes: string[]): Promise<void> {
-  for (const hash of new Set(hashes)) {
+  const rows = Array.from(new Set(hashes), (hash) => ({ holder, hash }));
+  for (let start = 0; start < rows.length; start += HOLDERS_PER_STATEMENT) {
     await tx
       .insertInto("file_holders")
-      .values({ holder, hash })
+      .values(rows.slice(start, start + HOLDERS_PER_STATEMENT))
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }

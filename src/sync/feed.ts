@@ -19,7 +19,7 @@ import {
 } from "./protocol.ts";
 
 /** The receiver applies a page in one transaction, so this is how long its other writers wait. */
-const PAGE = { updates: 1000, bytes: MiB };
+const PAGE = { updates: 1000, bytes: 4 * MiB };
 
 /** What is left of a page once the ids and the hashes have their room, before base64. */
 const MAX_DATA_BYTES = ((MAX_PAGE_BYTES - 2 * MAX_MESSAGE_BYTES) * 3) / 4;

@@ -17,15 +17,17 @@ import type { RegistryParts } from "./parts.ts";
 const named = { space: spaceRef, name: z.string("expected a trigger's name").max(200) };
 
 export function triggerEffects(parts: RegistryParts): Effect[] {
-  const { db } = parts.store;
   return [
     defineEffect({
       name: "trigger.list",
       class: "read",
       cost: "metered",
       input: strict({ space: spaceRef }),
-      run: async ({ space }, context) =>
-        (await import("./listing.ts")).listTriggers(parts, db, await callerOf(db, context, space)),
+      async run({ space }, context) {
+        const { db } = context.store;
+        const { listTriggers } = await import("./listing.ts");
+        return listTriggers(parts, db, await callerOf(db, context, space), context.limits);
+      },
     }),
     defineEffect({
       name: "trigger.create",
@@ -55,7 +57,7 @@ export function triggerEffects(parts: RegistryParts): Effect[] {
       async commit({ space, name, state }, context, tx, [{ setState }, { listTriggers }]) {
         const caller = await callerOf(tx, context, space);
         await setState(parts, tx, caller, name, state);
-        const [summary] = await listTriggers(parts, tx, caller, name);
+        const [summary] = await listTriggers(parts, tx, caller, { only: name });
         return { ...summary, warning: state === "active" ? await warningOf(tx) : undefined };
       },
     }),

@@ -1,10 +1,11 @@
 import { localIso } from "../base/local-time.ts";
-import { listNamed, TRIGGER_TYPE } from "../spaces/objects.ts";
+import { TRIGGER_TYPE } from "../spaces/objects.ts";
 import { spaceId } from "../spaces/spaces.ts";
+import { resultRoom } from "../store/portions.ts";
 import type { Db } from "../store/schema.ts";
 import { type Caller, mayReach } from "./authority.ts";
 import type { Definition } from "./definition.ts";
-import { parseValue, readObject, type TriggerValue } from "./objects.ts";
+import { readObject } from "./objects.ts";
 import type { RegistryParts } from "./parts.ts";
 import { builtInRow, type State, type Trigger, triggerId, triggerOf, zoneOf } from "./rows.ts";
 import { nextTime } from "./schedule.ts";
@@ -39,41 +40,56 @@ export async function listTriggers(
   parts: RegistryParts,
   db: Db,
   caller: Caller,
-  only?: string,
+  { only, valueBytes = Number.POSITIVE_INFINITY }: { only?: string; valueBytes?: number } = {},
 ): Promise<TriggerSummary[]> {
   const { space } = caller;
-  const rows = await db
-    .selectFrom("triggers")
-    .selectAll()
-    .where("space_id", "=", spaceId(space))
-    .$if(only !== undefined, (query) => query.where("id", "=", triggerId(space, only as string)))
-    .execute();
-  const rowsByName = new Map(rows.map((row) => [row.name, row]));
-  const objects = await objectsOf(db, space, only);
+  const rowOf = (name: string): Promise<Trigger["row"] | undefined> =>
+    db.selectFrom("triggers").selectAll().where("id", "=", triggerId(space, name)).executeTakeFirst();
+  const gather = resultRoom(valueBytes, "Delete some triggers, or give them shorter prompts and args.");
+  const registered = new Set<string>();
   const summaries: TriggerSummary[] = [];
-  for (const [name, { home, definition, state, reason }] of objects) {
-    const row = rowsByName.get(name);
+  // One at a time, since each may be long.
+  for (const name of only === undefined ? await namesIn(db, space) : [only]) {
+    const value = await readObject(db, space, name);
+    if (!value) continue;
+    registered.add(name);
+    const row = await rowOf(name);
     if (!mayReach(caller, row?.scope ?? "{}")) continue;
+    const { home, definition, state, reason } = value;
+    gather(JSON.stringify(definition).length);
     if (row) summaries.push(await summaryOf(parts, db, triggerOf(parts, row) as Trigger));
     else summaries.push({ ...definition, name, state, reason, firedBy: home });
   }
   for (const builtIn of mayReach(caller, "{}") ? parts.builtIn : []) {
-    if ((only ?? builtIn.name) !== builtIn.name || objects.has(builtIn.name)) continue;
-    const row = rowsByName.get(builtIn.name) ?? builtInRow(space, builtIn);
+    if ((only ?? builtIn.name) !== builtIn.name || registered.has(builtIn.name)) continue;
+    const row = (await rowOf(builtIn.name)) ?? builtInRow(space, builtIn);
     summaries.push(await summaryOf(parts, db, triggerOf(parts, row) as Trigger));
   }
   return summaries;
 }
 
-async function objectsOf(db: Db, space: string, only?: string): Promise<Map<string, TriggerValue>> {
-  const values: [string, TriggerValue | undefined][] =
-    only === undefined
-      ? (await listNamed(db, spaceId(space), [TRIGGER_TYPE])).map(({ name, value }) => [
-          name,
-          parseValue(value),
-        ])
-      : [[only, await readObject(db, space, only)]];
-  return new Map(values.filter((entry): entry is [string, TriggerValue] => entry[1] !== undefined));
+/** Those that `listTriggers` gives. */
+export async function triggerNames(parts: RegistryParts, db: Db, caller: Caller): Promise<string[]> {
+  const rows = db
+    .selectFrom("triggers")
+    .select(["name", "scope"])
+    .where("space_id", "=", spaceId(caller.space));
+  const scopes = new Map((await rows.execute()).map(({ name, scope }) => [name, scope]));
+  const registered = await namesIn(db, caller.space);
+  const builtIn = parts.builtIn.map(({ name }) => name).filter((name) => !registered.includes(name));
+  return [
+    ...registered.filter((name) => mayReach(caller, scopes.get(name) ?? "{}")),
+    ...(mayReach(caller, "{}") ? builtIn : []),
+  ];
+}
+
+async function namesIn(db: Db, space: string): Promise<string[]> {
+  const rows = await db
+    .selectFrom("objects")
+    .select("name")
+    .where((where) => where.and({ space_id: spaceId(space), type: TRIGGER_TYPE, deleted: 0 }))
+    .execute();
+  return rows.map(({ name }) => name).sort();
 }
 
 export async function summaryOf(

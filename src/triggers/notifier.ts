@@ -80,8 +80,9 @@ export class Notifier {
   private async send({ id, body }: Row, signal: AbortSignal): Promise<string | undefined> {
     const { url, secret } = this;
     const key = secret && (await this.parts.secrets.reveal(secret, url));
-    const headers = await webhookHeaders(id, new Date(), body, key);
-    const request = { url, method: "POST", headers, body: Buffer.from(body), signal };
+    const { work } = this.parts.store;
+    const headers = await webhookHeaders({ id, time: new Date(), body, key }, work);
+    const request = { url, method: "POST", headers, body: Buffer.from(body), signal, work };
     const { status } = await this.http.request({ ...request, redirect: "manual" });
     return status >= 200 && status < 300 ? undefined : `${url.host} answered with status ${status}.`;
   }

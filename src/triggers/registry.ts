@@ -4,7 +4,7 @@ import { AnyrtError } from "../base/errors.ts";
 import { choices, shown } from "../base/strict.ts";
 import type { Db, Tx } from "../store/schema.ts";
 import { type Caller, mayReach } from "./authority.ts";
-import { listTriggers } from "./listing.ts";
+import { triggerNames } from "./listing.ts";
 import {
   adoptObject,
   deleteObject,
@@ -40,7 +40,7 @@ export async function unknownTrigger(
   caller: Caller,
   name: string,
 ): Promise<AnyrtError> {
-  const names = (await listTriggers(parts, db, caller)).map((trigger) => trigger.name);
+  const names = await triggerNames(parts, db, caller);
   return new AnyrtError("unknown_trigger", `No trigger ${shown(name)}. There are: ${choices(name, names)}.`);
 }
 

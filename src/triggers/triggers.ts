@@ -61,7 +61,7 @@ export class Triggers {
 
   async get(space: string, name: string): Promise<TriggerSummary> {
     const { db } = this.parts.store;
-    const [summary] = await listTriggers(this.parts, db, { space }, name);
+    const [summary] = await listTriggers(this.parts, db, { space }, { only: name });
     if (summary) return summary;
     throw await unknownTrigger(this.parts, db, { space }, name);
   }

@@ -47,7 +47,7 @@ test("a reply that is whole, and not yet stored, is kept too", async () => {
   const controller = new AbortController();
   const onEvent = ({ type }: { type: string }) => type === "step_end" && controller.abort();
   await runtime.ask("Go", { chat: "c", signal: controller.signal, onEvent });
-  const spoken = await spokenMessages(system.store.db, CHAT, 10);
+  const spoken = await spokenMessages(system.store.db, CHAT, { limit: 10 });
   expect(spoken.map(({ text }) => text)).toEqual(["Go", "All of it."]);
 });
 

@@ -45,9 +45,11 @@ describe("with a resolver", () => {
     const { system } = await open({ config: { network: { allow } } });
     const client = new HttpClient(system.config.network, system.secrets, resolve);
     onTestFinished(() => client.close());
-    const { signal } = new AbortController();
-    const get = (url: string) => client.request({ url: new URL(url), method: "GET", headers: [], signal });
-    return { client, get };
+    const { work } = system.store;
+    const { signal } = work;
+    const get = (url: string) =>
+      client.request({ url: new URL(url), method: "GET", headers: [], signal, work });
+    return { client, get, work };
   }
 
   test("a name is judged by its address, unless the name is allowed", async () => {
@@ -77,12 +79,12 @@ describe("with a resolver", () => {
   test("a write that is given up while it connects is never sent", async () => {
     const server = await serve();
     const controller = new AbortController();
-    const { client, get } = await clientWith([server.host], async () => {
+    const { client, get, work } = await clientWith([server.host], async () => {
       controller.abort();
       return ["127.0.0.1"];
     });
     const url = new URL(`http://api.test:${server.port}`);
-    const write = client.request({ url, method: "POST", headers: [], signal: controller.signal });
+    const write = client.request({ url, method: "POST", headers: [], signal: controller.signal, work });
     await expect(write).rejects.not.toMatchObject({ code: "outcome_unknown" });
     await get(url.href);
     expect(server.seen.map(({ method }) => method)).toEqual(["GET"]);

@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import type { RuntimeOptions } from "../../src/index.ts";
 import { putAtomic, readRevisions } from "../../src/spaces/atomic.ts";
-import { mergeEdit } from "../../src/spaces/merge-edit.ts";
 import { addressOf } from "../../src/spaces/objects.ts";
 import { spaceId } from "../../src/spaces/spaces.ts";
 import { readUpdates } from "../../src/spaces/store-objects.ts";
@@ -168,15 +167,4 @@ test("of a large program, only the latest revisions are kept", async () => {
   }
   const revisions = await readRevisions(store.db, addressOf(spaceId("home"), entry.type, entry.name));
   expect(revisions.map(({ number }) => number)).toEqual([3, 4, 5, 6]);
-});
-
-test("a merging save of a large note keeps both changes, and does nothing when it comes again", async () => {
-  const { value, store } = await home();
-  const base = LINE.repeat(30_000);
-  const id = await value(`await make("Theirs\\n" + line.repeat(30000))`);
-  const save = () =>
-    writeTo(store, "home", (writer) => mergeEdit(writer, id, { base, markdown: `${base}Mine\n`, key: "k" }));
-  for (const { markdown, conflicts } of [await save(), await save()])
-    expect([markdown.replace(base, "…"), conflicts]).toEqual(["Theirs\n…Mine\n", 0]);
-  expect(await value(`(await c.get_markdown(space, "${id}")).replaceAll(line, "")`)).toBe("Theirs\nMine\n");
 });

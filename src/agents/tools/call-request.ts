@@ -2,12 +2,18 @@
 
 import { AnyrtError } from "../../base/errors.ts";
 import { FileReference } from "../../base/file-reference.ts";
+import { grouped } from "../../base/measure.ts";
 import type { Auth } from "../../effects/http/auth.ts";
 import { type HeaderList, headerOf, type Outgoing } from "../../effects/http/exchange.ts";
 import { withHeader } from "../../effects/http/headers.ts";
+import { joined } from "../../work/bytes.ts";
+import type { Work } from "../../work/work.ts";
 import { argumentsIn, type Filling, fillHeaders, fillUrl, isAbsent } from "./call-template.ts";
 import { formPairs, isBinary, isRecord, jsonOf, type Pair, type Place, textOf } from "./call-values.ts";
 import type { Input } from "./tool.ts";
+
+/** With lists and objects counted too. Servers stop at 1,000 or a few times that. */
+const MAX_FORM_VALUES = 20_000;
 
 export const MEDIA_TYPES = {
   json: "application/json",
@@ -50,7 +56,12 @@ export function templateArguments({ url, headers = {} }: Pick<Endpoint, "url" | 
   return [url, ...Object.values(headers)].flatMap(argumentsIn);
 }
 
-export async function requestOf(endpoint: Endpoint, given: Filling, load: LoadFile): Promise<Outgoing> {
+export async function requestOf(
+  endpoint: Endpoint,
+  given: Filling,
+  load: LoadFile,
+  work: Work,
+): Promise<Outgoing> {
   const { method, places = {}, body } = endpoint;
   const filling = { ...given, places };
   const url = fillUrl(endpoint.url, filling);
@@ -65,12 +76,18 @@ export async function requestOf(endpoint: Endpoint, given: Filling, load: LoadFi
   const fields = rest.filter(isInBody);
   const data = body.key === undefined ? Object.fromEntries(fields) : given.input[body.key];
   if (data === undefined || (body.isOptional && fields.length === 0)) return { method, url, headers };
+  await work.pause();
   const content = await contentOf(data, body, load);
-  const bytes = new Uint8Array(await content.arrayBuffer());
-  return { method, url, headers: withType(headers, content), body: bytes };
+  const pieces: Uint8Array[] = [];
+  for await (const piece of content.body ?? []) {
+    await work.pause();
+    pieces.push(piece);
+  }
+  return { method, url, headers: withType(headers, content), body: await joined(pieces, work) };
 }
 
 function encodedForm(pairs: Pair[], places: Record<string, Place> = {}): string {
+  requireFewValues(pairs.map(([, value]) => value));
   const placeOf = (key: string): Place | undefined => (Object.hasOwn(places, key) ? places[key] : undefined);
   const given = new Set(pairs.map(([key]) => stem(placeOf(key)?.name ?? key)));
   const parts = pairs.map(([key, value]) => {
@@ -83,6 +100,19 @@ function encodedForm(pairs: Pair[], places: Record<string, Place> = {}): string 
     throw new AnyrtError("invalid_input", `"${taken}" in "${key}" is another argument's name. Leave it out.`);
   });
   return parts.filter(Boolean).join("&");
+}
+
+function requireFewValues(given: unknown[]): void {
+  const values = [...given];
+  for (const value of values) {
+    const inner = isRecord(value) ? Object.values(value) : value;
+    if (!Array.isArray(inner)) continue;
+    for (const item of inner.slice(0, MAX_FORM_VALUES)) values.push(item);
+    if (values.length > MAX_FORM_VALUES) break;
+  }
+  if (values.length <= MAX_FORM_VALUES) return;
+  const message = `A form or a query may have ${grouped(MAX_FORM_VALUES)} values. Send fewer at a time.`;
+  throw new AnyrtError("too_large", message);
 }
 
 function namesIn(query: string): string[] {

@@ -1,16 +1,19 @@
 // One HTTP request, made on the host, whose response is the result.
 
 import { z } from "zod";
+import type { FileReference } from "../../base/file-reference.ts";
 import { choices, strict } from "../../base/strict.ts";
+import { HostFiles } from "../../effects/files/host-files.ts";
 import { type Auth, authSchema } from "../../effects/http/auth.ts";
 import { isWrite } from "../../effects/http/client.ts";
 import { bodyTooLarge, headerOf } from "../../effects/http/exchange.ts";
 import { settableHeaderName, withHeader } from "../../effects/http/headers.ts";
+import { undeliverable } from "../../effects/undeliverable.ts";
 import type { EffectContext } from "../../runs/effect.ts";
 import { secretName } from "../../store/secrets.ts";
 import { readScope } from "../scope.ts";
 import { type Endpoint, MEDIA_TYPES, requestOf, templateArguments } from "./call-request.ts";
-import { bodyOf, requireSuccess } from "./call-response.ts";
+import { requireSuccess, resultOf } from "./call-response.ts";
 import { headerTemplates, pathArgumentsIn, urlTemplate } from "./call-template.ts";
 import { propertiesOf } from "./method.ts";
 import {
@@ -154,32 +157,30 @@ function call(
   endpoint: Endpoint,
   input: Input,
   context: EffectContext,
-  { http, files, config, secrets }: ToolParts,
+  { http, config, secrets }: ToolParts,
 ): Promise<unknown> {
   const { auth, idempotencyKey } = endpoint;
-  const { signal, space, limits } = context;
+  const { signal, space, store, work } = context;
   const { maxBodyBytes } = config.network;
-  return context.work.holding(async (take) => {
+  return work.holding(async (take) => {
     let loadedBytes = 0;
-    const outgoing = await requestOf(endpoint, { input, context: readScope(context).context }, (file) => {
+    const load = (file: FileReference): Promise<File> => {
       loadedBytes += file.size;
       if (loadedBytes > maxBodyBytes) throw bodyTooLarge("request", maxBodyBytes);
       take(file.size);
-      return files.load(space, file);
-    });
+      return new HostFiles(store).load(space, file);
+    };
+    const outgoing = await requestOf(endpoint, { input, context: readScope(context).context }, load, work);
+    take(outgoing.body?.length ?? 0);
     if (idempotencyKey)
       outgoing.headers = withHeader(outgoing.headers, idempotencyKey, context.idempotencyKey);
     if (!headerOf(outgoing.headers, "accept"))
       outgoing.headers.push(["accept", "application/json, */*;q=0.8"]);
     // Followed, a 301 turns a POST into a GET, whose success would pass for the write's.
     const redirect = isWrite(endpoint.method) ? "manual" : "follow";
-    const response = await http.request({ ...outgoing, auth, redirect, signal, take });
+    const response = await http.request({ ...outgoing, auth, redirect, signal, work, take });
     if (!endpoint.isFull) requireSuccess(response);
-    const read = await bodyOf(response, limits.valueBytes / 2, (file) => files.keep(space, file));
-    // An escape or a character set can spell a secret in a way that only reading the body undoes.
-    const body = (await secrets.scrubber()).from(new URL(response.origin)).value(read);
-    if (!endpoint.isFull) return body;
-    const headers = response.headers.map(([name]) => [name, headerOf(response.headers, name)]);
-    return { status: response.status, headers: Object.fromEntries(headers), body };
+    const scrubber = (await secrets.scrubber()).from(new URL(response.origin));
+    return resultOf(response, { isFull: endpoint.isFull, scrubber }, context).catch(undeliverable);
   });
 }

@@ -4,8 +4,10 @@ import { z } from "zod";
 import { strict } from "../../base/strict.ts";
 import { withHeader } from "../../effects/http/headers.ts";
 import { webhookHeaders } from "../../effects/http/webhook.ts";
+import { undeliverable } from "../../effects/undeliverable.ts";
 import type { EffectContext } from "../../runs/effect.ts";
 import { findWait, HOOK } from "../../runs/waits.ts";
+import { scrubValue } from "../../store/scrubbing.ts";
 import { secretName } from "../../store/secrets.ts";
 import { readScope } from "../scope.ts";
 import { inputSchemaOf, REQUEST_KEYS, secretsOf, undeclaredArguments } from "./call.ts";
@@ -53,7 +55,8 @@ export const hookKind: ToolKind<HookEntry> = {
     async function run(input: Input, context: EffectContext): Promise<unknown> {
       const url = fillUrl(hook.url, { input, context: readScope(context).context });
       const result = await answer(input, context);
-      return (await parts.secrets.scrubber()).from(url).value(result);
+      const scrubber = (await parts.secrets.scrubber()).from(url);
+      return scrubValue(scrubber, result, context.work).catch(undeliverable);
     }
     const inputSchema = inputSchemaOf(entry, hook);
     return [{ name, inputSchema, outputSchema: schema, sendsRequest: true, waits: true, run }];
@@ -74,6 +77,7 @@ async function send(
   context: EffectContext,
   { http, secrets, callbacks }: ToolParts,
 ): Promise<void> {
+  const { signal, work } = context;
   const scope = readScope(context);
   const filling = { input, context: scope.context };
   const url = fillUrl(hook.url, filling);
@@ -88,14 +92,14 @@ async function send(
     arguments: input,
   });
   const key = hook.secret && (await secrets.reveal(hook.secret, url));
-  const headers = (await webhookHeaders(id, time, body, key)).reduce(
+  const headers = (await webhookHeaders({ id, time, body, key }, work)).reduce(
     (all, [header, value]) => withHeader(all, header, value),
     fillHeaders(hook.headers ?? {}, filling),
   );
   const request = { method: "POST", url, headers, body: Buffer.from(body), auth: hook.auth };
-  const { signal } = context;
-  const response = await context.work.holding((take) =>
-    http.request({ ...request, redirect: "manual", signal, take }),
-  );
+  const response = await work.holding((take) => {
+    take(request.body.length);
+    return http.request({ ...request, redirect: "manual", signal, work, take });
+  });
   requireSuccess(response);
 }

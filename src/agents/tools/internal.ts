@@ -8,14 +8,14 @@ import { readSkill } from "../../catalog/skills/user-skills.ts";
 import { fromJsonSchema } from "../../effects/tools/schemas.ts";
 import { typeOf } from "../../language/schema-type.ts";
 import { defineEffect, type Effect, type EffectContext } from "../../runs/effect.ts";
-import type { Db, Tx } from "../../store/schema.ts";
+import type { Tx } from "../../store/schema.ts";
 import type { Chat } from "../chats.ts";
 import {
   PLAN_STATUSES,
   type PlanStep,
   putNote,
+  readMemories,
   readNote,
-  readNotes,
   readPlan,
   removeNote,
 } from "../notes.ts";
@@ -59,7 +59,7 @@ function chatOf(context: EffectContext): Chat {
   throw new AnyrtError("no_chat", "This tool keeps its data in a chat, and this run is in none.");
 }
 
-export function planTools(db: Db): Method[] {
+export function planTools(): Method[] {
   async function save(steps: PlanStep[], context: EffectContext, tx: Tx): Promise<PlanStep[]> {
     await putNote(tx, chatOf(context), "plan", "", steps);
     context.emit({ type: "plan", steps });
@@ -101,7 +101,7 @@ export function planTools(db: Db): Method[] {
     class: "read",
     cost: "metered",
     input: z.unknown(),
-    run: (_input, context) => readPlan(db, chatOf(context)),
+    run: (_input, context) => readPlan(context.store.db, chatOf(context)),
   });
   return [
     method(create, {
@@ -118,7 +118,7 @@ export function planTools(db: Db): Method[] {
   ];
 }
 
-export function memoryTools(db: Db): Method[] {
+export function memoryTools(): Method[] {
   const key = z.string().regex(/^[^\p{Cc}]{1,200}$/u, "expected 1 to 200 characters, on one line");
   const set = defineEffect({
     name: "tools.memory_set",
@@ -136,14 +136,15 @@ export function memoryTools(db: Db): Method[] {
     class: "read",
     cost: "metered",
     input: strict({ key }),
-    run: async ({ key }, context) => (await readNote(db, chatOf(context), "memory", key)) ?? null,
+    run: async ({ key }, context) =>
+      (await readNote(context.store.db, chatOf(context), "memory", key)) ?? null,
   });
   const getAll = defineEffect({
     name: "tools.memory_getall",
     class: "read",
     cost: "metered",
     input: z.unknown(),
-    run: (_input, context) => readNotes(db, chatOf(context), "memory"),
+    run: (_input, context) => readMemories(context.store.db, chatOf(context), context.limits.valueBytes),
   });
   return [
     method(set, {
@@ -168,7 +169,7 @@ export function widgetTool(): Method {
   const effect = defineEffect({
     name: "tools.widget",
     class: "read",
-    cost: "outside",
+    cost: "idle",
     input: strict({ title: z.string().min(1).max(1000), schema: objectSchema }),
     label: ({ title }) => `widget(${JSON.stringify(title)})`,
     run: (input, context) => context.interrupt({ kind: "form", tool: "widget", input, schema: input.schema }),
@@ -188,7 +189,7 @@ export function finishTool(outputSchema: Schema | undefined): Method {
   const effect = defineEffect({
     name: "tools.finish",
     class: "mutate",
-    cost: "fixed",
+    cost: "metered",
     input: z.object({ result: given.pipe(fromJsonSchema(outputSchema ?? {}).input) }),
     label: () => "finish()",
     commit: ({ result }, context, tx) => putNote(tx, chatOf(context), "finish", context.runId, result),
@@ -207,7 +208,8 @@ export function skillTool(catalog: Catalog): Method {
     class: "read",
     cost: "metered",
     input: strict({ skill: text, path: text.optional() }),
-    run: async ({ skill, path }, { space }) => readSkill(await catalog.view(space), skill, path),
+    run: async ({ skill, path }, { space, store }) =>
+      readSkill(await catalog.view(space, store.db), skill, path),
   });
   return method(effect, {
     keys: ["skill", "path"],

@@ -7,7 +7,7 @@ import { choices, shown, strict } from "../../base/strict.ts";
 import type { McpTool } from "../../effects/mcp/servers.ts";
 import type { EffectContext } from "../../runs/effect.ts";
 import { inputCheck } from "./input-check.ts";
-import { argumentsOf, resultOf } from "./mcp-values.ts";
+import { type AsValue, argumentsOf, resultOf } from "./mcp-values.ts";
 import { propertiesOf } from "./method.ts";
 import {
   entrySchema,
@@ -83,10 +83,15 @@ function toolOf(name: string, listed: McpTool, entry: McpEntry, parts: ToolParts
   const { server } = entry.mcp;
   const tool = { ...listed, readOnly: entry.read_only ?? listed.readOnly };
   async function run(input: Input, context: EffectContext): Promise<unknown> {
-    const { space, signal, limits } = context;
+    const { space, signal, limits, work } = context;
     const terms = { space, signal, timeoutMs: limits.timeoutMs };
-    const result = await parts.mcp.call(server, tool, await argumentsOf(input, space, parts), terms);
-    return resultOf(result, { server, tool, context }, parts);
+    const maxBytes = parts.config.network.maxBodyBytes;
+    return work.holding(async (take) => {
+      const inputOf = (asValue: AsValue): Promise<Input> =>
+        argumentsOf(input, context, { take, asValue, maxBytes });
+      const message = await parts.mcp.call(server, tool, inputOf, terms);
+      return resultOf(message, { server, tool, context, take }, parts);
+    });
   }
   const inputSchema = withBindable(tool.inputSchema, Object.keys(entry.bind ?? {}));
   return { ...tool, name, inputSchema, hasForeignSchema: true, formatIsHint: true, sendsRequest: true, run };

@@ -19,7 +19,7 @@ const MAX_BYTES = 16 * MiB;
 /** `folder` is absent where no file may be read, as for a definition that came over HTTP. */
 export async function readDocument(
   source: string,
-  { http }: ToolParts,
+  { http, store }: ToolParts,
   folder: string | undefined,
 ): Promise<{ document: Node; url?: string }> {
   const url = httpUrl.safeParse(source).data;
@@ -35,6 +35,7 @@ export async function readDocument(
     method: "GET",
     headers: [],
     signal: new AbortController().signal,
+    work: store.work,
     take,
   });
   requireSuccess(response);

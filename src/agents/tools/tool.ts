@@ -6,7 +6,6 @@ import type { Env } from "../../base/home.ts";
 import { schemaCheck } from "../../base/json-schema.ts";
 import { strict } from "../../base/strict.ts";
 import type { Catalog } from "../../catalog/catalog.ts";
-import type { HostFiles } from "../../effects/files/host-files.ts";
 import type { HttpClient } from "../../effects/http/client.ts";
 import type { Usage } from "../../effects/llm/messages.ts";
 import type { McpServers } from "../../effects/mcp/servers.ts";
@@ -30,7 +29,6 @@ export interface ToolParts {
   callbacks: Callbacks;
   /** The `tools` of `openRuntime`. */
   hostTools: Map<string, BoundTool>;
-  files: HostFiles;
   mcp: McpServers;
   /** Runs a sub-agent as the one child of this call. */
   delegate(context: EffectContext, delegation: Delegation): Promise<Report>;

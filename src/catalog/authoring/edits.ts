@@ -1,8 +1,10 @@
-import { applyEdits } from "../../base/edits.ts";
+import { applyEdits, areQuick } from "../../base/edits.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { MiB } from "../../base/limits.ts";
 import { grouped } from "../../base/measure.ts";
 import { choices, shown } from "../../base/strict.ts";
+import { PRICES } from "../../work/prices.ts";
+import { defineTask, type Meter, type Task } from "../../work/task.ts";
 import { MAX_FILE_MIB } from "../source-files.ts";
 
 export interface Edit {
@@ -27,12 +29,25 @@ export function asDeployed(text: string): string {
   return withLineFeeds(text.replace(/^\uFEFF/, ""));
 }
 
+export function charactersIn(sources: Record<string, string>): number {
+  return Object.values(sources).reduce((sum, text) => sum + text.length, 0);
+}
+
+interface Editing {
+  sources: Record<string, string>;
+  entry: string;
+  edits: Edit[];
+}
+
 /** Each edit works on the result of the one before. */
-export function editSources(
-  sources: Record<string, string>,
-  entry: string,
-  edits: Edit[],
-): Record<string, string> {
+export const editSources: Task<Editing, Record<string, string>> = defineTask({
+  file: "catalog/authoring/edits",
+  name: "editSources",
+  isQuick: ({ sources, edits }) => areQuick(charactersIn(sources), edits),
+  run: edited,
+});
+
+function edited({ sources, entry, edits }: Editing, meter: Meter): Record<string, string> {
   const files = new Map(Object.entries(sources));
   for (const { oldText, newText, file = entry } of edits) {
     const text = files.get(file);
@@ -40,6 +55,7 @@ export function editSources(
       const message = `The program has no file ${shown(file)}. It has: ${choices(file, files.keys())}.`;
       throw new AnyrtError("file_not_found", message);
     }
+    meter.charge(text.length * PRICES.character);
     files.set(file, asDeployed(applyEdits(text, [{ oldText: withLineFeeds(oldText), newText }])));
   }
   return Object.fromEntries(files);

@@ -1,16 +1,13 @@
 // Reads a program's history. It loads Yjs, so import it lazily.
 
 import { isDeepStrictEqual } from "node:util";
-import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { AnyrtError } from "../../base/errors.ts";
-import { grouped } from "../../base/measure.ts";
 import { type Revision, readRevisions } from "../../spaces/atomic.ts";
+import type { Work } from "../../work/work.ts";
 import { ENTRY } from "../source-programs.ts";
 import type { View } from "../view.ts";
+import { diffSources } from "./diff.ts";
 import { missing, type Place, storedAt } from "./place.ts";
-
-/** A diff's cost grows with the square of this, and the host pays it. */
-const MAX_CHANGED_LINES = 2000;
 
 export interface History {
   name: string;
@@ -77,27 +74,13 @@ export function textOf(history: History, number?: number): ProgramText {
 }
 
 /** A unified diff. `to` defaults to the current revision, and `from` to the one before `to`. */
-export function diffOf(history: History, from?: number, to?: number): string {
+export function diffOf(
+  history: History,
+  { from, to }: { from?: number; to?: number },
+  work: Work,
+): Promise<string> {
   const after = revisionOf(history, to);
   const isFirst = from === undefined && after.number === 1;
   const before = isFirst ? undefined : revisionOf(history, from ?? after.number - 1);
-  const [olds, news] = [before?.sources ?? {}, after.sources];
-  const paths = [...new Set([...Object.keys(olds), ...Object.keys(news)])].sort();
-  const patchOf = (path: string): string => {
-    const [old, next] = [olds[path], news[path]];
-    const patch = createTwoFilesPatch(
-      old === undefined ? "/dev/null" : `a/${path}`,
-      next === undefined ? "/dev/null" : `b/${path}`,
-      old ?? "",
-      next ?? "",
-      undefined,
-      undefined,
-      { context: 3, maxEditLength: MAX_CHANGED_LINES, headerOptions: FILE_HEADERS_ONLY },
-    );
-    return patch ?? `${path} differs in more than ${grouped(MAX_CHANGED_LINES)} lines. Read it whole.\n`;
-  };
-  return paths
-    .filter((path) => olds[path] !== news[path])
-    .map(patchOf)
-    .join("");
+  return work.run(diffSources, { olds: before?.sources ?? {}, news: after.sources });
 }

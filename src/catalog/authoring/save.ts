@@ -6,10 +6,12 @@ import { AnyrtError, faultsError } from "../../base/errors.ts";
 import { randomId } from "../../base/ids.ts";
 import type { Compile } from "../../language/program/facts.ts";
 import type { Tx } from "../../store/schema.ts";
+import { CONTENT_PRICES } from "../../work/content-prices.ts";
+import type { Work } from "../../work/work.ts";
 import type { ProgramValue } from "../entries.ts";
 import { putEntry, removeEntry } from "../publish.ts";
 import type { View } from "../view.ts";
-import { asDeployed, type Edit, editSources } from "./edits.ts";
+import { asDeployed, charactersIn, type Edit, editSources } from "./edits.ts";
 import { assertInWorkingSpace, assertWritable, missing, type Place, storedAt } from "./place.ts";
 import { entryOf, readHistory, revisionOf } from "./revisions.ts";
 
@@ -40,12 +42,18 @@ interface Saved {
   saveId: string;
 }
 
-export async function draft(view: View, compile: Compile, place: Place, change: Change): Promise<Draft> {
+export async function draft(
+  view: View,
+  place: Place,
+  change: Change,
+  { compile, work }: { compile: Compile; work: Work },
+): Promise<Draft> {
   await assertWritable(view, place);
   const stored = await storedAt(view.db, place);
   await assertRevision(view, place, stored, change);
-  const { sources, entry } = await changedText(view, place, stored, change);
-  const compiled = await compile({ spec: place.name, files: sources, entry });
+  const { sources, entry } = await changedText(view, place, stored, change, work);
+  work.charge(charactersIn(sources) * CONTENT_PRICES.compiledCharacter);
+  const compiled = await compile({ spec: place.name, files: sources, entry }, work);
   if ("faults" in compiled) {
     const faults = compiled.faults.toSorted((a, b) => a.line - b.line);
     throw faultsError("invalid_source", `Nothing was saved. Mend ${place.name} and try again:`, faults);
@@ -84,6 +92,7 @@ async function changedText(
   place: Place,
   stored: Text | undefined,
   change: Change,
+  work: Work,
 ): Promise<Text> {
   if (change.type === "restore") {
     const history = await readHistory(view, place);
@@ -98,7 +107,8 @@ async function changedText(
   }
   if (!stored) throw await missing(view, place);
   const { sources, entry } = stored;
-  if (change.type === "edit") return { sources: editSources(sources, entry, change.edits), entry };
+  if (change.type === "edit")
+    return { sources: await work.run(editSources, { sources, entry, edits: change.edits }), entry };
   return { sources: { ...sources, [entry]: asDeployed(change.source) }, entry };
 }
 

@@ -55,6 +55,7 @@ async function call(system: System, tier: Tier, model: Model): Promise<void> {
       const request = { messages: [textMessage("user", "Say OK.")], maxTokens: MAX_TOKENS };
       await callModel(model, request, {
         signal,
+        work: system.store.work,
         maxAttempts: 1,
         spend: async () => {},
         keep: () => Promise.reject(new Error("The model sent a file.")),

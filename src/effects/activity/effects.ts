@@ -21,11 +21,13 @@ import {
 } from "./stored.ts";
 
 const STATUS_LIFE_MS = 90_000;
+const MAX_READ_CHARS = 20_000;
 
 /** It is only shown, so text that is too long is cut and does not fail the job. */
 function phrase(maxChars: number): z.ZodType<string> {
   return z.string().transform((text) => {
-    const line = text.replace(/[\s\p{Cc}]+/gu, " ").trim();
+    const start = text.trimStart().slice(0, MAX_READ_CHARS);
+    const line = start.replace(/[\s\p{Cc}]+/gu, " ").trim();
     return (line.length > maxChars ? `${line.slice(0, maxChars - 1)}…` : line).toWellFormed();
   });
 }

@@ -1,36 +1,41 @@
 import { LRUCache } from "lru-cache";
-import pLimit from "p-limit";
 import { z } from "zod";
 import { encode } from "../../base/codec.ts";
 import { AnyrtError } from "../../base/errors.ts";
+import { FairLimit } from "../../base/fair-limit.ts";
 import { sha256 } from "../../base/ids.ts";
 import { MiB } from "../../base/limits.ts";
 import { grouped } from "../../base/measure.ts";
 import { defineEffect, type Effect } from "../../runs/effect.ts";
 import { checkFileSize, putFile } from "../../store/files.ts";
-import type { Store } from "../../store/store.ts";
-import { joinParts, partsSchema as parts, sizeOf } from "./parts.ts";
-import { decodeFile, rangeOf } from "./text.ts";
+import { contentOf, joinParts, partsSchema as parts, sizeOf } from "./parts.ts";
+import { TextReader } from "./text-reader.ts";
 
-/** Each may hold a whole file in memory. */
-const READS_AT_ONCE = 2;
+/** Each holds a whole file in memory, and its compressed chunks. */
+const STORED_AT_ONCE = { inAll: 4, perSpace: 1 };
+const MAX_READERS = 64;
 const MAX_RANGE_CHARS = 4 * MiB;
 /** A kernel needs room for the ranges of a text and for the whole. */
 const MEMORY_SHARE = 0.4;
 
-export function fileEffects(store: Store): Effect[] {
-  const inTurn = pLimit(READS_AT_ONCE);
-  /** Texts that a guest is part of the way through, so that each is decoded once. */
-  const underWay = new LRUCache<string, string>({ max: 4, ttl: 30_000, ttlAutopurge: true });
+export function fileEffects(): Effect[] {
+  const storing = new FairLimit(STORED_AT_ONCE);
+  /** The readers that guests will go on with, by text and place. Without one, a text is decoded from its start. */
+  const underWay = new LRUCache<string, TextReader[]>({
+    maxSize: MAX_READERS,
+    sizeCalculation: ({ length }) => length,
+    ttl: 30_000,
+    ttlAutopurge: true,
+  });
 
   const bytes = defineEffect({
     name: "file.bytes",
     class: "read",
     cost: "metered",
     input: z.object({ parts }),
-    run: ({ parts }, { signal, limits, space }) => {
+    run: ({ parts }, { store, limits, space }) => {
       checkReadSize(sizeOf(parts), limits.valueBytes);
-      return inTurn(() => joinParts(store.db, space, parts, signal));
+      return joinParts(store, space, parts);
     },
   });
 
@@ -47,18 +52,18 @@ export function fileEffects(store: Store): Effect[] {
       start: z.int().nonnegative(),
     }),
     label: ({ name }) => `read ${name.slice(0, 100)}`,
-    run: ({ start, ...file }, { signal, limits, space }) => {
+    async run({ start, ...file }, { store, work, limits, space }) {
       checkReadSize(sizeOf(file.parts), Math.floor(limits.memoryMiB * MiB * MEMORY_SHARE));
-      return inTurn(async () => {
-        const key = sha256(encode([space, file]) ?? "");
-        const whole =
-          underWay.get(key) ?? decodeFile(await joinParts(store.db, space, file.parts, signal), file);
-        const range = rangeOf(whole, start, Math.min(MAX_RANGE_CHARS, Math.floor(limits.valueBytes / 4)));
-        const end = start + range.length;
-        if (end < whole.length) underWay.set(key, whole);
-        else underWay.delete(key);
-        return { text: range, next: end < whole.length ? end : undefined };
-      });
+      const key = sha256(encode([space, file]) ?? "");
+      const [reader = new TextReader(file), ...others] = underWay.get(`${key} ${start}`) ?? [];
+      if (others.length > 0) underWay.set(`${key} ${start}`, others);
+      else underWay.delete(`${key} ${start}`);
+      const range = { start, maxChars: Math.min(MAX_RANGE_CHARS, Math.floor(limits.valueBytes / 4)) };
+      const text = await reader.read((byte) => contentOf(store, space, file.parts, byte), range, work);
+      if (reader.isAtEnd) return { text };
+      const next = `${key} ${reader.position}`;
+      underWay.set(next, [reader, ...(underWay.get(next) ?? [])]);
+      return { text, next: reader.position };
     },
   });
 
@@ -71,12 +76,14 @@ export function fileEffects(store: Store): Effect[] {
     sync: true,
     input: z.object({ parts, name: z.string(), type: z.string() }),
     label: ({ name }) => `store ${name.slice(0, 100)}`,
-    run: ({ parts, name, type }, { limits, space }) => {
-      checkFileSize(sizeOf(parts), name);
-      // A synchronous effect has no signal of its run's.
-      const signal = AbortSignal.timeout(limits.timeoutMs);
-      return inTurn(async () =>
-        putFile(store, await joinParts(store.db, space, parts, signal), { name, type, space }),
+    run: ({ parts, name, type }, { store, work, space }) => {
+      const size = sizeOf(parts);
+      checkFileSize(size, name);
+      return storing.pass(work, () =>
+        work.holding(async (take) => {
+          take(2 * size);
+          return putFile(store, await joinParts(store, space, parts), { name, type, space });
+        }),
       );
     },
   });

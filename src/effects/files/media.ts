@@ -8,8 +8,12 @@ export const MAX_MEDIA_BYTES = 20 * MiB;
 export const IMAGE_FORMATS = "PNG, JPEG, GIF or WebP";
 export const PDF = "application/pdf";
 
+const HEAD_BYTES = 4096;
+
 export function imageTypeOf(content: Uint8Array): string | undefined {
-  const type = imageDimensionsFromData(content)?.type ?? "";
+  // Only a JPEG, which starts with 0xff, may have its size far from its start.
+  const head = content.subarray(0, content[0] === 0xff ? MAX_MEDIA_BYTES : HEAD_BYTES);
+  const type = imageDimensionsFromData(head)?.type ?? "";
   return ["png", "jpeg", "gif", "webp"].includes(type) ? `image/${type}` : undefined;
 }
 

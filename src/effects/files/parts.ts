@@ -4,8 +4,9 @@ import { z } from "zod";
 import { AnyrtError } from "../../base/errors.ts";
 import { fileHash } from "../../base/file-reference.ts";
 import { requireFile } from "../../spaces/files.ts";
-import { readFile } from "../../store/files.ts";
-import type { Db } from "../../store/schema.ts";
+import { readRange } from "../../store/files.ts";
+import type { Store } from "../../store/store.ts";
+import { collected, piecesOf } from "../../work/bytes.ts";
 
 const offset = z.int().nonnegative();
 
@@ -27,24 +28,41 @@ export function sizeOf(parts: Part[]): number {
   return parts.reduce((sum, part) => sum + sizeOfPart(part), 0);
 }
 
-/** Check `sizeOf(parts)` first: a short list can name much. */
-export async function joinParts(db: Db, space: string, parts: Part[], signal: AbortSignal): Promise<Buffer> {
-  const pieces: Uint8Array[] = [];
+/** The content from the byte `from` on, in pieces. */
+export async function* contentOf(
+  store: Store,
+  space: string,
+  parts: Part[],
+  from: number = 0,
+): AsyncGenerator<Uint8Array> {
+  let offset = 0;
   for (const part of parts) {
-    if (typeof part === "string") pieces.push(Buffer.from(part));
-    else if (part instanceof Uint8Array) pieces.push(part);
-    else {
-      // The store may answer without ever letting a timer or a cancel in.
-      await new Promise(setImmediate);
-      signal.throwIfAborted();
-      await requireFile(db, space, part);
-      const bytes = await readFile(db, part, part.start, part.end);
-      if (bytes.length < sizeOfPart(part)) {
-        throw new AnyrtError("unknown_file", `The file "${part.name}" is shorter than its reference says.`);
-      }
-      // A copy lets go of the chunks around a short range.
-      pieces.push(parts.length > 1 ? new Uint8Array(bytes) : bytes);
-    }
+    await store.work.pause();
+    const [skipped, size] = [Math.max(0, from - offset), sizeOfPart(part)];
+    offset += size;
+    if (skipped > 0 && skipped >= size) continue;
+    if (typeof part === "string") yield* piecesOf(Buffer.from(part).subarray(skipped), store.work);
+    else if (part instanceof Uint8Array) yield* piecesOf(part.subarray(skipped), store.work);
+    else yield* storedRange(store, space, { ...part, start: part.start + skipped });
   }
-  return Buffer.concat(pieces);
+}
+
+async function* storedRange(
+  store: Store,
+  space: string,
+  part: z.output<typeof range>,
+): AsyncGenerator<Uint8Array> {
+  await requireFile(store.db, space, part);
+  let missing = sizeOfPart(part);
+  for await (const piece of readRange(store, part, part.start, part.end)) {
+    missing -= piece.length;
+    yield piece;
+  }
+  if (missing === 0) return;
+  throw new AnyrtError("unknown_file", `The file "${part.name}" is shorter than its reference says.`);
+}
+
+/** Check `sizeOf(parts)` first: a short list can name much. */
+export function joinParts(store: Store, space: string, parts: Part[]): Promise<Buffer> {
+  return collected(contentOf(store, space, parts), sizeOf(parts));
 }

@@ -1,22 +1,33 @@
-import pLimit from "p-limit";
 import type { Dispatcher } from "undici";
 import type { Config } from "../../base/config.ts";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
+import { FairLimit } from "../../base/fair-limit.ts";
 import { requireHost } from "../../base/hosts.ts";
 import { grouped } from "../../base/measure.ts";
 import type { Scrubber } from "../../base/scrubber.ts";
 import { OUTCOME_UNKNOWN } from "../../runs/progress.ts";
+import { scrubBytes } from "../../store/scrubbing.ts";
 import type { Secrets } from "../../store/secrets.ts";
+import { joined } from "../../work/bytes.ts";
+import { CONTENT_PRICES } from "../../work/content-prices.ts";
+import type { Work } from "../../work/work.ts";
 import { FreshTokens } from "../oauth/fresh-tokens.ts";
 import { type Auth, Credential } from "./auth.ts";
-import { decompress } from "./decompress.ts";
+import { codingsOf, decompress } from "./decompress.ts";
 import type { Resolver } from "./dispatcher.ts";
-import { bodyTooLarge, exchange, type Incoming, type Outgoing, type Watch } from "./exchange.ts";
+import {
+  type Arrived,
+  bodyTooLarge,
+  exchange,
+  type Incoming,
+  type Outgoing,
+  type Watch,
+} from "./exchange.ts";
 import { completed } from "./headers.ts";
 import { locationOf, redirected } from "./redirects.ts";
 
-/** A few bytes can grow to the whole limit before anyone has counted them. */
-const DECOMPRESSED_AT_ONCE = 2;
+/** A decoder has buffers of its own, and uses threads that all of Node shares. */
+const DECOMPRESSED_AT_ONCE = { inAll: 3, perSpace: 2 };
 
 interface HttpRequest extends Outgoing {
   auth?: Auth;
@@ -24,6 +35,8 @@ interface HttpRequest extends Outgoing {
   hosts?: string[];
   redirect?: "follow" | "manual" | "error";
   signal: AbortSignal;
+  /** Pays for the bodies. */
+  work: Work;
   /** Is told of bytes as they come into memory, and may throw to refuse them. */
   take?(bytes: number): void;
 }
@@ -46,7 +59,7 @@ export class HttpClient {
   private readonly settings: Config["network"];
   private readonly secrets: Secrets;
   private readonly resolve: Resolver | undefined;
-  private readonly inTurn = pLimit(DECOMPRESSED_AT_ONCE);
+  private readonly decompressing = new FairLimit(DECOMPRESSED_AT_ONCE);
   private opened: Promise<Dispatcher> | undefined;
 
   constructor(settings: Config["network"], secrets: Secrets, resolve?: Resolver) {
@@ -74,8 +87,10 @@ export class HttpClient {
     if ((request.body?.length ?? 0) > maxBodyBytes) throw bodyTooLarge("request", maxBodyBytes);
     const deadline = new AbortController();
     const timer = setTimeout(() => deadline.abort(timedOut(request.url, timeoutMs)), timeoutMs);
+    let size = 0;
     let wasSent = false;
     let firstStatus: number | undefined;
+    request.work.charge((request.body?.length ?? 0) * CONTENT_PRICES.bodyByte);
     try {
       return await this.follow(request, {
         signal: AbortSignal.any([request.signal, deadline.signal]),
@@ -86,7 +101,14 @@ export class HttpClient {
         answered: (status) => {
           firstStatus ??= status;
         },
-        received: (bytes) => request.take?.(bytes),
+        received: (bytes) => {
+          request.take?.(bytes);
+          size += bytes;
+          // By the total, so that the charge does not depend on how the bytes were cut into packets.
+          request.work.charge(
+            Math.floor(size * CONTENT_PRICES.bodyByte) - Math.floor((size - bytes) * CONTENT_PRICES.bodyByte),
+          );
+        },
       });
     } catch (error) {
       const { code, message } = error instanceof AnyrtError ? error : networkError(request.url, error);
@@ -101,7 +123,7 @@ export class HttpClient {
   }
 
   private async follow(request: HttpRequest, watch: Watch, mayRenew = true): Promise<HttpResponse> {
-    const { auth, redirect = "follow", url, method, body } = request;
+    const { auth, redirect = "follow", url, method, body, work } = request;
     const secret = auth && (await this.tokens.reveal(auth.secret, url, watch.signal));
     const credential = auth && secret !== undefined ? new Credential(auth, secret) : undefined;
     const dispatcher = await this.dispatcher();
@@ -120,10 +142,11 @@ export class HttpClient {
       const scrubber = (await this.secrets.scrubber()).from(outgoing.url).with(carried ? [carried] : []);
       const location = redirect === "manual" ? undefined : locationOf(incoming);
       if (location === undefined) {
-        const plain = await this.plainBody(incoming, watch);
+        const plain = await scrubBytes(scrubber, await this.plainBody(incoming, watch, work), work);
+        const { chunks: _chunks, ...head } = incoming;
         const [address = ""] = outgoing.url.href.split("#");
         const source = { url: address, redirected: redirects > 0, origin: outgoing.url.origin };
-        return scrubbed({ ...incoming, ...source, body: plain }, scrubber);
+        return withScrubbedHead({ ...head, ...source, body: plain }, scrubber);
       }
       const allowed = redirect === "error" ? 0 : this.settings.maxRedirects;
       if (redirects >= allowed) throw tooManyRedirects(url, allowed);
@@ -135,23 +158,19 @@ export class HttpClient {
     }
   }
 
-  private plainBody(incoming: Incoming, { signal, maxBodyBytes, received }: Watch): Promise<Uint8Array> {
-    return this.inTurn(async () => {
-      signal.throwIfAborted();
-      const plain = await decompress(incoming, maxBodyBytes);
-      if (plain !== incoming.body) received(plain.length);
-      return plain;
-    });
+  private async plainBody(arrived: Arrived, watch: Watch, work: Work): Promise<Uint8Array> {
+    if (codingsOf(arrived).length === 0) return joined(arrived.chunks, work);
+    const entrant = { space: work.space, signal: watch.signal };
+    return joined(await this.decompressing.pass(entrant, () => decompress(arrived, watch)), work);
   }
 }
 
-function scrubbed(response: HttpResponse, scrubber: Scrubber): HttpResponse {
+function withScrubbedHead(response: HttpResponse, scrubber: Scrubber): HttpResponse {
   return {
     ...response,
     url: scrubber.text(response.url),
     statusText: scrubber.text(response.statusText),
     headers: response.headers.map(([name, value]) => [scrubber.text(name), scrubber.text(value)]),
-    body: scrubber.bytes(response.body),
   };
 }
 

@@ -1,37 +1,56 @@
-import { promisify } from "node:util";
-import { brotliDecompress, gunzip, inflate, inflateRaw } from "node:zlib";
+import { Readable, type Transform } from "node:stream";
+import { createBrotliDecompress, createGunzip, createInflate, createInflateRaw } from "node:zlib";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
-import { bodyTooLarge, headerOf, type Incoming } from "./exchange.ts";
+import { PIECE_BYTES } from "../../work/bytes.ts";
+import { type Arrived, bodyTooLarge, headerOf, type Watch } from "./exchange.ts";
 
 export const ACCEPTED_ENCODINGS = "gzip, deflate, br";
 const MAX_LAYERS = 5;
 
-type Decoder = (bytes: Uint8Array, options: { maxOutputLength: number }) => Promise<Uint8Array>;
-
 /** `undefined` for `identity`, and for the charsets and the like that servers put there by mistake. */
-function decoderOf(coding: string, [first = 0]: Uint8Array): Decoder | undefined {
-  if (coding === "gzip" || coding === "x-gzip") return promisify(gunzip);
-  if (coding === "br") return promisify(brotliDecompress);
+function decoderOf(coding: string, [first = 0]: Uint8Array): Transform | undefined {
+  const options = { chunkSize: PIECE_BYTES / 4 };
+  if (coding === "gzip" || coding === "x-gzip") return createGunzip(options);
+  if (coding === "br") return createBrotliDecompress(options);
   // Some servers leave out zlib's header, whose first byte ends in 8.
-  if (coding === "deflate") return promisify((first & 0x0f) === 8 ? inflate : inflateRaw);
+  if (coding === "deflate") return ((first & 0x0f) === 8 ? createInflate : createInflateRaw)(options);
   // No secret could be found in it.
   if (coding === "zstd" || coding === "compress") throw new Error(`${coding} was not asked for`);
   return undefined;
 }
 
-export async function decompress({ headers, body }: Incoming, maxBytes: number): Promise<Uint8Array> {
-  const codings = headerOf(headers, "content-encoding")?.toLowerCase().split(",") ?? [];
-  let bytes = body;
+export function codingsOf({ headers }: Arrived): string[] {
+  return headerOf(headers, "content-encoding")?.toLowerCase().split(",") ?? [];
+}
+
+export async function decompress(arrived: Arrived, watch: Watch): Promise<Uint8Array[]> {
+  const codings = codingsOf(arrived);
+  let { chunks } = arrived;
   try {
     if (codings.length > MAX_LAYERS) throw new Error(`it has ${codings.length} layers`);
     for (const coding of codings.reverse()) {
-      const decode = bytes.length > 0 && decoderOf(coding.trim(), bytes);
-      if (decode) bytes = await decode(bytes, { maxOutputLength: maxBytes });
+      const start = chunks.find(({ length }) => length > 0);
+      const decoder = start && decoderOf(coding.trim(), start);
+      if (decoder) chunks = await decoded(Readable.from(chunks).pipe(decoder), watch);
     }
-    return bytes;
+    return chunks;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE")
-      throw bodyTooLarge("response", maxBytes);
+    if (error instanceof AnyrtError) throw error;
+    watch.signal.throwIfAborted();
     throw new AnyrtError("network", `The response's body cannot be decompressed: ${messageOf(error)}.`);
   }
+}
+
+/** Each piece is counted as it appears, since a few bytes can grow to the whole limit. */
+async function decoded(output: AsyncIterable<Uint8Array>, watch: Watch): Promise<Uint8Array[]> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of output) {
+    watch.signal.throwIfAborted();
+    size += chunk.length;
+    if (size > watch.maxBodyBytes) throw bodyTooLarge("response", watch.maxBodyBytes);
+    watch.received(chunk.length);
+    chunks.push(chunk);
+  }
+  return chunks;
 }

@@ -1,23 +1,21 @@
 import type { Config } from "../../base/config.ts";
 import type { Effect } from "../../runs/effect.ts";
 import type { Secrets } from "../../store/secrets.ts";
-import type { Store } from "../../store/store.ts";
 import { fileEffects } from "../files/effects.ts";
 import type { HttpClient } from "./client.ts";
 import { connectionEffect } from "./connections.ts";
 import { fetchEffect } from "./fetch.ts";
 
 interface HttpDependencies {
-  store: Store;
   config: Config;
   secrets: Secrets;
   http: HttpClient;
 }
 
-export function httpEffects({ store, config, secrets, http }: HttpDependencies): Effect[] {
+export function httpEffects({ config, secrets, http }: HttpDependencies): Effect[] {
   return [
-    fetchEffect(http, store, config.network.maxBodyBytes),
+    fetchEffect(http, config.network.maxBodyBytes),
     connectionEffect(config.connections, secrets),
-    ...fileEffects(store),
+    ...fileEffects(),
   ];
 }

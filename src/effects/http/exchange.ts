@@ -19,6 +19,9 @@ export interface Incoming {
   body: Uint8Array;
 }
 
+/** A response with its body in the pieces that it came in. */
+export type Arrived = Omit<Incoming, "body"> & { chunks: Uint8Array[] };
+
 export interface Watch {
   signal: AbortSignal;
   maxBodyBytes: number;
@@ -41,11 +44,11 @@ export function bodyTooLarge(whose: "request" | "response", maxBytes: number): A
 }
 
 /** One request and its whole response. Once this has rejected, a request that was not yet sent never is. */
-export function exchange(dispatcher: Dispatcher, outgoing: Outgoing, watch: Watch): Promise<Incoming> {
+export function exchange(dispatcher: Dispatcher, outgoing: Outgoing, watch: Watch): Promise<Arrived> {
   const { url, method, headers, body } = outgoing;
   const { signal, maxBodyBytes } = watch;
   let abort = (): void => {};
-  return new Promise<Incoming>((resolve, reject) => {
+  return new Promise<Arrived>((resolve, reject) => {
     signal.throwIfAborted();
     const chunks: Uint8Array[] = [];
     let size = 0;
@@ -82,7 +85,7 @@ export function exchange(dispatcher: Dispatcher, outgoing: Outgoing, watch: Watc
             controller.abort(error as Error);
           }
         },
-        onResponseEnd: () => resolve({ ...head, body: Buffer.concat(chunks) }),
+        onResponseEnd: () => resolve({ ...head, chunks }),
         onResponseError: (_controller, error) => reject(error),
       },
     );

@@ -3,8 +3,8 @@ import { z } from "zod";
 import type { FileReference } from "../../base/file-reference.ts";
 import { defineEffect, type Effect, type EffectContext } from "../../runs/effect.ts";
 import { putFile } from "../../store/files.ts";
-import type { Store } from "../../store/store.ts";
 import { joinParts, partsSchema, sizeOf } from "../files/parts.ts";
+import { undeliverable } from "../undeliverable.ts";
 import { authSchema } from "./auth.ts";
 import { type HttpClient, type HttpResponse, isWrite } from "./client.ts";
 import { bodyTooLarge, headerOf } from "./exchange.ts";
@@ -13,13 +13,14 @@ import { headerName, headerValue, settableHeaderName, token, withHeader } from "
 import { httpUrl } from "./redirects.ts";
 
 const MAX_INLINE_BYTES = 256 * 1024;
+const MAX_HEADERS = 1000;
 const MAX_LABEL_CHARS = 200;
 
 const input = z
   .object({
     url: httpUrl,
     method: token.refine((method) => !/^(connect|trace|track)$/i.test(method), "expected another method"),
-    headers: z.array(z.tuple([headerName, headerValue])),
+    headers: z.array(z.tuple([headerName, headerValue])).max(MAX_HEADERS),
     body: partsSchema.optional(),
     redirect: z.enum(["follow", "manual", "error"]).optional(),
     auth: authSchema.optional(),
@@ -28,12 +29,12 @@ const input = z
   })
   .refine(({ method, body }) => isWrite(method) || !body, "expected no body with GET or HEAD");
 
-export function fetchEffect(client: HttpClient, store: Store, maxBodyBytes: number): Effect {
+export function fetchEffect(client: HttpClient, maxBodyBytes: number): Effect {
   /** Short text travels with the response. Anything else stays here, as a file. */
   async function bodyOf(
     response: HttpResponse,
     name: string,
-    { limits: { valueBytes }, space }: EffectContext,
+    { limits: { valueBytes }, space, store }: EffectContext,
   ): Promise<string | FileReference> {
     const { body, headers } = response;
     // As JSON, a byte takes up to six characters.
@@ -50,18 +51,18 @@ export function fetchEffect(client: HttpClient, store: Store, maxBodyBytes: numb
     label: ({ method, url }) => `${method} ${url.origin}${url.pathname}`.slice(0, MAX_LABEL_CHARS),
     run: ({ body: parts, idempotencyKey, ...request }, context) =>
       context.work.holding(async (take) => {
-        const { signal, space } = context;
+        const { signal, space, store, work } = context;
         const size = sizeOf(parts ?? []);
         if (size > maxBodyBytes) throw bodyTooLarge("request", maxBodyBytes);
         take(size);
-        const body = parts && (await joinParts(store.db, space, parts, signal));
+        const body = parts && (await joinParts(store, space, parts));
         const headers = idempotencyKey
           ? withHeader(request.headers, idempotencyKey, context.idempotencyKey)
           : request.headers;
-        const response = await client.request({ ...request, headers, body, signal, take });
+        const response = await client.request({ ...request, headers, body, signal, work, take });
         const name = fileNameOf(response);
         const { origin: _origin, ...scrubbed } = response;
-        return { ...scrubbed, name, body: await bodyOf(response, name, context) };
+        return { ...scrubbed, name, body: await bodyOf(response, name, context).catch(undeliverable) };
       }),
   });
 }

@@ -52,11 +52,16 @@ function toSdkMessage(
   previous: Message | undefined,
   request: ModelRequest,
 ): LanguageModelV3Message {
+  const calls = role === "tool" ? (previous?.parts.filter((part) => part.type === "tool_call") ?? []) : [];
+  const toolNames = new Map(calls.map(({ id, name }) => [id, name]));
   // `fitHistory` has left each role only the parts that it may have.
-  return { role, content: parts.map((part) => toSdkPart(part, previous, request)) } as LanguageModelV3Message;
+  return {
+    role,
+    content: parts.map((part) => toSdkPart(part, toolNames, request)),
+  } as LanguageModelV3Message;
 }
 
-function toSdkPart(part: Part, previous: Message | undefined, { contents }: ModelRequest): SdkPart {
+function toSdkPart(part: Part, toolNames: Map<string, string>, { contents }: ModelRequest): SdkPart {
   switch (part.type) {
     case "text":
     case "reasoning":
@@ -65,7 +70,7 @@ function toSdkPart(part: Part, previous: Message | undefined, { contents }: Mode
       const { hash, name, type: mediaType } = part.file;
       // OpenAI goes by the name's ending too.
       const filename = mediaType === PDF ? name.replace(/(\.pdf)?$/i, ".pdf") : name;
-      const data = contents?.get(hash) as Uint8Array;
+      const data = contents?.get(hash) as string;
       return { type: "file", data, mediaType, filename, providerOptions: part.metadata };
     }
     case "tool_call": {
@@ -74,14 +79,12 @@ function toSdkPart(part: Part, previous: Message | undefined, { contents }: Mode
       const providerOptions = metadata?.compatible ? { google: metadata.compatible } : metadata;
       return { type: "tool-call", toolCallId, toolName, input, providerOptions };
     }
-    case "tool_result": {
-      const call = previous?.parts.find((other) => other.type === "tool_call" && other.id === part.id);
+    case "tool_result":
       return {
         type: "tool-result",
         toolCallId: part.id,
-        toolName: call?.type === "tool_call" ? call.name : "",
+        toolName: toolNames.get(part.id) ?? "",
         output: { type: part.isError ? "error-text" : "text", value: part.text },
       };
-    }
   }
 }

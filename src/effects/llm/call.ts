@@ -3,6 +3,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { AnyrtError } from "../../base/errors.ts";
+import type { Work } from "../../work/work.ts";
 import { toCallOptions } from "./call-options.ts";
 import { type Failure, readFailure, webPageError } from "./failures.ts";
 import { fitHistory, withoutSignatures } from "./history.ts";
@@ -19,6 +20,7 @@ type CallEvent = Delta | { type: "retry"; attempt: number; delayMs: number; reas
 
 export interface Caller extends Receiver {
   signal: AbortSignal;
+  work: Work;
   /** Absent: as many as the kind of failure is worth. */
   maxAttempts?: number;
   emit?(event: CallEvent): void;
@@ -56,12 +58,13 @@ export function retryDelayMs({ retries, retryAfterMs }: Failure, attempt: number
 }
 
 async function attemptCall(model: Model, request: ModelRequest, caller: Caller): Promise<Reply> {
-  const { messages, prefix } = fitHistory(request, model);
+  const { messages, prefix } = await fitHistory(request, model, caller.work);
   if (messages.length === 0) {
     throw new AnyrtError("invalid_argument", "Give the model a message with some text.");
   }
   const options = toCallOptions({ ...request, messages }, model);
   const connection = await connect(model);
+  await caller.work.pause();
   const { stream, response } = await connection.doStream({ ...options, abortSignal: caller.signal });
   if (response?.headers?.["content-type"]?.startsWith("text/html")) {
     await stream.cancel();

@@ -1,15 +1,22 @@
 import { z } from "zod";
+import { FairLimit } from "../../base/fair-limit.ts";
+import { MiB } from "../../base/limits.ts";
 import { defineEffect, type Effect, type EffectContext } from "../../runs/effect.ts";
-import type { HostFiles } from "../files/host-files.ts";
+import { scrubBytes, scrubValue } from "../../store/scrubbing.ts";
+import { HostFiles } from "../files/host-files.ts";
 import { webSearchEffect } from "../web-search/effect.ts";
 import { type Caller, callModel } from "./call.ts";
 import { choose, type Owner, toModel } from "./choice.ts";
 import { replyWithin } from "./deadline.ts";
 import { replyScrubber } from "./echoes.ts";
-import { ChatImages, withContents } from "./file-parts.ts";
+import { ChatImages, fileBytesOf, withContents } from "./file-parts.ts";
 import { type ModelRequest, messageSchema, type Reply, toolSchema } from "./messages.ts";
 import type { Model } from "./providers.ts";
 import { estimateInputTokens, type MeterParts, TokenMeter } from "./usage.ts";
+
+/** Calls with more in files than this take turns, so that a `Promise.all` of them fits in memory. */
+const HEAVY_BYTES = MiB;
+const HEAVY_AT_ONCE = { inAll: Number.POSITIVE_INFINITY, perSpace: 8 };
 
 const tier = z.enum(["codegen", "classify", "vision"]).default("codegen");
 
@@ -22,12 +29,15 @@ const requestSchema = z.strictObject({
   maxTokens: z.int().positive().optional(),
 });
 
-export function llmEffects(parts: Owner & MeterParts & { files: HostFiles }): Effect[] {
-  const { store, files, quotas, monitor, ...owner } = parts;
+export function llmEffects(parts: Owner & MeterParts): Effect[] {
+  const { store, quotas, monitor, ...owner } = parts;
   const meter = new TokenMeter({ store, quotas, monitor }, owner.config.turn.tokens);
   const images = new ChatImages();
+  const heavyCalls = new FairLimit(HEAVY_AT_ONCE);
 
   async function modelFor(wanted: z.output<typeof tier>, context: EffectContext): Promise<Model> {
+    // A long history has just been parsed and checked.
+    await context.work.pause();
     return toModel(await choose(store.db, owner, context, wanted), owner);
   }
 
@@ -37,17 +47,20 @@ export function llmEffects(parts: Owner & MeterParts & { files: HostFiles }): Ef
     context: EffectContext,
     listeners: Pick<Caller, "emit" | "observe"> = {},
   ): Promise<Reply> {
+    await context.work.pause();
     const scrubber = replyScrubber(await owner.secrets.scrubber(), model, request);
+    await context.work.pause();
     const reply = await callModel(model, request, {
       signal: context.signal,
+      work: context.work,
       ...listeners,
-      async keep(file) {
-        const bytes = scrubber.bytes(new Uint8Array(await file.arrayBuffer())) as Uint8Array<ArrayBuffer>;
-        return files.keep(context.space, new Blob([bytes], { type: file.type }));
+      async keep(content, type) {
+        const bytes = await scrubBytes(scrubber, content, context.work);
+        return new HostFiles(context.store).put(context.space, bytes, { name: "blob", type });
       },
       spend: (usage) => meter.spend(context, usage),
     });
-    return scrubber.value(reply) as Reply;
+    return (await scrubValue(scrubber, reply, context.work)) as Reply;
   }
 
   function metered(...[model, request, context, listeners]: Parameters<typeof call>): Promise<Reply> {
@@ -55,8 +68,18 @@ export function llmEffects(parts: Owner & MeterParts & { files: HostFiles }): Ef
     return meter.admit(context, most, () => call(model, request, context, listeners));
   }
 
-  function loaded(request: ModelRequest, { space }: EffectContext): Promise<ModelRequest> {
-    return withContents(request, (file) => files.read(space, file));
+  /** Sends the request with the content of its files. */
+  function loaded(
+    request: ModelRequest,
+    { space, signal, store, work }: EffectContext,
+    send: (request: ModelRequest) => Promise<Reply>,
+  ): Promise<Reply> {
+    const files = new HostFiles(store);
+    const load = (): Promise<Reply> =>
+      work.holding(async (take) =>
+        send(await withContents(request, { read: (file) => files.read(space, file), take, work })),
+      );
+    return fileBytesOf(request) > HEAVY_BYTES ? heavyCalls.pass({ space, signal }, load) : load();
   }
 
   const chat = defineEffect({
@@ -68,8 +91,8 @@ export function llmEffects(parts: Owner & MeterParts & { files: HostFiles }): Ef
     async run({ tier, schema, ...request }, context) {
       const model = await modelFor(tier, context);
       // It tells no events, so that nobody takes its text for the turn's answer.
-      const ask = async (asked: ModelRequest): Promise<Reply> =>
-        metered(model, await loaded(asked, context), context);
+      const ask = (asked: ModelRequest): Promise<Reply> =>
+        loaded(asked, context, (whole) => metered(model, whole, context));
       return schema ? (await import("./structured.ts")).callForData(request, schema, ask) : ask(request);
     },
   });
@@ -93,9 +116,10 @@ export function llmEffects(parts: Owner & MeterParts & { files: HostFiles }): Ef
       // A cell can use up all the tokens, and the user is still owed an answer.
       const send = wrapUp ? call : metered;
       const reply = await replyWithin(timeoutMs, context, ({ signal, emit }) =>
-        images.send(model.name, request, async (sent) =>
-          send(model, await loaded(sent, context), { ...context, signal }, { emit }),
-        ),
+        images.send(model.name, request, (sent) => {
+          const timed = { ...context, signal };
+          return loaded(sent, timed, (whole) => send(model, whole, timed, { emit }));
+        }),
       );
       const usage = await meter.used(context.rootId);
       context.emit({ type: "step_end", model: model.name, stop: reply.stop, usage });

@@ -6,21 +6,38 @@ import { FileReference } from "../../base/file-reference.ts";
 import { grouped } from "../../base/measure.ts";
 import { shown } from "../../base/strict.ts";
 import { decodeUtf8 } from "../../base/text.ts";
+import { CONTENT_PRICES } from "../../work/content-prices.ts";
+import type { Work } from "../../work/work.ts";
 import { IMAGE_FORMATS, MAX_MEDIA_BYTES, mediaTypeOf } from "../files/media.ts";
 import type { Message, ModelRequest, Part, PartOf, Reply } from "./messages.ts";
 
 /** Past this many, Anthropic takes only small images. */
 const MAX_FILES_IN_CHAT = 20;
+/** A file is in memory as base64, as part of the request's JSON, and as the bytes of that. */
+const COPIES = 3;
 const TOO_OLD = "is no longer shown, to make room for later ones.";
 const REFUSED =
   'is not shown, because your provider did not take it. In a cell, use("llm@v1").read(file, prompt) asks ' +
   'the "vision" model. If that fails too, tell the user.';
 
 type FilePart = PartOf<"file">;
-type ReadFile = (file: FileReference) => Promise<Buffer>;
+
+interface Loader {
+  read(file: FileReference): Promise<Buffer>;
+  /** Counts bytes as in memory. */
+  take(bytes: number): void;
+  work: Work;
+}
+
+export function fileBytesOf({ messages }: ModelRequest): number {
+  return sizeOf(filePartsOf(messages));
+}
 
 /** Images and PDFs get their content and their real type, and a text file becomes text. */
-export async function withContents(request: ModelRequest, read: ReadFile): Promise<ModelRequest> {
+export async function withContents(
+  request: ModelRequest,
+  { read, take, work }: Loader,
+): Promise<ModelRequest> {
   const parts = filePartsOf(request.messages);
   if (parts.length === 0) return request;
   const size = sizeOf(parts);
@@ -29,12 +46,16 @@ export async function withContents(request: ModelRequest, read: ReadFile): Promi
     const message = `The files have ${grouped(size)} bytes, and one request takes ${grouped(MAX_MEDIA_BYTES)}.`;
     throw new AnyrtError("too_large", `${message} ${fix}`);
   }
-  const contents = new Map<string, Uint8Array>();
+  take(size * COPIES);
+  work.charge(size * CONTENT_PRICES.bodyByte);
+  const contents = new Map<string, string>();
   const sent = new Map<Part, Part>();
   for (const part of parts) {
     const content = await read(part.file);
+    await work.pause();
     const type = mediaTypeOf(content);
-    if (type) contents.set(part.file.hash, content);
+    // Given bytes, the SDK would make base64 of them one at a time.
+    if (type) contents.set(part.file.hash, content.toString("base64"));
     sent.set(
       part,
       type ? { ...part, file: new FileReference({ ...part.file, type }) } : asText(part, content),

@@ -3,6 +3,7 @@
 
 import { createHash } from "node:crypto";
 import { encode } from "../../base/codec.ts";
+import type { Work } from "../../work/work.ts";
 import { type Message, type ModelRequest, type Part, type PartOf, textMessage } from "./messages.ts";
 import type { Model } from "./providers.ts";
 
@@ -13,23 +14,35 @@ const PORTABLE_ID = /^[\w-]{1,40}$/;
 
 type Target = Pick<Model, "provider" | "name">;
 
+interface UsedIds {
+  all: Set<string>;
+  /** Where the search for a free one goes on. */
+  nextNumber: number;
+}
+
 interface FitHistory {
   messages: Message[];
   /** A hash of the system prompt, the tools and `messages`, for the `origin` of the reply. */
   prefix: string;
 }
 
-export function fitHistory({ system, tools, messages }: ModelRequest, target: Target): FitHistory {
+export async function fitHistory(
+  { system, tools, messages }: ModelRequest,
+  target: Target,
+  work: Work,
+): Promise<FitHistory> {
   const hash = createHash("sha256").update(JSON.stringify([system, tools]));
   const prefix = (): string => hash.copy().digest("hex").slice(0, 16);
   const portable = messages.map((message) => keepSendable(message, target));
-  const fit = pairCalls(portable, target).map((message) => {
+  const fit: Message[] = [];
+  for (const message of pairCalls(portable, target)) {
+    await work.pause();
     // Anthropic refuses reasoning if anything before it has changed, as it has when old history was cut.
     const isStale = target.provider === "anthropic" && message.origin && message.origin.prefix !== prefix();
     const parts = isStale ? message.parts.filter(({ type }) => type !== "reasoning") : message.parts;
     hash.update(encode([message.role, parts]) ?? "");
-    return { role: message.role, parts };
-  });
+    fit.push({ role: message.role, parts });
+  }
   return { messages: fit, prefix: prefix() };
 }
 
@@ -58,15 +71,15 @@ function keepSendable(message: Message, target: Target): Message {
 /** Puts exactly one result right after each call, in the calls' order, and leaves no message empty. */
 function pairCalls(messages: Message[], target: Target): Message[] {
   const paired: Message[] = [];
-  const usedIds = new Set<string>();
-  let open: { id: string; result: PartOf<"tool_result"> }[] = [];
+  const usedIds: UsedIds = { all: new Set(), nextNumber: 0 };
+  /** The results that are still to come, by the id that the history has for their call. */
+  let open = new Map<string, PartOf<"tool_result">[]>();
 
   for (const { role, parts, origin } of messages) {
     for (const part of parts) {
       if (part.type !== "tool_result") continue;
-      const index = open.findIndex(({ id }) => id === part.id);
-      const [call] = index < 0 ? [] : open.splice(index, 1);
-      if (call) Object.assign(call.result, { text: part.text, isError: part.isError });
+      const result = open.get(part.id)?.shift();
+      if (result) Object.assign(result, { text: part.text, isError: part.isError });
     }
     const rest = parts.filter(({ type }) => type !== "tool_result");
     if (rest.length === 0) continue;
@@ -74,16 +87,21 @@ function pairCalls(messages: Message[], target: Target): Message[] {
       addUserParts(paired, rest);
       continue;
     }
-    open = [];
+    open = new Map();
+    const results: Part[] = [];
     const sent = rest.map((part) => {
       if (part.type !== "tool_call") return part;
       const id = uniqueId(part.id, usedIds, target);
-      open.push({ id: part.id, result: { type: "tool_result", id, text: NO_RESULT, isError: true } });
+      const result = { type: "tool_result" as const, id, text: NO_RESULT, isError: true };
+      const alike = open.get(part.id) ?? [];
+      alike.push(result);
+      open.set(part.id, alike);
+      results.push(result);
       return { ...part, id, name: portableName(part.name), input: objectOrEmpty(part.input) };
     });
     if (paired.length === 0) paired.push(textMessage("user", NO_OPENING));
     paired.push({ role, parts: sent, origin });
-    if (open.length > 0) paired.push({ role: "tool", parts: open.map(({ result }) => result) });
+    if (results.length > 0) paired.push({ role: "tool", parts: results });
   }
   return paired;
 }
@@ -100,11 +118,12 @@ function addUserParts(messages: Message[], parts: Part[]): void {
 }
 
 /** Some local servers give every call the same id, and some need their own odd ids back. */
-function uniqueId(id: string, used: Set<string>, { provider }: Target): string {
+function uniqueId(id: string, used: UsedIds, { provider }: Target): string {
   const isAccepted = provider === "openai-compatible" ? id !== "" : PORTABLE_ID.test(id);
-  let unique = isAccepted ? id : `call_${used.size}`;
-  for (let number = used.size; used.has(unique); number++) unique = `call_${number}`;
-  used.add(unique);
+  let unique = isAccepted ? id : undefined;
+  used.nextNumber = Math.max(used.nextNumber, used.all.size);
+  while (unique === undefined || used.all.has(unique)) unique = `call_${used.nextNumber++}`;
+  used.all.add(unique);
   return unique;
 }
 

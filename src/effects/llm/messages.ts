@@ -67,8 +67,8 @@ export interface ModelRequest {
   maxTokens?: number;
   /** The messages will be sent again with more after them, so caching them pays. */
   ongoing?: boolean;
-  /** Of the files in `messages`, by hash. See `withContents`. */
-  contents?: Map<string, Uint8Array>;
+  /** Of the files in `messages`, by hash, as base64. See `withContents`. */
+  contents?: Map<string, string>;
   messages: Message[];
 }
 

@@ -17,7 +17,7 @@ export interface Receiver {
   /** Sees all that the SDK tells. Each attempt begins with "stream-start". */
   observe?(event: LanguageModelV3StreamPart): void;
   /** Stores a file that the model made. */
-  keep(file: Blob): Promise<FileReference>;
+  keep(content: Uint8Array, type: string): Promise<FileReference>;
 }
 
 const STOPS: Record<LanguageModelV3FinishReason["unified"], Reply["stop"]> = {
@@ -67,7 +67,7 @@ export async function readStream(
         const data = typeof event.data === "string" ? Buffer.from(event.data, "base64") : event.data;
         const file: PartOf<"file"> = {
           type: "file",
-          file: await keep(new Blob([new Uint8Array(data)], { type: event.mediaType })),
+          file: await keep(data, event.mediaType),
         };
         addMetadata(file, event.providerMetadata);
         parts.push(file);

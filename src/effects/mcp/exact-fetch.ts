@@ -1,38 +1,54 @@
-// The MCP client parses and writes JSON itself, so long integers are kept exact in the text that passes it.
+// The MCP client parses and writes JSON itself, so the text that passes it goes through the shelf.
 
-import { withBareIntegers } from "../../base/bare-integers.ts";
-import { quoteLongIntegers } from "../../base/exact-json.ts";
 import type { Fetch } from "../http/library-fetch.ts";
+import type { Shelf } from "./shelf.ts";
 
-const DATA_LINE = /(?<![^\r\n])data:[^\r\n]*/g;
+const DATA = "data:";
 
-export function withExactIntegers(fetch: Fetch): Fetch {
+export function throughShelf(fetch: Fetch, shelf: Shelf): Fetch {
   return async (url, init = {}) => {
-    const body = typeof init.body === "string" ? withBareIntegers(init.body) : init.body;
+    const body = typeof init.body === "string" ? await shelf.outgoing(init.body) : init.body;
     const response = await fetch(url, { ...init, body });
     if (!response.ok || !response.body) return response;
     const isStream = /^text\/event-stream/i.test(response.headers.get("content-type") ?? "");
     const exact = response.body
       .pipeThrough(new TextDecoderStream())
-      .pipeThrough(inWholeLines(isStream ? quoteInEvents : quoteLongIntegers))
+      .pipeThrough(
+        isStream ? byLine((line) => eventLine(line, shelf)) : asWhole((json) => shelf.incoming(json)),
+      )
       .pipeThrough(new TextEncoderStream());
     return new Response(exact, response);
   };
 }
 
+type Change = (text: string) => Promise<string>;
+
 /** An event's id is often a long integer too, and is not JSON. */
-function quoteInEvents(lines: string): string {
-  return lines.replace(DATA_LINE, quoteLongIntegers);
+async function eventLine(line: string, shelf: Shelf): Promise<string> {
+  return line.startsWith(DATA) ? DATA + (await shelf.incoming(line.slice(DATA.length))) : line;
 }
 
-function inWholeLines(change: (lines: string) => string): TransformStream<string, string> {
+function byLine(change: Change): TransformStream<string, string> {
   let held = "";
   return new TransformStream({
-    transform(chunk, controller) {
-      const end = Math.max(chunk.lastIndexOf("\n"), chunk.lastIndexOf("\r")) + 1;
-      if (end > 0) controller.enqueue(change(held + chunk.slice(0, end)));
-      held = end > 0 ? chunk.slice(end) : held + chunk;
+    async transform(chunk, controller) {
+      for (const [, part, end] of chunk.matchAll(/([^\r\n]*)([\r\n]*)/g)) {
+        held += part;
+        if (!end) continue;
+        controller.enqueue((await change(held)) + end);
+        held = "";
+      }
     },
-    flush: (controller) => controller.enqueue(change(held)),
+    flush: async (controller) => controller.enqueue(await change(held)),
+  });
+}
+
+function asWhole(change: Change): TransformStream<string, string> {
+  let held = "";
+  return new TransformStream({
+    transform(chunk) {
+      held += chunk;
+    },
+    flush: async (controller) => controller.enqueue(await change(held)),
   });
 }

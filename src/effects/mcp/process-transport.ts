@@ -14,9 +14,8 @@ import {
 } from "@modelcontextprotocol/client";
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
 import spawn from "cross-spawn";
-import { withBareIntegers } from "../../base/bare-integers.ts";
 import { AnyrtError } from "../../base/errors.ts";
-import { quoteLongIntegers } from "../../base/exact-json.ts";
+import type { Shelf } from "./shelf.ts";
 
 /** How long a process has to end by itself, and then to obey SIGTERM. */
 const GRACE_MS = 2000;
@@ -28,6 +27,7 @@ interface Launch {
   cwd?: string;
   env: Record<string, string>;
   maxLineBytes: number;
+  shelf: Shelf;
 }
 
 /** The client knows a transport on stdio by its `stderr` and its `pid`. */
@@ -40,6 +40,8 @@ export class ProcessTransport implements Transport {
   private child: ChildProcessWithoutNullStreams | undefined;
   private line: Buffer[] = [];
   private lineBytes = 0;
+  /** Messages, and the end after them, are told in the order in which they came. */
+  private told: Promise<void> = Promise.resolve();
 
   constructor(launch: Launch) {
     this.launch = launch;
@@ -56,7 +58,7 @@ export class ProcessTransport implements Transport {
     this.child = child;
     child.on("close", () => {
       this.child = undefined;
-      this.onclose?.();
+      void this.told.then(() => this.onclose?.());
     });
     child.on("error", (error) => this.onerror?.(error));
     await once(child, "spawn");
@@ -69,7 +71,8 @@ export class ProcessTransport implements Transport {
   async send(message: JSONRPCMessage): Promise<void> {
     const { child } = this;
     if (!child) throw new SdkError(SdkErrorCode.NotConnected, "Not connected");
-    await new Promise((written) => child.stdin.write(withBareIntegers(serializeMessage(message)), written));
+    const line = await this.launch.shelf.outgoing(serializeMessage(message));
+    await new Promise((written) => child.stdin.write(line, written));
   }
 
   async close(): Promise<void> {
@@ -93,15 +96,19 @@ export class ProcessTransport implements Transport {
       this.lineBytes += end - start;
       start = end;
       if (this.lineBytes > this.launch.maxLineBytes) this.overflow();
-      else if (chunk[end - 1] === NEWLINE) this.deliver();
+      else if (chunk[end - 1] === NEWLINE) this.endLine();
     }
   }
 
-  private deliver(): void {
-    const text = Buffer.concat(this.line).toString();
+  private endLine(): void {
+    const { line } = this;
     [this.line, this.lineBytes] = [[], 0];
+    this.told = this.told.then(() => this.deliver(line));
+  }
+
+  private async deliver(line: Buffer[]): Promise<void> {
     try {
-      this.onmessage?.(deserializeMessage(quoteLongIntegers(text)));
+      this.onmessage?.(deserializeMessage(await this.launch.shelf.incoming(Buffer.concat(line).toString())));
     } catch (error) {
       // Many servers also print plain text there.
       if (!(error instanceof SyntaxError)) this.onerror?.(error as Error);

@@ -1,6 +1,6 @@
 // The MCP servers of a home. Their lists of tools are stored, so a prompt needs no server.
 
-import type { CallToolResult, Tool } from "@modelcontextprotocol/client";
+import type { Tool } from "@modelcontextprotocol/client";
 import type { Json } from "../../base/codec.ts";
 import type { Config } from "../../base/config.ts";
 import { AnyrtError } from "../../base/errors.ts";
@@ -11,12 +11,14 @@ import { choices, shown } from "../../base/strict.ts";
 import { CATALOG_COUNTER, WORKING_SPACE } from "../../catalog/entries.ts";
 import { findSpace } from "../../spaces/spaces.ts";
 import { raiseCounter, readCounter } from "../../store/counters.ts";
+import { scrubValue } from "../../store/scrubbing.ts";
 import type { Secrets } from "../../store/secrets.ts";
 import { readSetting, writeSetting } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
 import type { FreshTokens } from "../oauth/fresh-tokens.ts";
 import type { CallTerms } from "./session.ts";
 import type { Sessions } from "./sessions.ts";
+import { Shelf } from "./shelf.ts";
 import { credentialsIn, secretsOf, tokenSecret, withVariables } from "./variables.ts";
 
 /** The lists are settings of a space that no run can name. */
@@ -56,12 +58,14 @@ interface Parts {
 
 export class McpServers {
   private readonly parts: Parts;
+  private readonly shelf: Shelf;
   private readonly sessions = new Map<string, Sessions>();
   private cache = { version: -1, lists: new Map<string, Promise<McpTool[] | undefined>>() };
   private isClosed = false;
 
   constructor(parts: Parts) {
     this.parts = parts;
+    this.shelf = new Shelf(parts.store.work);
   }
 
   async list(): Promise<McpServerSummary[]> {
@@ -106,13 +110,13 @@ export class McpServers {
     return (await this.stored(name)) ?? [];
   }
 
-  /** The result has no credential of the server's settings in it, except inside base64. */
+  /** Gives the JSON of the server's message, which is still to be scrubbed. `inputOf` can put bytes in the input. */
   async call(
     name: string,
     tool: McpTool,
-    input: Record<string, unknown>,
+    inputOf: (asValue: (bytes: Uint8Array) => string) => Promise<Record<string, unknown>>,
     terms: CallTerms & Asker,
-  ): Promise<CallToolResult> {
+  ): Promise<string> {
     const definition = { name: tool.name, inputSchema: tool.inputSchema } as Tool;
     const use = {
       signal: terms.signal,
@@ -120,7 +124,12 @@ export class McpServers {
       write: tool.readOnly ? undefined : tool.name,
     };
     const sessions = await this.sessionsOf(name);
-    return this.scrubbed(name, await sessions.use(use, (session) => session.call(definition, input, terms)));
+    return this.shelf.lending(async (asValue) => {
+      const input = await inputOf(asValue);
+      return sessions.use(use, async (session) =>
+        this.shelf.messageOf(await session.call(definition, input, terms)),
+      );
+    });
   }
 
   /** For what comes from the server. A process has only the secrets that its settings name. */
@@ -161,14 +170,17 @@ export class McpServers {
     const { Sessions } = await import("./sessions.ts");
     if (this.isClosed) throw new AnyrtError("closed", "The runtime is closed.");
     const { config, secrets, tokens } = this.parts;
-    const server = { name, config: this.settings(name), network: config.network, secrets, tokens };
+    const server = {
+      name,
+      config: this.settings(name),
+      network: config.network,
+      secrets,
+      tokens,
+      shelf: this.shelf,
+    };
     const sessions = this.sessions.get(name) ?? new Sessions(server, (tools) => this.keep(name, tools));
     this.sessions.set(name, sessions);
     return sessions;
-  }
-
-  private async scrubbed<Data>(name: string, data: Data): Promise<Data> {
-    return (await this.scrubber(name)).value(data) as Data;
   }
 
   /** A change raises the catalog's counter, so every agent in every process gets the new signatures. */
@@ -178,7 +190,7 @@ export class McpServers {
     const byName = new Map(callable.map((tool) => [tool.name, factsOf(tool)]));
     // Sorted, so that the prompt does not change with the order of a server's answer.
     const sorted = [...byName.keys()].sort().map((each) => byName.get(each));
-    const tools = await this.scrubbed(name, sorted);
+    const tools = await scrubValue(await this.scrubber(name), sorted, this.parts.store.work);
     if (JSON.stringify(tools) === JSON.stringify(await this.stored(name))) return;
     await this.parts.store.write(async (tx) => {
       await writeSetting(tx, LISTS, name, tools as unknown as Json);

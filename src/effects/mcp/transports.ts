@@ -14,8 +14,9 @@ import { boundHost, type Secrets } from "../../store/secrets.ts";
 import { guardedDispatcher } from "../http/dispatcher.ts";
 import { type Fetch, libraryFetch } from "../http/library-fetch.ts";
 import type { FreshTokens } from "../oauth/fresh-tokens.ts";
-import { withExactIntegers } from "./exact-fetch.ts";
+import { throughShelf } from "./exact-fetch.ts";
 import { ProcessTransport } from "./process-transport.ts";
+import type { Shelf } from "./shelf.ts";
 import { tokenSecret, withSecrets } from "./variables.ts";
 
 const MAX_STDERR_CHARS = 20_000;
@@ -32,6 +33,7 @@ export interface Server {
   network: Config["network"];
   secrets: Secrets;
   tokens: FreshTokens;
+  shelf: Shelf;
 }
 
 /** The way to one server. */
@@ -48,14 +50,14 @@ export function openLine(server: Server): Promise<Line> {
   return url === undefined ? processLine(server) : remoteLine(server, new URL(url));
 }
 
-async function processLine({ name, config, network, secrets }: Server): Promise<Line> {
+async function processLine({ name, config, network, secrets, shelf }: Server): Promise<Line> {
   const { command = "", args, env = {}, cwd } = config;
   // The system reports this as if the command were missing.
   if (cwd !== undefined && !existsSync(cwd)) {
     throw new AnyrtError("invalid_config", `The cwd of the MCP server "${name}" does not exist: ${cwd}`);
   }
   const transport = new ProcessTransport({
-    ...{ command, args, cwd },
+    ...{ command, args, cwd, shelf },
     env: await withSecrets(env, (secret) => secrets.reveal(secret, new URL(THIS_MACHINE))),
     maxLineBytes: network.maxBodyBytes,
   });
@@ -70,7 +72,9 @@ async function remoteLine(server: Server, url: URL): Promise<Line> {
   const { allow, maxBodyBytes } = server.network;
   // The owner wrote this address, so it needs no entry in `network.allow`.
   const dispatcher = guardedDispatcher([...allow, boundHost(url)]);
-  const options = { fetch: withExactIntegers(authorized(server, libraryFetch(dispatcher, maxBodyBytes))) };
+  const options = {
+    fetch: throughShelf(authorized(server, libraryFetch(dispatcher, maxBodyBytes)), server.shelf),
+  };
   const Kind = transportOf(server.config) === "sse" ? SSEClientTransport : WatchfulTransport;
   return { transport: new Kind(url, options), stderr: () => "", release: () => dispatcher.destroy() };
 }

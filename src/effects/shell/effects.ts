@@ -1,19 +1,21 @@
 import { existsSync } from "node:fs";
 import { LRUCache } from "lru-cache";
-import pLimit from "p-limit";
 import { z } from "zod";
 import { editsSchema } from "../../base/edits.ts";
 import { AnyrtError } from "../../base/errors.ts";
+import { FairLimit } from "../../base/fair-limit.ts";
 import { isWord, type Scrubber } from "../../base/scrubber.ts";
 import { shown, strict } from "../../base/strict.ts";
 import { Turnstile } from "../../base/turnstile.ts";
 import { defineEffect, type Effect, type EffectContext } from "../../runs/effect.ts";
+import { scrubText, scrubValue } from "../../store/scrubbing.ts";
 import type { Secrets } from "../../store/secrets.ts";
 import { editFile, type FileCall, readBytes, readText, writeFile } from "./files.ts";
 import { Shell, type ShellParts } from "./shell.ts";
 
-/** Of commands, and of calls on files. */
-const AT_ONCE = 16;
+const COMMANDS_AT_ONCE = { inAll: 64, perSpace: 16 };
+/** With one for each space, spaces that share a folder take turns in it. */
+const FILES_AT_ONCE = { inAll: 16, perSpace: 1 };
 /** Linux takes 128 KiB for one argument. */
 const MAX_COMMAND_BYTES = 100_000;
 
@@ -62,7 +64,7 @@ function effectsWhenOn(parts: Parts): Effect[] {
     // A space that was removed and made again has lost its folder.
     return existsSync(shell.folder) ? shell : shells.forceFetch(space, { forceRefresh: true });
   };
-  const [commandTurn, fileTurn] = [pLimit(AT_ONCE), pLimit(AT_ONCE)];
+  const [commands, files] = [new FairLimit(COMMANDS_AT_ONCE), new FairLimit(FILES_AT_ONCE)];
   const folders = new Turnstile();
   const approval = (name: string): Pick<Effect, "approval"> =>
     config.approval ? { approval: async () => name } : {};
@@ -78,21 +80,22 @@ function effectsWhenOn(parts: Parts): Effect[] {
   /** One at a time in a folder, so that edits of one file in a `Promise.all` all count. */
   async function onFile<Result>(
     path: string,
-    { space, signal, limits }: EffectContext,
-    work: (call: FileCall) => Promise<Result>,
+    { space, signal, limits, work }: EffectContext,
+    use: (call: FileCall) => Promise<Result>,
   ): Promise<Result | undefined> {
     const shell = await shellOf(space);
     const call = {
       shell,
       path,
-      signal,
+      work,
       timeoutMs: limits.timeoutMs,
       maxBytes: Math.floor(limits.valueBytes / 2),
     };
-    const result = await folders.pass(shell.folder, signal, () => fileTurn(work, call));
+    const result = await files.pass(work, () => folders.pass(shell.folder, signal, () => use(call)));
     signal.throwIfAborted();
     // A file that is read is often written back, so a word in it must stay.
-    return (await givenSecrets()).only(({ value }) => !isWord(value)).value(result) as Result;
+    const scrubber = (await givenSecrets()).only(({ value }) => !isWord(value));
+    return result && ((await scrubValue(scrubber, result, work)) as Result);
   }
 
   return [
@@ -103,24 +106,27 @@ function effectsWhenOn(parts: Parts): Effect[] {
       input: strict({ command, stdin: content.optional(), timeoutMs: z.int().positive().optional() }),
       label: ({ command }) => `shell.run(${shown(command)})`,
       ...approval("shell.run"),
-      async run({ command, stdin, timeoutMs: wanted = Infinity }, { space, signal }) {
+      async run({ command, stdin, timeoutMs: wanted = Infinity }, { space, work }) {
         const shell = await shellOf(space);
         const timeoutMs = Math.min(wanted, config.timeoutMs);
-        const terms = { stdin, signal, timeoutMs, keepBytes: config.outputBytes };
+        const terms = { stdin, work, timeoutMs, keepBytes: config.outputBytes };
         // With a socket for its input, bash takes itself for a remote login and reads ~/.bashrc.
-        const exit = await commandTurn(() => shell.run(["bash", "--norc", "-c", "--", command], terms));
+        const exit = await commands.pass(work, () =>
+          shell.run(["bash", "--norc", "-c", "--", command], terms),
+        );
         const scrubber = await givenSecrets();
+        // The command has run, so its result is given whatever fuel is left.
         return {
           ...exit,
-          stdout: scrubber.text(exit.stdout.text()),
-          stderr: scrubber.text(exit.stderr.text()),
+          stdout: await scrubText(scrubber, exit.stdout.text(), work.free()),
+          stderr: await scrubText(scrubber, exit.stderr.text(), work.free()),
         };
       },
     }),
     defineEffect({
       name: "shell.read",
       class: "read",
-      cost: "metered",
+      cost: "outside",
       input: strict({ path, encoding: z.string().optional() }),
       label: ({ path }) => `shell.read(${shown(path)})`,
       run: ({ path, encoding }, context) => onFile(path, context, (call) => readText(call, encoding)),
@@ -128,7 +134,7 @@ function effectsWhenOn(parts: Parts): Effect[] {
     defineEffect({
       name: "shell.readBytes",
       class: "read",
-      cost: "metered",
+      cost: "outside",
       input: strict({ path }),
       label: ({ path }) => `shell.read_bytes(${shown(path)})`,
       run: ({ path }, context) => onFile(path, context, readBytes),
@@ -136,7 +142,7 @@ function effectsWhenOn(parts: Parts): Effect[] {
     defineEffect({
       name: "shell.write",
       class: "mutate",
-      cost: "metered",
+      cost: "outside",
       input: strict({ path, content }),
       label: ({ path }) => `shell.write(${shown(path)})`,
       ...approval("shell.write"),
@@ -145,7 +151,7 @@ function effectsWhenOn(parts: Parts): Effect[] {
     defineEffect({
       name: "shell.edit",
       class: "mutate",
-      cost: "metered",
+      cost: "outside",
       input: strict({ path, edits: editsSchema }),
       label: ({ path }) => `shell.edit(${shown(path)})`,
       ...approval("shell.edit"),

@@ -3,14 +3,14 @@
 
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { z } from "zod";
-import { applyEdits, type editsSchema } from "../../base/edits.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { flushFile, flushFolders } from "../../base/flush.ts";
 import { randomId } from "../../base/ids.ts";
 import { grouped } from "../../base/measure.ts";
 import { shown } from "../../base/strict.ts";
+import type { Work } from "../../work/work.ts";
 import { decodeFile } from "../files/text.ts";
+import { type Edits, editText } from "./edit.ts";
 import type { Terms } from "./process.ts";
 import type { Shell } from "./shell.ts";
 
@@ -25,7 +25,8 @@ const DRAFT = `
 const REPLACE = `exec mv -f "$1" "$2"`;
 const BOM = "\uFEFF";
 
-export interface FileCall extends Pick<Terms, "signal" | "timeoutMs"> {
+export interface FileCall extends Pick<Terms, "timeoutMs"> {
+  work: Work;
   shell: Shell;
   path: string;
   maxBytes: number;
@@ -60,21 +61,18 @@ export async function writeFile(call: FileCall, content: string | Uint8Array): P
   await flushFolders(dirname(path), call.shell.folder);
 }
 
-/** The file keeps its byte order mark, and its line ends if they are all CRLF. */
-export async function editFile(call: FileCall, edits: z.output<typeof editsSchema>): Promise<void> {
+/** The file keeps its byte order mark. */
+export async function editFile(call: FileCall, edits: Edits): Promise<void> {
   const bytes = await readBytes(call);
-  const text = textOf(call, bytes, undefined);
-  const isCrlf = text.includes("\r\n") && !/(?<!\r)\n/.test(text);
-  const fit = (part: string): string => (isCrlf ? part.replace(/\r?\n/g, "\r\n") : part);
-  const fitted = edits.map(({ oldText, newText }) => ({ oldText: fit(oldText), newText: fit(newText) }));
+  const text = await textOf(call, bytes, undefined);
   const mark = bytes.toString("utf8", 0, 3) === BOM ? BOM : "";
-  await writeFile(call, mark + applyEdits(text, fitted));
+  await writeFile(call, mark + (await call.work.run(editText, { text, edits })));
 }
 
-function textOf({ path }: FileCall, bytes: Buffer, encoding: string | undefined): string {
+function textOf({ path, work }: FileCall, bytes: Buffer, encoding: string | undefined): Promise<string> {
   const fix =
     'Use read(path, { encoding: "windows-1252" }) or "utf-16le", or read_bytes(path), and then write().';
-  return decodeFile(bytes, { name: path, encoding, fix });
+  return decodeFile(bytes, { name: path, encoding, fix }, work);
 }
 
 async function script(
@@ -83,8 +81,8 @@ async function script(
   args: string[],
   stdin?: Terms["stdin"],
 ): Promise<Buffer> {
-  const { shell, path, maxBytes, signal, timeoutMs } = call;
-  const terms = { stdin, signal, timeoutMs, keepBytes: maxBytes + 1 };
+  const { shell, path, maxBytes, work, timeoutMs } = call;
+  const terms = { stdin, work, timeoutMs, keepBytes: maxBytes + 1 };
   const { exitCode, stdout, stderr, stopped } = await shell.run(
     ["/bin/sh", "-c", source, "sh", ...args],
     terms,

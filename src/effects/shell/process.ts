@@ -4,6 +4,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
 import { MiB } from "../../base/limits.ts";
+import { CONTENT_PRICES } from "../../work/content-prices.ts";
+import type { Work } from "../../work/work.ts";
 import { Capture } from "./capture.ts";
 
 /** Output past what is kept still has to be read, so a flood is ended. */
@@ -24,7 +26,8 @@ export interface Terms {
   stdin?: string | Uint8Array;
   timeoutMs: number;
   keepBytes: number;
-  signal?: AbortSignal;
+  /** Pays for the process and its output, and ends it at a cancel. */
+  work?: Work;
 }
 
 export interface Exit {
@@ -37,9 +40,13 @@ export interface Exit {
 
 export async function runProcess(
   launch: Launch,
-  { stdin, timeoutMs, keepBytes, signal }: Terms,
+  { stdin, timeoutMs, keepBytes, work }: Terms,
 ): Promise<Exit> {
+  const signal = work?.signal;
+  // Starting a process holds the thread for some milliseconds.
+  await work?.nextSlice();
   signal?.throwIfAborted();
+  work?.pay(CONTENT_PRICES.process);
   const { file, args, cwd, env, hasLifeline } = launch;
   // Standard input is /dev/null unless there is some: tools such as ripgrep search a pipe in place of the folder.
   const input = stdin === undefined ? "ignore" : "pipe";
@@ -81,6 +88,7 @@ export async function runProcess(
   }, DRAIN_MS);
   await closed;
   clearTimeout(patience);
+  work?.pay((stdout.totalBytes + stderr.totalBytes) * CONTENT_PRICES.bodyByte);
   signal?.throwIfAborted();
   return { exitCode: code ?? 128 + constants.signals[name], stdout, stderr, stopped };
 }

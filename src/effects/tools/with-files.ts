@@ -1,11 +1,11 @@
 // The host's code takes and gives the web's `File`, where a kernel and a trace have a reference.
 
 import { z } from "zod";
-import { AnyrtError, messageOf } from "../../base/errors.ts";
+import { AnyrtError } from "../../base/errors.ts";
 import { FileReference } from "../../base/file-reference.ts";
 import type { Effect, EffectContext } from "../../runs/effect.ts";
-import { OUTPUT_UNDELIVERABLE } from "../../runs/progress.ts";
-import type { HostFiles } from "../files/host-files.ts";
+import { HostFiles } from "../files/host-files.ts";
+import { undeliverable } from "../undeliverable.ts";
 import type { BoundTool } from "./host-tools.ts";
 
 /**
@@ -24,20 +24,20 @@ class Unchecked {
   }
 }
 
-export function withFiles(tools: Map<string, BoundTool>, files: HostFiles): Map<string, BoundTool> {
+export function withFiles(tools: Map<string, BoundTool>): Map<string, BoundTool> {
   function wrap(effect: Effect): Effect {
     if (!("run" in effect)) return effect;
 
     const opened = async <Result>(
       given: unknown,
-      { space, work }: EffectContext,
+      { space, store, work }: EffectContext,
       use: (input: unknown) => Result,
     ): Promise<Awaited<Result>> => {
       if (!(given instanceof Unchecked)) return await use(given);
       return await work.holding(async (take) => {
         const loaded = await mapFiles(given.value, (file) => {
           take(file.size);
-          return files.load(space, file);
+          return new HostFiles(store).load(space, file);
         });
         const { data, error } = await effect.input.safeParseAsync(loaded);
         if (!error) return await use(data);
@@ -47,10 +47,8 @@ export function withFiles(tools: Map<string, BoundTool>, files: HostFiles): Map<
 
     const run = async (given: unknown, context: EffectContext): Promise<unknown> => {
       const output = await opened(given, context, (input) => effect.run(input, context));
-      return files.keepAllIn(context.space, output, context.limits.valueBytes).catch((error: unknown) => {
-        const message = `The call succeeded, but a file in its result cannot be stored. ${messageOf(error)}`;
-        throw new AnyrtError(OUTPUT_UNDELIVERABLE, message);
-      });
+      const files = new HostFiles(context.store);
+      return files.keepAllIn(context.space, output, context.limits.valueBytes).catch(undeliverable);
     };
     const approval: Effect["approval"] = (given, context) =>
       opened(given, context, (input) => effect.approval?.(input, context));

@@ -5,6 +5,7 @@ import { localDay } from "../../base/local-time.ts";
 import { shown, strict } from "../../base/strict.ts";
 import { defineEffect, type Effect, type EffectContext } from "../../runs/effect.ts";
 import type { Db } from "../../store/schema.ts";
+import { scrubValue } from "../../store/scrubbing.ts";
 import type { Owner } from "../llm/choice.ts";
 import type { ModelRequest } from "../llm/messages.ts";
 import type { Model } from "../llm/providers.ts";
@@ -34,13 +35,13 @@ export function webSearchEffect(db: Db, owner: Owner, call: Metered): Effect {
       const searcher = await toSearcher(await chooseSearch(db, owner, context), owner);
       const { config, secrets } = owner;
       if (searcher instanceof URL) {
-        return searxng(searcher, query, { network: config.network, secrets, signal: context.signal });
+        return searxng(searcher, query, { network: config.network, secrets, work: context.work });
       }
       const today = localDay(context.now(), context.timezone);
       const findings = await groundedSearch(searcher, query, today, (request, observe) =>
         call(searcher, request, context, { observe }),
       );
-      return (await secrets.scrubber()).from(new URL(searcher.baseUrl)).value(findings);
+      return scrubValue((await secrets.scrubber()).from(new URL(searcher.baseUrl)), findings, context.work);
     },
   });
 }

@@ -1,3 +1,5 @@
+import { startOnOneLine } from "../../base/text.ts";
+
 export interface Source {
   url: string;
   title: string;
@@ -23,15 +25,14 @@ export function distinctSources(given: Partial<Source>[]): Source[] {
   for (const { url = "", title, snippet } of given) {
     const host = /^https?:\/\/\S+$/i.test(url) && url.length <= MAX_URL_CHARS && URL.parse(url)?.host;
     if (!host) continue;
-    const source = byUrl.get(url) ?? { url, title: cut(title ?? "", MAX_TITLE_CHARS) || host };
+    const source = byUrl.get(url) ?? { url, title: startOnOneLine(title ?? "", MAX_TITLE_CHARS) || host };
     if (snippet && !source.snippet?.includes(snippet)) {
-      source.snippet = cut(source.snippet ? `${source.snippet} … ${snippet}` : snippet, MAX_SNIPPET_CHARS);
+      source.snippet = startOnOneLine(
+        source.snippet ? `${source.snippet} … ${snippet}` : snippet,
+        MAX_SNIPPET_CHARS,
+      );
     }
     byUrl.set(url, source);
   }
   return [...byUrl.values()];
-}
-
-function cut(text: string, maxChars: number): string {
-  return text.replace(/\s+/g, " ").trim().slice(0, maxChars).toWellFormed();
 }

@@ -3,18 +3,26 @@ import type { Config } from "../../base/config.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { MiB } from "../../base/limits.ts";
 import type { Secrets } from "../../store/secrets.ts";
+import type { Work } from "../../work/work.ts";
 import { HttpClient } from "../http/client.ts";
+import type { HeaderList } from "../http/exchange.ts";
 import { distinctSources, type Findings } from "./findings.ts";
 
 const MAX_RESULTS = 8;
 const MAX_BODY_BYTES = 8 * MiB;
+/** Of each list in a reply. A page of results has about 30. */
+const MAX_READ = 200;
 
 const text = z.string().optional().catch(undefined);
 
+function listOf<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
+  return z.preprocess((list) => (Array.isArray(list) ? list.slice(0, MAX_READ) : list), z.array(item));
+}
+
 const replySchema = z.object({
-  results: z.array(z.object({ url: text, title: text, content: text })),
+  results: listOf(z.object({ url: text, title: text, content: text })),
   /** Pairs of an engine and what went wrong. */
-  unresponsive_engines: z.array(z.array(z.unknown())).catch([]),
+  unresponsive_engines: listOf(z.array(z.unknown())).catch([]),
 });
 
 const ADVICE: Record<number, string> = {
@@ -26,14 +34,18 @@ const ADVICE: Record<number, string> = {
 export async function searxng(
   server: URL,
   query: string,
-  { network, secrets, signal }: { network: Config["network"]; secrets: Secrets; signal: AbortSignal },
+  { network, secrets, work }: { network: Config["network"]; secrets: Secrets; work: Work },
 ): Promise<Findings> {
   const url = new URL(server);
   url.pathname = url.pathname.replace(/(\/search)?\/*$/, "/search");
   url.search = new URLSearchParams({ q: literal(query), format: "json" }).toString();
   const client = new HttpClient({ ...network, allow: [url.host], maxBodyBytes: MAX_BODY_BYTES }, secrets);
-  const { status, body } = await client
-    .request({ url, method: "GET", headers: [["accept", "application/json"]], redirect: "manual", signal })
+  const headers: HeaderList = [["accept", "application/json"]];
+  const { signal } = work;
+  const { status, body } = await work
+    .holding((take) =>
+      client.request({ url, method: "GET", headers, redirect: "manual", signal, work, take }),
+    )
     .finally(() => client.close());
 
   const reply = status === 200 ? replySchema.safeParse(jsonIn(body)).data : undefined;

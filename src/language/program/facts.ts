@@ -2,6 +2,7 @@
 
 import type { Declaration } from "../../base/connections.ts";
 import type { Fault } from "../../base/errors.ts";
+import type { Entrant } from "../../base/fair-limit.ts";
 import type { ProgramScript, SpanKind } from "../script.ts";
 
 export interface ProgramSource {
@@ -55,4 +56,4 @@ export interface ProgramFacts {
 /** A fault's `file` is a key of the source's `files`. */
 export type Compiled = { facts: ProgramFacts; script: ProgramScript } | { faults: Fault[] };
 
-export type Compile = (source: ProgramSource) => Promise<Compiled>;
+export type Compile = (source: ProgramSource, asker?: Entrant) => Promise<Compiled>;

@@ -31,7 +31,7 @@ async function historyOf(view: View, skill: z.output<typeof byName>): Promise<Hi
   );
 }
 
-export function skillRoutes({ system: { catalog } }: Service): Route[] {
+export function skillRoutes({ system: { catalog, store } }: Service): Route[] {
   return [
     defineRoute({
       method: "GET",
@@ -70,7 +70,7 @@ export function skillRoutes({ system: { catalog } }: Service): Route[] {
       query: strict({ from: whole(1).optional(), to: whole(1).optional() }),
       reply: z.object({ diff: z.string() }),
       handle: async ({ space, params, query }) => ({
-        diff: diffOf(await historyOf(await catalog.view(space), params), query.from, query.to),
+        diff: await diffOf(await historyOf(await catalog.view(space), params), query, store.work),
       }),
     }),
   ];
