@@ -211,7 +211,7 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
       ...shellEffects({ home, config: config.shell, env, secrets }),
       ...catalogEffects(catalog),
       ...programEffects(catalog),
-      ...objectEffects(store),
+      ...objectEffects(),
       ...searchEffects(search),
       ...enrichEffects(),
       ...llmEffects({ store, config, env, secrets, quotas, monitor }),

@@ -29,7 +29,7 @@ import { type InputOf, objectId as id, spaceRef, spaceWrites } from "./writes.ts
 
 const fileName = z.string().regex(/^[^\p{Cc}]{1,500}$/u, "expected a file's name");
 
-export function objectEffects(_store: Store): Effect[] {
+export function objectEffects(): Effect[] {
   const writing = spaceWrites();
 
   function reading<Shape extends z.ZodRawShape>(
