@@ -1,14 +1,11 @@
 import type Database from "better-sqlite3";
 
-/** Moves pages into the free ones and cuts the file short: all, or about `maxBytes`. Returns whether more are free. */
+/** Moves pages into the free ones at the file's start: all, or about `maxBytes`. Returns whether more are free. */
 export function compactFile(database: Database.Database, maxBytes: number | undefined): boolean {
   const read = (pragma: string): number => database.pragma(pragma, { simple: true }) as number;
   const free = read("freelist_count");
   const pages = maxBytes === undefined ? free : Math.ceil(maxBytes / read("page_size"));
   if (free > 0) database.exec(`pragma incremental_vacuum(${pages})`);
   const left = read("freelist_count");
-  if (maxBytes !== undefined && left > 0 && left < free) return true;
-  // The file only shrinks at a checkpoint. A reader in another process can put that off until a later one.
-  database.pragma("wal_checkpoint(truncate)");
-  return false;
+  return maxBytes !== undefined && left > 0 && left < free;
 }

@@ -9,12 +9,13 @@ import { DiskSpace, ROOM_BYTES } from "./disk-space.ts";
 import { migrate } from "./migrations.ts";
 import { compactFile } from "./sqlite-compact.ts";
 import { kyselyOn, whenUnlocked } from "./sqlite-driver.ts";
+import { WriteAheadLog } from "./sqlite-log.ts";
 import { sqliteMatcher } from "./sqlite-matcher.ts";
 import { sqliteScanner } from "./sqlite-scanner.ts";
 import type { Store, Write } from "./store.ts";
 import { WalFlush } from "./wal-flush.ts";
 
-/** Twice what SQLite lets the log reach between its own checkpoints. */
+/** Twice what the log reaches between checkpoints. */
 const IDLE_LOG_BYTES = 8 * MiB;
 
 /** Opens the database in `file`, or one that keeps nothing for ":memory:", and migrates it. */
@@ -43,15 +44,18 @@ export async function openSqlite(
     await db.transaction().execute(migrate);
 
     const wal = fsync && !opened.memory ? await WalFlush.open(opened, db) : undefined;
+    const log = opened.memory ? undefined : new WriteAheadLog(opened, db, work);
     const diskSpace = new DiskSpace(() =>
       db.connection().execute(() => whenUnlocked(() => tryWrite(opened))),
     );
     const flushToDisk = async (): Promise<void> => wal && diskSpace.watch(wal.flush());
-    const writeUnflushed: Write = async (change) => {
-      const result = await diskSpace.watch(db.transaction().execute(change));
-      wal?.noteCommit();
-      return result;
-    };
+    const writeUnflushed: Write = (change) =>
+      db.connection().execute(async (connection) => {
+        const result = await diskSpace.watch(connection.transaction().execute(change));
+        wal?.noteCommit();
+        log?.checkpointIfDue();
+        return result;
+      });
     return {
       db,
       work,
@@ -66,12 +70,16 @@ export async function openSqlite(
       },
       writeUnflushed,
       flushToDisk,
-      compact: (maxBytes) =>
-        db.connection().execute(async () => {
-          let hasMore = false;
+      async compact(maxBytes) {
+        let hasMore = false;
+        await db.connection().execute(async () => {
           await whenUnlocked(() => (hasMore = compactFile(opened, maxBytes)));
-          return hasMore;
-        }),
+          if (hasMore) log?.checkpointIfDue();
+        });
+        // The file only shrinks at a checkpoint.
+        if (!hasMore) await whenUnlocked(() => log?.empty());
+        return hasMore;
+      },
       damage: () =>
         sql<{ quick_check: string }>`pragma quick_check`.execute(db).then(
           ({ rows }) => rows.map((row) => row.quick_check).filter((line) => line !== "ok"),
@@ -79,6 +87,7 @@ export async function openSqlite(
         ),
       async close() {
         await diskSpace.close();
+        await log?.close();
         await wal?.close();
         await db.destroy();
       },

@@ -1,0 +1,106 @@
+// Moves SQLite's write-ahead log into the database. SQLite itself would do that inside whichever commit fills the log,
+// with two flushes, on the host's thread.
+
+import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import Database from "better-sqlite3";
+import { defineTask } from "../work/task.ts";
+import type { Work } from "../work/work.ts";
+import type { Db } from "./schema.ts";
+
+/** In pages. The first is SQLite's own default. */
+const DUE = 1000;
+const FEW = 100;
+/** Past this many, the host finishes a checkpoint however much is left, or steady writes would grow the log for ever. */
+const LONG_LOG = 16_000;
+const EMPTYING = { tries: 100, pauseMs: 20 };
+
+interface Counts {
+  log: number;
+  checkpointed: number;
+}
+
+export const checkpointOnThread = defineTask<string, void>({
+  file: "store/sqlite-log",
+  name: "checkpointOnThread",
+  endsItself: true,
+  run(file) {
+    const database = new Database(file, { fileMustExist: true });
+    try {
+      database.pragma("fullfsync = on");
+      database.pragma("wal_checkpoint(passive)");
+    } finally {
+      database.close();
+    }
+  },
+});
+
+export class WriteAheadLog {
+  private readonly database: Database.Database;
+  private readonly db: Db;
+  private readonly work: Work;
+  private readonly file: string;
+  private readonly counts: Database.Statement<[], Counts>;
+  private underWay: Promise<void> | undefined;
+  /** The log's length after a checkpoint that did not move all of it. The next is due so many pages later. */
+  private unfinishedAt = 0;
+
+  constructor(database: Database.Database, db: Db, work: Work) {
+    this.database = database;
+    this.db = db;
+    this.work = work;
+    this.file = resolve(database.name);
+    this.counts = database.prepare("pragma wal_checkpoint(noop)");
+    database.pragma("wal_autocheckpoint = 0");
+  }
+
+  /** Call it after each commit, with the connection still in hand. */
+  checkpointIfDue(): void {
+    if (this.underWay || !this.isDue()) return;
+    // As with SQLite's own checkpoints, a failure leaves the log whole, and the next write tells of a full disk.
+    this.underWay = this.checkpoint()
+      .catch(() => {})
+      .then(() => {
+        this.underWay = undefined;
+      });
+  }
+
+  /** Cuts the log to nothing, and with it what was deleted. A reader that takes long puts that off until a later time. */
+  async empty(): Promise<void> {
+    for (let tries = 0; tries < EMPTYING.tries; tries++) {
+      await this.underWay;
+      const truncate = async (): Promise<unknown> =>
+        this.database.pragma("wal_checkpoint(truncate)", { simple: true });
+      if (!(await this.db.connection().execute(truncate))) return;
+      await sleep(EMPTYING.pauseMs);
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.underWay;
+  }
+
+  private isDue(): boolean {
+    try {
+      const { log, checkpointed } = this.counts.get() as Counts;
+      if (log < this.unfinishedAt) this.unfinishedAt = 0;
+      return log - Math.max(checkpointed, this.unfinishedAt) >= DUE;
+    } catch {
+      // The commit has happened, and must not be reported as failed.
+      return false;
+    }
+  }
+
+  /** The log starts over only once all of it is moved. So the host moves what was written while the thread worked. */
+  private async checkpoint(): Promise<void> {
+    await this.work.run(checkpointOnThread, this.file).catch(() => {});
+    await this.db.connection().execute(async () => {
+      const { log, checkpointed } = this.counts.get() as Counts;
+      const isFar = log - checkpointed > FEW && log < LONG_LOG;
+      this.unfinishedAt = log;
+      if (isFar) return;
+      const [after] = this.database.pragma("wal_checkpoint(passive)") as [Counts];
+      if (after.checkpointed === log) this.unfinishedAt = 0;
+    });
+  }
+}
