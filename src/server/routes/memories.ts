@@ -39,7 +39,7 @@ const turnSchema = z.object({
 /** The import checks each turn, in slices. Here all would be checked in one stretch. */
 const turnsSchema = z
   .custom<ChatImport["turns"]>(Array.isArray, "expected a list of turns")
-  .meta({ type: "array", items: z.toJSONSchema(turnSchema, { io: "input" }) });
+  .meta({ type: "array", items: { ...z.toJSONSchema(turnSchema, { io: "input" }), $schema: undefined } });
 
 const pageSchema = z.object({
   memories: z.array(memorySchema),
