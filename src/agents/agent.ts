@@ -62,7 +62,7 @@ export class Agent {
   async promptParts(
     space: string,
     scope: Scope,
-    { maxChars = Infinity }: PromptOptions = {},
+    { maxChars = Infinity, store }: PromptOptions = {},
   ): Promise<PromptPart[]> {
     const { instructions = "", context: fields } = this.definition;
     const opening = instructions.trim() && `${instructions.trimEnd()}\n`;
@@ -70,6 +70,7 @@ export class Agent {
     const { catalog } = await this.authorityOf(scope);
     const middle = await catalog.promptParts(space, {
       maxChars: maxChars - opening.length - closing.length,
+      store,
     });
     const parts = [{ name: "Instructions", text: opening }, ...middle, { name: "Context", text: closing }];
     return parts.filter(({ text }) => text !== "");

@@ -41,7 +41,8 @@ function promptEffect(agent: Agent): Effect {
     class: "read",
     cost: "metered",
     input: z.object({ maxChars: z.number().nonnegative().optional() }).default({}),
-    run: (options, context) => agent.systemPrompt(context.space, readScope(context), options),
+    run: (options, context) =>
+      agent.systemPrompt(context.space, readScope(context), { ...options, store: context.store }),
   });
 }
 

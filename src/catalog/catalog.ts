@@ -26,8 +26,9 @@ export interface Catalog {
   deploy(options: DeployOptions): Promise<DeployReport>;
   /** Changes whenever any resolution might. */
   version(): Promise<string>;
-  link(space: string, request: UseRequest): Promise<UseAnswer>;
-  help(space: string, request: HelpRequest): Promise<string>;
+  /** With a run's `store`, the run pays. */
+  link(space: string, request: UseRequest, store?: Store): Promise<UseAnswer>;
+  help(space: string, request: HelpRequest, store?: Store): Promise<string>;
   systemPrompt(space: string, options?: PromptOptions): Promise<string>;
   promptParts(space: string, options?: PromptOptions): Promise<PromptPart[]>;
   /** Inside a transaction, pass it as `db`. */
@@ -68,9 +69,13 @@ export async function openCatalog(store: Store, options: CatalogOptions): Promis
       return { db, space, overlays: overlays.map(({ name }) => name), hostProgram, only };
     }
 
+    async function viewThrough(space: string, payer?: Store): Promise<View> {
+      return { ...(await viewFrom(space, payer?.db)), work: payer?.work };
+    }
+
     async function partsIn(space: string, promptOptions: PromptOptions = {}): Promise<PromptPart[]> {
       const without = [...(options.without ?? []), ...(promptOptions.without ?? [])];
-      return promptParts(await viewFrom(space), {
+      return promptParts(await viewThrough(space, promptOptions.store), {
         isConnected: options.isConnected,
         ...promptOptions,
         without,
@@ -83,12 +88,12 @@ export async function openCatalog(store: Store, options: CatalogOptions): Promis
         return deploy(store, await viewFrom(WORKING_SPACE), compiler.compile, request);
       },
       version,
-      async link(space, request) {
+      async link(space, request, payer) {
         // The version is read first: if a deploy lands in between, the next use() loads the program again.
         const before = await version();
-        return link(await viewFrom(space), before, request);
+        return link(await viewThrough(space, payer), before, request);
       },
-      help: async (space, request) => help(await viewFrom(space), request),
+      help: async (space, request, payer) => help(await viewThrough(space, payer), request),
       systemPrompt: async (space, promptOptions) => joinParts(await partsIn(space, promptOptions)),
       promptParts: partsIn,
       view: viewFrom,

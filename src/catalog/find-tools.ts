@@ -2,6 +2,8 @@
 
 import { stem } from "porter2";
 import { firstLineOf, renderMethodLine, renderSummary } from "../language/listing.ts";
+import { PRICES } from "../work/prices.ts";
+import type { Work } from "../work/work.ts";
 import { quoted } from "./resolve.ts";
 import type { VisibleProgram } from "./view.ts";
 
@@ -18,37 +20,41 @@ interface Candidate {
   doc: string;
 }
 
-export function findTools(programs: VisibleProgram[], query: string): string {
+export async function findTools(programs: VisibleProgram[], query: string, work?: Work): Promise<string> {
   const candidates = programs.filter(({ shadowed }) => !shadowed).flatMap(candidatesOf);
   const stems = new Map<string, string>();
   const stemsOf = (text: string): string[] =>
     wordsOf(text).map((word) => stems.get(word) ?? (stems.set(word, stem(word)).get(word) as string));
   const wanted = [...new Set(stemsOf(query))].slice(0, MAX_WORDS);
 
-  const weights = candidates.map(({ name, doc }) => {
-    const [named, said] = [stemsOf(name), stemsOf(doc.slice(0, MAX_DOC_CHARS))];
-    return wanted.map((word) => {
-      if (named.includes(word)) return NAME_WEIGHT;
-      return said.includes(word)
-        ? 1
-        : PART_WEIGHT * Number([...named, ...said].some((each) => each.includes(word)));
-    });
-  });
+  const weights: number[][] = [];
+  const covers: number[] = [];
+  for (const { name, doc } of candidates) {
+    const start = doc.slice(0, MAX_DOC_CHARS);
+    work?.charge(PRICES.row + (name.length + start.length) * PRICES.helpCharacter);
+    await work?.pause();
+    const [named, said] = [stemsOf(name), stemsOf(start)];
+    const all = [...named, ...said].join(" ");
+    weights.push(
+      wanted.map((word) => {
+        if (named.includes(word)) return NAME_WEIGHT;
+        return said.includes(word) ? 1 : PART_WEIGHT * Number(all.includes(word));
+      }),
+    );
+    // "Get a pull request" shares its words with dozens of longer summaries, which the query covers less of.
+    const summary = stemsOf(firstLineOf(start));
+    covers.push(summary.filter((word) => wanted.includes(word)).length / Math.max(1, summary.length));
+  }
   const rarity = wanted.map((_, word) =>
     Math.log(1 + candidates.length / (1 + weights.filter((row) => (row[word] as number) >= 1).length)),
   );
-  // "Get a pull request" shares its words with dozens of longer summaries, which the query covers less of.
-  const coverOf = ({ doc }: Candidate): number => {
-    const summary = stemsOf(firstLineOf(doc));
-    return summary.filter((word) => wanted.includes(word)).length / Math.max(1, summary.length);
-  };
   const sharedWith = (index: number): number =>
     (weights[index] as number[]).reduce((sum, weight, word) => sum + weight * (rarity[word] as number), 0);
   const matches = candidates
     .map((candidate, index) => ({
       ...candidate,
       isExact: candidate.name === query,
-      score: sharedWith(index) * (1 + coverOf(candidate) ** 2),
+      score: sharedWith(index) * (1 + (covers[index] as number) ** 2),
     }))
     .filter(({ score }) => score > 0)
     .sort(

@@ -31,7 +31,7 @@ export async function help(
     const listing = overview(programs.filter(({ space }) => space === text));
     return readme === undefined ? listing : `${markdownOf(readme).trim()}\n\n${listing}`;
   }
-  return (await import("./find-tools.ts")).findTools(programs, text);
+  return (await import("./find-tools.ts")).findTools(programs, text, view.work);
 }
 
 async function load(view: View, spec: string): Promise<Listed> {

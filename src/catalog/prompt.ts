@@ -2,6 +2,7 @@
 
 import { listNamed } from "../spaces/objects.ts";
 import { spaceId } from "../spaces/spaces.ts";
+import type { Store } from "../store/store.ts";
 import { connectedAmong, type IsConnected, skillText, unconnectedLines } from "./connections.ts";
 import { markdownOf } from "./entries.ts";
 import { skillsSection } from "./skills/prompt-section.ts";
@@ -28,6 +29,8 @@ export interface PromptOptions {
   without?: string[];
   /** Absent: no service is. */
   isConnected?: IsConnected;
+  /** A run's, which pays for the reading. */
+  store?: Store;
 }
 
 /** `text` is verbatim, and ends its last line. */

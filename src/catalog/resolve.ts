@@ -4,7 +4,7 @@ import { parseSpec, type SpecParts } from "../language/program/spec.ts";
 import { addressOf, objectExists, readValue } from "../spaces/objects.ts";
 import { spaceId } from "../spaces/spaces.ts";
 import { HOST_PROGRAM_SPEC, type HostProgram, type ProgramValue } from "./entries.ts";
-import { aliasOf, type View, type VisibleProgram, visiblePrograms } from "./view.ts";
+import { aliasOf, parseProgram, type View, type VisibleProgram, visiblePrograms } from "./view.ts";
 
 const MAX_QUOTED_CHARS = 150;
 
@@ -26,7 +26,7 @@ export async function resolve(view: View, spec: string, from: string = view.spac
 
 export async function readProgram(view: View, space: string, name: string): Promise<ProgramValue> {
   const value = await readValue(view.db, addressOf(spaceId(space), "program", name));
-  if (value !== undefined) return JSON.parse(value) as ProgramValue;
+  if (value !== undefined) return parseProgram(view, value);
   throw new AnyrtError(
     "program_not_found",
     `"${space}:${name}" was just removed. help() lists what there is.`,

@@ -1,7 +1,9 @@
 import type { Listed } from "../language/listing.ts";
-import { listNamed } from "../spaces/objects.ts";
+import { namedInPortions } from "../spaces/objects.ts";
 import { spaceId } from "../spaces/spaces.ts";
 import type { Db } from "../store/schema.ts";
+import { PRICES } from "../work/prices.ts";
+import type { Work } from "../work/work.ts";
 import { HOST_PROGRAM_SPEC, type HostProgram, type ProgramValue } from "./entries.ts";
 
 /** What is left of the catalog for an agent. `alias` is absent for the working space. */
@@ -16,6 +18,8 @@ export interface Narrowing {
 /** All of the catalog that a run may reach. Another working space is never in it. */
 export interface View {
   db: Db;
+  /** Pays for reading the catalog, and slices it. Absent inside a transaction. */
+  work?: Work;
   /** The name of the working space. */
   space: string;
   /** Aliases, in the order in which they are searched. */
@@ -66,11 +70,18 @@ export async function visiblePrograms(view: View): Promise<VisibleProgram[]> {
 }
 
 export async function programsIn(view: View, space: string): Promise<VisibleProgram[]> {
-  const objects = await listNamed(view.db, spaceId(space), ["program"]);
-  const listed = objects.filter(({ name }) => view.only?.isListed(aliasOf(view, space), name) ?? true);
-  return listed.map(({ name, value }) => {
-    const { facts, unproven } = JSON.parse(value) as ProgramValue;
+  const isListed = (name: string): boolean => view.only?.isListed(aliasOf(view, space), name) ?? true;
+  const programs: VisibleProgram[] = [];
+  for await (const { name, value } of namedInPortions(view.db, spaceId(space), "program", isListed)) {
+    const { facts, unproven } = await parseProgram(view, value);
     const spec = importSpec(view, space, name);
-    return { name, space, spec, facts, shadowed: false, unproven: unproven !== undefined };
-  });
+    programs.push({ name, space, spec, facts, shadowed: false, unproven: unproven !== undefined });
+  }
+  return programs;
+}
+
+export async function parseProgram({ work }: View, value: string): Promise<ProgramValue> {
+  work?.charge(value.length * PRICES.programCharacter);
+  await work?.pause();
+  return JSON.parse(value) as ProgramValue;
 }

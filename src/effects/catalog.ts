@@ -17,7 +17,7 @@ export function catalogEffects(catalog: Catalog): Effect[] {
       sync: true,
       input: z.object({ spec: text, from: text.optional(), known: text.optional() }),
       label: ({ spec }) => `use(${JSON.stringify(spec)})`,
-      run: (request, { space }) => catalog.link(space, request),
+      run: (request, { space, store }) => catalog.link(space, request, store),
     }),
     defineEffect({
       name: "catalog.version",
@@ -38,14 +38,14 @@ export function catalogEffects(catalog: Catalog): Effect[] {
         bound: z.boolean().optional(),
       }),
       label: ({ topic, path = [] }) => `help(${topic ? [topic, ...path].join(".") : ""})`,
-      run: (request, { space }) => catalog.help(space, request),
+      run: (request, { space, store }) => catalog.help(space, request, store),
     }),
     defineEffect({
       name: "catalog.systemPrompt",
       class: "read",
       cost: "metered",
       input: z.object({ maxChars: z.number().nonnegative().optional() }).default({}),
-      run: (options, { space }) => catalog.systemPrompt(space, options),
+      run: (options, { space, store }) => catalog.systemPrompt(space, { ...options, store }),
     }),
     defineEffect({
       name: "catalog.listPrograms",
@@ -53,7 +53,7 @@ export function catalogEffects(catalog: Catalog): Effect[] {
       cost: "metered",
       input: z.object({ space: text }),
       async run({ space }, context) {
-        const view = await catalog.view(context.space);
+        const view = { ...(await catalog.view(context.space, context.store.db)), work: context.work };
         const programs = await programsIn(view, (await readableSpace(view.db, view.space, space)).name);
         return programs.map(({ name, facts }) => ({
           spec: name,
@@ -67,7 +67,8 @@ export function catalogEffects(catalog: Catalog): Effect[] {
       class: "read",
       cost: "metered",
       input: z.object({ skill: text, path: text.optional() }),
-      run: async ({ skill, path }, { space }) => readSkill(await catalog.view(space), skill, path),
+      run: async ({ skill, path }, { space, store }) =>
+        readSkill(await catalog.view(space, store.db), skill, path),
     }),
   ];
 }

@@ -1,6 +1,7 @@
 // Reads of the derived `objects` table. Nothing here opens a document, so nothing here loads Yjs.
 
 import { derivedId } from "../base/ids.ts";
+import { bytesIn, portionsOf } from "../store/portions.ts";
 import type { Db } from "../store/schema.ts";
 
 export const TYPE_OF_TYPES = "type";
@@ -70,5 +71,35 @@ export async function listNamed(db: Db, spaceId: string, types: readonly string[
     .where("value", "is not", null)
     .$narrowType<{ value: string }>()
     .execute();
-  return rows.sort((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)));
+  return rows.sort(byName);
+}
+
+/** Like `listNamed`, for values that may have megabytes each. One that is removed meanwhile is left out. */
+export async function* namedInPortions(
+  db: Db,
+  spaceId: string,
+  type: string,
+  isWanted: (name: string) => boolean,
+): AsyncGenerator<NamedObject> {
+  const objects = db
+    .selectFrom("objects")
+    .where("space_id", "=", spaceId)
+    .where("deleted", "=", 0)
+    .where("value", "is not", null);
+  const sized = await objects
+    .select(["id", "name", bytesIn("value").as("bytes")])
+    .where("type", "=", type)
+    .execute();
+  for (const portion of portionsOf(sized.filter(({ name }) => isWanted(name)).sort(byName))) {
+    const query = objects.select(["type", "name", "value"]).where(
+      "id",
+      "in",
+      portion.map(({ id }) => id),
+    );
+    yield* (await query.$narrowType<{ value: string }>().execute()).sort(byName);
+  }
+}
+
+function byName(a: { name: string }, b: { name: string }): number {
+  return a.name < b.name ? -1 : Number(a.name > b.name);
 }

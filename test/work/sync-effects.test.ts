@@ -44,6 +44,8 @@ test.each([
   ],
   ["a long domain", "guest.domain", 'URL.canParse("http://" + "ü".repeat(1000))', 1_000_000],
   ["a library", "guest.library", 'new URL("a:b").href', 50_000],
+  ["a program", "catalog.use", 'typeof use("any@v1")', 50_000],
+  ["a search of the programs", "catalog.help", 'help("send a message ".repeat(60))', 1_000_000],
 ])("the host charges for %s, the same from its cache", async (_what, name, code, least) => {
   const [cold, cached] = await charges(code, name, "Europe/London");
   expect(cold).toBeGreaterThanOrEqual(least);
@@ -55,6 +57,7 @@ test.each([
     "segments",
     'for (;;) try { [...new Intl.Segmenter().segment(Math.random() + "a".repeat(19_000))] } catch {}',
   ],
+  ["searches", 'for (;;) try { help("word " + Math.random()) } catch {}'],
 ])("a loop of %s runs out of fuel, and cannot catch that", async (_what, code) => {
   const { cell } = await open();
   expect(await cell(code, { fuel: 30_000_000 })).toMatchObject({ error: { code: "out_of_fuel" } });
