@@ -1,17 +1,19 @@
 // Behind `subagent@v1`: the agent that calls it, in a fresh chat.
 
 import { z } from "zod";
+import { isJson, type Json } from "../base/codec.ts";
 import { AnyrtError } from "../base/errors.ts";
-import { type SchemaIssue, schemaCheck } from "../base/json-schema.ts";
+import type { SchemaIssue } from "../base/json-schema.ts";
 import { strict } from "../base/strict.ts";
 import { spaceRef } from "../effects/spaces/writes.ts";
 import { defineEffect, type Effect } from "../runs/effect.ts";
+import { issuesAgainst } from "../runs/schema-check.ts";
 import { readableSpace, shortName } from "../spaces/access.ts";
 import type { Agents } from "./agents.ts";
 import { delegate, FINISH } from "./delegate.ts";
 import { putNote } from "./notes.ts";
 import { readScope, type Scope } from "./scope.ts";
-import { jsonSchema } from "./tools/tool.ts";
+import { jsonSchema, ofLimitedSize } from "./tools/tool.ts";
 
 const MAX_LABEL_CHARS = 60;
 const MAX_ISSUES = 5;
@@ -28,7 +30,7 @@ export function subagentEffects(agents: Agents): Effect[] {
       options: strict({
         maxTurns: z.int().min(2, "expected at least 2: one to work and one to report").optional(),
         tier: z.enum(["codegen", "classify", "vision"]).optional(),
-        schema: jsonSchema.optional(),
+        schema: ofLimitedSize(jsonSchema).optional(),
       }),
     }),
     label: ({ task }) => `delegate(${JSON.stringify(task.slice(0, MAX_LABEL_CHARS))})`,
@@ -41,7 +43,8 @@ export function subagentEffects(agents: Agents): Effect[] {
         schema: (schema as Scope["schema"]) ?? null,
       });
       // An agent's own `finish` ends the turn too, and knows nothing of this schema.
-      const misfits = schema && output !== undefined && schemaCheck(schema)(output).length > 0;
+      const misfits =
+        schema && output !== undefined && (await issuesAgainst(schema, output, context.work)).length > 0;
       return misfits
         ? { report: text, stop: "no_output", steps, usage }
         : { report: text, data: output, stop, steps, usage };
@@ -53,14 +56,14 @@ export function subagentEffects(agents: Agents): Effect[] {
     class: "mutate",
     cost: "metered",
     isBookkeeping: true,
-    input: strict({ result: z.json("expected the result, as JSON data") }),
+    input: strict({ result: z.custom<Json>(isJson, "expected the result, as JSON data") }),
     label: () => "finish()",
     async prepare({ result }, context) {
       const { schema, chat } = readScope(context);
       if (!schema || chat === undefined) {
         throw new AnyrtError("forbidden", "Only a sub-agent that was given a schema finishes this way.");
       }
-      const issues = schemaCheck(schema)(result);
+      const issues = await issuesAgainst(schema, result, context.work);
       if (issues.length > 0) throw misfit(issues);
       return { space: context.space, name: chat };
     },

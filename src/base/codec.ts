@@ -37,6 +37,13 @@ export function decodeAsJson(text: string): Json {
   }) as Json;
 }
 
+/** For a decoded value. It is many times quicker than `z.json()`. */
+export function isJson(value: unknown): value is Json {
+  if (typeof value !== "object" || value === null) return value !== undefined;
+  const isPlain = Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype;
+  return isPlain && Object.values(value).every(isJson);
+}
+
 export function isDeeperThan(levels: number, value: unknown): boolean {
   if (typeof value !== "object" || value === null) return false;
   return levels === 0 || Object.values(value).some((item) => isDeeperThan(levels - 1, item));

@@ -1,66 +1,110 @@
-import { runInNewContext } from "node:vm";
-import { type OutputUnit, Validator } from "@cfworker/json-schema";
+// Finds what is wrong with a value by a JSON Schema. That can take any time, so runs check through runs/schema-check.ts.
+
+import { dereference, type OutputUnit, type Schema, type SchemaDraft, validate } from "@cfworker/json-schema";
 import { AnyrtError, messageOf } from "./errors.ts";
 import { isLongInteger } from "./exact-json.ts";
 import { leavesOf, mapLeaves, type Path } from "./leaves.ts";
 import { asStandard } from "./schema-dialects.ts";
+import { type Count, SchemaTally } from "./schema-tally.ts";
 
-const MAX_CHECK_MS = 500;
 const MAX_ERRORS = 200;
 /** These only say that something below them failed. */
 const ENCLOSING = ["properties", "items", "prefixItems", "$ref", "allOf", "additionalItems", "false"];
+const ROUNDED = "a number this long has lost its last digits. Give them as text, in quotes";
+/** Copying a leaf with its path takes as long as reading so many members. */
+const MEMBERS_PER_COPY = 4;
 
 export interface SchemaIssue {
   path: string[];
   message: string;
 }
 
-type Validate = (value: unknown) => OutputUnit[];
-
-function validatorOf(schema: object): Validate {
-  const text = JSON.stringify(schema);
-  const draft = /"\$schema":"[^"]*draft-04/.test(text) ? "4" : "2020-12";
-  // The validator writes into the schema that it is given.
-  const validator = guarded(false, () => new Validator(JSON.parse(text, asStandard), draft, false));
-  const canBeSlow = /"(pattern|patternProperties|format|uniqueItems|\$ref)"/.test(text);
-  return (value) => guarded(canBeSlow, () => validator.validate(value)).errors;
+export interface Findings {
+  issues: SchemaIssue[];
+  /** For `withExactIntegers`: where the text of a long integer stands for a number. */
+  longIntegers?: Set<string>;
 }
 
-/**
- * Makes a check that lists what is wrong with a value. It is never left to run for long.
- * The text of a long integer counts as a number where the schema wants one.
- */
-export function schemaCheck(schema: object): (value: unknown) => SchemaIssue[] {
-  const validate = validatorOf(schema);
-  return (value) => {
-    const asGiven = validate(value);
+export class SchemaInspector {
+  /** The schema, as JSON. */
+  readonly text: string;
+  /** The time that patterns and formats take is not counted. */
+  readonly hasPatterns: boolean;
+  private readonly schema: Schema;
+  private readonly draft: SchemaDraft;
+  private readonly lookup: ReturnType<typeof dereference>;
+  private readonly tally: SchemaTally;
+
+  /** Throws `invalid_argument` if the schema is faulty. */
+  constructor(text: string) {
+    this.text = text;
+    this.hasPatterns = /"(pattern|patternProperties|format)"/.test(text);
+    this.draft = /"\$schema":"[^"]*draft-04/.test(text) ? "4" : "2020-12";
+    this.schema = guarded(() => JSON.parse(text, asStandard) as Schema);
+    this.lookup = guarded(() => dereference(this.schema));
+    this.tally = new SchemaTally(Object.values(this.lookup));
+  }
+
+  /** The text of a long integer counts as a number where the schema wants one. `count` may throw to stop it. */
+  inspect(value: unknown, count: Count, exactIntegers = false): Findings {
+    const errorsOf = (each: unknown): OutputUnit[] => this.errorsOf(each, count);
+    const asGiven = errorsOf(value);
     const wanted = placesWanting(/"(integer|number)"/, asGiven);
-    const all = wanted.size > 0 ? validate(withLongIntegersAs(Number, value, wanted)) : asGiven;
-    const errors = all.slice(0, MAX_ERRORS);
-    const causes = errors.filter((error) => !ENCLOSING.includes(error.keyword) && !isEcho(error, errors));
-    return (causes.length > 0 ? causes : errors).map((error) => ({
-      path: pathOf(error),
-      message: reworded(error.error),
-    }));
-  };
+    const long = wanted.size > 0 || exactIntegers ? this.longNumbersIn(value, count) : [];
+    const mayFit = wanted.size > 0 && long.length > 0;
+    const issues = issuesIn(mayFit ? errorsOf(withLongIntegersAs(Number, value, wanted)) : asGiven);
+    if (issues.length > 0 || !exactIntegers || long.length === 0) return { issues };
+
+    // Only a place that wants an integer refuses a fraction for its type.
+    const withFractions = mapLeaves(value, (leaf) => (isRounded(leaf) ? 0.5 : leaf));
+    const integers = placesWanting(/"integer"/, errorsOf(withFractions));
+    const rounded = long.filter(([leaf, path]) => isRounded(leaf) && integers.has(keyOf(path)));
+    return {
+      issues: rounded.slice(0, MAX_ERRORS).map(([, path]) => ({ path: path.map(String), message: ROUNDED })),
+      longIntegers: wanted,
+    };
+  }
+
+  private errorsOf(value: unknown, count: Count): OutputUnit[] {
+    const { schema, draft, lookup } = this;
+    return this.tally.during(count, value, (view) =>
+      guarded(() => validate(view, schema, draft, lookup, false)),
+    ).errors;
+  }
+
+  private longNumbersIn(value: unknown, count: Count): [leaf: unknown, path: Path][] {
+    const leaves = this.tally.during(
+      (unit, amount) => count(unit, amount * MEMBERS_PER_COPY),
+      value,
+      leavesOf,
+    );
+    return leaves.filter(([leaf]) => isLongInteger(leaf) || isRounded(leaf));
+  }
 }
 
-/**
- * A copy of a value that fits `schema`, with a BigInt for the text of each long integer that stands for a number.
- * `rounded` has the places where the schema wants an integer and has a number too long to be exact.
- */
-export function exactIntegers(schema: object, value: unknown): { value: unknown; rounded: Path[] } {
-  const isRounded = (leaf: unknown): boolean => Number.isInteger(leaf) && !Number.isSafeInteger(leaf);
-  const long = leavesOf(value, (leaf) => isLongInteger(leaf) || isRounded(leaf));
-  if (long.length === 0) return { value, rounded: [] };
-  const validate = validatorOf(schema);
-  // Only a place that wants an integer refuses a fraction for its type.
-  const withFractions = mapLeaves(value, (leaf) => (isRounded(leaf) ? 0.5 : leaf));
-  const integers = placesWanting(/"integer"/, validate(withFractions));
-  return {
-    value: withLongIntegersAs(BigInt, value, placesWanting(/"(integer|number)"/, validate(value))),
-    rounded: long.flatMap(([leaf, path]) => (isRounded(leaf) && integers.has(keyOf(path)) ? [path] : [])),
-  };
+/** The value, or a copy with a BigInt at each of the places. */
+export function withExactIntegers(value: unknown, places: Findings["longIntegers"]): unknown {
+  return places?.size ? withLongIntegersAs(BigInt, value, places) : value;
+}
+
+export function uncheckable(reason: string): AnyrtError {
+  return new AnyrtError(
+    "invalid_argument",
+    `The schema cannot be checked (${reason}). Correct or simplify it.`,
+  );
+}
+
+function issuesIn(all: OutputUnit[]): SchemaIssue[] {
+  const errors = all.slice(0, MAX_ERRORS);
+  const causes = errors.filter((error) => !ENCLOSING.includes(error.keyword) && !isEcho(error, errors));
+  return (causes.length > 0 ? causes : errors).map((error) => ({
+    path: pathOf(error),
+    message: reworded(error.error),
+  }));
+}
+
+function isRounded(leaf: unknown): boolean {
+  return Number.isInteger(leaf) && !Number.isSafeInteger(leaf);
 }
 
 /** The validator has followed every reference and choice, so its errors say which type each place wants. */
@@ -113,17 +157,10 @@ function isEcho(error: OutputUnit, errors: OutputUnit[]): boolean {
   );
 }
 
-/** Fuel does not see the host, and one `pattern` could hold this thread for hours. */
-function guarded<Result>(withTimeLimit: boolean, work: () => Result): Result {
+function guarded<Result>(work: () => Result): Result {
   try {
-    return withTimeLimit
-      ? (runInNewContext("work()", { work }, { timeout: MAX_CHECK_MS }) as Result)
-      : work();
+    return work();
   } catch (error) {
-    const reason = messageOf(error).split("\n")[0];
-    throw new AnyrtError(
-      "invalid_argument",
-      `The schema cannot be checked (${reason}). Correct or simplify it.`,
-    );
+    throw error instanceof AnyrtError ? error : uncheckable(messageOf(error).split("\n")[0] as string);
   }
 }

@@ -1,5 +1,5 @@
 import { inspect } from "node:util";
-import { decode, encode } from "../base/codec.ts";
+import { encode } from "../base/codec.ts";
 import { AnyrtError, messageOf } from "../base/errors.ts";
 import { grouped } from "../base/measure.ts";
 import { nearest } from "../base/nearest.ts";
@@ -18,15 +18,16 @@ import type {
   EffectClass,
   EffectContext,
   EffectCost,
+  InputContext,
   Policy,
   SyncContext,
 } from "./effect.ts";
+import { readInput } from "./effect-input.ts";
 import { OUTCOME_UNKNOWN, OUTPUT_UNDELIVERABLE, type PendingEffect } from "./progress.ts";
 import { Waiting } from "./waits.ts";
 
 const MAX_MESSAGE_CHARS = 20_000;
 const MAX_LABEL_CHARS = 120;
-const MAX_ISSUES = 5;
 
 type Failed = Extract<Outcome, { error: unknown }>;
 
@@ -130,7 +131,7 @@ export class Broker {
   ): Promise<Outcome> {
     let outcome: Outcome;
     try {
-      const { effect, input } = await this.admit(call, grants, run, true);
+      const { effect, input } = await this.admit(call, grants, { ...run, work }, true);
       const context = { ...run, work, store: meteredStore(this.store, work) } as EffectContext;
       outcome = delivered("run" in effect ? await effect.run(input, context) : undefined, run);
     } catch (error) {
@@ -154,7 +155,7 @@ export class Broker {
   private async admit(
     call: PendingEffect,
     grants: string[],
-    { space, scope, limits, timezone }: SyncContext,
+    { space, scope, limits, timezone, work }: InputContext,
     isSync: boolean,
   ): Promise<{ effect: Effect; input: unknown }> {
     const run = { space, scope, limits, timezone, grants };
@@ -169,14 +170,8 @@ export class Broker {
     if (effect.grant && !grants.includes(effect.grant)) {
       throw new AnyrtError("forbidden", `This run may not use "${call.name}".`);
     }
-    const parsed = await effect.input.safeParseAsync(decode(call.input));
-    if (parsed.success) {
-      return { effect, input: effect.complete ? await effect.complete(parsed.data, run) : parsed.data };
-    }
-    const issues = parsed.error.issues
-      .slice(0, MAX_ISSUES)
-      .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message));
-    throw new AnyrtError("invalid_input", `Wrong input for ${call.name}: ${issues.join("; ")}`);
+    const input = await readInput(call, effect.input, work);
+    return { effect, input: effect.complete ? await effect.complete(input, { ...run, work }) : input };
   }
 }
 

@@ -78,6 +78,8 @@ export interface EffectContext {
 /** What is known of a run without a call. A synchronous effect may use this, `work` and `store`. */
 export type SyncContext = Pick<EffectContext, "space" | "scope" | "limits" | "timezone">;
 
+export type InputContext = SyncContext & Pick<EffectContext, "work">;
+
 interface EffectFields<Input> {
   name: string;
   /** A `mutate` effect runs at most once. A `read` may run again after a crash. */
@@ -85,8 +87,9 @@ interface EffectFields<Input> {
   cost: EffectCost;
   /** May be asynchronous. */
   input: z.ZodType<Input>;
-  /** Adds what only the host knows to the input. The trace keeps the input as the guest gave it. */
-  complete?(input: Input, context: SyncContext): Input | Promise<Input>;
+  /** Adds what only the host knows to the input, and makes the checks that must be paid for.
+   * The trace keeps the input as the guest gave it. */
+  complete?(input: Input, context: InputContext): Input | Promise<Input>;
   /** Only runs with this grant have the effect. */
   grant?: string;
   /** The guest blocks for the answer, so it must be a quick read that waits for nobody. */

@@ -5,6 +5,7 @@ import { derivedId, randomId } from "../base/ids.ts";
 import { filesIn, holdFiles } from "../store/files.ts";
 import type { Db, Tables, Tx } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
+import type { Work } from "../work/work.ts";
 import type { Suspension } from "./digest.ts";
 import type { Interrupt } from "./result.ts";
 import { addStanding, type StandingApproval } from "./standing-approvals.ts";
@@ -156,7 +157,13 @@ export function unknownInterrupt(id: string): AnyrtError {
 }
 
 /** Stores all the answers or none, and returns the roots of their trees. Of several who answer at once, one succeeds. */
-export function answerInterrupts(store: Store, answers: ({ id: string } & Answer)[]): Promise<string[]> {
+export async function answerInterrupts(
+  store: Store,
+  answers: ({ id: string } & Answer)[],
+): Promise<string[]> {
+  // A check may be long, and a wait's schema never changes, so it stays out of the transaction.
+  for (const { id, ...answer } of answers)
+    await checkValue(await getOpenInterrupt(store.db, id), answer, store.work);
   return store.write(async (tx) => {
     const waits: WaitRow[] = [];
     for (const { id, ...answer } of answers) waits.push(await answerOne(tx, id, answer));
@@ -169,8 +176,8 @@ export function answerInterrupts(store: Store, answers: ({ id: string } & Answer
 }
 
 /** Throws unless the interrupt can still be answered. */
-export async function getOpenInterrupt(tx: Tx, id: string): Promise<WaitRow> {
-  const wait = await findWait(tx, id);
+export async function getOpenInterrupt(db: Db, id: string): Promise<WaitRow> {
+  const wait = await findWait(db, id);
   if (!wait || SILENT_KINDS.includes(wait.kind)) throw unknownInterrupt(id);
   if (wait.answer !== null) throw new AnyrtError("already_resolved", `Interrupt ${id} is already resolved.`);
   if (wait.state !== "open" || wait.due_at <= Date.now()) {
@@ -181,7 +188,6 @@ export async function getOpenInterrupt(tx: Tx, id: string): Promise<WaitRow> {
 
 async function answerOne(tx: Tx, id: string, answer: Answer): Promise<WaitRow> {
   const wait = await getOpenInterrupt(tx, id);
-  await checkValue(wait, answer);
   await holdFiles(tx, (await getRun(tx, wait.run_id)).kernel_id, filesIn(answer.value));
   await tx
     .updateTable("waits")
@@ -209,11 +215,11 @@ async function approveAlways(tx: Tx, wait: WaitRow): Promise<void> {
 }
 
 /** A wrong value leaves the interrupt open, so that it can be corrected. */
-async function checkValue({ detail, kind }: WaitRow, { approved, value }: Answer): Promise<void> {
+async function checkValue({ detail, kind }: WaitRow, { approved, value }: Answer, work: Work): Promise<void> {
   const { schema } = JSON.parse(detail) as Description;
   if (!schema || !approved) return;
-  const { schemaCheck } = await import("../base/json-schema.ts");
-  const issues = schemaCheck(schema)(decodeAsJson(value ?? "null"));
+  const { issuesAgainst } = await import("./schema-check.ts");
+  const issues = await issuesAgainst(schema, decodeAsJson(value ?? "null"), work);
   if (issues.length === 0) return;
   const lines = issues.map(({ path, message }) => [path.join("."), message].filter(Boolean).join(": "));
   throw new AnyrtError(

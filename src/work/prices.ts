@@ -9,6 +9,17 @@ export const PRICES = {
   /** That a statement gives or changes. */
   row: 500,
 
+  /** Of an effect's input that has thousands of them, to decode and check it. */
+  inputItem: 100,
+  /** Each time that a JSON Schema, or one inside it, is applied to a part of a value. */
+  appliedSchema: 400,
+  /** An item or a key that a check reads. */
+  checkedMember: 50,
+  /** Of a JSON Schema that a cell gives. */
+  schemaCharacter: 25,
+  /** A check that is stopped for the time that a pattern takes. */
+  stoppedPattern: 250_000_000,
+
   intlCall: 10_000,
   formatter: 150_000,
   intlSettingCharacter: 25,

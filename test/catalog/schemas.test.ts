@@ -1,11 +1,13 @@
 import { jsonSchema, zodSchema } from "ai";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import * as mini from "zod/mini";
 import { z as z3 } from "zod/v3";
 import { decode, encode } from "../../src/base/codec.ts";
+import { likeliestIssues } from "../../src/effects/tools/issues.ts";
 import { readSchema } from "../../src/effects/tools/schemas.ts";
 import { signatureOf } from "../../src/language/schema-type.ts";
+import { HostWork } from "../../src/work/host-work.ts";
 
 const field = (schema: object, rest = {}): any => ({
   type: "object",
@@ -17,10 +19,13 @@ const rendered = async (schema: unknown) => signatureOf((await readSchema(schema
 
 /** What the tool would get, or else the issues, for a value that left a kernel. */
 async function checked(schema: unknown, value: unknown) {
-  const { data, error } = await (await readSchema(schema, "input")).input.safeParseAsync(
-    decode(encode(value)),
-  );
-  return error ? error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; ") : data;
+  const work = new HostWork();
+  onTestFinished(() => work.close());
+  const result = await (await readSchema(schema, "input")).check(decode(encode(value)), work.own);
+  if ("value" in result) return result.value;
+  return likeliestIssues(result.issues)
+    .map(({ path, message }) => `${path.join(".")}: ${message}`)
+    .join("; ");
 }
 
 const standard = {

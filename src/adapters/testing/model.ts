@@ -66,7 +66,7 @@ export function modelMocks(
       context: EffectContext,
     ): Promise<Reply> {
       const ask = (asked: Asked): Promise<Reply> => meter().admit(context, 0, () => call(asked, context));
-      return schema ? callForData(request, schema, ask) : ask(request);
+      return schema ? callForData(request, schema, ask, context.work) : ask(request);
     },
     async "llm.step"(request: Asked, context: EffectContext): Promise<Reply> {
       const reply = await call(request, context);

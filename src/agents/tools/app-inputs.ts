@@ -1,8 +1,9 @@
 // A tool takes one object, and a method takes arguments. This maps the one to the other.
 
 import { AnyrtError } from "../../base/errors.ts";
-import { schemaCheck } from "../../base/json-schema.ts";
 import type { MethodFacts, ParameterFacts } from "../../language/program/facts.ts";
+import { schemaCheck } from "../../runs/schema-check.ts";
+import type { Work } from "../../work/work.ts";
 import type { Input, Schema } from "./tool.ts";
 
 /** The parameter that gets the setup values, in a program with no setup method. */
@@ -56,8 +57,8 @@ export function setupSchemaOf(method: MethodFacts, setup: MethodFacts | undefine
 }
 
 /** Checks values of the definition. The message holds none of them, since a model may come to read it. */
-export function requireFit(schema: Schema, values: Input, key: string): void {
-  const issues = schemaCheck(schema)(values).filter(
+export async function requireFit(schema: Schema, values: Input, key: string, work: Work): Promise<void> {
+  const issues = (await schemaCheck(schema)(values, work)).issues.filter(
     ({ path }) => !String(values[path[0] ?? ""]).includes("{{context."),
   );
   if (issues.length === 0) return;

@@ -72,8 +72,9 @@ export const appKind: ToolKind<AppEntry> = {
   async tools({ name, app }, parts) {
     const { spec, method, setup } = await findApp(app, parts);
     const inputs = inputsOf(method);
-    requireFit(setupSchemaOf(method, setup), app.setup ?? {}, "setup");
-    requireFit({ ...inputs.schema, required: [] }, app.default_inputs ?? {}, "default_inputs");
+    const { work } = parts.store;
+    await requireFit(setupSchemaOf(method, setup), app.setup ?? {}, "setup", work);
+    await requireFit({ ...inputs.schema, required: [] }, app.default_inputs ?? {}, "default_inputs", work);
 
     const argumentsOf = (input: Input, values: Input): MethodArguments => ({
       setup: setup && { method: setup.name, values: boxed(inputsOf(setup).valuesOf(values)) },

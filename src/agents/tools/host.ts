@@ -3,6 +3,7 @@
 import { z } from "zod";
 import { AnyrtError } from "../../base/errors.ts";
 import { choices, strict } from "../../base/strict.ts";
+import type { EffectContext } from "../../runs/effect.ts";
 import { entrySchema, type Input, type ToolKind } from "./tool.ts";
 
 export const hostEntry = entrySchema({
@@ -20,11 +21,8 @@ export const hostKind: ToolKind<z.output<typeof hostEntry>> = {
     }
     const { effect, description, inputSchema, outputSchema } = tool;
     /** Its own schema may hold more than JSON Schema can say, and may transform. */
-    const parsed = async (input: Input): Promise<unknown> => {
-      const result = await effect.input.safeParseAsync(input);
-      if (result.success) return result.data;
-      throw new AnyrtError("invalid_input", `Wrong input for ${name}: ${z.prettifyError(result.error)}`);
-    };
+    const parsed = async (input: Input, context: EffectContext): Promise<unknown> =>
+      effect.complete?.(input, context);
     return [
       {
         name,
@@ -34,8 +32,8 @@ export const hostKind: ToolKind<z.output<typeof hostEntry>> = {
         outputSchema,
         readOnly: effect.class === "read",
         needsApproval: async (input, context) =>
-          (await effect.approval?.(await parsed(input), context)) !== undefined,
-        run: async (input, context) => "run" in effect && effect.run(await parsed(input), context),
+          (await effect.approval?.(await parsed(input, context), context)) !== undefined,
+        run: async (input, context) => "run" in effect && effect.run(await parsed(input, context), context),
       },
     ];
   },

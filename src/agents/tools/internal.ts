@@ -5,7 +5,7 @@ import { AnyrtError } from "../../base/errors.ts";
 import { strict } from "../../base/strict.ts";
 import type { Catalog } from "../../catalog/catalog.ts";
 import { readSkill } from "../../catalog/skills/user-skills.ts";
-import { fromJsonSchema } from "../../effects/tools/schemas.ts";
+import { accepted, fromJsonSchema } from "../../effects/tools/schemas.ts";
 import { typeOf } from "../../language/schema-type.ts";
 import { defineEffect, type Effect, type EffectContext } from "../../runs/effect.ts";
 import type { Tx } from "../../store/schema.ts";
@@ -21,7 +21,7 @@ import {
 } from "../notes.ts";
 import { readScope } from "../scope.ts";
 import type { Method } from "./method.ts";
-import { objectSchema, type Schema } from "./tool.ts";
+import { objectSchema, ofLimitedSize, type Schema } from "./tool.ts";
 
 const MAX_STEPS = 100;
 const STEP = `{ step: number; title: string; status: ${PLAN_STATUSES.map((each) => `"${each}"`).join(" | ")} }`;
@@ -170,7 +170,7 @@ export function widgetTool(): Method {
     name: "tools.widget",
     class: "read",
     cost: "idle",
-    input: strict({ title: z.string().min(1).max(1000), schema: objectSchema }),
+    input: strict({ title: z.string().min(1).max(1000), schema: ofLimitedSize(objectSchema) }),
     label: ({ title }) => `widget(${JSON.stringify(title)})`,
     run: (input, context) => context.interrupt({ kind: "form", tool: "widget", input, schema: input.schema }),
   });
@@ -183,6 +183,7 @@ export function widgetTool(): Method {
 /** The loop looks for the note when the cell has ended. */
 export function finishTool(outputSchema: Schema | undefined): Method {
   const { type, declarations } = typeOf(outputSchema ?? {});
+  const schema = fromJsonSchema(outputSchema ?? {});
   const given: z.ZodType = z
     .unknown()
     .refine((result) => result !== undefined, "expected the result, as JSON data");
@@ -190,7 +191,10 @@ export function finishTool(outputSchema: Schema | undefined): Method {
     name: "tools.finish",
     class: "mutate",
     cost: "metered",
-    input: z.object({ result: given.pipe(fromJsonSchema(outputSchema ?? {}).input) }),
+    input: z.object({ result: given }),
+    complete: async ({ result }, { work }) => ({
+      result: await accepted(schema, result, work, "tools.finish", ["result"]),
+    }),
     label: () => "finish()",
     commit: ({ result }, context, tx) => putNote(tx, chatOf(context), "finish", context.runId, result),
   });

@@ -116,7 +116,7 @@ function unlisted(entry: McpEntry, parts: ToolParts): Tool {
   if (wanted !== undefined) {
     const run = async (input: Input, context: EffectContext): Promise<unknown> => {
       const tool = toolOf(name, find(mcp.server, await list(context), wanted), entry, parts);
-      return tool.run(inputCheck(tool)(input), context);
+      return tool.run(await inputCheck(tool)(input, context.work), context);
     };
     return {
       name,

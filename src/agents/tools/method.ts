@@ -6,7 +6,13 @@ import { isLongInteger } from "../../base/exact-json.ts";
 import type { HostProgram } from "../../catalog/entries.ts";
 import { firstLineOf } from "../../language/listing.ts";
 import { signatureOf } from "../../language/schema-type.ts";
-import { defineEffect, type Effect, type EffectContext, type SyncContext } from "../../runs/effect.ts";
+import {
+  defineEffect,
+  type Effect,
+  type EffectContext,
+  type InputContext,
+  type SyncContext,
+} from "../../runs/effect.ts";
 import { Waiting } from "../../runs/waits.ts";
 import { type Context, fill, withPlaceholders } from "../context.ts";
 import { readScope } from "../scope.ts";
@@ -44,7 +50,7 @@ export function methodOf(tool: Tool, entry: CommonEntry, isAlone: boolean): Decl
   const inBody = Object.fromEntries(given.filter(([key]) => Object.hasOwn(wholeBody?.fields ?? {}, key)));
   const check = inputCheck(tool);
 
-  async function complete(written: Input, run: SyncContext): Promise<Input> {
+  async function complete(written: Input, run: InputContext): Promise<Input> {
     const { context } = readScope(run);
     requireUnbound(name, bound, written);
     const unwritten = Object.entries(defaults).filter(([key]) => !Object.hasOwn(written, key));
@@ -63,7 +69,7 @@ export function methodOf(tool: Tool, entry: CommonEntry, isAlone: boolean): Decl
       const fixed = filled(inBody, { properties: wholeBody.fields }, context);
       input[wholeBody.key] = withFixedFields(input[wholeBody.key] ?? {}, fixed);
     }
-    return masking(run, () => check(input));
+    return masking(run, () => check(input, run.work));
   }
 
   const run = (input: Input, context: EffectContext): Promise<unknown> =>

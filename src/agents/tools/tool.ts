@@ -3,7 +3,8 @@
 import { z } from "zod";
 import type { Config } from "../../base/config.ts";
 import type { Env } from "../../base/home.ts";
-import { schemaCheck } from "../../base/json-schema.ts";
+import { SchemaInspector } from "../../base/json-schema.ts";
+import { grouped } from "../../base/measure.ts";
 import { strict } from "../../base/strict.ts";
 import type { Catalog } from "../../catalog/catalog.ts";
 import type { HttpClient } from "../../effects/http/client.ts";
@@ -122,6 +123,7 @@ export const toolName = z
 
 export const jsonRecord = z.record(z.string(), z.json());
 
+const MAX_GIVEN_SCHEMA_CHARS = 50_000;
 const SCHEMA_TYPES = z.enum(["object", "array", "string", "number", "integer", "boolean", "null"]);
 
 /** The keywords that are most often mistyped. A validator would pass over them in silence. */
@@ -143,7 +145,7 @@ const schemaShape: z.ZodType = z.looseObject({
 export const jsonSchema = jsonRecord.superRefine((schema, context) => {
   for (const issue of schemaShape.safeParse(schema).error?.issues ?? []) context.addIssue({ ...issue });
   try {
-    schemaCheck(schema);
+    new SchemaInspector(JSON.stringify(schema));
   } catch (error) {
     context.addIssue((error as Error).message);
   }
@@ -153,6 +155,15 @@ export const objectSchema = jsonSchema.refine(
   ({ type = "object" }) => type === "object",
   'expected "type: object", since a tool takes one object',
 );
+
+/** For a schema that a cell gives, which is read on the host's thread. */
+export function ofLimitedSize(schema: z.ZodType<Schema>): z.ZodType<Schema> {
+  const isSmall = (given: unknown): boolean => (JSON.stringify(given) ?? "").length <= MAX_GIVEN_SCHEMA_CHARS;
+  return z
+    .unknown()
+    .refine(isSmall, `expected at most ${grouped(MAX_GIVEN_SCHEMA_CHARS)} characters as JSON`)
+    .pipe(schema);
+}
 
 const COMMON = {
   name: toolName,

@@ -93,7 +93,9 @@ export function llmEffects(parts: Owner & MeterParts): Effect[] {
       // It tells no events, so that nobody takes its text for the turn's answer.
       const ask = (asked: ModelRequest): Promise<Reply> =>
         loaded(asked, context, (whole) => metered(model, whole, context));
-      return schema ? (await import("./structured.ts")).callForData(request, schema, ask) : ask(request);
+      return schema
+        ? (await import("./structured.ts")).callForData(request, schema, ask, context.work)
+        : ask(request);
     },
   });
 

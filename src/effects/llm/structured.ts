@@ -2,7 +2,9 @@
 
 import { AnyrtError } from "../../base/errors.ts";
 import { parseExactly } from "../../base/exact-json.ts";
-import { type SchemaIssue, schemaCheck } from "../../base/json-schema.ts";
+import type { SchemaIssue } from "../../base/json-schema.ts";
+import { issuesAgainst } from "../../runs/schema-check.ts";
+import type { Work } from "../../work/work.ts";
 import { type JsonSchema, type ModelRequest, type Reply, textMessage } from "./messages.ts";
 import { addUsage } from "./usage.ts";
 
@@ -10,13 +12,21 @@ const MAX_FAULTS_SHOWN = 5;
 const FENCED = /```(?:json)?[ \t]*\n([\s\S]*)```/;
 
 type Call = (request: ModelRequest) => Promise<Reply>;
+type Check = (data: unknown) => Promise<SchemaIssue[]>;
 type Reading = { data: unknown } | { fault: string };
 
 /** The model gets one chance to correct a reply that does not fit. */
-export async function callForData(request: ModelRequest, schema: JsonSchema, call: Call): Promise<Reply> {
+export async function callForData(
+  request: ModelRequest,
+  schema: JsonSchema,
+  call: Call,
+  work: Work,
+): Promise<Reply> {
   const isWrapped = schema.type !== "object";
   const format = isWrapped ? wrap(schema) : schema;
-  const check = schemaCheck(schema);
+  const check: Check = (data) => issuesAgainst(schema, data, work);
+  // A faulty schema is found before the model is paid.
+  await check(null);
   const instruction = `Answer with JSON alone, which must fit this JSON Schema:\n${JSON.stringify(format)}`;
   let asked: ModelRequest = {
     ...request,
@@ -31,12 +41,12 @@ export async function callForData(request: ModelRequest, schema: JsonSchema, cal
     return call(asked);
   });
   if (first.stop === "tool_calls") return first;
-  const reading = read(first, check, isWrapped);
+  const reading = await read(first, check, isWrapped);
   if ("data" in reading) return { ...first, ...reading };
 
   const correction = textMessage("user", `${reading.fault}\nAnswer again, with the corrected JSON alone.`);
   const second = await call({ ...asked, messages: [...asked.messages, first, correction] });
-  const corrected = read(second, check, isWrapped);
+  const corrected = await read(second, check, isWrapped);
   if ("data" in corrected) return { ...second, ...corrected, usage: addUsage(first.usage, second.usage) };
   throw new AnyrtError(
     "invalid_reply",
@@ -50,7 +60,7 @@ function wrap({ $defs, definitions, $schema: _draft, ...value }: JsonSchema): Js
   return { ...wrapper, ...($defs ? { $defs } : {}), ...(definitions ? { definitions } : {}) };
 }
 
-function read({ text, stop }: Reply, check: (data: unknown) => SchemaIssue[], isWrapped: boolean): Reading {
+async function read({ text, stop }: Reply, check: Check, isWrapped: boolean): Promise<Reading> {
   if (stop === "length") {
     throw new AnyrtError(
       "invalid_reply",
@@ -60,7 +70,7 @@ function read({ text, stop }: Reply, check: (data: unknown) => SchemaIssue[], is
   const parsed = parseJson(text) ?? parseJson(FENCED.exec(text)?.[1] ?? "");
   if (!parsed) return { fault: "The reply is not valid JSON." };
   const data = isWrapped ? unwrap(parsed.json) : parsed.json;
-  const issues = check(data);
+  const issues = await check(data);
   if (issues.length === 0) return { data };
   const faults = issues
     .slice(0, MAX_FAULTS_SHOWN)

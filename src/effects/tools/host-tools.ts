@@ -1,16 +1,18 @@
+import { z } from "zod";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
 import type { HostProgram } from "../../catalog/entries.ts";
 import { firstLineOf } from "../../language/listing.ts";
 import { signatureOf } from "../../language/schema-type.ts";
 import { defineEffect, type Effect, type EffectContext } from "../../runs/effect.ts";
 import type { HostTool, ToolCallOptions } from "./host-tool.ts";
-import { readSchema } from "./schemas.ts";
+import { accepted, readSchema, type ToolSchema } from "./schemas.ts";
 
 /** A module with a `then` would count as a promise. */
 const TOOL_NAME = /^(?!then$|__proto__$)[^\p{Cc}]{1,200}$/u;
 
 export interface BoundTool {
   effect: Effect;
+  schema: ToolSchema;
   description: string;
   /** JSON Schemas. */
   inputSchema: Record<string, unknown>;
@@ -48,13 +50,15 @@ async function bind(
   if (typeof tool?.execute !== "function") throw new TypeError("it has no execute function");
   if ("parameters" in tool && !tool.inputSchema) throw new TypeError("rename parameters to inputSchema");
   const { description = "", inputSchema = { type: "object" }, outputSchema, needsApproval, readOnly } = tool;
-  const { json, input } = await readSchema(inputSchema, "input");
+  const schema = await readSchema(inputSchema, "input");
+  const { json } = schema;
   const output = outputSchema === undefined ? undefined : (await readSchema(outputSchema, "output")).json;
   const effect = defineEffect({
     name: `tools.${name}`,
     class: readOnly ? "read" : "mutate",
     cost: "outside",
-    input,
+    input: z.unknown(),
+    complete: (given, { work }) => accepted(schema, given, work, `tools.${name}`),
     run: async (given, context) => lastOf(await tool.execute?.(given, optionsOf(context))),
   });
   if (needsApproval) {
@@ -70,7 +74,14 @@ async function bind(
     doc: description.trim(),
     ...signatureOf(json, output),
   } as const;
-  return { method, effect, description, inputSchema: { ...json }, outputSchema: output && { ...output } };
+  return {
+    method,
+    effect,
+    schema,
+    description,
+    inputSchema: { ...json },
+    outputSchema: output && { ...output },
+  };
 }
 
 function optionsOf({ idempotencyKey, signal, runId, space }: EffectContext): ToolCallOptions {

@@ -1,27 +1,43 @@
 import type { FlexibleSchema } from "@ai-sdk/provider-utils";
 import { z } from "zod";
 import { messageOf } from "../../base/errors.ts";
-import { schemaCheck } from "../../base/json-schema.ts";
+import { wrongInput } from "../../runs/effect-input.ts";
+import { schemaCheck } from "../../runs/schema-check.ts";
+import type { Work } from "../../work/work.ts";
 import { type Checked, type Issue, likeliestIssues } from "./issues.ts";
 import { describeWireForm, reviving } from "./wire-forms.ts";
 
-/** A schema in any of the forms that tools come with, as text for the model and as a check for the broker. */
+/** A schema in any of the forms that tools come with, as text for the model and as a check. */
 export interface ToolSchema {
   json: object;
-  input: z.ZodType;
+  check(value: unknown, work: Work): Promise<Checked>;
 }
 
 export function fromJsonSchema(json: object): ToolSchema {
-  // A host may have a thousand tools, and a run calls few.
-  let check: ReturnType<typeof schemaCheck> | undefined;
+  const inspect = schemaCheck(json);
   return {
     json,
-    input: checkedBy((value) => {
-      check ??= schemaCheck(json);
-      const issues = check(value);
+    async check(value, work) {
+      const { issues } = await inspect(value, work);
       return issues.length > 0 ? { issues } : { value };
-    }),
+    },
   };
+}
+
+/** The value as the tool takes it. `path` leads to it in the input of the call `name`. */
+export async function accepted(
+  schema: ToolSchema,
+  value: unknown,
+  work: Work,
+  name: string,
+  path: string[] = [],
+): Promise<unknown> {
+  const checked = await schema.check(value, work);
+  if ("value" in checked) return checked.value;
+  throw wrongInput(
+    name,
+    likeliestIssues(checked.issues).map((issue) => ({ ...issue, path: [...path, ...issue.path] })),
+  );
 }
 
 export async function readSchema(given: unknown, io: "input" | "output"): Promise<ToolSchema> {
@@ -52,7 +68,7 @@ function fromZod(schema: z.ZodType, io: "input" | "output"): ToolSchema {
   };
   return {
     json: z.toJSONSchema(schema, { io, unrepresentable: "any", override: describeWireForm }),
-    input: checkedBy(reviving(check)),
+    check: reviving(check),
   };
 }
 
@@ -65,7 +81,7 @@ async function fromAiSdk(schema: FlexibleSchema<unknown>): Promise<ToolSchema> {
     const result = await validate(value);
     return result.success ? result : { issues: issuesOf(result.error) };
   };
-  return { json, input: checkedBy(reviving(check)) };
+  return { json, check: reviving(check) };
 }
 
 /** zod puts them on its error. Those of a Standard Schema are the cause, and may have keys in boxes. */
@@ -77,15 +93,4 @@ function issuesOf(error: Error): Issue[] {
     ...issue,
     path: Array.from(issue.path ?? [], (step) => (typeof step === "object" ? step.key : step)),
   }));
-}
-
-function checkedBy(check: (value: unknown) => Checked | Promise<Checked>): z.ZodType {
-  return z.unknown().transform(async (input, context) => {
-    const checked = await check(input);
-    if ("value" in checked) return checked.value;
-    for (const { path, message } of likeliestIssues(checked.issues)) {
-      context.issues.push({ code: "custom", path, message, input });
-    }
-    return z.NEVER;
-  });
 }

@@ -1,12 +1,11 @@
 // The host's code takes and gives the web's `File`, where a kernel and a trace have a reference.
 
-import { z } from "zod";
-import { AnyrtError } from "../../base/errors.ts";
 import { FileReference } from "../../base/file-reference.ts";
 import type { Effect, EffectContext } from "../../runs/effect.ts";
 import { HostFiles } from "../files/host-files.ts";
 import { undeliverable } from "../undeliverable.ts";
 import type { BoundTool } from "./host-tools.ts";
+import { accepted } from "./schemas.ts";
 
 /**
  * An input with files in it. Its schema has to see their content, which is loaded only when the call has its
@@ -25,7 +24,7 @@ class Unchecked {
 }
 
 export function withFiles(tools: Map<string, BoundTool>): Map<string, BoundTool> {
-  function wrap(effect: Effect): Effect {
+  function wrap({ effect, schema }: BoundTool): Effect {
     if (!("run" in effect)) return effect;
 
     const opened = async <Result>(
@@ -39,9 +38,7 @@ export function withFiles(tools: Map<string, BoundTool>): Map<string, BoundTool>
           take(file.size);
           return new HostFiles(store).load(space, file);
         });
-        const { data, error } = await effect.input.safeParseAsync(loaded);
-        if (!error) return await use(data);
-        throw new AnyrtError("invalid_input", `Wrong input for ${effect.name}:\n${z.prettifyError(error)}`);
+        return await use(await accepted(schema, loaded, work, effect.name));
       });
     };
 
@@ -53,20 +50,13 @@ export function withFiles(tools: Map<string, BoundTool>): Map<string, BoundTool>
     const approval: Effect["approval"] = (given, context) =>
       opened(given, context, (input) => effect.approval?.(input, context));
 
-    return { ...effect, input: unlessFiles(effect.input), run, ...(effect.approval && { approval }) };
+    const complete: Effect["complete"] = (given, context) =>
+      holdsFile(given) ? new Unchecked(given) : effect.complete?.(given, context);
+
+    return { ...effect, complete, run, ...(effect.approval && { approval }) };
   }
 
-  return new Map(Array.from(tools, ([name, tool]) => [name, { ...tool, effect: wrap(tool.effect) }]));
-}
-
-function unlessFiles(schema: z.ZodType): z.ZodType {
-  return z.unknown().transform(async (input, context) => {
-    if (holdsFile(input)) return new Unchecked(input);
-    const { data, error } = await schema.safeParseAsync(input);
-    for (const { path, message } of error?.issues ?? [])
-      context.issues.push({ code: "custom", path, message, input });
-    return data;
-  });
+  return new Map(Array.from(tools, ([name, tool]) => [name, { ...tool, effect: wrap(tool) }]));
 }
 
 function isContainer(value: unknown): value is object {
