@@ -66,7 +66,7 @@ export class Instances {
     if (!recipe) throw new Error("The pool took this worker to hold a state that it does not.");
     const slot = this.vacate(recipe.engine);
     slot.instance.restore(recipe.image ?? this.bootImage);
-    for (const step of recipe.steps) retake(slot.instance, step, isInterrupted);
+    for (const step of recipe.steps as Step[]) retake(slot.instance, step, isInterrupted);
     slot.stateId = stateId;
     return slot;
   }

@@ -18,7 +18,13 @@ export interface WorkerSetup {
 export interface Origin {
   stateId: number;
   /** No image means the boot image. One that `isMoved` is a copy for the worker, which frees it. */
-  recipe?: { engine: Engine; image?: Uint8Array; isMoved?: boolean; steps: Step[] };
+  recipe?: { engine: Engine; image?: Uint8Array; isMoved?: boolean; steps: Step[] | "sent ahead" };
+}
+
+export interface StepAhead {
+  type: "step ahead";
+  step: Step;
+  isFirst: boolean;
 }
 
 export interface StepJob {
@@ -51,6 +57,16 @@ export type WorkerMessage =
 export function bytesOf(outcome: Outcome | undefined): number {
   if (!outcome) return 0;
   return "error" in outcome ? outcome.error.message.length : (outcome.value?.length ?? 0);
+}
+
+export function bytesOfInput(input: Stimulus["input"]): number {
+  if ("outcome" in input) return bytesOf(input.outcome);
+  const { task } = input.start;
+  return (task.kind === "cell" ? task.script.code : task.args)?.length ?? 0;
+}
+
+export function bytesOfStep({ input, answers }: Step): number {
+  return answers.reduce((sum, answer) => sum + bytesOf(answer), bytesOfInput(input));
 }
 
 /** What taking a step again costs, in fuel. A step has a price beyond what the guest burns. */

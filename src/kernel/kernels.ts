@@ -1,4 +1,3 @@
-import { MiB } from "../base/limits.ts";
 import { Pace } from "../base/pace.ts";
 import type { CompiledCell } from "../language/cell/compile.ts";
 import { isQuickToParse } from "../language/cell/quick.ts";
@@ -8,16 +7,15 @@ import { type Grow, Pool } from "../work/pool.ts";
 import type { Work } from "../work/work.ts";
 import type { BuiltEngine, Engine } from "./engine.ts";
 import { INLINE_FUEL, INLINE_IMAGE_BYTES, INLINE_INPUT_BYTES, Inline } from "./inline.ts";
-import { bytesOf, type Origin, replayCostOf, type StepJob } from "./jobs.ts";
+import { bytesOfInput, bytesOfStep, type Origin, replayCostOf, type StepJob } from "./jobs.ts";
 import type { Allowance, Emission, Step, StepReport, Stimulus, Upgrade } from "./protocol.ts";
 import { levelOf } from "./quickjs.ts";
+import { sendAhead } from "./send-ahead.ts";
 import { type JobLink, Thread } from "./thread.ts";
 import { type Attempt, WarmUp } from "./warm-up.ts";
 
 /** Honest code of the largest allowed size parses in about a second. */
 const PARSE_LIMIT_MS = 10_000;
-/** Posting an image copies it twice, and holds the host's thread for that long. */
-const LARGE_IMAGE_BYTES = 4 * MiB;
 
 interface Trail {
   step: Step;
@@ -201,12 +199,7 @@ export class Kernels {
       { space, signal, prefers: (thread) => thread.holds(state.id) },
       async (thread, grow) => {
         const origin = originOn(thread, state);
-        const { recipe } = origin;
-        if (recipe?.image && recipe.image.length > LARGE_IMAGE_BYTES) {
-          await grow(recipe.image.length);
-          recipe.image = await copyInSlices(recipe.image, this.work.begin(space, signal));
-          recipe.isMoved = true;
-        }
+        if (origin.recipe) await sendAhead(origin.recipe, thread, grow, this.work.begin(space, signal));
         return use(thread, origin, grow);
       },
     );
@@ -238,10 +231,7 @@ export class Kernels {
       image,
       trail: { step, before: trail },
       replayCost: replayCost + replayCostOf(step.fuel),
-      trailBytes: step.answers.reduce(
-        (sum, answer) => sum + bytesOf(answer),
-        trailBytes + bytesOfInput(step.input),
-      ),
+      trailBytes: trailBytes + bytesOfStep(step),
     };
   }
 }
@@ -253,21 +243,6 @@ function stateOf(engine: Engine, image: Uint8Array, id: number): KernelState {
 /** What keeps a state in memory. */
 export function bytesHeldBy({ image, trailBytes }: KernelState): number {
   return (image?.length ?? 0) + trailBytes;
-}
-
-function bytesOfInput(input: Stimulus["input"]): number {
-  if ("outcome" in input) return bytesOf(input.outcome);
-  const { task } = input.start;
-  return (task.kind === "cell" ? task.script.code : task.args)?.length ?? 0;
-}
-
-async function copyInSlices(image: Uint8Array, work: Work): Promise<Uint8Array> {
-  const copy = Buffer.allocUnsafeSlow(image.length);
-  for (let start = 0; start < image.length; start += MiB) {
-    await work.pause();
-    copy.set(image.subarray(start, start + MiB), start);
-  }
-  return copy;
 }
 
 type Holder = { holds(stateId: number): boolean };

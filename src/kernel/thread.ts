@@ -7,10 +7,11 @@ import {
   type Job,
   type JobResults,
   type Origin,
+  type StepAhead,
   type WorkerMessage,
   type WorkerSetup,
 } from "./jobs.ts";
-import type { Emission, Outcome } from "./protocol.ts";
+import type { Emission, Outcome, Step } from "./protocol.ts";
 
 /** The wasm frames of 11,000 nested guest calls need this much native stack. */
 const STACK_MIB = 256;
@@ -105,6 +106,8 @@ export class Thread implements PooledThread {
         else if (message.type === "failed")
           reject(signal?.aborted ? signal.reason : failure(message.message));
       };
+      // A step that failed may have left batches, which must never be taken for this job's.
+      while (this.nextBatch());
       Atomics.store(this.flags, FLAG.interrupt, 0);
       signal?.addEventListener("abort", interrupt);
       if (signal?.aborted) interrupt();
@@ -117,6 +120,11 @@ export class Thread implements PooledThread {
   /** Of a step that has just reported: the next batch of the emissions that come before those in its report. */
   nextBatch(): Emission[] | undefined {
     return receiveMessageOnPort(this.answers.port1)?.message as Emission[] | undefined;
+  }
+
+  /** Gives the next job one of its recipe's steps ahead, since posting many at once would take long. */
+  sendStep(step: Step, isFirst: boolean): void {
+    this.worker.postMessage({ type: "step ahead", step, isFirst } satisfies StepAhead);
   }
 
   async end(): Promise<void> {

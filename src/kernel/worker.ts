@@ -12,8 +12,16 @@ import { MiB } from "../base/limits.ts";
 import { compileCell } from "../language/cell/compile.ts";
 import { lowerPriority } from "../work/priority.ts";
 import { Instances } from "./instances.ts";
-import { bytesOf, FLAG, type Job, type JobResults, type WorkerMessage, type WorkerSetup } from "./jobs.ts";
-import type { Emission, Outcome, StepReport } from "./protocol.ts";
+import {
+  bytesOf,
+  FLAG,
+  type Job,
+  type JobResults,
+  type StepAhead,
+  type WorkerMessage,
+  type WorkerSetup,
+} from "./jobs.ts";
+import type { Emission, Outcome, Step, StepReport } from "./protocol.ts";
 import { Stop } from "./stop.ts";
 
 /** Less memory than this is taken without asking. */
@@ -84,7 +92,17 @@ function sendAhead(report: StepReport): void {
   report.emissions = batch;
 }
 
-pool.on("message", (job: Job) => {
+let stepsAhead: Step[] = [];
+
+pool.on("message", (job: Job | StepAhead) => {
+  if (job.type === "step ahead") {
+    if (job.isFirst) stepsAhead = [];
+    stepsAhead.push(job.step);
+    hasGarbage = true;
+    return;
+  }
+  if ("origin" in job && job.origin.recipe?.steps === "sent ahead") job.origin.recipe.steps = stepsAhead;
+  stepsAhead = [];
   try {
     const result = perform(job);
     if ("report" in result) sendAhead(result.report);

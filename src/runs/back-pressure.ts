@@ -25,11 +25,10 @@ class Gate {
     this.maxBytes = maxBytes;
   }
 
-  async pass<Result>(work: () => Promise<Result>): Promise<Result> {
-    await new Promise<void>((resolve) => {
-      this.line.add(resolve);
-      this.open();
-    });
+  /** Rejects with the signal's reason while it waits. */
+  async pass<Result>(signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
+    if (this.line.size === 0 && this.hasRoom) this.inside += 1;
+    else await this.wait(signal);
     try {
       return await work();
     } finally {
@@ -43,9 +42,29 @@ class Gate {
     this.open();
   }
 
+  private get hasRoom(): boolean {
+    return this.inside < this.maxInside && this.bytes < this.maxBytes;
+  }
+
+  private wait(signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    return new Promise((resolve, reject) => {
+      const leave = (): void => {
+        this.line.delete(enter);
+        reject(signal.reason);
+      };
+      const enter = (): void => {
+        signal.removeEventListener("abort", leave);
+        resolve();
+      };
+      signal.addEventListener("abort", leave, { once: true });
+      this.line.add(enter);
+    });
+  }
+
   private open(): void {
     for (const enter of this.line) {
-      if (this.inside >= this.maxInside || this.bytes >= this.maxBytes) return;
+      if (!this.hasRoom) return;
       this.line.delete(enter);
       this.inside += 1;
       enter();
@@ -132,10 +151,10 @@ export class BackPressure {
   }
 
   /** Runs `work` once the effect may be in flight. */
-  occupy<Result>(cost: EffectCost, work: () => Promise<Result>): Promise<Result> {
+  occupy<Result>(cost: EffectCost, signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
     if (cost === "idle") return work();
-    if (cost !== "metered") return this.all.pass(work);
-    return this.metered.pass(() => this.all.pass(() => this.ofSpace.gate.pass(work)));
+    if (cost !== "metered") return this.all.pass(signal, work);
+    return this.metered.pass(signal, () => this.all.pass(signal, () => this.ofSpace.gate.pass(signal, work)));
   }
 
   close(): void {

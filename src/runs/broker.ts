@@ -46,7 +46,7 @@ export interface Passage {
   /** Returns once the intent is stored, with all records before it. */
   intend(label: string): Promise<void>;
   /** Stores the intent and the outcome in the transaction of the write itself. */
-  commit(label: string, write: (tx: Tx) => Promise<Outcome>): Promise<Outcome>;
+  commit(label: string, write: (tx: Tx) => Promise<Outcome>, known?: Outcome): Promise<Outcome>;
 }
 
 export interface Passed {
@@ -84,7 +84,7 @@ export class Broker {
     try {
       // The intent commits first: after a crash, a write with no outcome must not run again.
       if (call.hasIntent) return { class: effectClass, label, outcome: await this.goOn(call, passage) };
-      if (!context.work.pay(PRICES.effect + (call.input?.length ?? 0) * PRICES.character)) throw outOfFuel();
+      if (context.work.fuelLeft === 0) throw outOfFuel();
       const { effect, input } = await this.admit(call, passage.grants, context, false);
       effectClass = typeof effect.class === "function" ? effect.class(input) : effect.class;
       label = (): string => effect.label?.(input) ?? labelOf(call);
@@ -182,13 +182,18 @@ async function transact(
   passage: Passage,
 ): Promise<Outcome> {
   const { context } = passage;
+  context.signal.throwIfAborted();
   let outcome: Outcome = {};
   const commit: Commit = async (write, known) => {
     const ahead = known && received(known.output, passage);
-    outcome = await passage.commit(label, async (tx) => {
-      const output = await write(meteredTx(tx, context.work));
-      return ahead ?? received(output, passage);
-    });
+    outcome = await passage.commit(
+      label,
+      async (tx) => {
+        const output = await write(meteredTx(tx, context.work));
+        return ahead ?? received(output, passage);
+      },
+      ahead,
+    );
   };
   if ("transact" in effect) await effect.transact(input, context, commit);
   else {

@@ -96,14 +96,20 @@ function batchesAfter(
   return query.where("seq", ">", seq).orderBy("seq").limit(most).execute();
 }
 
-/** Enough of a run's progress to fail it: its writes, output and fuel. No image, input or result is read. */
+/** Enough of a run's progress to fail it: its writes, output and fuel. No image or result is read. */
 export async function outlineOf(db: Db, runId: string, work: Work): Promise<Progress> {
   const progress = noProgress();
   for (;;) {
     const batches = await batchesAfter(db, runId, progress.records, BATCHES_PER_PAGE);
     if (batches.length === 0) return progress;
     for (const { body } of batches) {
-      const outline = (JSON.parse(body) as TraceRecord[]).map(withoutData);
+      const records = JSON.parse(body) as TraceRecord[];
+      // A long list of events is itself in blobs.
+      for (const record of records) {
+        if (record.type === "step" && !Array.isArray(record.events))
+          [record.events] = await unpack<[GuestEvent[]]>(db, JSON.stringify([record.events]));
+      }
+      const outline = records.map(withoutData);
       for (const record of await unpack<TraceRecord[]>(db, JSON.stringify(outline)))
         advance(progress, record);
       await work.pause();

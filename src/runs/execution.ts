@@ -199,10 +199,11 @@ export class Execution {
     try {
       await this.proceed().catch((fault: unknown) => this.halt({ fault }));
       await this.seat.hold();
+      const parking = this.stop || isOver(progress) ? undefined : await this.prepareToPark();
       if (this.stop && "fault" in this.stop) throw this.stop.fault;
       if (this.stop && !isOver(progress)) this.journal.add({ type: "failure", failure: this.stop.failure });
       const isParked = !isOver(progress);
-      return { conclusion: await (isParked ? this.park() : this.end()), isParked };
+      return { conclusion: await (isParked ? this.park(parking) : this.end()), isParked };
     } catch (fault) {
       this.halt({ fault });
       throw await this.abandon(fault);
@@ -354,7 +355,7 @@ export class Execution {
     if (!this.journal.isStored && record.events.some(({ type }) => type === "effect"))
       await this.journal.flush();
     for (const event of record.events) {
-      if (event.type === "effect") this.flights.launch(event.n);
+      if (event.type === "effect") this.flights.launch(event.n, { isNew: true });
       if (event.type === "abort") this.flights.abort(event.n);
     }
     if (this.journal.backlog > MAX_BACKLOG.records || progress.bytes - this.storedBytes > MAX_BACKLOG.bytes) {
@@ -363,10 +364,14 @@ export class Execution {
     }
   }
 
-  private async park(): Promise<Conclusion> {
-    const { row } = this.run;
+  /** Storing a large kernel takes a while, and a cancel or the deadline in that time ends the run instead. */
+  private prepareToPark(): ReturnType<Seat["park"]> {
     this.flights.recordCharges();
-    const write = await this.seat.park();
+    return this.seat.park().catch((fault: unknown) => void this.halt({ fault }));
+  }
+
+  private park(write: Awaited<ReturnType<Seat["park"]>>): Promise<Conclusion> {
+    const { row } = this.run;
     return this.store("suspended", async (tx) => {
       await write?.(tx);
       if (this.grace) await nudge(tx, row.id, row.root_id);

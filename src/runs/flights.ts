@@ -5,6 +5,7 @@ import type { Outcome } from "../kernel/protocol.ts";
 import { meteredStore } from "../store/metered.ts";
 import type { Store } from "../store/store.ts";
 import type { HostWork } from "../work/host-work.ts";
+import { PRICES } from "../work/prices.ts";
 import type { Tank, Work } from "../work/work.ts";
 import { BackPressure, type SpaceGates } from "./back-pressure.ts";
 import { type Broker, labelOf, type Passage, type Passed } from "./broker.ts";
@@ -102,8 +103,8 @@ export class Flights {
     this.isGrounded = true;
   }
 
-  /** Starts a pending effect, or runs it again from its top. */
-  launch(n: number): void {
+  /** Starts a pending effect, or runs it again from its top. It pays for its input only when it is new. */
+  launch(n: number, { isNew = false } = {}): void {
     const call = this.host.journal.progress.pending[n];
     if (!call || call.outcome || this.active.has(n) || this.host.signal.aborted || this.isGrounded) return;
     if (!this.fits(() => this.pressure.holdInput(n, call.input?.length ?? 0))) {
@@ -113,7 +114,9 @@ export class Flights {
     const controller = new AbortController();
     if (call.isAborted) controller.abort(givenUp());
     this.waiting.delete(n);
-    const landed = this.fly(n, call, controller.signal).then(
+    const work = this.host.work.begin(this.host.run.row.space, controller.signal, this.tank);
+    if (isNew) work.pay(PRICES.effect + (call.input?.length ?? 0) * PRICES.character);
+    const landed = this.fly(n, call, work).then(
       () => {
         this.active.delete(n);
         this.committed.delete(n);
@@ -164,11 +167,10 @@ export class Flights {
     for (const { hasChild, landed } of this.active.values()) if (hasChild) await landed;
   }
 
-  private async fly(n: number, call: PendingEffect, signal: AbortSignal): Promise<void> {
+  private async fly(n: number, call: PendingEffect, work: Work): Promise<void> {
     const { broker, journal } = this.host;
     const extra: Pick<OutcomeRecord, "child"> = {};
     const startedAt = performance.now();
-    const work = this.host.work.begin(this.host.run.row.space, signal, this.tank);
     try {
       const turn = this.pressure.turnToCheck(call.input?.length ?? 0, work);
       if (turn) await turn;
@@ -233,7 +235,7 @@ export class Flights {
     return {
       context,
       grants: run.plan.grants,
-      occupy: (cost, work) => this.pressure.occupy(cost, work),
+      occupy: (cost, work) => this.pressure.occupy(cost, context.signal, work),
       receive: (bytes) => this.fits(() => this.pressure.holdResult(n, bytes)),
       approve: (tool, input) => approve({ ...this.host, n, signal: context.signal }, tool, input),
       storeWrites: async () => {
@@ -247,8 +249,9 @@ export class Flights {
         // The run may have ended meanwhile, and a host's tool need not heed its signal.
         this.host.signal.throwIfAborted();
       },
-      commit: async (label, write) => {
+      commit: async (label, write, known) => {
         this.commitTo(n);
+        const ahead = known && (await journal.pack(known));
         let outcome: Outcome = {};
         await journal.commit(
           async (tx) => {
@@ -261,6 +264,7 @@ export class Flights {
           },
           "own write",
           [`space ${run.row.space}`],
+          ahead,
         );
         return outcome;
       },

@@ -9,7 +9,7 @@ import type { Db, Tables } from "../store/schema.ts";
 import type { Holding } from "../work/memory-budget.ts";
 import { follow } from "./follow.ts";
 import { imageBytesOf, readImage } from "./images.ts";
-import { readRecords, recordsOf } from "./journal.ts";
+import { bytesOfRecords, readRecords, recordsOf } from "./journal.ts";
 import { advance, isOver, noProgress, type Progress } from "./progress.ts";
 import type { TraceRecord } from "./records.ts";
 import { type Course, stepOf } from "./step.ts";
@@ -19,6 +19,8 @@ import { type RunRow, type StoredRun, withPlan } from "./stored-run.ts";
 const RUN_COST = 50_000;
 /** Storing a byte of an image takes about as long as burning this much fuel. */
 const STORE_COST_PER_BYTE = 3;
+/** A trace that is no larger is read without asking the memory budget. */
+const UNASKED_BYTES = 1_000_000;
 const MIN_STORE_COST = 2_000_000;
 /** A step that is taken again on another engine may burn this many times what it did, and a little more. */
 const REBUILD_FUEL_FACTOR = 10;
@@ -33,7 +35,7 @@ export interface Standing {
 /** How a kernel is fetched from the store. */
 export interface Fetching {
   signal?: AbortSignal;
-  /** Is awaited before an image of this size is read. */
+  /** Is awaited before so many more bytes are read. */
   room?(bytes: number): Promise<void>;
 }
 
@@ -86,7 +88,7 @@ export class History {
     const { base, runs } = await this.lineage(run, "latest");
     let standing = await this.from(base, room);
     for (const row of runs) {
-      const { state, debt } = await this.through(standing, await withPlan(this.db, row), signal);
+      const { state, debt } = await this.through(standing, await withPlan(this.db, row), { signal, room });
       standing = { state, debt: debt + RUN_COST };
     }
     return standing;
@@ -148,13 +150,17 @@ export class History {
     if (!inside?.progress || !(await this.kernels.engineOf(inside.engine))) return undefined;
     const from = await this.open(inside, room);
     const progress = await unpack<Progress>(this.db, inside.progress);
-    const records = await readRecords(this.db, row.id, progress.records);
+    const records = await this.recordsOf(row, progress.records, room);
     return this.append(from, { space: row.space, plan, progress }, records);
   }
 
   /** The kernel after all that `run` has recorded. On the run's own engine, nothing is executed until it is used. */
-  async through(from: Standing, { row, plan }: StoredRun, signal?: AbortSignal): Promise<Standing> {
-    const records = await readRecords(this.db, row.id);
+  async through(
+    from: Standing,
+    { row, plan }: StoredRun,
+    { signal, room }: Fetching = {},
+  ): Promise<Standing> {
+    const records = await this.recordsOf(row, 0, room);
     if (row.engine === from.state.engine.tag && Number.isFinite(from.debt)) {
       return this.append(from, { space: row.space, plan, progress: noProgress() }, records);
     }
@@ -169,6 +175,12 @@ export class History {
       );
     }
     return { state, debt: Number.POSITIVE_INFINITY };
+  }
+
+  private async recordsOf({ id }: RunRow, from: number, room: Fetching["room"]): Promise<TraceRecord[]> {
+    const bytes = room ? await bytesOfRecords(this.db, id, from) : 0;
+    if (bytes > UNASKED_BYTES) await room?.(bytes);
+    return readRecords(this.db, id, from);
   }
 
   private append(from: Standing, course: Course, records: TraceRecord[]): Standing {

@@ -3,7 +3,7 @@ import { stageBlobs } from "../store/blobs.ts";
 import { isDiskFull } from "../store/disk-space.ts";
 import { filesIn, holdFiles } from "../store/files.ts";
 import { fence, type Lease } from "../store/leases.ts";
-import { type Packed, pack, putPacked, unpack } from "../store/packed.ts";
+import { type Packed, pack, putPacked, unpack, unpackedBytesOf } from "../store/packed.ts";
 import { preparedInsert } from "../store/prepared.ts";
 import type { Db, Tx } from "../store/schema.ts";
 import type { Lane, Store } from "../store/store.ts";
@@ -110,8 +110,9 @@ export class Journal {
     work: (tx: Tx) => Promise<TraceRecord[]>,
     point: CommitPoint = "records",
     lanes: Lane[] = [],
+    ahead?: Packed,
   ): Promise<void> {
-    return this.inTurn(() => this.write(work, point, lanes));
+    return this.inTurn(() => this.write(work, point, lanes, ahead));
   }
 
   /**
@@ -150,6 +151,7 @@ export class Journal {
     work: (tx: Tx) => Promise<TraceRecord[]>,
     point: CommitPoint,
     lanes: Lane[] = [],
+    ahead?: Packed,
   ): Promise<void> {
     if (this.refusal) throw this.refusal;
     // What comes late, such as a heartbeat, finds a run that is no longer this journal's.
@@ -167,7 +169,8 @@ export class Journal {
         await holdFiles(tx, this.lease.kernelId, [...files, ...records.flatMap(filesGivenBy)]);
         const end = this.written + taken.length;
         if (taken.length > 0) await this.insert(tx, end, packed);
-        if (records.length > 0) await this.insert(tx, end + records.length, await pack(records));
+        if (records.length > 0)
+          await this.insert(tx, end + records.length, await pack(records, undefined, ahead));
         return records;
       },
       [`kernel ${this.lease.kernelId}`, ...lanes],
@@ -197,6 +200,12 @@ export async function readRecords(db: Db, runId: string, from = 0): Promise<Trac
   const records: TraceRecord[] = [];
   for await (const record of recordsOf(db, runId, from)) records.push(record);
   return records;
+}
+
+/** About how much memory the records after `from` take once they are read. */
+export async function bytesOfRecords(db: Db, runId: string, from: number): Promise<number> {
+  const query = db.selectFrom("records").select("body").where("run_id", "=", runId).where("seq", ">", from);
+  return (await query.execute()).reduce((sum, { body }) => sum + unpackedBytesOf(body), 0);
 }
 
 /** Holds the large values of one batch at a time. */

@@ -2,6 +2,7 @@
 // lead to the same state, so a crash in between only makes the kernel slower to open.
 
 import { messageOf } from "../base/errors.ts";
+import { Turnstile } from "../base/turnstile.ts";
 import { bytesHeldBy, type KernelState, type Kernels } from "../kernel/kernels.ts";
 import type { Tx } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
@@ -28,7 +29,8 @@ export class Keeper {
   private readonly pending = new Map<string, Pending>();
   private dropped: string[] = [];
   private timer: NodeJS.Timeout | undefined;
-  private flushing: Promise<void> = Promise.resolve();
+  private readonly turns = new Turnstile();
+  private readonly underWay = new Set<Promise<unknown>>();
 
   constructor(store: Store, kernels: Kernels, work: HostWork) {
     this.work = work;
@@ -53,20 +55,29 @@ export class Keeper {
     this.flushLater();
   }
 
-  flush(): Promise<void> {
+  /** One image of a space at a time. The spaces go side by side, since one may have to wait for a thread. */
+  async flush(): Promise<void> {
     clearTimeout(this.timer);
     this.timer = undefined;
-    this.flushing = this.flushing.then(async () => {
-      for (const kernelId of [...this.pending.keys()]) {
-        const next = this.pending.get(kernelId);
-        if (!next) continue;
-        this.pending.delete(kernelId);
-        await this.save(next).catch(warn);
-        this.work.budget.close(next.holding);
-      }
-      await this.release().catch(warn);
-    });
-    return this.flushing;
+    for (const [kernelId, { row }] of this.pending)
+      this.inTurn(`space ${row.space}`, () => this.saveNext(kernelId));
+    this.inTurn("release", () => this.release());
+    await Promise.all(this.underWay);
+  }
+
+  private inTurn(key: string, work: () => Promise<void>): void {
+    const done: Promise<unknown> = this.turns
+      .pass(key, undefined, work)
+      .catch(warn)
+      .then(() => this.underWay.delete(done));
+    this.underWay.add(done);
+  }
+
+  private async saveNext(kernelId: string): Promise<void> {
+    const next = this.pending.get(kernelId);
+    if (!next) return;
+    this.pending.delete(kernelId);
+    await this.save(next).finally(() => this.work.budget.close(next.holding));
   }
 
   private forget(kernelId: string): void {

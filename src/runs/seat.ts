@@ -144,7 +144,9 @@ export class Seat {
       this.before = isEmpty
         ? { state: this.kernels.boot, debt: 0 }
         : await history.before(row, { signal, room });
-      this.standing = isUnderWay ? await history.through(this.before, this.run, signal) : this.before;
+      this.standing = isUnderWay
+        ? await history.through(this.before, this.run, { signal, room })
+        : this.before;
     } catch (error) {
       if (!(error instanceof AnyrtError && ["diverged", "pruned"].includes(error.code))) throw error;
       if (isUnderWay) this.journal.add({ type: "failure", failure: notRebuilt(error.message) });
@@ -216,7 +218,7 @@ export class Seat {
   /** With `inside`, which is the run's progress at that state, it is from inside the run, and else from before it. */
   private async checkpoint({ state }: Standing, inside: Progress | undefined): Promise<Write> {
     const { row } = this.run;
-    const bytes = await this.kernels.imageOf(state, { space: row.space });
+    const bytes = await this.kernels.imageOf(state, { space: row.space, signal: this.signal });
     const image = await stageImage(this.store, state.engine.tag, bytes);
     const progress = inside && (await this.journal.pack(inside));
     return async (tx) => {

@@ -1,5 +1,5 @@
-// The store as one job sees it: each statement is charged by what it gave or changed, and none starts once the job
-// is stopped.
+// The store as one job sees it: each statement is charged by what it gave or changed, and throws once the job is
+// stopped.
 
 import type { KyselyPlugin, QueryResult, UnknownRow } from "kysely";
 import { PRICES } from "../work/prices.ts";

@@ -11,6 +11,8 @@ const CHUNK_BYTES = 16 * 1024;
 export interface Packed {
   json: string;
   blobs: Map<string, Uint8Array>;
+  /** By the long part that each stands for. */
+  references?: Map<unknown, { $chunks: string[] }>;
 }
 
 type Long = string | unknown[];
@@ -18,21 +20,26 @@ type Holder = Record<string, unknown>;
 
 /**
  * `value` must have a shape of the host's making, with no key called `$chunks`: guest data goes in as text. It must not
- * change meanwhile.
+ * change meanwhile. The long parts of `ahead` are not cut up again.
  */
-export async function pack(value: unknown, work?: Work): Promise<Packed> {
+export async function pack(value: unknown, work?: Work, ahead?: Packed): Promise<Packed> {
   const long = longPartsOf(value, []);
-  const blobs = new Map<string, Uint8Array>();
+  const blobs = new Map(ahead?.blobs);
   if (long.length === 0) return { json: JSON.stringify(value), blobs };
 
-  const references = new Map<unknown, { $chunks: string[] }>();
+  const references = new Map(ahead?.references);
   for (const part of new Set(long)) {
+    if (references.has(part)) continue;
     await work?.pause();
     const chunked = await chunk(jsonOf(part), CHUNK_BYTES, work);
     references.set(part, { $chunks: chunked.hashes });
     for (const [hash, data] of chunked.blobs) blobs.set(hash, data);
   }
-  return { json: JSON.stringify(value, (_key, item: unknown) => references.get(item) ?? item), blobs };
+  return {
+    json: JSON.stringify(value, (_key, item: unknown) => references.get(item) ?? item),
+    blobs,
+    references,
+  };
 }
 
 function longPartsOf(holder: unknown, found: Long[]): Long[] {
@@ -87,6 +94,10 @@ export async function unpack<Value>(db: Db, json: string): Promise<Value> {
   for (const { holder, key, hashes } of holes)
     holder[key] = JSON.parse((await readChunks(db, hashes)).toString());
   return value as Value;
+}
+
+export function unpackedBytesOf(json: string): number {
+  return json.length + chunksIn(json).length * CHUNK_BYTES;
 }
 
 /** The hashes of the blobs that packed JSON refers to. Inside a string, the quotes would be escaped. */
