@@ -1,4 +1,5 @@
 import { availableParallelism } from "node:os";
+import { LRUCache } from "lru-cache";
 import { closedError } from "../base/errors.ts";
 import { MiB } from "../base/limits.ts";
 import type { Holding, MemoryBudget } from "./memory-budget.ts";
@@ -6,6 +7,8 @@ import type { Slices } from "./slices.ts";
 
 /** A thread that has had one job for this long no longer counts as about to be free. */
 const LONG_JOB_MS = 30;
+/** A space counts as heavy for a while after a job of its own took this long, or asked for memory. */
+const HEAVY = { jobMs: 1000, forMs: 10_000 };
 const IDLE_MS = 30_000;
 /** What a thread takes before it does anything. */
 const THREAD_BYTES = 24 * MiB;
@@ -48,6 +51,7 @@ export class Pool<Thread extends PooledThread> {
   private readonly make: () => Thread;
   private readonly maxThreads: number;
   private readonly maxPerSpace: number;
+  private readonly cores = availableParallelism();
   private readonly budget: MemoryBudget;
   private readonly slices: Slices;
   private readonly holdings = new Map<Thread, Holding>();
@@ -57,6 +61,7 @@ export class Pool<Thread extends PooledThread> {
   private readonly busy = new Map<Thread, { space: string; since: number }>();
   /** By space, each in the order in which they came. */
   private readonly waiters = new Map<string, Set<Waiter<Thread>>>();
+  private readonly heavy = new LRUCache<string, true>({ max: 1000, ttl: HEAVY.forMs });
   private growth: NodeJS.Timeout | undefined;
   private isClosed = false;
 
@@ -89,12 +94,15 @@ export class Pool<Thread extends PooledThread> {
     const thread = await this.acquire(borrower);
     const holding = this.holdings.get(thread) as Holding;
     const grow: Grow = (bytes) => {
+      this.heavy.set(borrower.space, true);
       this.budget.set(holding, holding.bytes, borrower.space);
       return this.budget.grow(holding, bytes, borrower.signal);
     };
+    const startedAt = performance.now();
     try {
       return await work(thread, grow);
     } finally {
+      if (performance.now() - startedAt > HEAVY.jobMs) this.heavy.set(borrower.space, true);
       this.busy.delete(thread);
       this.release(thread);
     }
@@ -149,15 +157,36 @@ export class Pool<Thread extends PooledThread> {
   }
 
   private dispatch(): void {
-    while (this.idle.size > 0 && this.waiters.size > 0) {
-      const [waiter] = this.openLines()[0] ?? [];
-      if (!waiter) break;
-      const threads = [...this.idle.keys()];
-      // Else the one that worked last, which lets the others retire.
-      const thread = threads.find((thread) => waiter.prefers?.(thread)) ?? (threads.at(-1) as Thread);
-      this.lend(thread, waiter);
-    }
+    while (this.idle.size > 0 && this.waiters.size > 0 && this.lendOne());
     if (this.waiters.size > 0) this.grow();
+  }
+
+  private lendOne(): boolean {
+    for (const line of this.openLines()) {
+      const waiter = line.values().next().value as Waiter<Thread>;
+      const threads = this.idleFor(waiter.space);
+      // Else the one that worked last, for this space if there is one, which lets the others retire.
+      const thread =
+        threads.find((thread) => waiter.prefers?.(thread)) ??
+        threads.findLast((thread) => this.holdings.get(thread)?.space === waiter.space) ??
+        threads.at(-1);
+      if (!thread) continue;
+      this.lend(thread, waiter);
+      return true;
+    }
+    return false;
+  }
+
+  /** A space with heavy jobs leaves another's warm thread alone, and waits for a new one itself. */
+  private idleFor(space: string): Thread[] {
+    const threads = [...this.idle.keys()];
+    const isHeavy = this.heavy.has(space) || this.heldBy(space) >= this.cores;
+    if (!isHeavy || this.size >= this.maxThreads || !this.slices.hasRival(space)) return threads;
+    const spared = threads.findLast((thread) => {
+      const last = (this.holdings.get(thread) as Holding).space;
+      return last !== space && last !== "" && !this.heavy.has(last);
+    });
+    return threads.filter((thread) => thread !== spared);
   }
 
   private lend(thread: Thread, { space, give }: Waiter<Thread>): void {
@@ -180,8 +209,7 @@ export class Pool<Thread extends PooledThread> {
     const soonFree =
       this.starting.size + [...this.busy.values()].filter(({ since }) => since > longBefore).length;
     const wanted = this.openLines().reduce((sum, line) => sum + line.size, 0);
-    if (this.size < this.maxThreads && soonFree < availableParallelism() && this.starting.size < wanted)
-      this.start();
+    if (this.size < this.maxThreads && soonFree < this.cores && this.starting.size < wanted) this.start();
     this.growth ??= setTimeout(() => {
       this.growth = undefined;
       this.dispatch();

@@ -110,11 +110,11 @@ test.each(SCALES)("a noisy space with %s times the data leaves another quick", o
   const rows = { idle } as Record<string, typeof idle>;
   for (const [name, noise] of Object.entries(noises))
     if (name.includes(process.env.ANYRT_NOISE ?? "")) rows[name] = await beside(noise);
+  if (IS_FULL) console.table(rows);
   expect((await stop()).logs.filter(({ level }) => level >= 40)).toEqual([]);
   for (const [name, { most }] of Object.entries(rows)) expect(most, name).toBeLessThan(Infinity);
   if (!IS_FULL) return;
 
-  console.table(rows);
   for (const [name, { p99, health, peakMiB }] of Object.entries(rows)) {
     expect.soft(p99, `small cells beside ${name}`).toBeLessThan(10 * idle.p99);
     expect.soft(health, `/health beside ${name}`).toBeLessThan(250);
