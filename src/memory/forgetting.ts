@@ -8,7 +8,7 @@ import { findMemories, getMemory, idsLinkingTo, idsWith, isDrawnFrom } from "./s
 import type { MemoryWriter } from "./writer.ts";
 
 const NEIGHBOURS_PER_STEP = 3;
-/** A few of those that point to a memory may be on their way out already, and are passed over. */
+/** A few of a memory's versions may be on their way out already, and are passed over. */
 const IDS_PER_STEP = 50;
 
 interface Trail {
@@ -16,7 +16,7 @@ interface Trail {
   path: string[];
   /** Each that has been on the path. */
   doomed: Set<string>;
-  /** Pairs of a doomed memory and a neighbour. */
+  /** Pairs of a doomed memory and a neighbour. The doomed one keeps its own edges, so they do not show what is done. */
   cleaned: Set<string>;
 }
 
@@ -43,9 +43,11 @@ export async function beginForgetting(
 
     const linking = await idsLinkingTo(tx, spaceId, each, IDS_PER_STEP);
     const pairOf = (other: string): string => `${each} ${other}`;
-    const next = [...new Set([...linking, ...record.memory.edges.map(({ to }) => to)])]
-      .filter((other) => !cleaned.has(pairOf(other)))
-      .slice(0, NEIGHBOURS_PER_STEP);
+    const targets = record.memory.edges.map(({ to }) => to);
+    const due = [...new Set([...linking, ...targets.filter((other) => !cleaned.has(pairOf(other)))])];
+    // While a target is still a neighbour, a sweep may describe it anew.
+    const left = due.length > 0 ? due : await describedAmong(tx, spaceId, targets);
+    const next = left.slice(0, NEIGHBOURS_PER_STEP);
     const neighbours = await findMemories(tx, spaceId, next);
     const insight = neighbours.find((other) => isDrawnFrom(each, other) && !doomed.has(other.memory.id));
     if (insight) return { type: "descend", id: insight.memory.id };
@@ -71,6 +73,12 @@ export async function beginForgetting(
     while (rest.path.length > 0) follow(rest, await step(tx, rest, true));
     return [...rest.doomed];
   };
+}
+
+/** Those that have a context or keywords. */
+async function describedAmong(tx: Tx, spaceId: string, ids: string[]): Promise<string[]> {
+  const memories = (await findMemories(tx, spaceId, ids)).map(({ memory }) => memory);
+  return memories.filter(({ context, keywords }) => context || keywords.length > 0).map(({ id }) => id);
 }
 
 function follow({ path, doomed, cleaned }: Trail, move: Move): void {

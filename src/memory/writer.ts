@@ -37,8 +37,8 @@ import {
 import type { Memory } from "./types.ts";
 import { setSalience } from "./uses.ts";
 
-/** All other writes wait for a transaction. Saving a memory makes one to three changes. */
-const MAX_CHANGES = 32;
+/** That one write supersedes, while all others wait. `reflection` draws on a memory only once. */
+const MAX_INSIGHTS = 250;
 const MAX_SWEEPS = 20;
 
 export interface Writing extends Author {
@@ -74,8 +74,8 @@ export class MemoryWriter {
   readonly #tx: Tx;
   readonly #spaceId: string;
   readonly #writing: Writing;
-  #changes = 0;
-  #read = 0;
+  #insights = 0;
+  #drawnOn = 0;
 
   constructor(tx: Tx, spaceId: string, writing: Writing) {
     this.#tx = tx;
@@ -93,7 +93,10 @@ export class MemoryWriter {
     given.statedAt = origin === "extraction" ? await this.#latestOf(sourced.sources) : this.#writing.now;
 
     if (origin === "reflection") {
-      const basis = await this.#findSome(item.edges?.map(({ to }) => to) ?? []);
+      const ids = item.edges?.map(({ to }) => to) ?? [];
+      this.#drawnOn += ids.length;
+      if (this.#drawnOn > MAX_LISTED) throw tooWideBasis();
+      const basis = await this.#findSome(ids);
       given.sources = united(...basis.map(({ stored }) => stored.sources));
     }
 
@@ -218,12 +221,13 @@ export class MemoryWriter {
   async #supersede(id: string, supersededBy: string): Promise<void> {
     await this.#set(id, { supersededBy });
     const edge = edgeKey({ type: "derived_from", to: id });
-    for (const record of await this.#findSome(
-      await idsWith(this.#tx, this.#spaceId, "edges", [edge], {
-        origin: "reflection",
-        limit: MAX_LISTED + 1,
-      }),
-    )) {
+    const insights = await idsWith(this.#tx, this.#spaceId, "edges", [edge], {
+      origin: "reflection",
+      limit: MAX_INSIGHTS + 1,
+    });
+    this.#insights += insights.length;
+    if (this.#insights > MAX_INSIGHTS) throw tooManyInsights();
+    for (const record of await this.#findSome(insights)) {
       const { memory } = record;
       if (isDrawnFrom(id, record) && !memory.supersededBy && memory.id !== supersededBy)
         await this.#set(memory.id, { supersededBy });
@@ -231,8 +235,6 @@ export class MemoryWriter {
   }
 
   async #findSome(ids: string[]): Promise<MemoryRecord[]> {
-    this.#read += ids.length;
-    if (this.#read > MAX_LISTED) throw tooMuch();
     const records = await findMemories(this.#tx, this.#spaceId, ids);
     for (const record of records) payFor(record, this.#writing.meter);
     return records;
@@ -298,7 +300,6 @@ export class MemoryWriter {
     properties: Record<string, Json | undefined>,
     fields: Record<string, string | number | boolean> = {},
   ): Promise<void> {
-    if (++this.#changes > MAX_CHANGES) throw tooMuch();
     this.#writing.meter.charge(priceOf(properties));
     const change: Parameters<typeof changeDocument>[2] = (document) => {
       for (const [key, value] of Object.entries(fields)) fieldsOf(document).set(key, value);
@@ -309,8 +310,13 @@ export class MemoryWriter {
   }
 }
 
-function tooMuch(): AnyrtError {
-  const cause = `One write may change ${MAX_CHANGES} memories and draw on ${MAX_LISTED}, insights included.`;
+function tooWideBasis(): AnyrtError {
+  const cause = `The insights of one write may draw on ${MAX_LISTED} memories in all.`;
+  return new AnyrtError("too_large", `${cause} Write fewer at once.`);
+}
+
+function tooManyInsights(): AnyrtError {
+  const cause = `The memories that one write corrects may have ${MAX_INSIGHTS} insights drawn from them.`;
   return new AnyrtError("too_large", `${cause} Write fewer at once, or forget the memory and save it anew.`);
 }
 

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { beginForgetting } from "../../src/memory/forgetting.ts";
 import { MemoryWriter } from "../../src/memory/writer.ts";
 import { spaceId } from "../../src/spaces/spaces.ts";
 import type { Store, Write } from "../../src/store/store.ts";
@@ -74,6 +75,49 @@ test("forgetting goes in short transactions, and if it is cut short, forgetting 
   const rest = await all();
   expect(rest.map(({ text }) => text).sort()).toEqual(numbered(70).sort());
   expect(rest.flatMap(({ edges }) => edges)).toEqual([]);
+});
+
+test("a neighbour that is linked or described again during a forgetting is cleaned again", async () => {
+  const { runtime, system } = await withEffects();
+  const { store } = system;
+  const [source, target] = [
+    await runtime.memories.add({ text: "A." }),
+    await runtime.memories.add({ text: "B." }),
+  ];
+  const item = { text: "Secret.", edges: [{ type: "relates_to" as const, to: target.id }] };
+  const { id } = (await write(store, (writer) => writer().save({ item, origin: "user" }))).memory;
+  const sweep = (note: string) =>
+    write(store, async (writer) => {
+      const marking = { swept: { own: note }, changes: { context: "Secret.", keywords: ["secret"] } };
+      await writer().mark(source.id, { ...marking, edges: [{ type: "relates_to", to: id }] });
+      await writer().mark(target.id, { ...marking, edges: [] });
+    });
+  await sweep("before");
+  const finish = await beginForgetting(
+    store,
+    { spaceId: spaceId("home"), working: "home", id },
+    (tx) => new MemoryWriter(tx, spaceId("home"), { working: "home", now: Date.now(), meter: store.work }),
+  );
+  await sweep("meanwhile");
+  expect(await store.write(finish)).toEqual([id]);
+  for (const neighbour of [source, target]) {
+    const memory = await runtime.memories.get(neighbour.id);
+    expect([memory.edges, memory.keywords, memory.context]).toEqual([[], [], undefined]);
+  }
+});
+
+test("a correction supersedes hundreds of insights, and is refused past the stated limit", async () => {
+  const { runtime, system, texts } = await withEffects();
+  const { id } = await runtime.memories.add({ text: "Wrong." });
+  const edges = [{ type: "derived_from" as const, to: id }];
+  const last = await write(system.store, async (writer) => {
+    for (const text of numbered(250)) await writer().save({ item: { text, edges }, origin: "reflection" });
+    return writer().save({ item: { text: "One more.", edges }, origin: "reflection" });
+  });
+  await expect(runtime.memories.update(id, { text: "Right." })).rejects.toThrow("may have 250 insights");
+  await runtime.memories.forget(last.memory.id);
+  await runtime.memories.update(id, { text: "Right." });
+  expect(await texts()).toEqual(["Right."]);
 });
 
 test("a correction of an old version replaces the latest", async () => {
