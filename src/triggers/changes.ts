@@ -61,12 +61,13 @@ export async function checkWatch(
     compilePatterns(all, UNMETERED);
 }
 
-/** The objects that changed after the trigger's cursor, and that it is about, as they are now. */
+/** The objects that changed after the trigger's cursor, and that it is about, as they are now. It holds up to `end`. */
 async function changedObjects(
   store: Store,
   row: TriggerRow,
   { type, filter = {} }: Watch,
   timezone: string,
+  end: number,
 ): Promise<Selection> {
   const spaceId = row.watches as string;
   const ofType = type === undefined ? sql`not in (${sql.join(HIDDEN_TYPES)})` : sql`= ${type}`;
@@ -75,8 +76,11 @@ async function changedObjects(
     sql`objects.seq > ${row.cursor}`,
     sql`objects.type ${ofType}`,
   ];
+  // An object's own `seq` may be past `end` by now. With `in`, PostgreSQL may read these updates once for each object.
+  const inWindow = sql`objects.id = any(array(select object_id from object_updates
+    where space_id = ${spaceId} and seq > ${row.cursor} and seq <= ${end}))`;
   const scope = await scopeOf(store.db, spaceId, { type, timezone });
-  return (await narrow(store, { ...scope, conditions }, filter)).selection;
+  return (await narrow(store, { ...scope, conditions }, filter, [inWindow])).selection;
 }
 
 /** A filter may take long, so no transaction may wait for this. */
@@ -88,7 +92,7 @@ export async function nextBatch(
 ): Promise<Batch> {
   const head = await feedHead(store.db);
   const end = Math.min(head, row.cursor + MAX_SCANNED);
-  const updates = await readUpdates(await changedObjects(store, row, watch, timezone), row, end);
+  const updates = await readUpdates(await changedObjects(store, row, watch, timezone, end), row, end);
   const cursor = updates[MAX_CHANGES - 1]?.seq ?? end;
   const wanted = watch.changes ?? CHANGES;
   const changes = new Map<string, ObjectChange>();

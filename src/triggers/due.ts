@@ -5,7 +5,6 @@ import { AnyrtError } from "../base/errors.ts";
 import { localIso } from "../base/local-time.ts";
 import { meteredStore } from "../store/metered.ts";
 import type { Db, Tx } from "../store/schema.ts";
-import { isCutOff } from "../store/store.ts";
 import { type Batch, nextBatch } from "./changes.ts";
 import { watchOf } from "./definition.ts";
 import { MAX_DEPTH, openFirings, queueFiring } from "./firings.ts";
@@ -17,6 +16,15 @@ import { latestTime, nextTime } from "./schedule.ts";
 
 /** With `catchUp: false`, a due time that is this far past counts as missed. */
 const LATE_MS = 5 * 60_000;
+/** These disable a watch. Any other failure may pass, so the next pass reads again. */
+const FILTER_FAULTS = [
+  "invalid_filter",
+  "invalid_value",
+  "unknown_property",
+  "unknown_type",
+  "reserved_type",
+  "out_of_fuel",
+];
 
 export async function dueTriggers(db: Db, now: number, limit: number): Promise<string[]> {
   const query = db
@@ -79,7 +87,7 @@ export async function readChanges(
       batch: await nextBatch(metered, trigger.row, watch, zoneOf(parts, trigger.definition)),
     };
   } catch (error) {
-    const isOfFilter = error instanceof AnyrtError && !isCutOff(error) && error.code !== "worker_failed";
+    const isOfFilter = error instanceof AnyrtError && FILTER_FAULTS.includes(error.code);
     if (!isOfFilter || signal.aborted) throw error;
     return { trigger, batch: error };
   }

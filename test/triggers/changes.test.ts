@@ -1,4 +1,7 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { AnyrtError } from "../../src/base/errors.ts";
+import { meteredStore } from "../../src/store/metered.ts";
+import { nextBatch } from "../../src/triggers/changes.ts";
 import { clocked, PAY, program } from "./clocked.ts";
 
 const TASK =
@@ -165,4 +168,45 @@ test("a watch matches patterns outside a transaction, and is disabled if they ne
   expect(told(await fired())).toEqual([["created z"]]);
   const triggers = await value("await any.list_triggers(space)");
   expect(JSON.stringify(triggers.find(({ name }: any) => name === "wide"))).toMatch(/disabled.*more fuel/);
+});
+
+test("one read matches only the objects of its part of a backlog, also those that changed again later", async () => {
+  const { system, value, create } = await clocked();
+  await value('await any.add_property(space, "page", { xKey: "note", kind: "text" })');
+  await value(
+    `${TASK}; const make = (name, note) => any.create_object(space, { name, properties: { note } })`,
+  );
+  const on = { type: "page", filter: { note: { $regex: "z$" } } };
+  await create({ on, program: "log@v1" });
+  await value(`const { id } = await make("early", "z");
+    for (let i = 0; i < 5; i++) await any.batch(space, Array(1000).fill({ op: "create", type: "task" }));
+    await any.put_markdown(space, id, "again")`);
+  const { store } = system;
+  const row = await store.db.selectFrom("triggers").selectAll().executeTakeFirstOrThrow();
+  async function fuelOfRead(): Promise<number> {
+    const work = store.work.free();
+    const batch = await nextBatch(meteredStore(store, work), row, on, "UTC");
+    expect(batch).toMatchObject({ changes: [{ change: "created", name: "early" }], hasMore: true });
+    return work.fuel;
+  }
+  const before = await fuelOfRead();
+  await value('for (let i = 0; i < 20; i++) await make("late", "c".repeat(19000))');
+  // Less than the characters of the late notes would cost to read.
+  expect((await fuelOfRead()) - before).toBeLessThan(20 * 19_000);
+});
+
+test("a failure that is not the filter's leaves a watch active, and its changes wait", async () => {
+  const { system, value, create, pass, fired, get, triggers } = await clocked();
+  await create({ name: "watch", on: { type: "page" }, program: "log@v1" });
+  await value('await any.create_object(space, { name: "a" })');
+  const scanner = vi
+    .spyOn(system.store, "scanner")
+    .mockRejectedValue(new AnyrtError("too_large", "No room."));
+  const warnings: string[] = [];
+  await triggers.fireDue((message) => warnings.push(message));
+  expect(warnings.join()).toContain("No room.");
+  expect(await get("watch")).toMatchObject({ state: "active" });
+  scanner.mockRestore();
+  await pass();
+  expect(told(await fired())).toEqual([["created a"]]);
 });

@@ -58,15 +58,20 @@ export async function select(
   return selection;
 }
 
-/** The objects of the scope that meet the filter, and the filter's `candidates`. */
+/**
+ * The objects of the scope that meet the filter, and the filter's `candidates`. The caller will ask only about objects
+ * that meet `askedAbout`, so PostgreSQL's patterns are matched with no others.
+ */
 export async function narrow(
   store: Store,
   scope: Scope,
   filter: Json,
+  askedAbout: Sql[] = [],
 ): Promise<{ selection: Selection; candidates: Sql[] }> {
   const { sql: condition, fuel, candidates, patterns } = compileFilter(scope, filter);
   const isMatchedAhead = isPostgres(store.db);
-  if (isMatchedAhead) await matchOnHost(store, scope, patterns);
+  if (isMatchedAhead)
+    await matchOnHost(store, { ...scope, conditions: [...scope.conditions, ...askedAbout] }, patterns);
   const selection = {
     ...scope,
     store,
