@@ -9,7 +9,7 @@ import { fieldsOf, filesOf, readDocument, setJson } from "./documents.ts";
 import { addressOf, type NamedObject, type ObjectAddress } from "./objects.ts";
 
 /** A save opens all that are kept, inside its transaction. Two always stay, so that a save can be undone. */
-const KEPT_REVISIONS = { most: 100, least: 2, characters: 4 * MiB };
+const KEPT_REVISIONS = { most: 100, least: 2, characters: 16 * MiB };
 
 export interface Revision {
   /** From 1. It stays the same when older revisions are dropped. */

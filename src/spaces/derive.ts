@@ -10,9 +10,12 @@ import { FORMER_NAMES, formerNameRows } from "./former-names.ts";
 import { linkTargets, nameKey } from "./link-targets.ts";
 import { type ObjectAddress, TYPE_OF_TYPES } from "./objects.ts";
 
-/** A list that is absent is as it was. */
+/** A body or a list that is absent is as it was. */
 export interface DerivedRows {
-  object: Omit<Tables["objects"], "seq">;
+  object: Omit<Tables["objects"], "seq" | "markdown">;
+  markdown?: string;
+  /** Of the body, also if that is absent. */
+  bodyLength: number;
   values?: Tables["object_values"][];
   links?: Tables["object_links"][];
   /** Hashes. */
@@ -55,19 +58,19 @@ export function rowCountOf({ values = [], links = [], files = [] }: DerivedRows)
   return values.length + links.length + files.length;
 }
 
+/** Without the body. */
 export function charactersOf({
   properties,
   files,
   value,
-  markdown,
-}: Pick<Tables["objects"], "properties" | "files" | "value" | "markdown">): number {
-  return properties.length + files.length + (value?.length ?? 0) + markdown.length;
+}: Pick<Tables["objects"], "properties" | "files" | "value">): number {
+  return properties.length + files.length + (value?.length ?? 0);
 }
 
 export function deriveRows(
   address: ObjectAddress,
   content: Content,
-  outdated: Record<"values" | "links" | "files", boolean>,
+  outdated: Record<"markdown" | "values" | "links" | "files", boolean>,
   meter: Meter,
 ): DerivedRows {
   for (const [, json] of [...content.properties, ...content.files])
@@ -94,9 +97,13 @@ export function deriveRows(
     properties: JSON.stringify(Object.fromEntries(properties)),
     files: JSON.stringify(files),
     value: value ?? null,
-    markdown,
   };
-  const rows: DerivedRows = { object, files: outdated.files ? files.map(({ hash }) => hash) : undefined };
+  const rows: DerivedRows = {
+    object,
+    markdown: outdated.markdown ? markdown : undefined,
+    bodyLength: markdown.length,
+    files: outdated.files ? files.map(({ hash }) => hash) : undefined,
+  };
   if (type === TYPE_OF_TYPES) return rows;
 
   if (outdated.values) {

@@ -14,7 +14,7 @@ import { HIDDEN_TYPES, type ObjectAddress } from "./objects.ts";
 import { type ObjectRow, SUMMARY_COLUMNS } from "./read.ts";
 import type { Revised, Revising } from "./revise.ts";
 import { ownerOf, type Space } from "./spaces.ts";
-import { type ChangedObject, readSeqs, readUpdates, storeObjects } from "./store-objects.ts";
+import { type ChangedObject, portionsOf, readSeqs, readUpdates, storeObjects } from "./store-objects.ts";
 import { checkCharacters, checkFuel, checkRowCount } from "./write-limits.ts";
 
 /** What a row takes of memory beyond its text. */
@@ -24,6 +24,15 @@ const ROW_BYTES = 200;
 export type Head = Pick<ObjectRow, (typeof SUMMARY_COLUMNS)[number] | "space_id" | "value">;
 
 type StoredHead = Head & Pick<ObjectRow, "seq">;
+
+interface Size {
+  /** That the draft holds and sends to the store. */
+  characters: number;
+  /** With a body that stays as it is, since SQLite copies it with its row, and the search index reads it again. */
+  paidCharacters: number;
+  updateBytes: number;
+  rows: number;
+}
 
 export interface DraftOptions {
   /** Its `work` pays for the draft. */
@@ -61,6 +70,9 @@ export class Draft {
   /** The ids that were drawn at random for this draft. */
   private readonly fresh = new Set<string>();
   private readonly known = new Set<string>();
+  /** The leaves for which `isLinked` said no. */
+  private readonly unlinked = new Set<string>();
+  private readonly neededFiles = new Set<string>();
   private readonly changed = new Map<string, ChangedObject>();
   private readonly afterwards: ((tx: Tx, seqOf: (id: string) => number) => Promise<unknown>)[] = [];
   private size = { characters: 0, rows: 0 };
@@ -91,8 +103,8 @@ export class Draft {
 
   /** Of an object that exists. */
   async markdown(id: string): Promise<string> {
-    const drafted = this.changed.get(id);
-    if (drafted) return drafted.rows.object.markdown;
+    const drafted = this.changed.get(id)?.rows;
+    if (drafted?.markdown !== undefined) return drafted.markdown;
     await this.stored(id);
     const query = this.db.selectFrom("objects").select("markdown").where("space_id", "=", this.space.id);
     const row = await query.where("id", "=", id).executeTakeFirst();
@@ -105,7 +117,7 @@ export class Draft {
     if (this.fresh.has(id) || this.seen.has(id)) return this.seen.get(id);
     const [row] = (await selectHead(this.db, { spaceId: this.space.id, objectId: id })).rows;
     const head = row && !this.isErased(row) ? row : undefined;
-    this.options.take(ROW_BYTES + (head ? charactersOf({ ...head, markdown: "" }) : 0));
+    this.options.take(ROW_BYTES + (head ? charactersOf(head) : 0));
     this.seen.set(id, head);
     return head;
   }
@@ -125,15 +137,15 @@ export class Draft {
     const relinked = [...this.changed.values()].filter(({ rows }) => rows.links);
     this.work.charge((relinked.length + this.size.rows) * PRICES.scannedCharacter);
     if (relinked.some(({ rows }) => rows.links?.some((link) => link.leaf === leaf))) return true;
-    const sources = await this.db
-      .selectFrom("object_links")
-      .select("object_id")
-      .distinct()
-      .where("space_id", "=", this.space.id)
-      .where("leaf", "=", leaf)
-      .limit(relinked.length + 1)
-      .execute();
-    return sources.some(({ object_id }) => !this.changed.get(object_id)?.rows.links);
+    const sources = await sourcesOf(this.db, this.space.id, [leaf], relinked.length + 1);
+    if (sources.some((id) => !this.changed.get(id)?.rows.links)) return true;
+    this.unlinked.add(leaf);
+    return false;
+  }
+
+  /** The caller has found these files stored. Until the commit nothing may hold them, so `gc` may remove them. */
+  needFiles(hashes: Iterable<string>): void {
+    for (const hash of hashes) this.neededFiles.add(hash);
   }
 
   /** Has `task` change the object, and returns what the task does. If it throws, the draft is as it was. */
@@ -172,8 +184,9 @@ export class Draft {
     if (output.change) {
       const { update: data, rows } = output.change;
       const { values = before?.rows.values, links = before?.rows.links, files = before?.rows.files } = rows;
+      const markdown = rows.markdown ?? before?.rows.markdown;
       const updates = [...kept, { origin, data }];
-      this.keep(id, { isNew: !stored, updates, rows: { object: rows.object, values, links, files } });
+      this.keep(id, { isNew: !stored, updates, rows: { ...rows, markdown, values, links, files } });
     }
     return output;
   }
@@ -191,8 +204,25 @@ export class Draft {
     const before = await readSeqs(tx, spaceId, [...this.seen.keys()]);
     // This also keeps two drafts of one Yjs client from both storing changes at the same clock.
     for (const [id, head] of this.seen) if (before.get(id) !== head?.seq) throw new StaleDraft();
+    await this.checkUnlinked(tx);
+    await this.checkFiles(tx);
     const after = await storeObjects(tx, spaceId, [...this.changed.values()]);
     for (const write of this.afterwards) await write(tx, (id) => after.get(id) ?? before.get(id) ?? 0);
+  }
+
+  /** The objects that the draft has seen are known to be unchanged, so a new link can only come from another. */
+  private async checkUnlinked(tx: Tx): Promise<void> {
+    for (const leaves of portionsOf([...this.unlinked])) {
+      const sources = await sourcesOf(tx, this.space.id, leaves, this.seen.size + 1);
+      if (sources.some((id) => !this.seen.has(id))) throw new StaleDraft();
+    }
+  }
+
+  private async checkFiles(tx: Tx): Promise<void> {
+    for (const hashes of portionsOf([...this.neededFiles])) {
+      const found = await tx.selectFrom("files").select("hash").where("hash", "in", hashes).execute();
+      if (found.length < hashes.length) throw new StaleDraft();
+    }
   }
 
   private keep(id: string, object: ChangedObject): void {
@@ -209,7 +239,7 @@ export class Draft {
     this.options.take(growth("characters") + growth("updateBytes") + growth("rows") * ROW_BYTES);
     this.work.charge(
       (this.changed.has(id) ? 0 : PRICES.storedObject) +
-        growth("characters") * PRICES.storedCharacter +
+        growth("paidCharacters") * PRICES.storedCharacter +
         growth("updateBytes") * PRICES.indexedCharacter +
         growth("rows") * PRICES.storedRow,
     );
@@ -231,10 +261,18 @@ export class Draft {
   }
 }
 
-function sizeOf(object: ChangedObject | undefined): Record<"characters" | "updateBytes" | "rows", number> {
-  if (!object) return { characters: 0, updateBytes: 0, rows: 0 };
+/** The ids of stored objects that have a link with one of these leaves. */
+async function sourcesOf(db: Db, spaceId: string, leaves: string[], limit: number): Promise<string[]> {
+  const query = db.selectFrom("object_links").select("object_id").distinct().where("space_id", "=", spaceId);
+  return (await query.where("leaf", "in", leaves).limit(limit).execute()).map(({ object_id }) => object_id);
+}
+
+function sizeOf(object: ChangedObject | undefined): Size {
+  if (!object) return { characters: 0, paidCharacters: 0, updateBytes: 0, rows: 0 };
+  const { object: head, markdown = "", bodyLength } = object.rows;
   return {
-    characters: charactersOf(object.rows.object),
+    characters: charactersOf(head) + markdown.length,
+    paidCharacters: charactersOf(head) + bodyLength,
     updateBytes: object.updates.reduce((sum, { data }) => sum + data.length, 0),
     rows: rowCountOf(object.rows),
   };

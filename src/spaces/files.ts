@@ -4,6 +4,19 @@ import type { FileReference } from "../base/file-reference.ts";
 import { unknownFile } from "../store/files.ts";
 import type { Db } from "../store/schema.ts";
 import { reachableSpaces } from "./access.ts";
+import type { Draft } from "./draft.ts";
+
+/** Like `requireFile`, for a file that the draft attaches. It commits only if the file is still stored then. */
+export async function requireFileFor(
+  draft: Draft,
+  working: string,
+  file: Pick<FileReference, "hash" | "name">,
+): Promise<void> {
+  await requireFile(draft.db, working, file);
+  const stored = draft.db.selectFrom("files").select("hash").where("hash", "=", file.hash);
+  if (!(await stored.executeTakeFirst())) throw unknownFile(file.name);
+  draft.needFiles([file.hash]);
+}
 
 /** Another working space's file is answered as one that does not exist. */
 export async function requireFile(

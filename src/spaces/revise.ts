@@ -70,6 +70,7 @@ export function revise(revising: Revising, meter: Meter, change: (document: Y.Do
   const hasNewField = (key: string): boolean => changed.get(fields)?.has(key) ?? false;
   const isReshaped = hasNewField("type") || hasNewField("value");
   const outdated = {
+    markdown: isReshaped || changed.has(markdown),
     values: isReshaped || changed.has(properties) || hasNewField(FORMER_NAMES),
     links: isReshaped || changed.has(properties) || changed.has(markdown),
     files: isReshaped || changed.has(files),

@@ -2,7 +2,7 @@
 
 import { sql } from "kysely";
 import { prepared, preparedInsert } from "../store/prepared.ts";
-import type { Db, Tx } from "../store/schema.ts";
+import type { Db, Tables, Tx } from "../store/schema.ts";
 import type { DerivedRows } from "./derive.ts";
 import { hasData } from "./merged-updates.ts";
 import type { ObjectAddress } from "./objects.ts";
@@ -27,7 +27,6 @@ const CHANGING_COLUMNS = [
   "properties",
   "files",
   "value",
-  "markdown",
 ] as const;
 
 const selectUpdates = prepared((db, { spaceId, objectId }: ObjectAddress) =>
@@ -40,18 +39,21 @@ const selectUpdates = prepared((db, { spaceId, objectId }: ObjectAddress) =>
     .orderBy("seq"),
 );
 const insertUpdates = preparedInsert("object_updates", (insert) => insert.returning(["object_id", "seq"]));
-const putObjects = preparedInsert("objects", (insert) =>
-  insert.onConflict((conflict) =>
-    conflict
-      .columns(["space_id", "id"])
-      .doUpdateSet(Object.fromEntries(CHANGING_COLUMNS.map((name) => [name, sql.ref(`excluded.${name}`)]))),
-  ),
-);
+const putObjects = upsertOf([...CHANGING_COLUMNS, "markdown"]);
+const putKeepingBodies = upsertOf(CHANGING_COLUMNS);
 const insertValues = preparedInsert("object_values");
 const insertLinks = preparedInsert("object_links");
 const insertHolders = preparedInsert("file_holders", (insert) =>
   insert.onConflict((conflict) => conflict.doNothing()),
 );
+
+/** Of an object that exists, it sets only `columns`. */
+function upsertOf(columns: readonly string[]): (db: Db, rows: Tables["objects"][]) => Promise<unknown> {
+  const updates = Object.fromEntries(columns.map((name) => [name, sql.ref(`excluded.${name}`)]));
+  return preparedInsert("objects", (insert) =>
+    insert.onConflict((conflict) => conflict.columns(["space_id", "id"]).doUpdateSet(updates)),
+  );
+}
 
 export async function readUpdates(db: Db, { spaceId, objectId }: ObjectAddress): Promise<Uint8Array[]> {
   return (await selectUpdates(db, { spaceId, objectId })).rows.map(({ data }) => data);
@@ -86,10 +88,13 @@ export async function storeObjects(
     seqs.set(object_id, Math.max(seq, seqs.get(object_id) ?? 0));
 
   const all = objects.map(({ rows }) => rows);
-  await putObjects(
-    tx,
-    all.map(({ object }) => ({ ...object, seq: seqs.get(object.id) as number })),
-  );
+  const rowOf = ({ object, markdown = "" }: DerivedRows): Tables["objects"] => ({
+    ...object,
+    markdown,
+    seq: seqs.get(object.id) as number,
+  });
+  await putObjects(tx, all.filter(({ markdown }) => markdown !== undefined).map(rowOf));
+  await putKeepingBodies(tx, all.filter(({ markdown }) => markdown === undefined).map(rowOf));
   await dropOutdated(
     tx,
     spaceId,
@@ -131,7 +136,7 @@ function holderOf({ space_id, id }: DerivedRows["object"]): string {
   return `${space_id}/${id}`;
 }
 
-function* portionsOf(ids: string[]): Generator<string[]> {
+export function* portionsOf(ids: string[]): Generator<string[]> {
   for (let start = 0; start < ids.length; start += IDS_PER_STATEMENT)
     yield ids.slice(start, start + IDS_PER_STATEMENT);
 }

@@ -17,7 +17,7 @@ export function checkRowCount(rows: number): void {
 
 export function checkCharacters(characters: number): void {
   if (characters <= MAX_CHARS) return;
-  const limit = `The objects that one write changes or returns may have ${grouped(MAX_CHARS)} characters in all.`;
+  const limit = `One write may store or return ${grouped(MAX_CHARS)} characters of bodies and properties.`;
   throw new AnyrtError("too_large", `${limit} Send smaller batches.`);
 }
 

@@ -48,6 +48,7 @@ async function merge(draft: Draft, receiving: Receiving): Promise<number> {
   for (const [id, texts] of byObject) {
     const parts = texts.map((text) => Buffer.from(text, "base64"));
     const files = await filesOfSpace(draft.db, spaceId, parts.flatMap(mentionedFiles));
+    draft.needFiles(files);
     const merged = await draft.revise(
       id,
       mergeTask,

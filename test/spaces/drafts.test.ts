@@ -1,9 +1,11 @@
 import { expect, test } from "vitest";
 import type { RuntimeOptions } from "../../src/index.ts";
 import { putAtomic, readRevisions } from "../../src/spaces/atomic.ts";
+import { requireFileFor } from "../../src/spaces/files.ts";
 import { addressOf } from "../../src/spaces/objects.ts";
 import { spaceId } from "../../src/spaces/spaces.ts";
 import { readUpdates } from "../../src/spaces/store-objects.ts";
+import { putFile } from "../../src/store/files.ts";
 import { tempFolder } from "../support/folders.ts";
 import { open } from "../support/open.ts";
 import { writeTo } from "../support/writes.ts";
@@ -134,18 +136,61 @@ test("a write pays for what it adds, and for all of the object that it changes",
 
 test("a write that would hold the store for long is refused by a stated limit", async () => {
   const { value } = await home();
-  const [links, characters, count] =
+  const [links, characters, length] =
     await value(`const refusal = (error) => error.code + ": " + error.message;
     const text = "x".repeat(4000000), ids = [];
     for (let i = 0; i < 5; i++) ids.push(await make(text));
     [await make(many(50001, (i) => "[[" + i + "]]").join("")).catch(refusal),
-     await c.batch(space, ids.map((id) => ({ op: "delete", id }))).catch(refusal),
-     (await c.query_objects(space, { type: "page" })).objects.length]`);
+     await c.batch(space, ids.map((id) => ({ op: "append_markdown", id, markdown: "y" }))).catch(refusal),
+     (await c.get_markdown(space, ids[0])).length]`);
   expect(links).toMatch(/^too_large: .*50,000 values, list items and links/);
   expect(characters).toMatch(
     /^too_large: Nothing was written. The operation at index 4 .*16,777,216 characters/,
   );
-  expect(count).toBe(5);
+  expect(length).toBe(4_000_000);
+});
+
+test("bodies that a write leaves alone do not count against its limit, and stay", async () => {
+  const { value } = await home();
+  const found = await value(`const text = "x".repeat(3000000), ids = [];
+    for (let i = 0; i < 6; i++) ids.push(await make(text));
+    const deleted = await c.batch(space, ids.map((id) => ({ op: "delete", id })));
+    await c.batch(space, ids.flatMap((id) => [{ op: "restore", id }, { op: "update", id, properties: { tags: ["a"] } }]));
+    [deleted.length,
+     (await c.query_objects(space, { type: "page", filter: { tags: "a" } })).objects.length,
+     (await c.get_markdown(space, ids[5])) === text]`);
+  expect(found).toEqual([6, 6, true]);
+});
+
+test("a rename keeps the former name if another process stores the first link to it meanwhile", async () => {
+  const folder = tempFolder({});
+  const [one, other] = [await home({ home: folder }), await home({ home: folder })];
+  const id = await one.value('await make("")');
+  let source: string | undefined;
+  await writeTo(one.store, "home", async (writer) => {
+    await writer.apply({ op: "update", id, name: "Renamed" });
+    source ??= await writeTo(other.store, "home", (second) =>
+      second.apply({ op: "create", type: "page", markdown: "[[Note]]" }),
+    );
+  });
+  expect(await one.value(`await c.links(space, "${source}")`)).toMatchObject([{ id, name: "Renamed" }]);
+});
+
+test("a file that is removed before the commit is not attached", async () => {
+  const { value, store } = await home();
+  const id = await value('await make("")');
+  const file = await putFile(store, Buffer.from("text"), {
+    name: "a.txt",
+    type: "text/plain",
+    space: "home",
+  });
+  const writing = writeTo(store, "home", async (writer) => {
+    await requireFileFor(writer.draft, "home", file);
+    await writer.attach(id, file.name, file);
+    await store.write((tx) => tx.deleteFrom("files").where("hash", "=", file.hash).execute());
+  });
+  await expect(writing).rejects.toMatchObject({ code: "unknown_file" });
+  expect(await value(`await c.get_object(space, "${id}")`)).not.toHaveProperty("files");
 });
 
 test("a large body that is rewritten again and again is not kept many times over", async () => {
@@ -162,7 +207,7 @@ test("of a large program, only the latest revisions are kept", async () => {
   const { store } = await home();
   const entry = { type: "program", name: "large@v1", value: "{}" };
   for (const letter of "abcdef") {
-    const revision = { savedAt: 1, sources: { "large@v1.ts": letter.repeat(1_000_000) } };
+    const revision = { savedAt: 1, sources: { "large@v1.ts": letter.repeat(4_000_000) } };
     await store.write((tx) => putAtomic(tx, spaceId("home"), entry, revision));
   }
   const revisions = await readRevisions(store.db, addressOf(spaceId("home"), entry.type, entry.name));

@@ -9,7 +9,7 @@ import { choices, shown, strict } from "../../base/strict.ts";
 import { defineEffect, type Effect, type EffectContext } from "../../runs/effect.ts";
 import { createSpace, reachableSpaces, readableSpace, shortName } from "../../spaces/access.ts";
 import { inWritingTurn } from "../../spaces/drafting.ts";
-import { requireFile } from "../../spaces/files.ts";
+import { requireFileFor } from "../../spaces/files.ts";
 import { linksFrom, linksTo } from "../../spaces/links.ts";
 import {
   MAX_OPERATIONS,
@@ -124,7 +124,7 @@ export function objectEffects(): Effect[] {
       { id, name: fileName, file: fileSchema.optional() },
       (input) => `${input.file ? "attach" : "detach"} ${shown(input.name)} on ${input.id}`,
       async (writer, { id, name, file }, { space }) => {
-        if (file) await requireFile(writer.draft.db, space, file);
+        if (file) await requireFileFor(writer.draft, space, file);
         const replaced = await writer.attach(id, name, file);
         // A kernel may still hold it, and the object may have been this space's only way to it.
         if (replaced) writer.draft.onCommit((tx) => addReader(tx, space, replaced.hash));

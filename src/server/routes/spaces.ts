@@ -17,7 +17,7 @@ import {
 } from "../../spaces/access.ts";
 import { clientIds } from "../../spaces/client-id.ts";
 import { writeDraft } from "../../spaces/drafting.ts";
-import { requireFile } from "../../spaces/files.ts";
+import { requireFileFor } from "../../spaces/files.ts";
 import { linksFrom, linksTo } from "../../spaces/links.ts";
 import { mergeEdit } from "../../spaces/merge-edit.ts";
 import { MAX_MARKDOWN_CHARS, MAX_OPERATIONS, operationSchema, typeSchema } from "../../spaces/operations.ts";
@@ -289,10 +289,10 @@ export function spaceRoutes({ system }: Service): Route[] {
       params: byFile,
       body: fileSchema,
       async handle(call) {
-        await requireFile(db, call.space, call.body);
-        await write(call, (writer) =>
-          writer.attach(call.params.id, call.params.name, new FileReference(call.body)),
-        );
+        await write(call, async (writer) => {
+          await requireFileFor(writer.draft, call.space, call.body);
+          await writer.attach(call.params.id, call.params.name, new FileReference(call.body));
+        });
       },
     }),
     defineRoute({
