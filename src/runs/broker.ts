@@ -41,6 +41,8 @@ export interface Passage {
   occupy<Result>(cost: EffectCost, work: () => Promise<Result>): Promise<Result>;
   /** Counts a result among the run's bytes in flight. Returns false if the run has no room, and so must end. */
   receive(bytes: number): boolean;
+  /** Whether much of what its effects gave still waits for the kernel. */
+  hasLargeResults(): boolean;
   /** Returns once the outcomes of earlier writes are stored. A read may tell them to others, so they must stand. */
   storeWrites(): Promise<void>;
   /** Returns once the intent is stored, with all records before it. */
@@ -95,6 +97,9 @@ export class Broker {
       }
       const outcome = await passage.occupy(effect.cost, async () => {
         if (effectClass === "read") await passage.storeWrites();
+        // Large reads that start together would stand in line for the store ahead of every other space.
+        if (effectClass === "read" && effect.cost === "metered" && passage.hasLargeResults())
+          await context.work.nextSlice();
         context.signal.throwIfAborted();
         if (effectClass === "mutate") await passage.intend(label());
         const output: unknown = await effect.run(input, context);

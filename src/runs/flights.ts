@@ -1,6 +1,7 @@
 import { decode } from "../base/codec.ts";
 import { AnyrtError, messageOf } from "../base/errors.ts";
 import { derivedId } from "../base/ids.ts";
+import { MiB } from "../base/limits.ts";
 import type { Outcome } from "../kernel/protocol.ts";
 import { meteredStore } from "../store/metered.ts";
 import type { Store } from "../store/store.ts";
@@ -237,6 +238,7 @@ export class Flights {
       grants: run.plan.grants,
       occupy: (cost, work) => this.pressure.occupy(cost, context.signal, work),
       receive: (bytes) => this.fits(() => this.pressure.holdResult(n, bytes)),
+      hasLargeResults: () => this.pressure.resultBytes > MiB,
       approve: (tool, input) => approve({ ...this.host, n, signal: context.signal }, tool, input),
       storeWrites: async () => {
         if (this.lastWrite && journal.owes(this.lastWrite)) await journal.flush();

@@ -1,19 +1,18 @@
-import { setTimeout as sleep } from "node:timers/promises";
-
 export const SLICE_MS = 2;
 /** For this long after a space has started a run, it counts as wanting the thread. */
 const ACTIVE_MS = 1000;
-const MAX_REST_MS = 50;
+const MAX_REST_MS = 100;
 
 /**
  * Shares the host's thread among long jobs: one slice in each turn of the event loop, and the spaces in turn. A small
- * run needs several turns. So while another space is active, a slice is followed by a rest of the same length.
+ * run needs several turns. So while another space is active, a space rests after its slice for as long.
  */
 export class Slices {
   /** The space that is next comes first. */
   private readonly lines = new Map<string, (() => void)[]>();
   /** The last two spaces that started a run, the later one first. */
   private active: { space: string; at: number }[] = [];
+  private readonly resting = new Set<string>();
   private isServing = false;
 
   noteRunOf(space: string): void {
@@ -27,21 +26,39 @@ export class Slices {
       const line = this.lines.get(space) ?? [];
       line.push(resolve);
       this.lines.set(space, line);
-      if (!this.isServing) void this.serve();
+      void this.serve();
     });
   }
 
   private async serve(): Promise<void> {
+    if (this.isServing) return;
     this.isServing = true;
-    for (const [space, line] of this.lines) {
-      const tookMs = await timed(() => {
-        line.shift()?.();
-        this.lines.delete(space);
-        if (line.length > 0) this.lines.set(space, line);
-      });
-      if (tookMs >= 1 && this.hasRival(space)) await sleep(Math.min(tookMs, MAX_REST_MS));
+    for (let space = this.nextSpace(); space !== undefined; space = this.nextSpace()) {
+      const tookMs = await timed(this.dequeue(space));
+      if (tookMs >= 1 && this.hasRival(space)) this.rest(space, Math.min(tookMs, MAX_REST_MS));
     }
     this.isServing = false;
+  }
+
+  private nextSpace(): string | undefined {
+    for (const space of this.lines.keys()) if (!this.resting.has(space)) return space;
+    return undefined;
+  }
+
+  /** Takes the space's first caller, and sends the space to the back. */
+  private dequeue(space: string): () => void {
+    const line = this.lines.get(space) as (() => void)[];
+    this.lines.delete(space);
+    if (line.length > 1) this.lines.set(space, line);
+    return line.shift() as () => void;
+  }
+
+  private rest(space: string, ms: number): void {
+    this.resting.add(space);
+    setTimeout(() => {
+      this.resting.delete(space);
+      void this.serve();
+    }, ms);
   }
 
   /** Whether another space has started a run just now. */
