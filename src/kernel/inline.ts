@@ -21,13 +21,17 @@ const LINK: StepLink = {
   },
 };
 
+function refuseGrowth(bytes: number): void {
+  if (bytes > 2 * INLINE_IMAGE_BYTES) throw new Stop("interrupted", "Only a worker can wait for memory.");
+}
+
 export class Inline {
   private readonly bootImage: Uint8Array;
   private instances: Instances;
 
   constructor(bootImage: Uint8Array) {
     this.bootImage = bootImage;
-    this.instances = new Instances(bootImage);
+    this.instances = new Instances(bootImage, refuseGrowth);
   }
 
   holds(stateId: number): boolean {
@@ -43,7 +47,8 @@ export class Inline {
     } catch {
       // A step on the way to the origin needed more stack. Any other fault comes up again in the worker.
     }
-    if (this.instances.memoryBytes > MAX_MEMORY_BYTES) this.instances = new Instances(this.bootImage);
+    if (this.instances.memoryBytes > MAX_MEMORY_BYTES)
+      this.instances = new Instances(this.bootImage, refuseGrowth);
     return result?.report.stop ? undefined : result;
   }
 }

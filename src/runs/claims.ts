@@ -197,16 +197,20 @@ export async function claimNew(
   // Nobody else can want this kernel, or hear of this run before it ends or has an effect.
   if (kernel.isUnused && !isHeard && !newcomer.isQueued)
     return admission(store, engine, newcomer, packed, unusedKernel(newcomer));
-  return store.writeUnflushed(async (tx) => {
-    const same = await namesake(tx, newcomer);
-    if (same) return { type: "known", row: same };
-    const [stored = unusedKernel(newcomer)] = (await selectKernel(tx, { id: kernel.id })).rows;
-    const refusal = await obstacle(tx, newcomer, stored);
-    if (refusal) return refusal;
-    const { opening, ...claim } = admission(store, engine, newcomer, packed, stored);
-    await opening(tx);
-    return claim;
-  }, lanesOf(newcomer));
+  return store.writeUnflushed(
+    async (tx) => {
+      const same = await namesake(tx, newcomer);
+      if (same) return { type: "known", row: same };
+      const [stored = unusedKernel(newcomer)] = (await selectKernel(tx, { id: kernel.id })).rows;
+      const refusal = await obstacle(tx, newcomer, stored);
+      if (refusal) return refusal;
+      const { opening, ...claim } = admission(store, engine, newcomer, packed, stored);
+      await opening(tx);
+      return claim;
+    },
+    lanesOf(newcomer),
+    newcomer.row.space,
+  );
 }
 
 /** Stores a new run at the end of its kernel's queue. If one with its id is stored already, it returns that. */
@@ -214,14 +218,18 @@ export async function enqueue(store: Store, newcomer: Newcomer): Promise<RunRow 
   const { row, kernel, plan } = newcomer;
   await store.diskSpace.require();
   const packed = await pack(plan);
-  return store.writeUnflushed(async (tx) => {
-    const same = await findRun(tx, row.id);
-    if (same) return same;
-    await putPacked(tx, row.id, packed);
-    await insertRuns(tx, [newRow(newcomer, packed, { kernel_id: row.id, ordinal: 0, engine: "" })]);
-    await addPlace(tx, row.id, kernel, store.leaseMs);
-    return undefined;
-  }, lanesOf(newcomer));
+  return store.writeUnflushed(
+    async (tx) => {
+      const same = await findRun(tx, row.id);
+      if (same) return same;
+      await putPacked(tx, row.id, packed);
+      await insertRuns(tx, [newRow(newcomer, packed, { kernel_id: row.id, ordinal: 0, engine: "" })]);
+      await addPlace(tx, row.id, kernel, store.leaseMs);
+      return undefined;
+    },
+    lanesOf(newcomer),
+    newcomer.row.space,
+  );
 }
 
 /**
@@ -236,13 +244,17 @@ export async function claimWithdrawn(
 ): Promise<Granted | undefined> {
   const packed = await pack(newcomer.plan);
   const kernel = unusedKernel({ ...newcomer, kernel: own });
-  return store.writeUnflushed(async (tx) => {
-    if (await namesake(tx, newcomer)) return undefined;
-    const { opening, ...claim } = admission(store, engine, newcomer, packed, kernel);
-    claim.row.cancel_requested = 1;
-    await opening(tx);
-    return claim;
-  }, lanesOf(newcomer));
+  return store.writeUnflushed(
+    async (tx) => {
+      if (await namesake(tx, newcomer)) return undefined;
+      const { opening, ...claim } = admission(store, engine, newcomer, packed, kernel);
+      claim.row.cancel_requested = 1;
+      await opening(tx);
+      return claim;
+    },
+    lanesOf(newcomer),
+    newcomer.row.space,
+  );
 }
 
 /** Two requests with one id may ask for different kernels, as when each wants a fresh one. */

@@ -5,6 +5,7 @@ import { MiB } from "../base/limits.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import { isDiskFull } from "../store/disk-space.ts";
 import { fence } from "../store/leases.ts";
+import { unmeteredStore } from "../store/metered.ts";
 import { putPacked } from "../store/packed.ts";
 import { prepared } from "../store/prepared.ts";
 import type { Tx } from "../store/schema.ts";
@@ -110,7 +111,7 @@ export class Execution {
     this.run = run;
     this.startedAt = performance.now() - run.progress.elapsedMs;
     // Records are stored even when the run has stopped, so this work has the runtime's signal.
-    const ofSpace = { ...store, work: host.work.begin(run.row.space, store.work.signal) };
+    const ofSpace = unmeteredStore(store, host.work.begin(run.row.space, store.work.signal));
     this.journal = new Journal(ofSpace, run.row.id, run, (point) =>
       host.monitor.emit("commit", { runId: run.row.id, point }),
     );

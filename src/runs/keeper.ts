@@ -4,6 +4,7 @@
 import { messageOf } from "../base/errors.ts";
 import { Turnstile } from "../base/turnstile.ts";
 import { bytesHeldBy, type KernelState, type Kernels } from "../kernel/kernels.ts";
+import { unmeteredStore } from "../store/metered.ts";
 import type { Tx } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import type { HostWork } from "../work/host-work.ts";
@@ -101,10 +102,10 @@ export class Keeper {
 
   private async save({ row, state }: Pending): Promise<void> {
     const { space, kernel_id: kernelId } = row;
-    const store = { ...this.store, work: this.work.begin(space, this.store.work.signal) };
+    const store = unmeteredStore(this.store, this.work.begin(space, this.store.work.signal));
     const image = await stageImage(store, state.engine.tag, await this.kernels.imageOf(state, { space }));
     const place = { kernel_id: kernelId, ordinal: row.ordinal };
-    await this.store.writeUnflushed(
+    await store.writeUnflushed(
       async (tx) => {
         const query = tx.selectFrom("checkpoints").select("progress");
         const there = await query.where((where) => where.and(place)).executeTakeFirst();

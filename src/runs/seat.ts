@@ -1,6 +1,7 @@
 import { AnyrtError } from "../base/errors.ts";
 import { replayCostOf } from "../kernel/jobs.ts";
 import { bytesHeldBy, type KernelState, type Kernels } from "../kernel/kernels.ts";
+import { unmeteredStore } from "../store/metered.ts";
 import { putPacked } from "../store/packed.ts";
 import type { Tx } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
@@ -55,7 +56,7 @@ export class Seat {
   ) {
     this.kernels = kernels;
     this.history = history;
-    this.store = { ...store, work: work.begin(run.row.space, signal) };
+    this.store = unmeteredStore(store, work.begin(run.row.space, signal));
     this.budget = work.budget;
     this.run = run;
     this.journal = journal;

@@ -41,12 +41,22 @@ export function meteredTx(tx: Tx, work: Work): Tx {
   return tx.withPlugin(meter(work, false));
 }
 
+/** The store for a job that takes its turns as its space, and is not charged for statements. */
+export function unmeteredStore(store: Store, work: Work): Store {
+  return {
+    ...store,
+    work,
+    write: (change, lanes) => store.write(change, lanes, work.space),
+    writeUnflushed: (change, lanes) => store.writeUnflushed(change, lanes, work.space),
+  };
+}
+
 /** `store` must be the home's own, or each statement is charged twice. */
 export function meteredStore(store: Store, work: Work): Store {
   const metered =
     (write: Write): Write =>
     (change, lanes) =>
-      write((tx) => change(meteredTx(tx, work)), lanes);
+      write((tx) => change(meteredTx(tx, work)), lanes, work.space);
   return {
     ...store,
     work,

@@ -2,6 +2,7 @@ import Database from "better-sqlite3";
 import { sql } from "kysely";
 import { type StorageConfig, storageSchema } from "../base/config.ts";
 import { AnyrtError, messageOf } from "../base/errors.ts";
+import { FairLimit } from "../base/fair-limit.ts";
 import { MiB } from "../base/limits.ts";
 import { HostWork } from "../work/host-work.ts";
 import type { Work } from "../work/work.ts";
@@ -49,13 +50,17 @@ export async function openSqlite(
       db.connection().execute(() => whenUnlocked(() => tryWrite(opened))),
     );
     const flushToDisk = async (): Promise<void> => wal && diskSpace.watch(wal.flush());
-    const writeUnflushed: Write = (change) =>
-      db.connection().execute(async (connection) => {
-        const result = await diskSpace.watch(connection.transaction().execute(change));
-        wal?.noteCommit();
-        log?.checkpointIfDue();
-        return result;
-      });
+    // Only one write at a time stands in line for the connection, so a read never waits behind many.
+    const writers = new FairLimit({ inAll: 1, perSpace: 1 });
+    const writeUnflushed: Write = (change, _lanes, space = "") =>
+      writers.pass({ space }, () =>
+        db.connection().execute(async (connection) => {
+          const result = await diskSpace.watch(connection.transaction().execute(change));
+          wal?.noteCommit();
+          log?.checkpointIfDue();
+          return result;
+        }),
+      );
     return {
       db,
       work,
@@ -63,8 +68,8 @@ export async function openSqlite(
       scanner: sqliteScanner(opened, db),
       leaseMs,
       diskSpace,
-      async write(change) {
-        const result = await writeUnflushed(change);
+      async write(...given) {
+        const result = await writeUnflushed(...given);
         await flushToDisk();
         return result;
       },

@@ -11,7 +11,12 @@ import type { Db, Tx } from "./schema.ts";
  */
 export type Lane = `${"kernel" | "search" | "space"} ${string}` | "jobs";
 
-export type Write = <Result>(work: (tx: Tx) => Promise<Result>, lanes?: readonly Lane[]) => Promise<Result>;
+/** `space` is the working space that the write is for. On SQLite, the spaces take turns. */
+export type Write = <Result>(
+  work: (tx: Tx) => Promise<Result>,
+  lanes?: readonly Lane[],
+  space?: string,
+) => Promise<Result>;
 
 /** A read that may examine far more rows than it gives. */
 export interface Scan {
