@@ -76,6 +76,10 @@ class Gate {
 export class SpaceGates {
   private readonly gates = new Map<string, { gate: Gate; runs: number }>();
 
+  runsOf(space: string): number {
+    return this.gates.get(space)?.runs ?? 0;
+  }
+
   join(space: string): { gate: Gate; leave(): void } {
     const { meteredEffects, resultBytes } = OF_SPACE;
     const shared = this.gates.get(space) ?? { gate: new Gate(meteredEffects, resultBytes), runs: 0 };

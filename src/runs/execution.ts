@@ -41,6 +41,7 @@ const HEARTBEAT_MS = 1000;
 const LEAVE_GRACE_MS = 10_000;
 /** Past either, the next step waits until the records are stored. */
 const MAX_BACKLOG = { records: 500, bytes: 2 * MiB };
+const FEW_RUNS = 8;
 /** How long a record that should be stored soon waits for a transaction that is needed anyway. */
 const SOON_MS = 2;
 /** One for all runs, since making it is a large part of a small run's cost. */
@@ -257,6 +258,10 @@ export class Execution {
   private async proceed(): Promise<void> {
     const { progress, isNew } = this.run;
     if (isOver(progress) || this.stop) return;
+    const { gates, work } = this.host;
+    const { space } = this.run.row;
+    // A server accepts one connection in each turn of the event loop, so a burst of starts must keep those short.
+    if (gates.runsOf(space) > FEW_RUNS && work.slices.hasRival(space)) await work.slices.next(space);
     await this.seat.take(isNew);
     if (progress.steps === 0) await this.begin();
     else if (!isOver(progress)) {
