@@ -55,9 +55,9 @@ async function checkCharge(
   { row, title, cost }: { row: Row; title: string; cost: EffectCost },
   { entry, forInput, forResult, beforeParking }: Awaited<ReturnType<typeof call>>,
 ) {
-  const beyond = (entry.charge as number) - forInput - forResult;
+  const beyond = (entry.charge as number) + beforeParking - forInput - forResult;
   if (cost === "fixed" || cost === "idle") expect.soft(beyond, `${title} is ${cost}`).toBe(0);
-  else expect.soft(beyond + beforeParking, title).toBeGreaterThanOrEqual(0);
+  else expect.soft(beyond, title).toBeGreaterThanOrEqual(0);
   if (row.error) return;
   expect.soft(entry.childRunId !== undefined, `${title} has a child`).toBe(cost === "child");
   if (cost !== "metered") return;
