@@ -26,6 +26,7 @@ import { Stop } from "./stop.ts";
 
 /** Less memory than this is taken without asking. */
 const UNASKED_BYTES = 4 * MiB;
+const LARGE = { bytes: 64 * MiB, niceness: 10 };
 const BATCH_WEIGHT = MiB;
 const EMISSION_WEIGHT = 1000;
 
@@ -33,8 +34,13 @@ lowerPriority();
 
 const { bootImage, flags, answers } = workerData as WorkerSetup;
 const pool = parentPort as MessagePort;
+let isLarge = false;
 const instances = new Instances(bootImage, (bytes) => {
-  if (bytes > UNASKED_BYTES) awaitAnswer({ type: "grow", bytes });
+  if (bytes <= UNASKED_BYTES) return;
+  // The system's work for so much memory would slow other spaces' small steps. Such a thread is ended when it idles.
+  if (bytes > LARGE.bytes && !isLarge) lowerPriority(LARGE.niceness);
+  isLarge ||= bytes > LARGE.bytes;
+  awaitAnswer({ type: "grow", bytes });
 });
 /** What is moved to a closed port is freed at once. An idle thread would never collect it. */
 const drain = new MessageChannel().port1;

@@ -4,7 +4,7 @@ import { constants, getPriority, setPriority } from "node:os";
 const NICENESS = 5;
 
 /** For a worker to call. Only Linux keeps a priority for each thread. */
-export function lowerPriority(): void {
+export function lowerPriority(by: number = NICENESS): void {
   if (process.platform === "linux")
-    setPriority(Math.min(getPriority() + NICENESS, constants.priority.PRIORITY_LOW));
+    setPriority(Math.min(getPriority() + by, constants.priority.PRIORITY_LOW));
 }

@@ -25,7 +25,7 @@ it.each([
   ["spins", "for (;;);"],
   ["waits for a tool", `${T}await t.hang()`],
   ["has forgotten a tool", `${T}t.hang(); 1`],
-  ["takes for ever to parse", `${"<A>(".repeat(40)}0${")".repeat(40)}`],
+  ["takes very long to parse", Array.from({ length: 60_000 }, (_, n) => `let a${n};`).join("")],
 ])("ends a cell that %s at its deadline", async (_title, code) => {
   const { cell, value } = await open({ tools: sampleTools().tools });
   await value("let n = 1");
