@@ -11,8 +11,9 @@ import type { Db } from "./schema.ts";
 /** In pages. The first is SQLite's own default. */
 const DUE = 1000;
 const FEW = 100;
-/** Past this many, the host finishes a checkpoint however much is left, or steady writes would grow the log for ever. */
+/** Past this many, writers wait for a checkpoint to finish, or steady writes would grow the log for ever. */
 const LONG_LOG = 16_000;
+const MAX_HOLD_MS = 500;
 const EMPTYING = { tries: 100, pauseMs: 20 };
 
 interface Counts {
@@ -80,6 +81,10 @@ export class WriteAheadLog {
     await this.underWay;
   }
 
+  private onThread(): Promise<void> {
+    return this.work.run(checkpointOnThread, this.file).catch(() => {});
+  }
+
   private isDue(): boolean {
     try {
       const { log, checkpointed } = this.counts.get() as Counts;
@@ -93,12 +98,15 @@ export class WriteAheadLog {
 
   /** The log starts over only once all of it is moved. So the host moves what was written while the thread worked. */
   private async checkpoint(): Promise<void> {
-    await this.work.run(checkpointOnThread, this.file).catch(() => {});
+    await this.onThread();
     await this.db.connection().execute(async () => {
       const { log, checkpointed } = this.counts.get() as Counts;
       const isFar = log - checkpointed > FEW && log < LONG_LOG;
       this.unfinishedAt = log;
       if (isFar) return;
+      // Writers wait meanwhile, but the host's thread is free.
+      if (log - checkpointed > FEW)
+        await Promise.race([this.onThread(), sleep(MAX_HOLD_MS, undefined, { ref: false })]);
       const [after] = this.database.pragma("wal_checkpoint(passive)") as [Counts];
       if (after.checkpointed === log) this.unfinishedAt = 0;
     });
