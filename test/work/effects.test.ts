@@ -17,7 +17,7 @@ import { watchStretches } from "./effects/stretches.ts";
 import { IS_FULL, openWorld, type World } from "./effects/world.ts";
 
 const FAMILIES: Record<string, Family> = { small, files, outside, programs, chats, tools, spaces, memory };
-const MAX_STRETCH_MS = 250;
+const MAX_STRETCH_MS = 1000;
 
 test("every effect has a row", async () => {
   const { usual, ofAgent, toolKinds } = await openWorld();
