@@ -31,7 +31,7 @@ export function memoriesIn(system: System, working: string, open: Guard): Memori
   /** Each call is a job of its own, in the working space's line for the thread. */
   const storeForCall = (): Store => ({
     ...system.store,
-    work: system.work.begin(working, system.work.own.signal),
+    work: system.work.begin(working),
   });
   const nameOf = (place: MemoryPlace = {}): string =>
     parseArgument("place", placeSchema, place).space ?? working;

@@ -87,7 +87,7 @@ export function workspaceOf(system: System, { only, isBackground }: WorkspaceTer
     memories: memoriesIn(system, space, open),
     importChat: open(async (given) => {
       const { importChat, importSchema } = await import("../memory/import.ts");
-      const work = system.work.begin(space, system.work.own.signal);
+      const work = system.work.begin(space);
       return importChat(system, space, parseArgument("chat", importSchema, given), work);
     }),
 

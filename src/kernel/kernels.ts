@@ -86,7 +86,7 @@ export class Kernels {
 
   /** For what a step leaves the host to do. That is recorded even if the run has stopped. */
   workFor(space: string): Work {
-    return this.work.begin(space, this.work.own.signal);
+    return this.work.begin(space);
   }
 
   /** Gets a thread ready while the caller does other things. */

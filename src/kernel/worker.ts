@@ -85,7 +85,7 @@ function perform(job: Job): JobResults[Job["type"]] {
 }
 
 /** The host's thread would take long to receive all of a large step at once, so it fetches such a one in batches. */
-function sendAhead(report: StepReport): void {
+function postBatches(report: StepReport): void {
   let batch: Emission[] = [];
   let weight = 0;
   for (const emission of report.emissions) {
@@ -111,7 +111,7 @@ pool.on("message", (job: Job | StepAhead) => {
   stepsAhead = [];
   try {
     const result = perform(job);
-    if ("report" in result) sendAhead(result.report);
+    if ("report" in result) postBatches(result.report);
     const { stateIds } = instances;
     const memoryBytes = instances.memoryBytes + (hasGarbage ? getHeapStatistics().total_heap_size : 0);
     const image = "image" in result ? result.image : undefined;

@@ -112,7 +112,7 @@ export class Execution {
     this.run = run;
     this.startedAt = performance.now() - run.progress.elapsedMs;
     // Records are stored even when the run has stopped, so this work has the runtime's signal.
-    const ofSpace = unmeteredStore(store, host.work.begin(run.row.space, store.work.signal));
+    const ofSpace = unmeteredStore(store, host.work.begin(run.row.space));
     this.journal = new Journal(ofSpace, run.row.id, run, (point) =>
       host.monitor.emit("commit", { runId: run.row.id, point }),
     );

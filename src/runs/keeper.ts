@@ -102,7 +102,7 @@ export class Keeper {
 
   private async save({ row, state }: Pending): Promise<void> {
     const { space, kernel_id: kernelId } = row;
-    const store = unmeteredStore(this.store, this.work.begin(space, this.store.work.signal));
+    const store = unmeteredStore(this.store, this.work.begin(space));
     const image = await stageImage(store, state.engine.tag, await this.kernels.imageOf(state, { space }));
     const place = { kernel_id: kernelId, ordinal: row.ordinal };
     await store.writeUnflushed(

@@ -68,7 +68,7 @@ export function programsOf(system: System, space: string, signal?: AbortSignal):
     },
     revisions: async (spec) => summariesOf(await history(await find(spec))),
     async diff(spec, from, to) {
-      const work = system.work.begin(space, signal ?? store.work.signal);
+      const work = system.work.begin(space, signal);
       const place = await find(spec);
       return { spec: place.name, diff: await diffOf(await history(place), { from, to }, work) };
     },

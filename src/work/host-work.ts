@@ -29,11 +29,11 @@ export class HostWork implements Means {
     this.budget = new MemoryBudget(memoryBudgetMiB * MiB);
     this.threads = new Pool(() => new TaskThread(TASK_HEAP_BYTES), TASK_THREADS, this);
     setMaxListeners(0, this.closing.signal);
-    this.own = this.begin("", this.closing.signal);
+    this.own = this.begin("");
   }
 
-  /** With no `tank`, it costs nothing. */
-  begin(space: string, signal: AbortSignal, tank?: Tank): Work {
+  /** With no `signal` it ends when the runtime closes, and with no `tank` it costs nothing. */
+  begin(space: string, signal: AbortSignal = this.closing.signal, tank?: Tank): Work {
     return new Work(this, space, signal, tank);
   }
 

@@ -106,7 +106,7 @@ export function spaceRoutes({ system }: Service): Route[] {
     const origin = `token:${call.token.name}`;
     return writeDraft({
       // A save that has arrived whole is made, also if its sender has closed the page since.
-      store: meteredStore(store, system.work.begin(call.space, store.work.signal)),
+      store: meteredStore(store, system.work.begin(call.space)),
       owner: call.space,
       space: (db) => writableSpace(db, call.space, call.params.space),
       prepare: (draft) =>
