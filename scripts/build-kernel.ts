@@ -6,7 +6,7 @@ import { BRIDGE_VERSION } from "../src/kernel/abi.ts";
 import type { EngineManifest } from "../src/kernel/engine.ts";
 import { Instance } from "../src/kernel/instance.ts";
 import { LAYOUT, type Layout } from "../src/kernel/layout.ts";
-import { imageId } from "../src/runs/images.ts";
+import { imageId } from "../src/runs/checkpoints/images.ts";
 import { buildLibraries } from "./build-libraries.ts";
 
 const GUEST = new URL("../runtime/guest/", import.meta.url);

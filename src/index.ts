@@ -22,7 +22,7 @@ export type { Activity, ProgressBar, StatusLine } from "./effects/activity/store
 export type { McpServerSummary, McpTool } from "./effects/mcp/servers.ts";
 export type { HostTool, ToolCallOptions } from "./effects/tools/host-tool.ts";
 export type { ChatImport, Memories, Memory, MemoryPage } from "./memory/types.ts";
-export type { Interrupt, RunError, RunResult } from "./runs/result.ts";
-export type { GcReport } from "./runs/retention.ts";
-export type { RunSummary, Trace, TraceEntry } from "./runs/trace-types.ts";
+export type { Interrupt, RunError, RunResult } from "./runs/results/result.ts";
+export type { GcReport } from "./runs/retention/prune.ts";
+export type { RunSummary, Trace, TraceEntry } from "./runs/trace/types.ts";
 export type { SecretSummary } from "./store/secrets.ts";

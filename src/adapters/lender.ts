@@ -7,9 +7,9 @@ import { randomId } from "../base/ids.ts";
 import { Turnstile } from "../base/turnstile.ts";
 import { HostFiles } from "../effects/files/host-files.ts";
 import { kernelId } from "../runs/kernel-id.ts";
-import type { RunResult } from "../runs/result.ts";
-import { findRun, type RunRow } from "../runs/stored-run.ts";
-import type { Answer } from "../runs/waits.ts";
+import type { RunResult } from "../runs/results/result.ts";
+import { findRun, type RunRow } from "../runs/table.ts";
+import type { Answer } from "../runs/waiting/waits.ts";
 import type { System } from "../runtime.ts";
 
 export const CODE_MEANING = "The cell's source. Its last expression is its value.";

@@ -11,7 +11,7 @@ import { storable } from "../base/text.ts";
 import type { HostFiles } from "../effects/files/host-files.ts";
 import { MAX_MEDIA_BYTES, mediaTypeOf, PDF } from "../effects/files/media.ts";
 import type { Part } from "../effects/llm/messages.ts";
-import { defineEffect, type Effect } from "../runs/effect.ts";
+import { defineEffect, type Effect } from "../runs/effects/effect.ts";
 import { holdFiles } from "../store/files.ts";
 import type { Db, Tx } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";

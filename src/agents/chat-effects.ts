@@ -5,7 +5,7 @@ import type { Config } from "../base/config.ts";
 import { FileReference } from "../base/file-reference.ts";
 import { messageSchema } from "../effects/llm/messages.ts";
 import { HOOKS } from "../language/syntax.ts";
-import { defineEffect, type Effect } from "../runs/effect.ts";
+import { defineEffect, type Effect } from "../runs/effects/effect.ts";
 import { kernelId } from "../runs/kernel-id.ts";
 import { appendMessages, recentMessages } from "./chats.ts";
 import { attachedImages } from "./client-images.ts";

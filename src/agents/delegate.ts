@@ -3,7 +3,7 @@
 import { AnyrtError } from "../base/errors.ts";
 import { derivedId } from "../base/ids.ts";
 import { usageOf } from "../effects/llm/usage.ts";
-import type { EffectContext } from "../runs/effect.ts";
+import type { EffectContext } from "../runs/effects/effect.ts";
 import type { Agents } from "./agents.ts";
 import { bindChat } from "./binding.ts";
 import { givenContext } from "./context.ts";

@@ -5,7 +5,7 @@ import { AnyrtError } from "../base/errors.ts";
 import { grouped } from "../base/measure.ts";
 import { choices, shown, strict } from "../base/strict.ts";
 import { spaceRef } from "../effects/spaces/writes.ts";
-import { defineEffect, type Effect } from "../runs/effect.ts";
+import { defineEffect, type Effect } from "../runs/effects/effect.ts";
 import { readableSpace } from "../spaces/access.ts";
 import type { Db, Tx } from "../store/schema.ts";
 import { type Chat, listChats } from "./chats.ts";

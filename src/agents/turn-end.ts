@@ -3,11 +3,11 @@
 import { decode } from "../base/codec.ts";
 import { cutMiddle } from "../base/measure.ts";
 import type { Message, Part, PartOf } from "../effects/llm/messages.ts";
-import type { Attendant } from "../runs/attendant.ts";
-import { scopeOf } from "../runs/records.ts";
-import type { RunError } from "../runs/result.ts";
-import { storedResult } from "../runs/stored-result.ts";
-import { type RunRow, type StoredRun, withPlan } from "../runs/stored-run.ts";
+import type { Attendant } from "../runs/executing/attendant.ts";
+import type { RunError } from "../runs/results/result.ts";
+import { storedResult } from "../runs/results/stored.ts";
+import { type RunRow, type StoredRun, withPlan } from "../runs/table.ts";
+import { scopeOf } from "../runs/trace/records.ts";
 import type { Db } from "../store/schema.ts";
 import { appendMessages } from "./chats.ts";
 import { takeInbox, turnKernelId } from "./inbox.ts";

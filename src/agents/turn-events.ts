@@ -1,7 +1,7 @@
 import type { ProgressBar, StatusLine } from "../effects/activity/stored.ts";
 import type { Reply, Usage } from "../effects/llm/messages.ts";
 import type { RunEvent } from "../runs/request.ts";
-import type { Interrupt } from "../runs/result.ts";
+import type { Interrupt } from "../runs/results/result.ts";
 import type { PlanStep } from "./notes.ts";
 
 export type TurnEvent = { runId: string } & (

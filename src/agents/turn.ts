@@ -10,7 +10,7 @@ import type { HostFiles } from "../effects/files/host-files.ts";
 import { overrideSchema, splitModelName } from "../effects/llm/choice.ts";
 import type { Message, Usage } from "../effects/llm/messages.ts";
 import type { RunRequest } from "../runs/request.ts";
-import type { RunResult } from "../runs/result.ts";
+import type { RunResult } from "../runs/results/result.ts";
 import type { Listeners, Runs } from "../runs/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { Agents } from "./agents.ts";

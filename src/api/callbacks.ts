@@ -3,8 +3,8 @@
 import { z } from "zod";
 import { encode } from "../base/codec.ts";
 import { AnyrtError } from "../base/errors.ts";
-import { getRun } from "../runs/stored-run.ts";
-import { type Answer, answerInterrupts } from "../runs/waits.ts";
+import { getRun } from "../runs/table.ts";
+import { type Answer, answerInterrupts } from "../runs/waiting/waits.ts";
 import type { System } from "../runtime.ts";
 
 const MAX_REASON_CHARS = 20_000;

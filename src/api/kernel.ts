@@ -2,7 +2,7 @@ import { z } from "zod";
 import { AnyrtError } from "../base/errors.ts";
 import { orderedId } from "../base/ids.ts";
 import { kernelId } from "../runs/kernel-id.ts";
-import type { RunResult } from "../runs/result.ts";
+import type { RunResult } from "../runs/results/result.ts";
 import type { Runs } from "../runs/runs.ts";
 import { kernelName, parseArgument, parseRunOptions } from "./arguments.ts";
 import type { Kernel } from "./types.ts";

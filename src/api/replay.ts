@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { AnyrtError, messageOf } from "../base/errors.ts";
-import { EditedPrograms } from "../runs/edited-programs.ts";
-import { notAnExport, openExport } from "../runs/export.ts";
-import { Replay } from "../runs/replay.ts";
-import type { RunResult } from "../runs/result.ts";
-import { storedResult } from "../runs/stored-result.ts";
-import { getRun } from "../runs/stored-run.ts";
+import type { RunResult } from "../runs/results/result.ts";
+import { storedResult } from "../runs/results/stored.ts";
+import { getRun } from "../runs/table.ts";
+import { EditedPrograms } from "../runs/trace/edited-programs.ts";
+import { notAnExport, openExport } from "../runs/trace/export.ts";
+import { Replay } from "../runs/trace/replay.ts";
 import type { System } from "../runtime.ts";
 import type { Db } from "../store/schema.ts";
 import { parseArgument } from "./arguments.ts";

@@ -1,5 +1,5 @@
-import { daysKept } from "../runs/retention-days.ts";
-import { collectGarbage } from "../runs/sweep.ts";
+import { daysKept } from "../runs/retention/days.ts";
+import { collectGarbage } from "../runs/retention/sweep.ts";
 import { openSystem, type System } from "../runtime.ts";
 import { ensureWorkingSpace } from "../spaces/working.ts";
 import { secretSchema } from "../store/secrets.ts";

@@ -10,9 +10,9 @@ import type { Activity } from "../effects/activity/stored.ts";
 import type { McpServerSummary, McpTool } from "../effects/mcp/servers.ts";
 import type { HostTool } from "../effects/tools/host-tool.ts";
 import type { ChatImport, ImportReport, Memories } from "../memory/types.ts";
-import type { Interrupt, RunResult } from "../runs/result.ts";
-import type { GcReport } from "../runs/retention.ts";
-import type { RunSummary, Trace } from "../runs/trace-types.ts";
+import type { Interrupt, RunResult } from "../runs/results/result.ts";
+import type { GcReport } from "../runs/retention/prune.ts";
+import type { RunSummary, Trace } from "../runs/trace/types.ts";
 import type { SecretSummary } from "../store/secrets.ts";
 
 export interface RuntimeOptions {

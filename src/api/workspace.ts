@@ -5,11 +5,11 @@ import { FileReference, storedFileSchema } from "../base/file-reference.ts";
 import { WORKING_SPACE } from "../catalog/entries.ts";
 import { joinParts } from "../catalog/prompt.ts";
 import { readActivity } from "../effects/activity/stored.ts";
-import type { RunResult } from "../runs/result.ts";
+import type { RunResult } from "../runs/results/result.ts";
 import type { Listeners } from "../runs/runs.ts";
-import { findRun, unknownRun } from "../runs/stored-run.ts";
-import { listRuns, readTrace } from "../runs/trace.ts";
-import { findWait, requireAnswerable, suspensionOf, unknownInterrupt } from "../runs/waits.ts";
+import { findRun, unknownRun } from "../runs/table.ts";
+import { listRuns, readTrace } from "../runs/trace/read.ts";
+import { findWait, requireAnswerable, suspensionOf, unknownInterrupt } from "../runs/waiting/waits.ts";
 import type { System } from "../runtime.ts";
 import {
   type Guard,
@@ -111,7 +111,7 @@ export function workspaceOf(system: System, { only, isBackground }: WorkspaceTer
       (await import("./replay.ts")).replay(system, typeof run === "string" ? await own(run) : run, options),
     ),
     exportRun: open(async (runId) =>
-      (await import("../runs/export.ts")).exportRun(db, runs.history, await own(runId)),
+      (await import("../runs/trace/export.ts")).exportRun(db, runs.history, await own(runId)),
     ),
   };
 }

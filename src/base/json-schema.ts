@@ -1,4 +1,4 @@
-// Finds what is wrong with a value by a JSON Schema. That can take any time, so runs check through runs/schema-check.ts.
+// Finds what is wrong with a value by a JSON Schema. That can take any time, so runs check through runs/effects/schema-check.ts.
 
 import { dereference, type OutputUnit, type Schema, type SchemaDraft, validate } from "@cfworker/json-schema";
 import { AnyrtError, messageOf } from "./errors.ts";

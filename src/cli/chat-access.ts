@@ -9,7 +9,7 @@ import { ApiError } from "../client/error.ts";
 import type { Client } from "../client/resources.ts";
 import type { ChatPage } from "../client/types.ts";
 import { textMessage } from "../effects/llm/messages.ts";
-import type { RunResult } from "../runs/result.ts";
+import type { RunResult } from "../runs/results/result.ts";
 import type { System } from "../runtime.ts";
 import type { Invocation } from "./invocation.ts";
 

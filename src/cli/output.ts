@@ -3,7 +3,7 @@
 import { writeFile } from "node:fs/promises";
 import { AnyrtError, messageOf } from "../base/errors.ts";
 import { ApiError } from "../client/error.ts";
-import type { RunResult } from "../runs/result.ts";
+import type { RunResult } from "../runs/results/result.ts";
 
 export const EXIT = { done: 0, failed: 1, usage: 2, suspended: 3 } as const;
 export type ExitStatus = (typeof EXIT)[keyof typeof EXIT];

@@ -1,6 +1,6 @@
 import { tokenizer } from "acorn";
 import type { Kernel, Workspace } from "../api/types.ts";
-import type { RunResult } from "../runs/result.ts";
+import type { RunResult } from "../runs/results/result.ts";
 import type { Invocation, LimitFlags } from "./invocation.ts";
 import { EXIT, type ExitStatus, printFailure, printResult } from "./output.ts";
 import { ActivityView } from "./terminal/activity-view.ts";

@@ -1,4 +1,4 @@
-import { dueRoots } from "../runs/scheduler.ts";
+import { dueRoots } from "../runs/scheduling/scheduler.ts";
 import { openSystem } from "../runtime.ts";
 
 export interface RestoredRuns {

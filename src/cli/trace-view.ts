@@ -1,6 +1,6 @@
 import type { Json } from "../base/codec.ts";
 import { grouped } from "../base/measure.ts";
-import type { EffectEntry, SpanEntry, Trace, TraceEntry } from "../runs/trace-types.ts";
+import type { EffectEntry, SpanEntry, Trace, TraceEntry } from "../runs/trace/types.ts";
 import { indented } from "./output.ts";
 
 const MAX_VALUE_CHARS = 100;

@@ -2,7 +2,7 @@ import type { TurnValue } from "../agents/turn.ts";
 import type { TurnEvent } from "../agents/turn-events.ts";
 import { cutMiddle, grouped } from "../base/measure.ts";
 import type { Usage } from "../effects/llm/messages.ts";
-import type { RunResult } from "../runs/result.ts";
+import type { RunResult } from "../runs/results/result.ts";
 import { indented, print, write } from "./output.ts";
 import { ActivityView } from "./terminal/activity-view.ts";
 import { Screen, type Style } from "./terminal/screen.ts";

@@ -3,7 +3,7 @@
 
 import type { ResumeOptions } from "../api/types.ts";
 import type { StoredFile } from "../base/file-reference.ts";
-import type { Interrupt, RunResult } from "../runs/result.ts";
+import type { Interrupt, RunResult } from "../runs/results/result.ts";
 import { Claim } from "./claim.ts";
 import { ApiError } from "./error.ts";
 import { outcome } from "./outcomes.ts";

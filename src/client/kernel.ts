@@ -1,5 +1,5 @@
 import type { Kernel } from "../api/types.ts";
-import type { RunResult } from "../runs/result.ts";
+import type { RunResult } from "../runs/results/result.ts";
 import { ApiError } from "./error.ts";
 import { start } from "./requests.ts";
 import { path, randomKey, type Transport } from "./transport.ts";

@@ -1,7 +1,7 @@
 // From a run that is under way to its result, across dropped connections and restarts of the server.
 
 import type { ResumeOptions } from "../api/types.ts";
-import type { RunResult } from "../runs/result.ts";
+import type { RunResult } from "../runs/results/result.ts";
 import { follow } from "./streams.ts";
 import { path, TOO_MANY, type Transport } from "./transport.ts";
 import type { Running, StreamMessage } from "./types.ts";

@@ -1,6 +1,6 @@
 // The requests that start a run, or let one go on.
 
-import type { RunResult } from "../runs/result.ts";
+import type { RunResult } from "../runs/results/result.ts";
 import { type Listening, namesOf, outcomeWith } from "./calls.ts";
 import { ApiError } from "./error.ts";
 import { randomKey, TOO_MANY, type Transport } from "./transport.ts";

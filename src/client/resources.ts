@@ -6,7 +6,7 @@ import type { InterruptAnswer, ReplayResult, ResumeOptions, Runtime } from "../a
 import type { Json } from "../base/codec.ts";
 import type { StoredFile } from "../base/file-reference.ts";
 import type { DeployReport } from "../catalog/deploy-report.ts";
-import type { Interrupt, RunResult } from "../runs/result.ts";
+import type { Interrupt, RunResult } from "../runs/results/result.ts";
 import type { Link } from "../spaces/links.ts";
 import type { operationSchema, typeSchema } from "../spaces/operations.ts";
 import type { aggregateSchema } from "../spaces/query/aggregate.ts";

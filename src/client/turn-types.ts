@@ -1,8 +1,8 @@
 import type { PlanStep } from "../agents/notes.ts";
 import type { StoredFile } from "../base/file-reference.ts";
 import type { Usage } from "../effects/llm/messages.ts";
-import type { Interrupt } from "../runs/result.ts";
-import type { RunSummary } from "../runs/trace-types.ts";
+import type { Interrupt } from "../runs/results/result.ts";
+import type { RunSummary } from "../runs/trace/types.ts";
 
 interface Failure {
   code: string;

@@ -2,8 +2,8 @@
 
 import type { TurnEvent } from "../agents/turn-events.ts";
 import type { StoredFile } from "../base/file-reference.ts";
-import type { RunResult } from "../runs/result.ts";
-import type { RunSummary } from "../runs/trace-types.ts";
+import type { RunResult } from "../runs/results/result.ts";
+import type { RunSummary } from "../runs/trace/types.ts";
 
 /** Each scope includes those before it. */
 export type Scope = "read" | "run" | "admin";

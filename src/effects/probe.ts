@@ -1,7 +1,7 @@
 import { grouped } from "../base/measure.ts";
-import type { EffectContext } from "../runs/effect.ts";
-import { tooManyEffects } from "../runs/failures.ts";
-import type { RunError } from "../runs/result.ts";
+import type { EffectContext } from "../runs/effects/effect.ts";
+import { tooManyEffects } from "../runs/results/failures.ts";
+import type { RunError } from "../runs/results/result.ts";
 
 /** With no effects allowed, what a top level asks for is never started: no write, no approval, no wait. */
 export const PROBE_LIMITS = { fuel: 50_000_000, timeoutMs: 10_000, effects: 0 };

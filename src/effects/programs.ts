@@ -8,7 +8,7 @@ import type { History } from "../catalog/authoring/revisions.ts";
 import { typeHints } from "../catalog/authoring/type-hints.ts";
 import type { Catalog } from "../catalog/catalog.ts";
 import type { View } from "../catalog/view.ts";
-import { defineEffect, type Effect, type EffectContext } from "../runs/effect.ts";
+import { defineEffect, type Effect, type EffectContext } from "../runs/effects/effect.ts";
 import type { Tx } from "../store/schema.ts";
 import { probe } from "./probe.ts";
 

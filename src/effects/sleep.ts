@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineEffect, type Effect } from "../runs/effect.ts";
+import { defineEffect, type Effect } from "../runs/effects/effect.ts";
 
 /** The last moment that a Date can hold. */
 const MAX_TIME = 8.64e15;

@@ -6,7 +6,7 @@ import type { Config } from "../base/config.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { strict } from "../base/strict.ts";
 import { spaceRef } from "../effects/spaces/writes.ts";
-import { defineEffect, type Effect, type EffectContext } from "../runs/effect.ts";
+import { defineEffect, type Effect, type EffectContext } from "../runs/effects/effect.ts";
 import { readableSpace } from "../spaces/access.ts";
 import type { SearchIndex } from "../spaces/search/search-index.ts";
 import type { Space } from "../spaces/spaces.ts";

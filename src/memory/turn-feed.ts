@@ -4,7 +4,7 @@ import type { Agents } from "../agents/agents.ts";
 import { findBinding } from "../agents/binding.ts";
 import { zoneOfChat } from "../agents/chats.ts";
 import { localIso } from "../base/local-time.ts";
-import type { EffectContext } from "../runs/effect.ts";
+import type { EffectContext } from "../runs/effects/effect.ts";
 import { sourceKey } from "./fields.ts";
 import { withheldAmong } from "./forgotten.ts";
 import { toolsOf } from "./parts.ts";

@@ -1,8 +1,8 @@
 import type { EventEmitter } from "node:events";
-import type { EffectClass } from "./effect.ts";
-import type { CommitPoint } from "./journal.ts";
-import type { RunResult } from "./result.ts";
-import type { RunRow } from "./stored-run.ts";
+import type { EffectClass } from "./effects/effect.ts";
+import type { RunResult } from "./results/result.ts";
+import type { RunRow } from "./table.ts";
+import type { CommitPoint } from "./trace/journal.ts";
 
 /** What happens in this process, for metrics and exported spans. A listener must not throw. */
 export type Monitor = EventEmitter<{

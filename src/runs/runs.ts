@@ -7,16 +7,21 @@ import type { Kernels } from "../kernel/kernels.ts";
 import type { Db } from "../store/schema.ts";
 import type { Cluster, Store } from "../store/store.ts";
 import type { HostWork } from "../work/host-work.ts";
-import type { Attend } from "./attendant.ts";
-import { SpaceGates } from "./back-pressure.ts";
-import type { Broker } from "./broker.ts";
-import type { Chance } from "./chance.ts";
-import { claimStored, type Newcomer, newcomerOf, planOf } from "./claims.ts";
-import { resultOf } from "./conclusion.ts";
-import { outlineOf } from "./deaths.ts";
-import { type Admitted, Entrance, ownKernel } from "./entrance.ts";
-import type { EventLog } from "./event-log.ts";
-import { type Claimed, Execution } from "./execution.ts";
+import { History } from "./checkpoints/history.ts";
+import { Keeper } from "./checkpoints/writer.ts";
+import { SpaceGates } from "./effects/back-pressure.ts";
+import type { Broker } from "./effects/broker.ts";
+import type { Attend } from "./executing/attendant.ts";
+import type { Chance } from "./executing/chance.ts";
+import { type Claimed, Execution } from "./executing/execution.ts";
+import { noProgress } from "./executing/run-state.ts";
+import type { Monitor } from "./monitor.ts";
+import type { KernelChoice, Listeners, RunEvent, RunRequest } from "./request.ts";
+import { resultOf } from "./results/conclusion.ts";
+import type { RunResult } from "./results/result.ts";
+import { flushResult, storedResult } from "./results/stored.ts";
+import { type Admitted, Entrance, ownKernel } from "./scheduling/admission.ts";
+import { outlineOf } from "./scheduling/crashes.ts";
 import {
   handOver,
   isWorthAJob,
@@ -24,20 +29,15 @@ import {
   queueIfReady,
   resultElsewhere,
   topicOf,
-} from "./handover.ts";
-import { History } from "./history.ts";
-import { Keeper } from "./keeper.ts";
-import type { Monitor } from "./monitor.ts";
-import { Probation } from "./probation.ts";
-import { noProgress } from "./progress.ts";
-import { isQueued } from "./queue.ts";
-import type { Quotas } from "./quotas.ts";
-import { type Plan, scopeOf } from "./records.ts";
-import type { KernelChoice, Listeners, RunEvent, RunRequest } from "./request.ts";
-import type { RunResult } from "./result.ts";
-import { flushResult, storedResult } from "./stored-result.ts";
-import { findRun, getRun, type RunRow, withPlan } from "./stored-run.ts";
-import { type Answer, answerInterrupts, readyRoots, suspensionOf } from "./waits.ts";
+} from "./scheduling/jobs.ts";
+import { claimStored, type Newcomer, newcomerOf, planOf } from "./scheduling/leases.ts";
+import { Probation } from "./scheduling/probation.ts";
+import { isQueued } from "./scheduling/queue.ts";
+import type { Quotas } from "./scheduling/quotas.ts";
+import { findRun, getRun, type RunRow, withPlan } from "./table.ts";
+import type { EventLog } from "./trace/event-log.ts";
+import { type Plan, scopeOf } from "./trace/records.ts";
+import { type Answer, answerInterrupts, readyRoots, suspensionOf } from "./waiting/waits.ts";
 
 const LEASE_POLL_MS = 20;
 /** Where a kernel's release is announced. */

@@ -7,9 +7,9 @@ import { decode } from "../base/codec.ts";
 import { MiB } from "../base/limits.ts";
 import type { ChatMessage, ChatPart } from "../client/types.ts";
 import type { Message, Part } from "../effects/llm/messages.ts";
-import { queuedFor } from "../runs/queue.ts";
-import type { Plan } from "../runs/records.ts";
-import { type RunRow, withPlan } from "../runs/stored-run.ts";
+import { queuedFor } from "../runs/scheduling/queue.ts";
+import { type RunRow, withPlan } from "../runs/table.ts";
+import type { Plan } from "../runs/trace/records.ts";
 import type { Db } from "../store/schema.ts";
 
 /** A page ends early at this size, and always has one message. */

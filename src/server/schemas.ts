@@ -4,8 +4,8 @@ import { z } from "zod";
 import type { Json } from "../base/codec.ts";
 import { type StoredFile, storedFileSchema } from "../base/file-reference.ts";
 import type { Running } from "../client/types.ts";
-import { type Interrupt, RUN_ERROR_CODES, type RunResult } from "../runs/result.ts";
-import type { RunSummary, Trace } from "../runs/trace-types.ts";
+import { type Interrupt, RUN_ERROR_CODES, type RunResult } from "../runs/results/result.ts";
+import type { RunSummary, Trace } from "../runs/trace/types.ts";
 
 export const json = z.unknown() as z.ZodType<Json>;
 export const time = z.string().meta({ format: "date-time" });

@@ -7,10 +7,10 @@ import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trac
 import { messageOf } from "../base/errors.ts";
 import { version } from "../base/version.ts";
 import type { Monitor } from "../runs/monitor.ts";
-import { agentOf } from "../runs/quotas.ts";
-import { scopeOf } from "../runs/records.ts";
-import { type RunRow, withPlan } from "../runs/stored-run.ts";
-import { readTrace } from "../runs/trace.ts";
+import { agentOf } from "../runs/scheduling/quotas.ts";
+import { type RunRow, withPlan } from "../runs/table.ts";
+import { readTrace } from "../runs/trace/read.ts";
+import { scopeOf } from "../runs/trace/records.ts";
 import type { Db } from "../store/schema.ts";
 import { type ExportedSpan, spansOf, traceIdOf } from "./spans.ts";
 

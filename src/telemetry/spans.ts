@@ -3,8 +3,8 @@
 
 import type { Attributes } from "@opentelemetry/api";
 import { derivedId, sha256 } from "../base/ids.ts";
-import type { RunRow } from "../runs/stored-run.ts";
-import type { Trace } from "../runs/trace-types.ts";
+import type { RunRow } from "../runs/table.ts";
+import type { Trace } from "../runs/trace/types.ts";
 
 const MAX_SPANS_PER_RUN = 1000;
 

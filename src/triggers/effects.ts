@@ -6,7 +6,7 @@ import { AnyrtError } from "../base/errors.ts";
 import { derivedId } from "../base/ids.ts";
 import { shown, strict } from "../base/strict.ts";
 import { spaceRef } from "../effects/spaces/writes.ts";
-import { defineEffect, type Effect, type EffectContext } from "../runs/effect.ts";
+import { defineEffect, type Effect, type EffectContext } from "../runs/effects/effect.ts";
 import { readableSpace } from "../spaces/access.ts";
 import type { Db } from "../store/schema.ts";
 import { type Caller, reachOf } from "./authority.ts";

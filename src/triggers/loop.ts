@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { AnyrtError, messageOf } from "../base/errors.ts";
 import { randomId } from "../base/ids.ts";
-import { findRun } from "../runs/stored-run.ts";
+import { findRun } from "../runs/table.ts";
 import { advance, dueTriggers, readChanges, stirredTriggers } from "./due.ts";
 import { findFiring, startableFirings } from "./firings.ts";
 import { beat, HEARTBEAT_MS, stopBeating } from "./heartbeat.ts";

@@ -3,9 +3,9 @@
 import type { TurnValue } from "../agents/turn.ts";
 import { addUnread } from "../agents/unread.ts";
 import { cutMiddle } from "../base/measure.ts";
-import type { RunResult } from "../runs/result.ts";
-import { storedResult } from "../runs/stored-result.ts";
-import { findRun, hasEnded } from "../runs/stored-run.ts";
+import type { RunResult } from "../runs/results/result.ts";
+import { storedResult } from "../runs/results/stored.ts";
+import { findRun, hasEnded } from "../runs/table.ts";
 import type { Db, Tx } from "../store/schema.ts";
 import { type Firing, findFiring } from "./firings.ts";
 import { disable, tell } from "./notices.ts";

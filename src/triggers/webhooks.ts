@@ -7,7 +7,7 @@ import { AnyrtError } from "../base/errors.ts";
 import { parseExactly } from "../base/exact-json.ts";
 import { randomId, sha256 } from "../base/ids.ts";
 import { decodeUtf8 } from "../base/text.ts";
-import { checkSameRequest } from "../runs/stored-run.ts";
+import { checkSameRequest } from "../runs/table.ts";
 import type { Db, Tx } from "../store/schema.ts";
 import { isWebhook } from "./definition.ts";
 import { findFiring, firingId, openFirings, queueFiring } from "./firings.ts";

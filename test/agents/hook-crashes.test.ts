@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { AnyrtError } from "../../src/base/errors.ts";
 import { connect } from "../../src/client/index.ts";
-import type { CommitPoint } from "../../src/runs/journal.ts";
+import type { CommitPoint } from "../../src/runs/trace/journal.ts";
 import { type Seen, serve } from "../network/server.ts";
 import { homeAfter, watchDisk } from "../runs/power.ts";
 import { eventually, OWNER, running, startServe } from "../server/served.ts";

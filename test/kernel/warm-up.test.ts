@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { Thread } from "../../src/kernel/thread.ts";
 import { COLD_FUEL } from "../../src/kernel/warm-up.ts";
-import { Broker } from "../../src/runs/broker.ts";
+import { Broker } from "../../src/runs/effects/broker.ts";
 import { okValue, open } from "../support/open.ts";
 
 const LONG = `

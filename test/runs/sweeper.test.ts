@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { builtFile } from "../../src/base/paths.ts";
-import { newSweep, type Position, passOver } from "../../src/runs/sweep.ts";
+import { newSweep, type Position, passOver } from "../../src/runs/retention/sweep.ts";
 import type { System } from "../../src/runtime.ts";
 import { putFile } from "../../src/store/files.ts";
 import { storedByFormat11 } from "../releases/released.ts";

@@ -4,7 +4,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { MiB } from "../../src/base/limits.ts";
-import { defineEffect, type EffectContext, type EffectCost } from "../../src/runs/effect.ts";
+import { defineEffect, type EffectContext, type EffectCost } from "../../src/runs/effects/effect.ts";
 import { PRICES } from "../../src/work/prices.ts";
 import { sampleTools, T } from "../cells/fresh-kernels.ts";
 import { tempFolder } from "../support/folders.ts";

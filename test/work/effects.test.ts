@@ -4,9 +4,9 @@
 import { expect, test } from "vitest";
 import { toolEntry } from "../../src/agents/tools/kinds.ts";
 import { bytesOf } from "../../src/kernel/jobs.ts";
-import type { EffectCost } from "../../src/runs/effect.ts";
-import { readRecords } from "../../src/runs/journal.ts";
-import type { EffectEntry } from "../../src/runs/trace-types.ts";
+import type { EffectCost } from "../../src/runs/effects/effect.ts";
+import { readRecords } from "../../src/runs/trace/journal.ts";
+import type { EffectEntry } from "../../src/runs/trace/types.ts";
 import { PRICES } from "../../src/work/prices.ts";
 import { chats, tools } from "./effects/agents.ts";
 import { programs, small } from "./effects/host.ts";

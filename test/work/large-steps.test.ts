@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { AnyrtError } from "../../src/base/errors.ts";
-import { outlineOf } from "../../src/runs/deaths.ts";
-import type { Effect } from "../../src/runs/effect.ts";
+import type { Effect } from "../../src/runs/effects/effect.ts";
+import { outlineOf } from "../../src/runs/scheduling/crashes.ts";
 import { pack, putPacked, unpack } from "../../src/store/packed.ts";
 import { tempFolder } from "../support/folders.ts";
 import { okValue, open } from "../support/open.ts";

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { readRecords } from "../../src/runs/journal.ts";
-import { schemaCheck } from "../../src/runs/schema-check.ts";
+import { schemaCheck } from "../../src/runs/effects/schema-check.ts";
+import { readRecords } from "../../src/runs/trace/journal.ts";
 import { HostWork } from "../../src/work/host-work.ts";
 import { open } from "../support/open.ts";
 import { scriptedModel } from "../support/scripted-model.ts";

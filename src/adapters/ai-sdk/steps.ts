@@ -8,9 +8,9 @@ import {
   stepCountIs,
   type ToolSet,
 } from "ai";
-import { scopeOf } from "../../runs/records.ts";
-import { withPlan } from "../../runs/stored-run.ts";
-import { suspensionOf } from "../../runs/waits.ts";
+import { withPlan } from "../../runs/table.ts";
+import { scopeOf } from "../../runs/trace/records.ts";
+import { suspensionOf } from "../../runs/waiting/waits.ts";
 import type { Db } from "../../store/schema.ts";
 import type { Lender, LentKernel } from "../lender.ts";
 import { type FollowUp, isFollowUp, partsOf, RUN_CELL, untoldDenials, withoutFollowUps } from "./calls.ts";

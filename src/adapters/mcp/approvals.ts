@@ -1,8 +1,8 @@
 // An approval goes to the client's user as an elicitation, and never to its model.
 
 import { type InputRequiredResult, inputRequired, inputResponse } from "@modelcontextprotocol/server";
-import type { Interrupt, RunResult } from "../../runs/result.ts";
-import type { Answer } from "../../runs/waits.ts";
+import type { Interrupt, RunResult } from "../../runs/results/result.ts";
+import type { Answer } from "../../runs/waiting/waits.ts";
 
 /** Accepting is the answer, so the form has no field. */
 const NO_FIELDS = { type: "object", properties: {} } as const;

@@ -9,7 +9,7 @@ import {
 import { z } from "zod";
 import { AnyrtError } from "../../base/errors.ts";
 import { version } from "../../base/version.ts";
-import type { RunResult } from "../../runs/result.ts";
+import type { RunResult } from "../../runs/results/result.ts";
 import type { System } from "../../runtime.ts";
 import { CODE_MEANING, type Lender, type LentKernel, type ShownImage, type Visit } from "../lender.ts";
 import { answersIn, questionsOf } from "./approvals.ts";

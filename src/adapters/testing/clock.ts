@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn, setTimeout as realSleep } from "node:timers/promises";
 import { z } from "zod";
 import { parseArgument } from "../../api/arguments.ts";
-import type { EffectContext } from "../../runs/effect.ts";
+import type { EffectContext } from "../../runs/effects/effect.ts";
 import type { System } from "../../runtime.ts";
 
 const POLL_MS = 1;

@@ -4,7 +4,7 @@ import { AnyrtError } from "../../base/errors.ts";
 import type { ModelRequest as Asked, JsonSchema, Part, Reply } from "../../effects/llm/messages.ts";
 import { callForData } from "../../effects/llm/structured.ts";
 import { estimateInputTokens, estimateTokens, TokenMeter } from "../../effects/llm/usage.ts";
-import type { EffectContext } from "../../runs/effect.ts";
+import type { EffectContext } from "../../runs/effects/effect.ts";
 import type { System } from "../../runtime.ts";
 import { type Mocks, NOT_MOCKED } from "./mocks.ts";
 import type { ModelReply, ModelRequest, TestKitOptions } from "./types.ts";

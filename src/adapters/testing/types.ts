@@ -1,5 +1,5 @@
 import type { RunOptions, Runtime, RuntimeOptions } from "../../api/types.ts";
-import type { RunResult } from "../../runs/result.ts";
+import type { RunResult } from "../../runs/results/result.ts";
 
 /** A string is an answer. A cell is run, and its result is in the next request. */
 export type ModelReply = string | { cell: string };

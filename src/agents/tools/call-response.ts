@@ -10,7 +10,7 @@ import { decodeFile } from "../../effects/files/text.ts";
 import type { HttpResponse } from "../../effects/http/client.ts";
 import { headerOf } from "../../effects/http/exchange.ts";
 import { fileNameOf } from "../../effects/http/file-name.ts";
-import type { EffectContext } from "../../runs/effect.ts";
+import type { EffectContext } from "../../runs/effects/effect.ts";
 import { priceOfReading, scrubValue } from "../../store/scrubbing.ts";
 import { defineTask, type Task } from "../../work/task.ts";
 import type { Work } from "../../work/work.ts";

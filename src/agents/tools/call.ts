@@ -9,7 +9,7 @@ import { isWrite } from "../../effects/http/client.ts";
 import { bodyTooLarge, headerOf } from "../../effects/http/exchange.ts";
 import { settableHeaderName, withHeader } from "../../effects/http/headers.ts";
 import { undeliverable } from "../../effects/undeliverable.ts";
-import type { EffectContext } from "../../runs/effect.ts";
+import type { EffectContext } from "../../runs/effects/effect.ts";
 import { secretName } from "../../store/secrets.ts";
 import { readScope } from "../scope.ts";
 import { type Endpoint, MEDIA_TYPES, requestOf, templateArguments } from "./call-request.ts";

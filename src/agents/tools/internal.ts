@@ -7,7 +7,7 @@ import type { Catalog } from "../../catalog/catalog.ts";
 import { readSkill } from "../../catalog/skills/user-skills.ts";
 import { accepted, fromJsonSchema } from "../../effects/tools/schemas.ts";
 import { typeOf } from "../../language/schema-type.ts";
-import { defineEffect, type Effect, type EffectContext } from "../../runs/effect.ts";
+import { defineEffect, type Effect, type EffectContext } from "../../runs/effects/effect.ts";
 import type { Tx } from "../../store/schema.ts";
 import type { Chat } from "../chats.ts";
 import {

@@ -8,7 +8,7 @@ import { HostFiles } from "../../effects/files/host-files.ts";
 import { bodyTooLarge } from "../../effects/http/exchange.ts";
 import type { McpTool } from "../../effects/mcp/servers.ts";
 import { undeliverable } from "../../effects/undeliverable.ts";
-import type { EffectContext } from "../../runs/effect.ts";
+import type { EffectContext } from "../../runs/effects/effect.ts";
 import { scrubBytes } from "../../store/scrubbing.ts";
 import { noteImages } from "../client-images.ts";
 import { readMcpResult } from "./mcp-result.ts";

@@ -5,7 +5,7 @@ import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { mcpServerName } from "../../base/mcp-config.ts";
 import { choices, shown, strict } from "../../base/strict.ts";
 import type { McpTool } from "../../effects/mcp/servers.ts";
-import type { EffectContext } from "../../runs/effect.ts";
+import type { EffectContext } from "../../runs/effects/effect.ts";
 import { inputCheck } from "./input-check.ts";
 import { type AsValue, argumentsOf, resultOf } from "./mcp-values.ts";
 import { propertiesOf } from "./method.ts";

@@ -12,8 +12,8 @@ import {
   type EffectContext,
   type InputContext,
   type SyncContext,
-} from "../../runs/effect.ts";
-import { Waiting } from "../../runs/waits.ts";
+} from "../../runs/effects/effect.ts";
+import { Waiting } from "../../runs/waiting/waits.ts";
 import { type Context, fill, withPlaceholders } from "../context.ts";
 import { readScope } from "../scope.ts";
 import { confined, namesakesOf, withFixedFields } from "./bound-fields.ts";

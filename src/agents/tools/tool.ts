@@ -11,7 +11,7 @@ import type { HttpClient } from "../../effects/http/client.ts";
 import type { Usage } from "../../effects/llm/messages.ts";
 import type { McpServers } from "../../effects/mcp/servers.ts";
 import type { BoundTool } from "../../effects/tools/host-tools.ts";
-import type { EffectContext } from "../../runs/effect.ts";
+import type { EffectContext } from "../../runs/effects/effect.ts";
 import type { Secrets } from "../../store/secrets.ts";
 import type { Store } from "../../store/store.ts";
 import type { Scope } from "../scope.ts";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { RunResult } from "../../runs/result.ts";
+import type { RunResult } from "../../runs/results/result.ts";
 import { withRuntime } from "../invocation.ts";
 import { EXIT, log, print, printJson, table } from "../output.ts";
 import { parseJson } from "./run.ts";

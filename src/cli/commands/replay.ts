@@ -17,7 +17,7 @@ export function addReplay(program: Command): void {
 function replay(given: string, flags: { with?: string }, command: Command): Promise<void> {
   return withRuntime(command, async ({ runtime, json, signal }) => {
     const isFile = given === "-" || existsSync(given) || !given.startsWith("run_");
-    const { MAX_EXPORT_BYTES } = await import("../../runs/export.ts");
+    const { MAX_EXPORT_BYTES } = await import("../../runs/trace/export.ts");
     const run = isFile ? { exported: await readBytes(given, MAX_EXPORT_BYTES) } : given;
     const result = await runtime.replay(run, { ...flags, signal });
     printResult(result, json);

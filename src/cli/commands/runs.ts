@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { ResumeOptions } from "../../api/types.ts";
 import { grouped } from "../../base/measure.ts";
-import type { RunResult } from "../../runs/result.ts";
+import type { RunResult } from "../../runs/results/result.ts";
 import { type Invocation, withRuntime } from "../invocation.ts";
 import { EXIT, type ExitStatus, exitOf, log, print, printJson, printResult } from "../output.ts";
 import { TurnView } from "../turn-view.ts";
@@ -45,7 +45,7 @@ function resume(runId: string | undefined, _flags: object, command: Command): Pr
   return withRuntime(command, async (invocation) => {
     const { runtime, system, json, signal } = invocation;
     if (runId !== undefined) return goOn(invocation, (options) => runtime.resume(runId, options));
-    const { dueRoots } = await import("../../runs/scheduler.ts");
+    const { dueRoots } = await import("../../runs/scheduling/scheduler.ts");
     const results = [];
     for (const id of await dueRoots(system.store.db)) {
       if (signal.aborted) break;

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { grouped } from "../../base/measure.ts";
-import type { RunSummary } from "../../runs/trace-types.ts";
+import type { RunSummary } from "../../runs/trace/types.ts";
 import { wholeNumber, withRuntime } from "../invocation.ts";
 import { EXIT, log, print, printJson, table, writeOutput } from "../output.ts";
 import { renderTrace } from "../trace-view.ts";

@@ -1,4 +1,4 @@
-import { daysKept, isSwept } from "../../runs/retention-days.ts";
+import { daysKept, isSwept } from "../../runs/retention/days.ts";
 import type { System } from "../../runtime.ts";
 import { counted, type Finding, ok, warning } from "./finding.ts";
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ResumeOptions, Workspace } from "../../api/types.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { ApiError } from "../../client/error.ts";
-import type { RunResult } from "../../runs/result.ts";
+import type { RunResult } from "../../runs/results/result.ts";
 import { type Asking, ask, canAsk } from "./questions.ts";
 
 const POLL_MS = 500;

@@ -2,7 +2,7 @@
 
 import type { InterruptAnswer } from "../../api/types.ts";
 import { parseExactly } from "../../base/exact-json.ts";
-import type { Interrupt } from "../../runs/result.ts";
+import type { Interrupt } from "../../runs/results/result.ts";
 import { indented } from "../output.ts";
 import type { Terminal } from "./open.ts";
 

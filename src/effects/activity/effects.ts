@@ -4,7 +4,7 @@
 import { z } from "zod";
 import { AnyrtError } from "../../base/errors.ts";
 import { shown, strict } from "../../base/strict.ts";
-import { defineEffect, type Effect, type EffectContext } from "../../runs/effect.ts";
+import { defineEffect, type Effect, type EffectContext } from "../../runs/effects/effect.ts";
 import { readableSpace, shortName } from "../../spaces/access.ts";
 import type { Db } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";

@@ -3,7 +3,7 @@
 import { z } from "zod";
 import type { Json } from "../../base/codec.ts";
 import { AnyrtError } from "../../base/errors.ts";
-import type { Effect } from "../../runs/effect.ts";
+import type { Effect } from "../../runs/effects/effect.ts";
 import { idOfNamed } from "../../spaces/query/named.ts";
 import { objectOf } from "../../spaces/read.ts";
 import type { Writer } from "../../spaces/writer.ts";

@@ -1,6 +1,6 @@
 import { domainToASCII } from "node:url";
 import { z } from "zod";
-import { defineEffect, type Effect } from "../../runs/effect.ts";
+import { defineEffect, type Effect } from "../../runs/effects/effect.ts";
 import { PRICES } from "../../work/prices.ts";
 import { defineTask, type Meter } from "../../work/task.ts";
 

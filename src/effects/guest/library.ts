@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { z } from "zod";
 import { AnyrtError } from "../../base/errors.ts";
 import { builtFile } from "../../base/paths.ts";
-import { defineEffect, type Effect } from "../../runs/effect.ts";
+import { defineEffect, type Effect } from "../../runs/effects/effect.ts";
 import { PRICES } from "../../work/prices.ts";
 
 /** Gives a kernel the code behind a global that loads on first use. */

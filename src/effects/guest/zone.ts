@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { DAY_MS, offsetAt, offsetChange } from "../../base/local-time.ts";
-import { defineEffect, type Effect } from "../../runs/effect.ts";
+import { defineEffect, type Effect } from "../../runs/effects/effect.ts";
 import { PRICES } from "../../work/prices.ts";
 import { OFFSETS_PERIOD_MS, type ZoneOffsets, type ZoneSpan } from "./intl-protocol.ts";
 

@@ -1,5 +1,5 @@
 import type { Config } from "../../base/config.ts";
-import type { Effect } from "../../runs/effect.ts";
+import type { Effect } from "../../runs/effects/effect.ts";
 import type { Secrets } from "../../store/secrets.ts";
 import { fileEffects } from "../files/effects.ts";
 import type { HttpClient } from "./client.ts";

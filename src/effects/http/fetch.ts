@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 import type { FileReference } from "../../base/file-reference.ts";
-import { defineEffect, type Effect, type EffectContext } from "../../runs/effect.ts";
+import { defineEffect, type Effect, type EffectContext } from "../../runs/effects/effect.ts";
 import { putFile } from "../../store/files.ts";
 import { joinParts, partsSchema, sizeOf } from "../files/parts.ts";
 import { undeliverable } from "../undeliverable.ts";

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { type Config, type ModelConfig, modelSchema, PROVIDERS, type Tier } from "../../base/config.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import type { Env } from "../../base/home.ts";
-import type { EffectContext } from "../../runs/effect.ts";
+import type { EffectContext } from "../../runs/effects/effect.ts";
 import type { Db } from "../../store/schema.ts";
 import { readSetting } from "../../store/settings.ts";
 import { howToSetKey, type KeySources, locateKey, readKey } from "./keys.ts";

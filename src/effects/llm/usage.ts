@@ -1,8 +1,8 @@
 import { AnyrtError } from "../../base/errors.ts";
 import { grouped } from "../../base/measure.ts";
-import type { EffectContext } from "../../runs/effect.ts";
+import type { EffectContext } from "../../runs/effects/effect.ts";
 import type { Monitor } from "../../runs/monitor.ts";
-import type { Quotas } from "../../runs/quotas.ts";
+import type { Quotas } from "../../runs/scheduling/quotas.ts";
 import type { Db } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
 import type { ModelRequest, Part, Usage } from "./messages.ts";

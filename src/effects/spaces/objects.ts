@@ -6,7 +6,7 @@ import { fileSchema } from "../../base/file-reference.ts";
 import { sha256 } from "../../base/ids.ts";
 import { grouped } from "../../base/measure.ts";
 import { choices, shown, strict } from "../../base/strict.ts";
-import { defineEffect, type Effect, type EffectContext } from "../../runs/effect.ts";
+import { defineEffect, type Effect, type EffectContext } from "../../runs/effects/effect.ts";
 import { createSpace, reachableSpaces, readableSpace, shortName } from "../../spaces/access.ts";
 import { inWritingTurn } from "../../spaces/drafting.ts";
 import { requireFileFor } from "../../spaces/files.ts";

@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { strict } from "../../base/strict.ts";
-import { defineEffect, type Effect, type EffectContext } from "../../runs/effect.ts";
+import { defineEffect, type Effect, type EffectContext } from "../../runs/effects/effect.ts";
 import { writableSpace } from "../../spaces/access.ts";
 import { clientIds } from "../../spaces/client-id.ts";
 import { writeDraft } from "../../spaces/drafting.ts";

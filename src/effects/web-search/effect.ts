@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { localDay } from "../../base/local-time.ts";
 import { shown, strict } from "../../base/strict.ts";
-import { defineEffect, type Effect, type EffectContext } from "../../runs/effect.ts";
+import { defineEffect, type Effect, type EffectContext } from "../../runs/effects/effect.ts";
 import type { Db } from "../../store/schema.ts";
 import { scrubValue } from "../../store/scrubbing.ts";
 import type { Owner } from "../llm/choice.ts";

@@ -4,8 +4,8 @@ import { interruptAnswer } from "../../api/arguments.ts";
 import { encode } from "../../base/codec.ts";
 import { strict } from "../../base/strict.ts";
 import type { Running } from "../../client/types.ts";
-import { claimCall } from "../../runs/call-claims.ts";
-import { findRun, type RunRow, unknownRun } from "../../runs/stored-run.ts";
+import { findRun, type RunRow, unknownRun } from "../../runs/table.ts";
+import { claimCall } from "../../runs/waiting/call-claims.ts";
 import {
   answerInterrupts,
   findWait,
@@ -13,7 +13,7 @@ import {
   suspensionOf,
   unknownInterrupt,
   type WaitRow,
-} from "../../runs/waits.ts";
+} from "../../runs/waiting/waits.ts";
 import type { Db } from "../../store/schema.ts";
 import { latestTurn } from "../chat-pages.ts";
 import { MAX_WAIT_MS, waitMs } from "../launches.ts";

@@ -1,0 +1,68 @@
+import type { Json } from "../../base/codec.ts";
+import type { StoredFile } from "../../base/file-reference.ts";
+
+export const RUN_ERROR_CODES = [
+  "syntax_error",
+  "exception",
+  "out_of_fuel",
+  "out_of_memory",
+  "timeout",
+  "cancelled",
+  "stalled",
+  "too_large",
+  "not_started",
+] as const;
+
+export type RunErrorCode = (typeof RUN_ERROR_CODES)[number];
+
+export interface RunError {
+  code: RunErrorCode;
+  name: string;
+  message: string;
+  /** For an "exception": the `code` of what was thrown, such as "missing_key", if it has one. For "not_started": why. */
+  thrownCode?: string;
+  /** From 1, in the cell's text as given. Absent when the error has no place there. */
+  line?: number;
+  column?: number;
+}
+
+/** Something that a run waits for a person to answer. */
+export interface Interrupt {
+  id: string;
+  kind: string;
+  tool: string;
+  input: Json;
+  /** For a form: the JSON Schema that the answer's `value` must fit. */
+  schema?: object;
+  /** The run that waits. */
+  runId: string;
+  /** When it counts as refused, as ISO text. */
+  expiresAt: string;
+}
+
+interface ResultFields {
+  /** Names the trace. */
+  runId: string;
+  /** One string per `console` call. */
+  output: string[];
+  /** Whether the kernel went back to its state before the run. */
+  rolledBack: boolean;
+  /** Units burnt, by this run and its children. */
+  fuel: number;
+  /** The text that a model is shown. */
+  digest: string;
+  /** What the run passed to `show`, if anything. */
+  images?: StoredFile[];
+}
+
+export type RunResult = ResultFields &
+  (
+    | { status: "ok"; value?: Json }
+    | { status: "error"; error: RunError }
+    | {
+        status: "suspended";
+        interrupts: Interrupt[];
+        /** When its earliest long sleep ends, as ISO text. */
+        wakesAt?: string;
+      }
+  );

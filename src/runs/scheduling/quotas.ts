@@ -1,0 +1,123 @@
+// Limits on what a working space or an agent uses over all its runs.
+
+import { LRUCache } from "lru-cache";
+import { AnyrtError } from "../../base/errors.ts";
+import { type Limits, MiB } from "../../base/limits.ts";
+import { grouped } from "../../base/measure.ts";
+import { ANY, type Quota, type QuotasConfig } from "../../base/quota-config.ts";
+import type { Tx } from "../../store/schema.ts";
+import type { Store } from "../../store/store.ts";
+import { storedBytes } from "../../store/stored-bytes.ts";
+import { type Account, addSpending, type Spending, spendingOf } from "../../store/usage.ts";
+import type { SyncContext } from "../effects/effect.ts";
+
+/** Storage is measured again after this long, or after many times as long as measuring it took. */
+const MEASURE_EVERY_MS = 1000;
+const MEASURE_PAUSE_FACTOR = 50;
+const PER_DAY = { fuel: "fuelPerDay", tokens: "tokensPerDay" } as const;
+
+/** A run, as far as it says whose it is. */
+type Payer = Pick<SyncContext, "space"> & Partial<Pick<SyncContext, "scope">>;
+
+interface UsageReport extends Account, Spending {
+  storedBytes: number;
+  quota: Quota;
+}
+
+export function agentOf({ scope }: Pick<Payer, "scope">): string | undefined {
+  return typeof scope?.agent === "string" ? scope.agent : undefined;
+}
+
+export class Quotas {
+  private readonly store: Store;
+  private readonly config: QuotasConfig;
+  private readonly now: () => number;
+  private readonly measured = new LRUCache<string, number, Account>({
+    max: 10_000,
+    ttl: MEASURE_EVERY_MS,
+    ignoreFetchAbort: true,
+    fetchMethod: async (_key, _stale, { context, options }) => {
+      const startedAt = performance.now();
+      const bytes = await storedBytes(this.store, context);
+      options.ttl = Math.max(
+        MEASURE_EVERY_MS,
+        Math.ceil(performance.now() - startedAt) * MEASURE_PAUSE_FACTOR,
+      );
+      return bytes;
+    },
+  });
+
+  constructor(store: Store, config: QuotasConfig, now: () => number) {
+    this.store = store;
+    this.config = config;
+    this.now = now;
+  }
+
+  /** The limits that a new run gets. Throws `quota_exceeded` if nothing is left of something that it needs. */
+  async admit(payer: Payer, limits: Limits, needsTokens: boolean): Promise<Limits> {
+    if (this.accountsOf(payer).length === 0) return limits;
+    await this.checkStorage(payer);
+    if (needsTokens) await this.left(payer, "tokens");
+    return { ...limits, fuel: Math.min(limits.fuel, await this.left(payer, "fuel")) };
+  }
+
+  /** Of today's. Throws `quota_exceeded` in place of returning none. */
+  async left(payer: Payer, what: keyof Spending): Promise<number> {
+    let least = Number.POSITIVE_INFINITY;
+    for (const [account, { [PER_DAY[what]]: most }] of this.accountsOf(payer)) {
+      if (most === undefined) continue;
+      least = Math.min(least, most - (await spendingOf(this.store.db, account, this.day))[what]);
+      const cause = `has used its ${grouped(most)} ${what} for today. It gets more at midnight UTC`;
+      if (least <= 0) throw exceeded(account, cause, PER_DAY[what]);
+    }
+    return least;
+  }
+
+  async checkStorage(payer: Payer): Promise<void> {
+    for (const [account, { storageMiB }] of this.accountsOf(payer)) {
+      if (storageMiB === undefined) continue;
+      const bytes = await this.measured.forceFetch(`${account.kind} ${account.name}`, { context: account });
+      const cause = `has filled its ${storageMiB} MiB of storage. "anyrt gc --days N" removes old traces`;
+      if (bytes >= storageMiB * MiB) throw exceeded(account, cause, "storageMiB");
+    }
+  }
+
+  /** Nothing is counted for a run that has no quota. */
+  async spend(tx: Tx, payer: Payer, { fuel = 0, tokens = 0 }: Partial<Spending>): Promise<void> {
+    if (fuel + tokens === 0 || this.accountsOf(payer).length === 0) return;
+    await addSpending(tx, { day: this.day, space: payer.space, agent: agentOf(payer) ?? "", fuel, tokens });
+  }
+
+  async report(account: Account): Promise<UsageReport> {
+    return {
+      ...account,
+      ...(await spendingOf(this.store.db, account, this.day)),
+      storedBytes: await storedBytes(this.store, account),
+      quota: this.quotaOf(account) ?? {},
+    };
+  }
+
+  private get day(): string {
+    return new Date(this.now()).toISOString().slice(0, "2000-01-01".length);
+  }
+
+  private quotaOf({ kind, name }: Account): Quota | undefined {
+    const quotas = this.config[`${kind}s`];
+    return Object.hasOwn(quotas, name) ? quotas[name] : quotas[ANY];
+  }
+
+  private accountsOf(payer: Payer): [Account, Quota][] {
+    const agent = agentOf(payer);
+    const accounts: Account[] = [{ kind: "space", name: payer.space }];
+    if (agent !== undefined) accounts.push({ kind: "agent", name: agent });
+    return accounts.flatMap((account) => {
+      const quota = this.quotaOf(account);
+      return quota ? [[account, quota]] : [];
+    });
+  }
+}
+
+function exceeded({ kind, name }: Account, cause: string, key: keyof Quota): AnyrtError {
+  const fix = `the owner can raise ${key} under quotas.${kind}s in anyrt.yaml`;
+  return new AnyrtError("quota_exceeded", `The ${kind} "${name}" ${cause}, and ${fix}.`);
+}

@@ -1,0 +1,128 @@
+// A run's records, as people and programs read them.
+
+import { decodeAsJson, type Json } from "../../base/codec.ts";
+import type { Outcome } from "../../kernel/protocol.ts";
+import type { Db } from "../../store/schema.ts";
+import { storedResult } from "../results/stored.ts";
+import { getRun, type RunRow, withPlan } from "../table.ts";
+import { readRecords } from "./journal.ts";
+import type { StepRecord, TraceRecord } from "./records.ts";
+import type { EffectEntry, RunSummary, SpanEntry, Trace, TraceEntry } from "./types.ts";
+
+interface RunFilter {
+  limit: number;
+  /** Absent: only the runs at the top of their trees. */
+  parentId?: string;
+  space?: string;
+  /** Only runs that started before this one. */
+  before?: string;
+}
+
+/** Newest first. */
+export async function listRuns(db: Db, { limit, parentId, space, before }: RunFilter): Promise<RunSummary[]> {
+  let query = db.selectFrom("runs").selectAll();
+  query =
+    parentId === undefined ? query.where("parent_id", "is", null) : query.where("parent_id", "=", parentId);
+  if (space !== undefined) query = query.where("space", "=", space);
+  if (before !== undefined) {
+    const { started_at, id } = await getRun(db, before);
+    query = query.where(({ eb, refTuple, tuple }) =>
+      eb(refTuple("started_at", "id"), "<", tuple(started_at, id)),
+    );
+  }
+  // All have one parent. But for "is null", PostgreSQL reads an index in order only if the sort names it too.
+  const newest = query.orderBy("parent_id", "desc").orderBy("started_at", "desc").orderBy("id", "desc");
+  return (await newest.limit(limit).execute()).map(summaryOf);
+}
+
+export async function readTrace(db: Db, runId: string): Promise<Trace> {
+  const { row, plan } = await withPlan(db, await getRun(db, runId));
+  const { task } = plan;
+  return {
+    ...summaryOf(row),
+    ...(task.kind === "cell" ? { source: task.source } : { spec: task.spec, args: jsonOf(task.args) }),
+    timezone: plan.timezone ?? "UTC",
+    entries: entriesOf(await readRecords(db, row.id)),
+    ...(row.status !== "running" && { result: await storedResult(db, row) }),
+  };
+}
+
+export function summaryOf(row: RunRow): RunSummary {
+  return {
+    runId: row.id,
+    ...(row.parent_id !== null && { parentId: row.parent_id }),
+    kind: row.kind,
+    title: row.title,
+    space: row.space,
+    status: row.status,
+    fuel: row.fuel,
+    startedAt: isoOf(row.started_at),
+    ...(row.ended_at !== null && { endedAt: isoOf(row.ended_at) }),
+  };
+}
+
+function entriesOf(records: TraceRecord[]): TraceEntry[] {
+  const entries: TraceEntry[] = [];
+  const spans = new Map<number, SpanEntry>();
+  const effects = new Map<number, EffectEntry>();
+  let burnt = 0;
+
+  function addStep({ events, at, fuel, failure }: StepRecord): void {
+    burnt += fuel;
+    for (const event of events) {
+      if (event.type === "output") entries.push({ type: "output", text: event.payload ?? "" });
+      if (event.type === "open") {
+        const { span: id, parent, name, kind } = event;
+        spans.set(id, { type: "span", id, parent, name, kind, status: "open", startedAt: isoOf(at) });
+        entries.push(spans.get(id) as SpanEntry);
+      }
+      if (event.type === "close")
+        Object.assign(spans.get(event.span) ?? {}, {
+          status: event.failed ? "error" : "ok",
+          endedAt: isoOf(at),
+        });
+      // The effects of a step that was stopped were never started.
+      if (event.type === "call" || (event.type === "effect" && !failure)) {
+        const { name, span, payload } = event;
+        const entry: EffectEntry = {
+          type: "effect",
+          name,
+          span,
+          input: jsonOf(payload),
+          status: "open",
+          startedAt: isoOf(at),
+          fuel: burnt,
+        };
+        if (event.type === "call") Object.assign(entry, { class: "read" }, fieldsOf(event.answer));
+        else effects.set(event.n, Object.assign(entry, { n: event.n }));
+        entries.push(entry);
+      }
+    }
+  }
+
+  for (const record of records) {
+    if (record.type === "step") addStep(record);
+    if (record.type === "intent") Object.assign(effects.get(record.n) ?? {}, { class: "mutate" });
+    if (record.type === "charge") burnt += record.fuel;
+    if (record.type === "outcome") {
+      burnt += (record.fuel ?? 0) + (record.child?.fuel ?? 0);
+      const ended = { class: record.class, endedAt: isoOf(record.at), childRunId: record.child?.runId };
+      Object.assign(effects.get(record.n) ?? {}, ended, { charge: record.fuel }, fieldsOf(record.outcome));
+    }
+  }
+  return entries;
+}
+
+function fieldsOf(outcome: Outcome): Pick<EffectEntry, "status" | "output" | "error"> {
+  return "error" in outcome
+    ? { status: "error", error: outcome.error }
+    : { status: "ok", output: jsonOf(outcome.value) };
+}
+
+function jsonOf(text: string | undefined): Json | undefined {
+  return text === undefined ? undefined : decodeAsJson(text);
+}
+
+function isoOf(time: number): string {
+  return new Date(time).toISOString();
+}

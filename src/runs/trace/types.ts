@@ -1,0 +1,68 @@
+// The public form of a trace. Times are ISO text.
+
+import type { Json } from "../../base/codec.ts";
+import type { RunResult } from "../results/result.ts";
+
+export interface RunSummary {
+  runId: string;
+  parentId?: string;
+  kind: "cell" | "program" | "turn";
+  /** The start of the cell or of the user's message, or the program's spec. */
+  title: string;
+  space: string;
+  status: "running" | "suspended" | "ok" | "error";
+  fuel: number;
+  startedAt: string;
+  endedAt?: string;
+}
+
+/** One call of a program's method. */
+export interface SpanEntry {
+  type: "span";
+  id: number;
+  /** The span in which it was called. */
+  parent?: number;
+  name: string;
+  kind: "getter" | "mutator" | "setup";
+  status: "open" | "ok" | "error";
+  startedAt: string;
+  endedAt?: string;
+}
+
+export interface EffectEntry {
+  type: "effect";
+  /** Its number in the run. A synchronous effect has none. */
+  n?: number;
+  span?: number;
+  name: string;
+  class?: "read" | "mutate";
+  input?: Json;
+  /** "open": no outcome is recorded. */
+  status: "open" | "ok" | "error";
+  output?: Json;
+  error?: { message: string; code?: string };
+  startedAt: string;
+  endedAt?: string;
+  /** What the run had burnt, with its children, by the end of the step that asked for it. */
+  fuel: number;
+  /** The fuel that the host charged for it. A synchronous effect has none: it is part of its step. */
+  charge?: number;
+  /** The run that this effect started. */
+  childRunId?: string;
+}
+
+export type TraceEntry = SpanEntry | EffectEntry | { type: "output"; text: string };
+
+export interface Trace extends RunSummary {
+  /** Of a cell. */
+  source?: string;
+  /** Of a program or a turn. */
+  spec?: string;
+  args?: Json;
+  /** The zone that its code ran in. */
+  timezone: string;
+  /** In the order in which they began. */
+  entries: TraceEntry[];
+  /** Absent while it is running. */
+  result?: RunResult;
+}
