@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { describe, expect, test } from "vitest";
-import { compileCell } from "../../src/language/cell/compile.ts";
-import { compileProgram } from "../../src/language/program/compile.ts";
+import { afterAll, describe, expect, test } from "vitest";
+import { createCompiler } from "../../src/language/program/compiler.ts";
 import { complexityFaults } from "../../src/language/program/complexity.ts";
 import { open } from "../support/open.ts";
 
@@ -41,9 +40,10 @@ describe("a cell", { timeout: 120_000 }, () => {
     }
   });
 
-  test.each(Object.entries(AMBIGUOUS))("with nested %s is refused by a count", (_name, code) => {
-    expect(compileCell(FIRST_LINES.TypeScript + code)).toMatchObject({
-      fault: { line: 2, message: expect.stringContaining(TOO_MANY_WAYS) },
+  test.each(Object.entries(AMBIGUOUS))("with nested %s is refused by a count", async (_name, code) => {
+    const { cell } = await open();
+    expect(await cell(FIRST_LINES.TypeScript + code)).toMatchObject({
+      error: { code: "syntax_error", line: 2, message: expect.stringContaining(TOO_MANY_WAYS) },
     });
   });
 
@@ -70,6 +70,10 @@ describe("a cell", { timeout: 120_000 }, () => {
 });
 
 describe("a program", { timeout: 120_000 }, () => {
+  // The counts are reached on the compiler's own thread. The test's smaller stack can overflow first.
+  const compiler = createCompiler();
+  afterAll(() => compiler.close());
+
   test.each([
     ...Object.entries(AMBIGUOUS).map(([name, code]) => [name, code, TOO_MANY_WAYS]),
     ["calls that only TypeScript guesses at", nest("async(", "1", ")", 40), TOO_MANY_WAYS],
@@ -78,7 +82,7 @@ describe("a program", { timeout: 120_000 }, () => {
     ["calls after another fault", `let 1; ${nest("async(", "1", ")", 40)}`, TOO_MANY_WAYS],
   ])("with nested %s is refused at their line", async (_name, code, reason) => {
     const files = { "p@v1.ts": `/** A program. */\n${code}` };
-    expect(await compileProgram({ spec: "p@v1", entry: "p@v1.ts", files })).toEqual({
+    expect(await compiler.compile({ spec: "p@v1", entry: "p@v1.ts", files })).toEqual({
       faults: [{ file: "p@v1.ts", line: 2, message: expect.stringContaining(reason as string) }],
     });
   });
