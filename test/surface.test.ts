@@ -1,11 +1,9 @@
 // What a release offers stays in every later one. A line may be added to these snapshots, and never removed.
+// The pages of docs/reference keep the same rule for commands, routes, settings and shipped programs.
 import { fileURLToPath } from "node:url";
-import type { Command } from "commander";
 import ts from "typescript";
 import { expect, test } from "vitest";
 import manifest from "../package.json" with { type: "json" };
-import { configSchema } from "../src/base/config.ts";
-import { commands } from "../src/cli/commands.ts";
 import { open } from "./support/open.ts";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
@@ -55,38 +53,7 @@ test("the library's exports, with their members", async () => {
   await snapshot("library", lines);
 });
 
-test("commands, arguments and flags", async () => {
-  const linesOf = (command: Command, path: string): string[] => [
-    [
-      path,
-      ...command.registeredArguments.map((each) => (each.required ? `<${each.name()}>` : `[${each.name()}]`)),
-    ].join(" "),
-    ...command.options.map(({ flags }) => `${path} ${flags}`),
-    ...command.commands.flatMap((child) => linesOf(child, `${path} ${child.name()}`)),
-  ];
-  await snapshot("commands", linesOf(commands(), "anyrt"));
-});
-
-test("the keys of anyrt.yaml", async () => {
-  const keysOf = (schema: any, path: string): string[] => [
-    ...Object.entries(schema.properties ?? {}).flatMap(([key, inner]) => [
-      path + key,
-      ...keysOf(inner, `${path}${key}.`),
-    ]),
-    ...(typeof schema.additionalProperties === "object"
-      ? keysOf(schema.additionalProperties, `${path}*.`)
-      : []),
-  ];
-  await snapshot("config", keysOf(configSchema.toJSONSchema({ unrepresentable: "any" }), ""));
-});
-
-test("guest globals and the methods of shipped programs", async () => {
+test("guest globals", async () => {
   const { value } = await open();
   await snapshot("globals", await value("Object.getOwnPropertyNames(globalThis)"));
-  const specs = [...new Set((await value("help()")).match(/agent:\w+@v\d+/g))];
-  const listings: string[] = await value(`${JSON.stringify(specs)}.map((spec) => help(spec))`);
-  const methods = listings.flatMap((text, index) =>
-    [...text.matchAll(/^\W*(\w+\(.*\[\w+\])/gm)].map(([, line]) => `${specs[index]} ${line}`),
-  );
-  await snapshot("programs", [...(specs as string[]), ...methods]);
 });

@@ -17,22 +17,34 @@ export const PROVIDERS = ["anthropic", "openai", "google", "openai-compatible"] 
 export const TIERS = ["codegen", "classify", "vision", "embedding"] as const;
 
 export const modelSchema = z.strictObject({
-  provider: z.enum(PROVIDERS),
-  model: z.string().min(1),
+  provider: z.enum(PROVIDERS).describe("Whose API the server speaks."),
+  model: z.string().min(1).describe("The model's name there."),
   baseUrl: z
     .url({ protocol: /^https?$/ })
     // Guest code may read a base URL, so it must hold no secret.
     .refine((url) => !/^[^/]*\/\/[^/]*@|[?#]/.test(url), "expected no password or query; use apiKeyEnv")
-    .optional(),
-  contextWindow: z.int().min(2048).optional(),
-  maxOutputTokens: z.int().min(256).optional(),
-  /** The environment variable that holds the key, if not the provider's usual one. */
-  apiKeyEnv: z.string().min(1).optional(),
-  /** The stored secret that holds the key. It wins over any variable. */
+    .optional()
+    .describe("The server. `openai-compatible` needs one. Absent: the provider's own."),
+  contextWindow: z
+    .int()
+    .min(2048)
+    .optional()
+    .describe("In tokens. Set it for a local model, whose server may cut a request. Absent: by provider."),
+  maxOutputTokens: z
+    .int()
+    .min(256)
+    .optional()
+    .describe("Of one reply, and at most half the window. Absent: by provider."),
+  apiKeyEnv: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("The variable that holds the key. Absent: the provider's usual one."),
   apiKeySecret: z
     .string()
     .regex(/^[\w.-]{1,100}$/, "expected a secret's name")
-    .optional(),
+    .optional()
+    .describe("The stored secret, bound to the server, that holds the key. It wins over any variable."),
 });
 
 /** Google puts a model's name in a URL's path, so it must not climb out of it. */
@@ -44,93 +56,133 @@ export const searchProvider = z
   );
 
 /** A section whose keys are all commented out reads as null, and means the defaults. */
-function section<Schema extends z.ZodType>(
-  schema: Schema,
-): z.ZodType<z.output<Schema>, z.input<Schema> | undefined> {
-  return z.preprocess((value) => value ?? {}, schema) as z.ZodType<
-    z.output<Schema>,
-    z.input<Schema> | undefined
-  >;
+function section<Schema extends z.ZodType>(description: string, schema: Schema): Section<Schema> {
+  const nullable = z.preprocess((value) => value ?? {}, schema).describe(description);
+  return nullable.prefault({}) as unknown as Section<Schema>;
 }
 
+type Section<Schema> = z.ZodPrefault<z.ZodType<z.output<Schema>, z.input<Schema> | undefined>>;
+
 export const storageSchema = z.strictObject({
-  /** Off, SQLite's writes do not wait for the disk, which suits a home that is thrown away. PostgreSQL's always do. */
-  fsync: z.boolean().default(true),
-  /** How long a process that has stopped answering keeps its runs. A live one renews its leases well before. */
-  leaseMs: z.int().min(3000).max(3_600_000).default(30_000),
-  /** The size of one process's pool of connections to PostgreSQL. */
-  connections: z.int().min(4).max(1000).default(10),
+  fsync: z
+    .boolean()
+    .default(true)
+    .describe("Whether SQLite's writes wait for the disk. PostgreSQL's always do."),
+  leaseMs: z
+    .int()
+    .min(3000)
+    .max(3_600_000)
+    .default(30_000)
+    .describe("How long a process that has stopped answering keeps its runs."),
+  connections: z
+    .int()
+    .min(4)
+    .max(1000)
+    .default(10)
+    .describe("The PostgreSQL pool of one process, which opens one more connection to listen."),
 });
 
 export const configSchema = z.strictObject({
-  timezone: timeZoneSchema.default(machineTimeZone),
-  models: section(z.partialRecord(z.enum(TIERS), modelSchema)).prefault({}),
+  timezone: timeZoneSchema
+    .default(machineTimeZone)
+    .describe("The IANA zone of a run whose call, chat or trigger names none. Absent: the machine's."),
+  models: section(
+    "The model of each tier. `classify` and `vision` fall back on `codegen`.",
+    z.partialRecord(z.enum(TIERS), modelSchema),
+  ),
   webSearch: section(
-    z.strictObject({ provider: searchProvider.optional(), searxngUrl: modelSchema.shape.baseUrl }),
-  ).prefault({}),
-  limits: section(limitsSchema).prefault({}),
-  turn: section(turnLimitsSchema).prefault({}),
-  quotas: section(quotasSchema).prefault({}),
-  /** Overlays that are searched first, in this order. The rest follow in the order of their creation. */
-  overlays: z.array(z.string()).default([]),
-  /** Every write of a cell or a program waits for a person's approval. */
-  approveWrites: z.boolean().default(false),
-  /** The most threads that run guest code at once. */
-  workers: z.int().min(1).max(1024).default(32),
-  /** For the whole process. Past it, waiting kernels are put away and new runs wait. */
-  memoryBudgetMiB: z.int().min(256).default(defaultMemoryBudgetMiB),
-  /** The most runs that one process takes up at once: those that go on after a wait or a crash, and jobs. */
-  backgroundRuns: z.int().min(1).max(10_000).default(64),
-  waits: section(
+    "Who searches the web. With neither key, the provider of the chat's model does.",
     z.strictObject({
-      /** A sleep longer than this parks the run. */
-      parkAfterMs: z.int().min(0).max(86_400_000).default(60_000),
-      /** An interrupt that nobody answers for this long counts as refused. */
+      provider: searchProvider
+        .optional()
+        .describe("`searxng`, `anthropic`, `openai`, `google`, or `PROVIDER/MODEL`."),
+      searxngUrl: modelSchema.shape.baseUrl.describe("A SearXNG server with `json` in `search.formats`."),
+    }),
+  ),
+  limits: section("The limits of a cell or a program run.", limitsSchema),
+  turn: section("The limits of a turn, which wraps up as it nears one.", turnLimitsSchema),
+  quotas: section("Bounds on all runs together, with days in UTC. Past one: `quota_exceeded`.", quotasSchema),
+  overlays: z
+    .array(z.string())
+    .default([])
+    .describe("Overlays to search first, in this order. The rest follow, oldest first."),
+  approveWrites: z
+    .boolean()
+    .default(false)
+    .describe("Every write of a cell or a program waits for a person."),
+  workers: z.int().min(1).max(1024).default(32).describe("The most threads that run guest code at once."),
+  memoryBudgetMiB: z
+    .int()
+    .min(256)
+    .default(defaultMemoryBudgetMiB)
+    .describe("The memory of the whole process. Absent: half the machine's, and at most 2,048."),
+  backgroundRuns: z
+    .int()
+    .min(1)
+    .max(10_000)
+    .default(64)
+    .describe("The most jobs and resumed runs that one process takes up at once."),
+  waits: section(
+    "How runs wait for a time or a person.",
+    z.strictObject({
+      parkAfterMs: z.int().min(0).max(86_400_000).default(60_000).describe("A longer sleep parks the run."),
       interruptExpiryMs: z
         .int()
         .positive()
         .max(1e13)
-        .default(30 * 86_400_000),
+        .default(30 * 86_400_000)
+        .describe("An interrupt that nobody answers for this long counts as refused."),
     }),
-  ).prefault({}),
+  ),
   network: section(
+    "The requests of guest code and tools.",
     z.strictObject({
-      /** Private hosts that guest code and tools may reach. */
       allow: z
         .array(hostPattern)
         .nullish()
-        .transform((hosts) => hosts ?? []),
-      /** Of a request's body, and of a response's after it is decompressed. */
+        .transform((hosts) => hosts ?? [])
+        .describe("Private hosts that may be reached: `HOST`, `HOST:PORT` or `*.HOST`."),
       maxBodyBytes: z
         .int()
         .positive()
         .max(256 * MiB)
-        .default(64 * MiB),
-      /** From sending a request to the end of its response's body. */
-      timeoutMs: z.int().positive().max(86_400_000).default(120_000),
-      maxRedirects: z.int().min(0).max(100).default(10),
+        .default(64 * MiB)
+        .describe("Of a request's body, and of a response's after it is decompressed."),
+      timeoutMs: z
+        .int()
+        .positive()
+        .max(86_400_000)
+        .default(120_000)
+        .describe("For a request, with its redirects and its body."),
+      maxRedirects: z.int().min(0).max(100).default(10).describe("For one request."),
     }),
-  ).prefault({}),
-  memory: section(memoryConfigSchema).prefault({}),
-  /** By the name that a program declares. */
-  connections: section(connectionSettingsSchema).prefault({}),
-  server: section(serverConfigSchema).prefault({}),
-  shell: section(shellSchema).prefault({}),
+  ),
+  memory: section("What a turn is given of the past.", memoryConfigSchema),
+  connections: section("Connectors, by the name that each declares.", connectionSettingsSchema),
+  server: section("The HTTP API of `anyrt serve`. Each process counts by itself.", serverConfigSchema),
+  shell: section("Commands and files on this machine.", shellSchema),
   triggers: section(
+    "How triggers fire and notify.",
     z.strictObject({
-      /** Gets what triggers post. `secret` names the stored secret that signs it. */
       notify: z
-        .strictObject({ url: z.url({ protocol: /^https?$/ }), secret: z.string().optional() })
-        .optional(),
-      /** This many failed firings in a row disable a trigger. */
-      maxFailures: z.int().min(1).default(5),
-      /** The most firings that one process starts side by side. */
-      concurrency: z.int().min(2).max(1024).default(16),
+        .strictObject({
+          url: z.url({ protocol: /^https?$/ }).describe("Where the posts go."),
+          secret: z.string().optional().describe("The stored secret that signs them."),
+        })
+        .optional()
+        .describe("A webhook that gets what triggers post."),
+      maxFailures: z.int().min(1).default(5).describe("This many failed firings in a row disable a trigger."),
+      concurrency: z
+        .int()
+        .min(2)
+        .max(1024)
+        .default(16)
+        .describe("The most firings under way in one process."),
     }),
-  ).prefault({}),
-  mcpServers: section(mcpServersSchema).prefault({}),
-  retention: section(retentionSchema).prefault({}),
-  storage: section(storageSchema).prefault({}),
+  ),
+  mcpServers: section("Where agents take tools from. Each has `command` or `url`.", mcpServersSchema),
+  retention: section("How long the past is kept.", retentionSchema),
+  storage: section("The database.", storageSchema),
 });
 
 export type Config = z.output<typeof configSchema>;

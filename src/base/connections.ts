@@ -27,7 +27,10 @@ export const declarationSchema = z.strictObject({
     .optional(),
 });
 
-export const connectionSettingsSchema = z.record(name, z.strictObject({ baseUrl }));
+export const connectionSettingsSchema = z.record(
+  name,
+  z.strictObject({ baseUrl: baseUrl.describe("Replaces the address that the connector declares.") }),
+);
 
 export type Declaration = z.output<typeof declarationSchema>;
 export type ConnectionSettings = z.output<typeof connectionSettingsSchema>;

@@ -20,32 +20,38 @@ const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 const count = z.int().positive();
 
 export const limitsSchema = z.strictObject({
-  fuel: count.default(2_000_000_000),
-  memoryMiB: count.min(16).max(2000).default(256),
-  timeoutMs: count.max(MAX_TIMEOUT_MS).default(600_000),
-  effects: count.default(10_000),
-  sourceBytes: count.default(MiB),
-  outputBytes: count.default(MiB),
-  /** The cell's value, and each effect's input and output. */
-  valueBytes: count.max(256 * MiB).default(16 * MiB),
-  /** All that one run sends and receives through effects. */
-  traceBytes: count.default(256 * MiB),
-  digestChars: count.min(500).default(16_000),
+  fuel: count.default(2_000_000_000).describe("Past it, the cell ends with `out_of_fuel`."),
+  memoryMiB: count
+    .min(16)
+    .max(2000)
+    .default(256)
+    .describe("Of a kernel. Growing it past 85% is `out_of_memory`."),
+  timeoutMs: count
+    .max(MAX_TIMEOUT_MS)
+    .default(600_000)
+    .describe("Past it: `timeout`. Waits for a thread or for memory count, and suspension does not."),
+  effects: count.default(10_000).describe("Past it: `too_large`. Timers count, and `use` and `help` do not."),
+  sourceBytes: count.default(MiB).describe("Of the code. Past it: `too_large`, and nothing runs."),
+  outputBytes: count.default(MiB).describe("Of what is printed. Later lines are dropped and counted."),
+  valueBytes: count
+    .max(256 * MiB)
+    .default(16 * MiB)
+    .describe("Of the cell's value, which is then left out, and of each effect's input and output."),
+  traceBytes: count.default(256 * MiB).describe("All that effects send and receive. Past it: `too_large`."),
+  digestChars: count.min(500).default(16_000).describe("A longer digest is cut."),
 });
 
 /** The limits of one run. */
 export type Limits = z.output<typeof limitsSchema>;
 
 export const turnLimitsSchema = z.strictObject({
-  /** Model calls by the loop, the request to wrap up included. */
-  steps: count.default(40),
-  /** Input and output tokens, over the model calls of the loop and its cells. Other runs have it too. */
-  tokens: count.default(2_000_000),
-  /** The loop and all its cells together. */
-  fuel: count.default(20_000_000_000),
-  timeoutMs: count.max(MAX_TIMEOUT_MS).default(3_600_000),
-  /** Levels of sub-agents below the turn. */
-  depth: z.int().min(0).max(10).default(3),
+  steps: count.default(40).describe("Model calls by the loop, the request to wrap up included."),
+  tokens: count
+    .default(2_000_000)
+    .describe("Input and output, of the loop and its cells. Other runs have it too."),
+  fuel: count.default(20_000_000_000).describe("Of the loop and all its cells together."),
+  timeoutMs: count.max(MAX_TIMEOUT_MS).default(3_600_000).describe("For the whole turn."),
+  depth: z.int().min(0).max(10).default(3).describe("Levels of sub-agents below the turn."),
 });
 
 export type TurnLimits = z.output<typeof turnLimitsSchema>;

@@ -21,15 +21,25 @@ export function isWebUrl(url: string): boolean {
 }
 
 export const MCP_SERVER_KEYS = {
-  type: z.enum(["stdio", "http", "sse"]).optional(),
-  command: z.string().min(1).optional(),
-  args: z.array(text).optional(),
-  env: z.record(z.string(), text).optional(),
-  cwd: z.string().min(1).optional(),
-  url: address.optional(),
-  headers: z.record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "expected a header's name"), text).optional(),
-  /** All working spaces use one session. */
-  shared: z.boolean().optional(),
+  type: z
+    .enum(["stdio", "http", "sse"])
+    .optional()
+    .describe(
+      "The transport. Absent: `stdio` for a command, `sse` for a URL that ends in `/sse`, else `http`.",
+    ),
+  command: z.string().min(1).optional().describe("A process to start. It has your rights, and no sandbox."),
+  args: z.array(text).optional().describe("The process's arguments."),
+  env: z
+    .record(z.string(), text)
+    .optional()
+    .describe("The process's variables, which may name stored secrets."),
+  cwd: z.string().min(1).optional().describe("The process's folder."),
+  url: address.optional().describe("A server over HTTP. It needs no entry in `network.allow`."),
+  headers: z
+    .record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "expected a header's name"), text)
+    .optional()
+    .describe("Sent to `url`. They may name stored secrets."),
+  shared: z.boolean().optional().describe("All working spaces use one session. Absent: `false`."),
 };
 
 export const mcpServerSchema = strict(MCP_SERVER_KEYS).superRefine((server, context) => {

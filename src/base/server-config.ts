@@ -12,32 +12,41 @@ const origin = z.string().transform((text, context) => {
 });
 
 export const serverConfigSchema = z.strictObject({
-  bind: z.string().min(1).default("127.0.0.1"),
-  port: z.int().min(0).max(65_535).default(7411),
-  /** Where others reach it. Webhook tools are called back there. Absent: where it listens. */
+  bind: z.string().min(1).default("127.0.0.1").describe("The address to listen on. `--bind` wins."),
+  port: z.int().min(0).max(65_535).default(7411).describe("The port to listen on. `--port` wins."),
   url: z
     .url({ protocol: /^https?$/ })
     .refine((url) => !/[?#]/.test(url), "expected no query")
-    .optional(),
-  /** The names that a `Host` header may have, beside localhost and addresses. */
+    .optional()
+    .describe("Its public address, for callbacks and webhooks. Absent: where it listens."),
   hosts: z
     .array(hostPattern)
     .nullish()
-    .transform((hosts) => hosts ?? []),
-  /** The other sites whose pages may call the server. */
+    .transform((hosts) => hosts ?? [])
+    .describe(
+      "Names for `Host`, beside that of `url`, localhost and addresses. Others: 403 `host_forbidden`.",
+    ),
   origins: z
     .array(origin)
     .nullish()
-    .transform((origins) => origins ?? []),
-  /** Of a JSON body. */
-  maxBodyBytes: count.max(256 * MiB).default(4 * MiB),
-  /** Of a file, a deploy or an exported run. */
-  maxUploadBytes: count.max(256 * MiB).default(96 * MiB),
-  requestsPerMinute: count.default(6000),
-  /** Runs that are under way or queued. */
-  maxRuns: count.default(1024),
-  maxRunsPerToken: count.default(256),
-  maxStreamsPerToken: count.default(256),
+    .transform((origins) => origins ?? [])
+    .describe("The other sites whose pages may call it. Others: 403 `origin_forbidden`."),
+  maxBodyBytes: count
+    .max(256 * MiB)
+    .default(4 * MiB)
+    .describe("Of a JSON body. Past it: 413 `too_large`."),
+  maxUploadBytes: count
+    .max(256 * MiB)
+    .default(96 * MiB)
+    .describe("Of a file, a deploy or an exported run. Past it: 413 `too_large`."),
+  requestsPerMinute: count
+    .default(6000)
+    .describe("Of one token, or one address without a token. Past it: 429 `rate_limited`."),
+  maxRuns: count.default(1024).describe("Under way or queued. Past it: 429 `queue_full`."),
+  maxRunsPerToken: count.default(256).describe("The same, for one token."),
+  maxStreamsPerToken: count
+    .default(256)
+    .describe("Event streams and waits for a result. Past it: 429 `queue_full`."),
 });
 
 export type ServerConfig = z.output<typeof serverConfigSchema>;

@@ -6,25 +6,33 @@ const path = z.string().regex(/^[^\0]+$/, "expected a path");
 const envValue = z.union([z.string().regex(/^[^\0]*$/), z.number(), z.boolean()]);
 
 export const shellSchema = z.strictObject({
-  enabled: z.boolean().default(false),
-  /** Absent: one for each working space, in the home. */
-  folder: path.optional(),
-  /** Whether commands run under bubblewrap. Absent: if it is installed. */
-  sandbox: z.boolean().optional(),
-  /** Whether commands under bubblewrap have the machine's network. */
-  network: z.boolean().default(false),
-  /** What commands under bubblewrap may read, besides the system's programs. */
-  readable: z.array(path).nullish(),
-  env: z.record(z.string().regex(/^[A-Za-z_]\w*$/, "expected the name of a variable"), envValue).nullish(),
-  /** Each command and each change to a file waits for a person. */
-  approval: z.boolean().default(false),
-  timeoutMs: z.int().positive().max(86_400_000).default(300_000),
-  /** What is kept of each of a command's two streams. */
+  enabled: z.boolean().default(false).describe("Whether there is a shell."),
+  folder: path
+    .optional()
+    .describe("The working folder, for all working spaces. Absent: `work/SPACE` in the home."),
+  sandbox: z
+    .boolean()
+    .optional()
+    .describe("Whether commands must run under bubblewrap. Absent: if it is installed."),
+  network: z.boolean().default(false).describe("Whether a sandboxed command has the network."),
+  readable: z.array(path).nullish().describe("More paths that a sandboxed command may read."),
+  env: z
+    .record(z.string().regex(/^[A-Za-z_]\w*$/, "expected the name of a variable"), envValue)
+    .nullish()
+    .describe("More variables. A cell can read them."),
+  approval: z.boolean().default(false).describe("Each command, write and edit waits for a person."),
+  timeoutMs: z
+    .int()
+    .positive()
+    .max(86_400_000)
+    .default(300_000)
+    .describe("For one command. The cell's own limit applies too."),
   outputBytes: z
     .int()
     .min(1024)
     .max(16 * MiB)
-    .default(MiB / 4),
+    .default(MiB / 4)
+    .describe("What is kept of each stream: its start and its end."),
 });
 
 export type ShellConfig = z.output<typeof shellSchema>;
