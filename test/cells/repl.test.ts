@@ -1,6 +1,6 @@
 import { PassThrough } from "node:stream";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { repl } from "../../src/cli/repl.ts";
+import { repl } from "../../src/cli/terminal/repl.ts";
 import { freshKernels } from "./fresh-kernels.ts";
 
 const { runtime } = await freshKernels();

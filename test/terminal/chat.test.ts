@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { type Mocks, withMocks } from "../../src/adapters/testing/mocks.ts";
-import { ChatLoop } from "../../src/cli/chat.ts";
+import { ChatLoop } from "../../src/cli/chat/loop.ts";
 import { withTerminal } from "../../src/cli/terminal/open.ts";
 import { notingTools, T } from "../runs/tools.ts";
 import { cli } from "../support/cli.ts";

@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { repl } from "../../src/cli/repl.ts";
+import { repl } from "../../src/cli/terminal/repl.ts";
 import { notingTools, T } from "../runs/tools.ts";
 import { cli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { readFiles, readText } from "../input.ts";
 import { wholeNumber, withRuntime, withSpaceFlag, workspaceOf } from "../invocation.ts";
 import { exitOf, printJson } from "../output.ts";
-import { TurnView } from "../turn-view.ts";
+import { TurnView } from "../views/turn.ts";
 
 export interface AskFlags {
   agent?: string;

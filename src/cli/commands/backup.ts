@@ -3,9 +3,9 @@ import { AnyrtError } from "../../base/errors.ts";
 import { databaseUrlOf, homeOf, IN_MEMORY } from "../../base/home.ts";
 import { grouped } from "../../base/measure.ts";
 import { choices } from "../../base/strict.ts";
+import type { RestoredRuns } from "../backup/restored-runs.ts";
 import { stopSignal } from "../invocation.ts";
 import { log, print, printJson } from "../output.ts";
-import type { RestoredRuns } from "../restored-runs.ts";
 
 export function addBackup(program: Command): void {
   program
@@ -39,7 +39,7 @@ async function backup(
   const [url, signal] = [databaseUrlOf(undefined, home, process.env), stopSignal()];
   const copyDatabase = url
     ? async (file: string): Promise<boolean> =>
-        (await import("../transfer.ts")).snapshotPostgres(url, file, signal)
+        (await import("../backup/postgres.ts")).snapshotPostgres(url, file, signal)
     : undefined;
   // PostgreSQL's secrets are never under secret.key.
   const report = await createBackup(home, target, { withKey: !withoutKey && !url, signal, copyDatabase });
@@ -57,7 +57,7 @@ async function restore(
 ): Promise<void> {
   const { home, json } = globalsOf(command);
   const { restoreBackup } = await import("../../store/backup/restore.ts");
-  const { settleRuns } = await import("../restored-runs.ts");
+  const { settleRuns } = await import("../backup/restored-runs.ts");
   let runs: RestoredRuns = { cancelled: [], waiting: [] };
   const prepare = async (staged: string): Promise<void> => {
     runs = await settleRuns(staged, resume);

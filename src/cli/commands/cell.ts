@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { readText } from "../input.ts";
 import { type LimitFlags, withLimitFlags, withRuntime, withSpaceFlag, workspaceOf } from "../invocation.ts";
 import { printResult } from "../output.ts";
-import { withActivity } from "../terminal/activity-view.ts";
+import { withActivity } from "../views/activity.ts";
 
 interface Flags extends LimitFlags {
   eval?: string;
@@ -28,7 +28,8 @@ async function cell(file: string | undefined, flags: Flags, command: Command): P
     const { json, signal } = invocation;
     const workspace = await workspaceOf(invocation, space);
     const kernel = await workspace.kernel(name);
-    if (code === undefined) return (await import("../repl.ts")).repl(invocation, workspace, kernel, limits);
+    if (code === undefined)
+      return (await import("../terminal/repl.ts")).repl(invocation, workspace, kernel, limits);
     return printResult(
       await withActivity((onEvent) => kernel.runCell(code, { ...limits, signal, onEvent })),
       json,

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { AnyrtError } from "../../base/errors.ts";
 import { randomId } from "../../base/ids.ts";
-import type { ChatSettings } from "../chat-commands.ts";
+import type { ChatSettings } from "../chat/slash-commands.ts";
 import { spaceOf, withRuntime, workspaceOf } from "../invocation.ts";
 import { contextValue } from "./agent.ts";
 import { withTurnFlags } from "./ask.ts";
@@ -20,8 +20,8 @@ export function addChat(program: Command): void {
 function chat({ continue: goesOn, ...flags }: Flags, command: Command): Promise<void> {
   return withRuntime(command, async (invocation) => {
     const [{ ChatLoop }, { chatAccess }, { withTerminal }] = await Promise.all([
-      import("../chat.ts"),
-      import("../chat-access.ts"),
+      import("../chat/loop.ts"),
+      import("../chat/access.ts"),
       import("../terminal/open.ts"),
     ]);
     const space = await spaceOf(invocation, command);

@@ -23,7 +23,7 @@ function deploy({ watch, ...options }: DeployOptions & { watch?: boolean }, comm
       else printReport(report);
     };
     if (watch) {
-      const { watchSource } = await import("../watch.ts");
+      const { watchSource } = await import("../authoring/watch.ts");
       await watchSource(options.source, signal, () =>
         once().catch((error: unknown) => printFailure(error, json)),
       );

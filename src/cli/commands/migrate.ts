@@ -15,7 +15,7 @@ export function addMigrate(program: Command): void {
 async function migrate({ to }: { to: string }, command: Command): Promise<void> {
   const { home: given, json } = command.optsWithGlobals<{ home?: string; json?: boolean }>();
   const home = homeOf(given, process.env);
-  const report = await (await import("../transfer.ts")).migrateHome(home, to, stopSignal());
+  const report = await (await import("../backup/postgres.ts")).migrateHome(home, to, stopSignal());
   if (json) return printJson(report);
   const count = Object.values(report.rows).reduce((sum, rows) => sum + rows, 0);
   print(`Copied ${grouped(count)} rows to ${report.to}.`);

@@ -3,7 +3,7 @@ import { messageOf } from "../../base/errors.ts";
 import { parseExactly } from "../../base/exact-json.ts";
 import { type LimitFlags, withLimitFlags, withRuntime, withSpaceFlag, workspaceOf } from "../invocation.ts";
 import { printResult } from "../output.ts";
-import { withActivity } from "../terminal/activity-view.ts";
+import { withActivity } from "../views/activity.ts";
 
 interface Flags extends LimitFlags {
   args?: { value: unknown };

@@ -4,7 +4,7 @@ import { grouped } from "../../base/measure.ts";
 import type { RunResult } from "../../runs/results/result.ts";
 import { type Invocation, withRuntime } from "../invocation.ts";
 import { EXIT, type ExitStatus, exitOf, log, print, printJson, printResult } from "../output.ts";
-import { TurnView } from "../turn-view.ts";
+import { TurnView } from "../views/turn.ts";
 
 export function addRunCommands(program: Command): void {
   program

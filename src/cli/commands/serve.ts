@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { ServeFlags } from "../serve.ts";
+import type { ServeFlags } from "../serving/serve.ts";
 
 export function addServe(program: Command): void {
   program
@@ -12,7 +12,7 @@ export function addServe(program: Command): void {
       const { url, ...globals } = command.optsWithGlobals();
       if (url)
         command.error("error: --url names a server to call; --bind and --port say where this one listens");
-      await (await import("../serve.ts")).serve({ ...globals, ...flags });
+      await (await import("../serving/serve.ts")).serve({ ...globals, ...flags });
     });
   program
     .command("worker")
@@ -22,7 +22,7 @@ export function addServe(program: Command): void {
     .addOption(logLevel())
     .action(async (flags: ServeFlags, command: Command) => {
       if (flags.bind !== undefined && flags.port === undefined) command.error("error: --bind needs --port");
-      await (await import("../worker.ts")).work({ ...command.optsWithGlobals(), ...flags });
+      await (await import("../serving/worker.ts")).work({ ...command.optsWithGlobals(), ...flags });
     });
 }
 

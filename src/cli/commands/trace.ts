@@ -3,7 +3,7 @@ import { grouped } from "../../base/measure.ts";
 import type { RunSummary } from "../../runs/trace/types.ts";
 import { wholeNumber, withRuntime } from "../invocation.ts";
 import { EXIT, log, print, printJson, table, writeOutput } from "../output.ts";
-import { renderTrace } from "../trace-view.ts";
+import { renderTrace } from "../views/trace.ts";
 
 export function addTrace(program: Command): void {
   const trace = program.command("trace").description("list and read runs");

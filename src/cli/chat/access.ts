@@ -1,17 +1,17 @@
 // What `anyrt chat` needs of a working space's chats, in a home or on a server.
 
-import { listChats } from "../agents/chats.ts";
-import { joinTurn, turnKernelId } from "../agents/inbox.ts";
-import { spokenMessages } from "../agents/posts.ts";
-import type { AskOptions } from "../agents/turn.ts";
-import type { ResumeOptions, Runtime } from "../api/types.ts";
-import { ApiError } from "../client/error.ts";
-import type { Client } from "../client/resources.ts";
-import type { ChatPage } from "../client/types.ts";
-import { textMessage } from "../effects/llm/messages.ts";
-import type { RunResult } from "../runs/results/result.ts";
-import type { System } from "../runtime.ts";
-import type { Invocation } from "./invocation.ts";
+import { listChats } from "../../agents/chats.ts";
+import { joinTurn, turnKernelId } from "../../agents/inbox.ts";
+import { spokenMessages } from "../../agents/posts.ts";
+import type { AskOptions } from "../../agents/turn.ts";
+import type { ResumeOptions, Runtime } from "../../api/types.ts";
+import { ApiError } from "../../client/error.ts";
+import type { Client } from "../../client/resources.ts";
+import type { ChatPage } from "../../client/types.ts";
+import { textMessage } from "../../effects/llm/messages.ts";
+import type { RunResult } from "../../runs/results/result.ts";
+import type { System } from "../../runtime.ts";
+import type { Invocation } from "../invocation.ts";
 
 const LISTED_CHATS = 20;
 

@@ -1,15 +1,15 @@
-import type { ResumeOptions } from "../api/types.ts";
-import { cutMiddle } from "../base/measure.ts";
-import { WORKING_SPACE } from "../catalog/entries.ts";
-import type { Usage } from "../effects/llm/messages.ts";
-import { type ChatAccess, chatAccess, type Turn } from "./chat-access.ts";
-import { type ChatSettings, runChatCommand } from "./chat-commands.ts";
-import type { Invocation } from "./invocation.ts";
-import { EXIT, type ExitStatus, exitOf, printFailure, printJson, shellWord } from "./output.ts";
-import { attend } from "./terminal/attend.ts";
-import { History } from "./terminal/history.ts";
-import type { Terminal } from "./terminal/open.ts";
-import { TurnView } from "./turn-view.ts";
+import type { ResumeOptions } from "../../api/types.ts";
+import { cutMiddle } from "../../base/measure.ts";
+import { WORKING_SPACE } from "../../catalog/entries.ts";
+import type { Usage } from "../../effects/llm/messages.ts";
+import type { Invocation } from "../invocation.ts";
+import { EXIT, type ExitStatus, exitOf, printFailure, printJson, shellWord } from "../output.ts";
+import { attend } from "../terminal/attend.ts";
+import { History } from "../terminal/history.ts";
+import type { Terminal } from "../terminal/open.ts";
+import { TurnView } from "../views/turn.ts";
+import { type ChatAccess, chatAccess, type Turn } from "./access.ts";
+import { type ChatSettings, runChatCommand } from "./slash-commands.ts";
 
 const LABEL = "you> ";
 const RECALLED_MESSAGES = 6;

@@ -1,12 +1,12 @@
 import { tokenizer } from "acorn";
-import type { Kernel, Workspace } from "../api/types.ts";
-import type { RunResult } from "../runs/results/result.ts";
-import type { Invocation, LimitFlags } from "./invocation.ts";
-import { EXIT, type ExitStatus, printFailure, printResult } from "./output.ts";
-import { ActivityView } from "./terminal/activity-view.ts";
-import { attend } from "./terminal/attend.ts";
-import { History } from "./terminal/history.ts";
-import { type Terminal, withTerminal } from "./terminal/open.ts";
+import type { Kernel, Workspace } from "../../api/types.ts";
+import type { RunResult } from "../../runs/results/result.ts";
+import type { Invocation, LimitFlags } from "../invocation.ts";
+import { EXIT, type ExitStatus, printFailure, printResult } from "../output.ts";
+import { ActivityView } from "../views/activity.ts";
+import { attend } from "./attend.ts";
+import { History } from "./history.ts";
+import { type Terminal, withTerminal } from "./open.ts";
 
 // Acorn's labels for kinds of token.
 const OPENERS = ["(", "[", "{", "${"];

@@ -1,11 +1,11 @@
 import { destination, type Logger, pino, stdTimeFunctions } from "pino";
-import { AnyrtError } from "../base/errors.ts";
-import { scrubbedJson } from "../base/scrubber.ts";
-import { openSystem, type System } from "../runtime.ts";
-import { consoleLink } from "../server/routes/console.ts";
-import { startServer } from "../server/server.ts";
-import { newSecret } from "../server/tokens.ts";
-import { print } from "./output.ts";
+import { AnyrtError } from "../../base/errors.ts";
+import { scrubbedJson } from "../../base/scrubber.ts";
+import { openSystem, type System } from "../../runtime.ts";
+import { consoleLink } from "../../server/routes/console.ts";
+import { startServer } from "../../server/server.ts";
+import { newSecret } from "../../server/tokens.ts";
+import { print } from "../output.ts";
 
 const MIN_TOKEN_CHARS = 16;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/;

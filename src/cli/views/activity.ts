@@ -1,7 +1,7 @@
 import type { TurnEvent } from "../../agents/turn-events.ts";
 import { grouped } from "../../base/measure.ts";
 import type { ProgressBar, StatusLine } from "../../effects/activity/stored.ts";
-import { Screen } from "./screen.ts";
+import { Screen } from "../terminal/screen.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const SPIN_MS = 120;

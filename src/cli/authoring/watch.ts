@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { stat } from "node:fs/promises";
 import { relative, sep } from "node:path";
 import { watch } from "chokidar";
-import { AnyrtError, messageOf } from "../base/errors.ts";
-import { log } from "./output.ts";
+import { AnyrtError, messageOf } from "../../base/errors.ts";
+import { log } from "../output.ts";
 
 /** An editor's save, or a checkout, is several changes in quick succession. */
 const QUIET_MS = 100;

@@ -1,6 +1,6 @@
-import { startServer } from "../server/server.ts";
-import { newSecret } from "../server/tokens.ts";
-import { print } from "./output.ts";
+import { startServer } from "../../server/server.ts";
+import { newSecret } from "../../server/tokens.ts";
+import { print } from "../output.ts";
 import { givenToken, nextSignal, openWithLog, type ServeFlags } from "./serve.ts";
 
 export async function work(flags: ServeFlags & { home?: string; json?: boolean }): Promise<void> {

@@ -1,16 +1,16 @@
 // What a line that starts with a slash does in `anyrt chat`.
 
-import { chatName } from "../agents/names.ts";
-import type { AskOptions } from "../agents/turn.ts";
-import { parseArgument } from "../api/arguments.ts";
-import { AnyrtError } from "../base/errors.ts";
-import { randomId } from "../base/ids.ts";
-import { splitModelName } from "../effects/llm/choice.ts";
-import type { Usage } from "../effects/llm/messages.ts";
-import type { ChatAccess } from "./chat-access.ts";
-import { table } from "./output.ts";
-import type { Terminal } from "./terminal/open.ts";
-import { tokensText } from "./turn-view.ts";
+import { chatName } from "../../agents/names.ts";
+import type { AskOptions } from "../../agents/turn.ts";
+import { parseArgument } from "../../api/arguments.ts";
+import { AnyrtError } from "../../base/errors.ts";
+import { randomId } from "../../base/ids.ts";
+import { splitModelName } from "../../effects/llm/choice.ts";
+import type { Usage } from "../../effects/llm/messages.ts";
+import { table } from "../output.ts";
+import type { Terminal } from "../terminal/open.ts";
+import { tokensText } from "../views/turn.ts";
+import type { ChatAccess } from "./access.ts";
 
 const HELP = [
   ["/new", "start another chat"],

@@ -1,17 +1,17 @@
 // Takes a home from SQLite to PostgreSQL, and a copy of it back.
 
 import { join } from "node:path";
-import { AnyrtError } from "../base/errors.ts";
-import { refillMatcher } from "../spaces/search/indexing.ts";
-import { DATABASE } from "../store/backup/archive.ts";
-import { requireDatabase } from "../store/backup/create.ts";
-import { isSound } from "../store/backup/restore.ts";
-import { copyTables, isEmpty } from "../store/copy.ts";
-import { markMoved } from "../store/moved.ts";
-import { addressOf } from "../store/postgres/address.ts";
-import { openPostgres } from "../store/postgres/open.ts";
-import { openSqlite } from "../store/sqlite.ts";
-import type { Store } from "../store/store.ts";
+import { AnyrtError } from "../../base/errors.ts";
+import { refillMatcher } from "../../spaces/search/indexing.ts";
+import { DATABASE } from "../../store/backup/archive.ts";
+import { requireDatabase } from "../../store/backup/create.ts";
+import { isSound } from "../../store/backup/restore.ts";
+import { copyTables, isEmpty } from "../../store/copy.ts";
+import { markMoved } from "../../store/moved.ts";
+import { addressOf } from "../../store/postgres/address.ts";
+import { openPostgres } from "../../store/postgres/open.ts";
+import { openSqlite } from "../../store/sqlite.ts";
+import type { Store } from "../../store/store.ts";
 
 interface MigrationReport {
   /** The database and the schema, without the password. */

@@ -1,11 +1,11 @@
-import type { TurnValue } from "../agents/turn.ts";
-import type { TurnEvent } from "../agents/turn-events.ts";
-import { cutMiddle, grouped } from "../base/measure.ts";
-import type { Usage } from "../effects/llm/messages.ts";
-import type { RunResult } from "../runs/results/result.ts";
-import { indented, print, write } from "./output.ts";
-import { ActivityView } from "./terminal/activity-view.ts";
-import { Screen, type Style } from "./terminal/screen.ts";
+import type { TurnValue } from "../../agents/turn.ts";
+import type { TurnEvent } from "../../agents/turn-events.ts";
+import { cutMiddle, grouped } from "../../base/measure.ts";
+import type { Usage } from "../../effects/llm/messages.ts";
+import type { RunResult } from "../../runs/results/result.ts";
+import { indented, print, write } from "../output.ts";
+import { Screen, type Style } from "../terminal/screen.ts";
+import { ActivityView } from "./activity.ts";
 
 const MAX_SHOWN_CHARS = 1500;
 

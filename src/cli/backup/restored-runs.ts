@@ -1,5 +1,5 @@
-import { dueRoots } from "../runs/scheduling/scheduler.ts";
-import { openSystem } from "../runtime.ts";
+import { dueRoots } from "../../runs/scheduling/scheduler.ts";
+import { openSystem } from "../../runtime.ts";
 
 export interface RestoredRuns {
   cancelled: string[];
