@@ -1,51 +1,11 @@
 // Every row that belongs to a space. A test walks the tables, and fails for one that is not dealt with here.
 
-import type { SelectQueryBuilder } from "kysely";
+import { type Expression, type SelectQueryBuilder, sql } from "kysely";
 import { fileOwner } from "./files.ts";
-import type { Tables, Tx } from "./schema.ts";
+import { TABLES, type Tables, type Tx } from "./schema.ts";
+import type { OwnerColumn } from "./tables/declare.ts";
 
 const IDS_PER_QUERY = 500;
-
-type Having<Column extends string> = {
-  [Name in keyof Tables]: Column extends keyof Tables[Name] ? Name : never;
-}[keyof Tables];
-
-/** The tables whose rows say whose they are, by the column that says it. */
-export const TABLES_BY = {
-  chat_id: ["chat_files", "chat_notes", "inbox", "messages", "posts"],
-  run_id: ["queued_runs", "records", "waits"],
-  space_id: [
-    "folder_files",
-    "memory_uses",
-    "merge_receipts",
-    "object_links",
-    "object_updates",
-    "object_values",
-    "objects",
-    "sync_epochs",
-    "sync_remotes",
-    "sync_tokens",
-  ],
-  space: [
-    "approvals",
-    "chats",
-    "daily_usage",
-    "events",
-    "firings",
-    "history_chunks",
-    "kernels",
-    "progress_bars",
-    "runs",
-    "settings",
-    "speakers",
-    "status_lines",
-    "token_usage",
-    "tokens",
-    "triggers",
-    "turns",
-    "unread",
-  ],
-} as const satisfies { [Column in "chat_id" | "run_id" | "space_id" | "space"]: Having<Column>[] };
 
 /** `readers` are the names under which it has stored files. Content that another space has too stays. */
 export async function eraseRows(tx: Tx, { id, name }: Tables["spaces"], readers: string[]): Promise<void> {
@@ -76,12 +36,11 @@ export async function eraseRows(tx: Tx, { id, name }: Tables["spaces"], readers:
   // Some may be from its runs that retention has removed.
   const loose = await tx.deleteFrom("loose_blobs").returning("hash").execute();
 
-  for (const table of TABLES_BY.chat_id)
-    await tx.deleteFrom(table).where("chat_id", "in", idsIn("chats")).execute();
-  for (const table of TABLES_BY.run_id)
-    await tx.deleteFrom(table).where("run_id", "in", idsIn("runs")).execute();
-  for (const table of TABLES_BY.space_id) await tx.deleteFrom(table).where("space_id", "=", id).execute();
-  for (const table of TABLES_BY.space) await tx.deleteFrom(table).where("space", "=", name).execute();
+  // The rows of chats and runs go first, since they are found through those.
+  await eraseOwned(tx, "chat_id", idsIn("chats"));
+  await eraseOwned(tx, "run_id", idsIn("runs"));
+  await eraseOwned(tx, "space_id", [id]);
+  await eraseOwned(tx, "space", [name]);
   await tx.deleteFrom("counters").where("name", "=", `turns:${name}`).execute();
   await tx.deleteFrom("spaces").where("id", "=", id).execute();
   await eraseNotifications(tx, name);
@@ -98,6 +57,20 @@ export async function eraseRows(tx: Tx, { id, name }: Tables["spaces"], readers:
     owners,
     [...blobs, ...loose].map(({ hash }) => hash),
   );
+}
+
+async function eraseOwned(
+  tx: Tx,
+  column: OwnerColumn,
+  owners: string[] | Expression<unknown>,
+): Promise<void> {
+  for (const [name, { owner }] of Object.entries(TABLES)) {
+    if (owner !== column) continue;
+    await tx
+      .deleteFrom(name as keyof Tables)
+      .where(sql.ref(column), "in", owners)
+      .execute();
+  }
 }
 
 function* slices(ids: string[]): Generator<string[]> {

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { TABLES_BY } from "../../src/store/erase.ts";
+import { TABLES } from "../../src/store/schema.ts";
 import { createToken } from "../../src/sync/tokens.ts";
 import { cli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
@@ -17,14 +17,14 @@ const OF_THE_HOME = /^(migrations|counters|engines|secrets|heartbeats|sweeps|job
 
 test("every table is either cleared of a space that is removed, or belongs to the whole home", async () => {
   const { system } = await open();
-  const listed: string[] = Object.values(TABLES_BY).flat();
+  const listed = Object.entries(TABLES).flatMap(([name, { owner }]) => (owner ? [name] : []));
   const forgotten = (await tablesOf(system)).filter(({ name, columns }) => {
-    const namesAnOwner = columns.some((column) => column.name in TABLES_BY);
+    const namesAnOwner = columns.some((column) => /^(chat_id|run_id|space_id|space)$/.test(column.name));
     return !listed.includes(name) && !INDIRECT.test(name) && (namesAnOwner || !OF_THE_HOME.test(name));
   });
   expect(
     forgotten.map(({ name }) => name),
-    "add these to src/store/erase.ts",
+    "give these an owner in src/store/tables, or deal with them in src/store/erase.ts",
   ).toEqual([]);
 });
 

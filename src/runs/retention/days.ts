@@ -4,9 +4,9 @@
 import type { Config } from "../../base/config.ts";
 import { retentionDays } from "../../base/retention-config.ts";
 import { readCounter, setCounter } from "../../store/counters.ts";
+import { KEEPS_ALL_COUNTER } from "../../store/migrations.ts";
 import type { Db } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
-import { KEEPS_ALL_COUNTER } from "../../store/sweep-tables.ts";
 
 export type Retention = Config["retention"];
 

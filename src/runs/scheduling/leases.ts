@@ -132,6 +132,7 @@ function newRow(
     result: null,
     started_at: Date.now(),
     ended_at: null,
+    deaths: null,
   };
 }
 

@@ -1,0 +1,76 @@
+import { bigint, blob, integer, json, nullable, oneOf, table, text, time } from "./declare.ts";
+
+export const HOME_TABLES = {
+  /** Named integers, such as the catalog's version. */
+  counters: table({ since: 1, columns: { name: text, value: bigint }, key: ["name"] }),
+  /** What `config@v1` sets, per working space. */
+  settings: table({
+    since: 3,
+    columns: { space: text, key: text, value: json },
+    key: ["space", "key"],
+    owner: "space",
+  }),
+  secrets: table({
+    since: 5,
+    columns: {
+      name: text,
+      hosts: json,
+      /** The nonce, the tag and the encrypted value. */
+      sealed: blob,
+      /** Sealed JSON: how the value is renewed. */
+      renewal: nullable(blob),
+      /** The process that is renewing it, and until when the others wait. */
+      lease_holder: nullable(text),
+      lease_expires_at: time,
+      updated_at: time,
+    },
+    key: ["name"],
+  }),
+  /** The tokens of `anyrt serve`. `hash` is the SHA-256 of the token, which is stored nowhere. */
+  tokens: table({
+    since: 8,
+    columns: {
+      name: text,
+      hash: text,
+      scope: oneOf<"read" | "run" | "admin">(),
+      /** The one working space that it reaches. */
+      space: nullable(text),
+      /** It can only chat, with this agent and with these context values. */
+      agent: nullable(text),
+      context: nullable(json),
+      created_at: time,
+      expires_at: nullable(time),
+    },
+    key: ["name"],
+    indexes: [{ on: ["hash"], isUnique: true }],
+    owner: "space",
+  }),
+  /** What the model calls of one tree of runs have used. */
+  token_usage: table({
+    since: 3,
+    columns: {
+      root_id: text,
+      /** Of the sub-agent that used them, as its scope has it. Empty for the rest of the tree. */
+      branch: text,
+      space: text,
+      input_tokens: bigint,
+      output_tokens: bigint,
+      cached_tokens: bigint,
+    },
+    key: ["root_id", "branch"],
+    owner: "space",
+  }),
+  /** For quotas. `day` is an ISO date in UTC, and `agent` is empty for the default agent. */
+  daily_usage: table({
+    since: 11,
+    columns: { day: text, space: text, agent: text, fuel: bigint, tokens: bigint },
+    key: ["day", "space", "agent"],
+    owner: "space",
+  }),
+  /** At most one row: how far retention has come. With no `stage`, its last pass is complete. */
+  sweeps: table({
+    since: 15,
+    columns: { id: integer, stage: nullable(text), after_key: text, swept_at: time },
+    key: ["id"],
+  }),
+};

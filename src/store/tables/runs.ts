@@ -1,0 +1,144 @@
+import {
+  addedIn,
+  bigint,
+  flag,
+  integer,
+  json,
+  nullable,
+  oneOf,
+  sequence,
+  table,
+  text,
+  time,
+  unsortedText,
+} from "./declare.ts";
+
+export const RUN_TABLES = {
+  kernels: table({
+    since: 2,
+    columns: {
+      id: text,
+      space: text,
+      name: nullable(text),
+      /** Whose first run it had. Null: the default agent. */
+      agent: nullable(text),
+      /** How many runs it has had. */
+      runs: integer,
+      /** For a kernel with no name: the process that has it open, until it closes it. */
+      keeper: nullable(text),
+      lease_holder: nullable(text),
+      lease_epoch: integer,
+      lease_expires_at: time,
+      used_at: time,
+    },
+    key: ["id"],
+    indexes: [
+      { on: ["space"], since: 11 },
+      { on: ["agent"], having: "agent", since: 11 },
+    ],
+    owner: "space",
+  }),
+  /** `chunks` lists the blobs of the wasm. */
+  engines: table({ since: 18, columns: { tag: text, layout: json, chunks: json }, key: ["tag"] }),
+  /** `chunks` lists the hashes of blobs. */
+  images: table({ since: 2, columns: { id: text, engine: text, chunks: json }, key: ["id"] }),
+  /** A kernel's stored image: after the run with this ordinal, or from inside it if `progress` is set. */
+  checkpoints: table({
+    since: 2,
+    columns: {
+      kernel_id: text,
+      ordinal: integer,
+      image_id: text,
+      /** The kernel was empty here, so any engine's boot image will do. */
+      is_boot: flag,
+      progress: nullable(text),
+    },
+    key: ["kernel_id", "ordinal"],
+    indexes: [{ on: ["image_id"] }],
+  }),
+  runs: table({
+    since: 2,
+    columns: {
+      id: text,
+      parent_id: nullable(text),
+      root_id: text,
+      kind: oneOf<"cell" | "program" | "turn">(),
+      title: text,
+      space: text,
+      kernel_id: text,
+      /** Its place among its kernel's runs, from 1. While it is queued this is 0, and `kernel_id` names no kernel. */
+      ordinal: integer,
+      engine: text,
+      status: oneOf<"running" | "suspended" | "ok" | "error">(),
+      rolled_back: flag,
+      cancel_requested: flag,
+      fuel: bigint,
+      /** All that is needed to start it again. */
+      plan: json,
+      /** How it ended, or how it stood when it was suspended. */
+      result: nullable(json),
+      started_at: time,
+      ended_at: nullable(time),
+      /** Of the request whose Idempotency-Key started it. An imported run has none. */
+      request_hash: addedIn(17, nullable(unsortedText)),
+      /** JSON: how often its process has died under it. */
+      deaths: addedIn(19, nullable(unsortedText)),
+    },
+    key: ["id"],
+    indexes: [
+      { on: ["kernel_id", "ordinal"], isUnique: true },
+      { on: ["parent_id", "started_at"] },
+      { on: ["parent_id", "space", "started_at"] },
+      { on: ["status"] },
+    ],
+    owner: "space",
+  }),
+  /** The runs that wait for a kernel, in the order of `position`. The lease is that of the process that waits. */
+  queued_runs: table({
+    since: 13,
+    columns: {
+      run_id: text,
+      kernel_id: text,
+      kernel_name: nullable(text),
+      position: integer,
+      lease_holder: nullable(text),
+      lease_expires_at: time,
+    },
+    key: ["run_id"],
+    indexes: [{ on: ["kernel_id", "position"], isUnique: true }],
+    owner: "run_id",
+  }),
+  /** A run's trace, in batches. `body` is an array, and `seq` counts the records up to its end. */
+  records: table({
+    since: 2,
+    columns: { run_id: text, seq: integer, body: json },
+    key: ["run_id", "seq"],
+    owner: "run_id",
+  }),
+  /** An effect that waits for a person or for a time. */
+  waits: table({
+    since: 2,
+    columns: {
+      id: text,
+      run_id: text,
+      root_id: text,
+      effect: integer,
+      kind: text,
+      detail: json,
+      state: oneOf<"open" | "answered" | "closed">(),
+      answer: nullable(json),
+      created_at: time,
+      due_at: time,
+    },
+    key: ["id"],
+    indexes: [{ on: ["root_id"] }, { on: ["state", "due_at"] }],
+    owner: "run_id",
+  }),
+  /** What runs told while they were live. */
+  events: table({
+    since: 3,
+    columns: { space: text, chat: nullable(text), body: json, created_at: time, seq: sequence },
+    indexes: [{ on: ["space", "seq"] }, { on: ["space", "chat", "seq"] }],
+    owner: "space",
+  }),
+};
