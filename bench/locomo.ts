@@ -30,7 +30,8 @@ export interface Conversation extends Pick<z.output<typeof fileSchema>, "questio
 
 export async function readConversations(folder: string): Promise<Conversation[]> {
   const files = (await readdir(folder)).filter((file) => file.endsWith(".json")).sort();
-  if (files.length === 0) throw new Error(`${folder} has no .json file. docs/memory.md gives the format.`);
+  if (files.length === 0)
+    throw new Error(`${folder} has no .json file. docs/benchmarks.md gives the format.`);
   return Promise.all(
     files.map(async (file) => {
       const { data, error } = fileSchema.safeParse(JSON.parse(await readFile(join(folder, file), "utf8")));

@@ -21,7 +21,7 @@ const MODEL_ENTRY = "Correct the tier under models in anyrt.yaml, or start its s
 
 /** By the code of the error. */
 const FIXES: Record<string, string> = {
-  invalid_config: "Correct what is named. docs/configuration.md lists the settings.",
+  invalid_config: "Correct what is named. docs/reference/settings.md lists the settings.",
   invalid_home: "Name another folder with --home or ANYRT_HOME.",
   store_unreadable:
     "Check that you may write to the file. If it is damaged, restore a backup into a new home.",
