@@ -61,9 +61,9 @@ export function findRow(db: Db, spaceId: string, id: string): Promise<ObjectRow 
     .executeTakeFirst();
 }
 
-export async function getRow(db: Db, spaceId: string, id: string, orDeleted = false): Promise<ObjectRow> {
+export async function getRow(db: Db, spaceId: string, id: string): Promise<ObjectRow> {
   const row = await findRow(db, spaceId, id);
-  if (row && (orDeleted || !row.deleted)) return row;
+  if (row && !row.deleted) return row;
   throw row ? deletedError(row) : await notFoundError(db, spaceId, id);
 }
 

@@ -169,8 +169,9 @@ export class Secrets {
     return row !== undefined && isBound(row, url);
   }
 
-  /** For every secret that there is now. Inside a transaction, pass it as `db`. */
-  async scrubber(db: Db = this.store.db): Promise<Scrubber> {
+  /** For every secret that there is now. */
+  async scrubber(): Promise<Scrubber> {
+    const { db } = this.store;
     const version = await readCounter(db, COUNTER);
     if (version === this.cached.version) return this.cached.scrubber;
     // With no key, no secret can go out of this process either. `reveal` tells of it.

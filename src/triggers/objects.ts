@@ -25,7 +25,7 @@ const valueSchema = z.object({
 
 export type TriggerValue = Omit<z.output<typeof valueSchema>, "definition"> & { definition: Definition };
 
-export function parseValue(json: string | undefined): TriggerValue | undefined {
+function parseValue(json: string | undefined): TriggerValue | undefined {
   try {
     return valueSchema.parse(JSON.parse(json ?? "")) as TriggerValue;
   } catch {

@@ -46,7 +46,8 @@ interface Waiter {
 export class MemoryBudget {
   /** The most that is counted. */
   readonly capacity: number;
-  private total = 0;
+  /** Of all holdings together. Only `add` changes it. */
+  countedBytes = 0;
   private readonly used = new Map<string, number>();
   private readonly bodies = new Map<string, Holding>();
   private bodyBytes = 0;
@@ -62,10 +63,6 @@ export class MemoryBudget {
 
   constructor(bytes: number) {
     this.capacity = bytes * COUNTED_SHARE;
-  }
-
-  get countedBytes(): number {
-    return this.total;
   }
 
   /** Whether a step of this space is waiting for memory. */
@@ -143,7 +140,7 @@ export class MemoryBudget {
   private add(holding: Holding, bytes: number): void {
     const used = this.usedBy(holding.space) + bytes;
     holding.bytes += bytes;
-    this.total += bytes;
+    this.countedBytes += bytes;
     if (used > 0) this.used.set(holding.space, used);
     else this.used.delete(holding.space);
   }
@@ -196,7 +193,7 @@ export class MemoryBudget {
 
   /** What one space has past its share does not keep the others out. */
   private lackOfAll(bytes: number): number {
-    const lack = this.total + bytes - this.capacity;
+    const lack = this.countedBytes + bytes - this.capacity;
     if (lack <= 0) return lack;
     let most = 0;
     for (const space of this.used.keys()) most = Math.max(most, this.lackOfSpace(space, 0));
@@ -204,7 +201,8 @@ export class MemoryBudget {
   }
 
   private settle(): void {
-    if (this.isSettling || (this.waiters.size === 0 && this.total <= this.capacity * SPACE_SHARE)) return;
+    if (this.isSettling || (this.waiters.size === 0 && this.countedBytes <= this.capacity * SPACE_SHARE))
+      return;
     this.isSettling = true;
     try {
       for (const space of [...this.used.keys()]) if (this.lackOfSpace(space, 0) > 0) this.reclaim(space, 0);
