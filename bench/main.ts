@@ -1,7 +1,7 @@
 // `npm run bench` runs every section, and `npm run bench -- compute` one. `--json` prints them as JSON.
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
-import { table } from "../src/cli/output.ts";
+import { table } from "../src/cli/text.ts";
 import { compute } from "./compute.ts";
 import { webConsole } from "./console.ts";
 import { flush } from "./flush.ts";

@@ -4,7 +4,7 @@ import { ok } from "node:assert";
 import { parseArgs } from "node:util";
 import Sqlite from "better-sqlite3";
 import { type Kernel, openRuntime, type RuntimeOptions } from "../dist/index.js";
-import { table } from "../src/cli/output.ts";
+import { table } from "../src/cli/text.ts";
 import { withHome } from "./home.ts";
 import { type Conversation, readConversations } from "./locomo.ts";
 

@@ -1,5 +1,6 @@
-import { Command, InvalidArgumentError, Option } from "commander";
+import { InvalidArgumentError, Option, type OutputConfiguration } from "commander";
 import { version } from "../base/version.ts";
+import { Command } from "./command.ts";
 import { addAgent } from "./commands/agent.ts";
 import { addAsk } from "./commands/ask.ts";
 import { addAuthoring } from "./commands/authoring.ts";
@@ -12,7 +13,6 @@ import { addDoctor } from "./commands/doctor.ts";
 import { addInterrupts } from "./commands/interrupts.ts";
 import { addMcp } from "./commands/mcp.ts";
 import { addMemory } from "./commands/memory.ts";
-import { addMigrate } from "./commands/migrate.ts";
 import { addPrograms } from "./commands/programs.ts";
 import { addPrompt } from "./commands/prompt.ts";
 import { addReplay } from "./commands/replay.ts";
@@ -26,7 +26,6 @@ import { addTokens } from "./commands/tokens.ts";
 import { addTrace } from "./commands/trace.ts";
 import { addTriggers } from "./commands/triggers.ts";
 import { addUsage } from "./commands/usage.ts";
-import { serverOf } from "./invocation.ts";
 
 /** In the order of `--help`. */
 const GROUPS = [
@@ -55,13 +54,9 @@ const GROUPS = [
   addUsage,
   addSpace,
   addBackup,
-  addMigrate,
 ];
 
-/** These open a home without `withRuntime`, and must never take the local one for the server's. */
-const LOCAL_ONLY = ["doctor", "backup", "restore", "migrate", "worker", "mcp"];
-
-export function commands(): Command {
+export function commands(output: OutputConfiguration = {}): Command {
   const program = new Command("anyrt")
     .description("A runtime for agents that act by writing code.")
     .version(version)
@@ -74,10 +69,7 @@ export function commands(): Command {
     .option("--json", "print the result as JSON")
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError("Add --help for the usage.")
-    .hook("preAction", (top, command) => {
-      if (command.parent === top && LOCAL_ONLY.includes(command.name()) && serverOf(command))
-        command.error(`error: "anyrt ${command.name()}" needs the home itself. Give --home, and no --url`);
-    })
+    .configureOutput(output)
     .exitOverride();
   for (const add of GROUPS) add(program);
   return program;

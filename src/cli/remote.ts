@@ -2,7 +2,7 @@
 
 import type { Runtime } from "../api/types.ts";
 import { AnyrtError } from "../base/errors.ts";
-import { IN_MEMORY } from "../base/home.ts";
+import { type Env, IN_MEMORY } from "../base/home.ts";
 import { version } from "../base/version.ts";
 import type { DeployOptions, DeployReport } from "../catalog/deploy-report.ts";
 import { connect } from "../client/client.ts";
@@ -12,8 +12,9 @@ import type { System } from "../runtime.ts";
 export function openRemote(
   url: string,
   command: string,
+  env: Env,
 ): { runtime: Runtime; system: System; client: Client } {
-  const token = process.env.ANYRT_TOKEN?.trim();
+  const token = env.ANYRT_TOKEN?.trim();
   if (!token) throw new AnyrtError("invalid_argument", "A server needs a token. Set ANYRT_TOKEN to it.");
   const client = connect({ url, token });
 

@@ -32,7 +32,8 @@ export interface TriggerAccess {
   isServed(): Promise<boolean>;
 }
 
-export async function triggerAccess({ client, system }: Invocation, space: string): Promise<TriggerAccess> {
+export async function triggerAccess(cli: Invocation): Promise<TriggerAccess> {
+  const [{ client, system }, space] = [await cli.open(), await cli.spaceName()];
   return client ? onServer(client.workspace(space)) : inHome(system, space);
 }
 

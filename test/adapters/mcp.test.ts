@@ -3,7 +3,7 @@ import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/cli
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { OWNER, served } from "../server/served.ts";
-import { CLI, cli, startCli } from "../support/cli.ts";
+import { CLI, spawnedCli, startCli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
 import { open } from "../support/open.ts";
 import { PIXEL, SHOW_PIXEL } from "./pixel.ts";
@@ -150,8 +150,8 @@ test("a named kernel outlives the process, in its own working space", async () =
 
 test("the command ends with its input, or at SIGTERM, and prints nothing but the protocol", async () => {
   const home = newHome();
-  expect(await cli(["mcp"], { home, input: "" })).toMatchObject({ status: 0, stdout: "" });
-  expect(await cli(["mcp", "--space", "agent"], { home })).toMatchObject({ status: 2, stdout: "" });
+  expect(await spawnedCli(["mcp"], { home, input: "" })).toMatchObject({ status: 0, stdout: "" });
+  expect(await spawnedCli(["mcp", "--space", "agent"], { home })).toMatchObject({ status: 2, stdout: "" });
   const child = startCli(["mcp"], { home });
   child.stdin.write('not JSON\n{"jsonrpc":"2.0","id":1,"method":"ping"}\r\n');
   expect(JSON.parse((await once(child.stdout, "data"))[0])).toMatchObject({ id: 1, result: {} });

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { cli, startCli } from "../support/cli.ts";
+import { cli, spawnedCli, startCli } from "../support/cli.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 import { open } from "../support/open.ts";
 import { answering } from "./sources.ts";
@@ -16,14 +16,14 @@ test("what the command deploys is live in another process, whose kernel holds th
   const source = tempFolder({
     "programs/a@v1.ts": `${answering('"new"')}export const main = (args) => args;`,
   });
-  expect(await cli(["deploy", "--source", source, "--target", "team", "--prune"], { home })).toEqual({
+  expect(await spawnedCli(["deploy", "--source", source, "--target", "team", "--prune"], { home })).toEqual({
     status: 0,
     stdout: 'updated  a@v1\nremoved  b@v1\nDeployed to "team": 2 changed, 0 unchanged.\n',
     stderr: "",
   });
   expect(await value('use("a@v1").answer()')).toBe("new");
-  expect((await cli(["prompt"], { home })).stdout).toBe(await runtime.systemPrompt());
-  const run = await cli(["run", "team:a@v1", "--args", '{"n":1}', "--json"], { home });
+  expect((await spawnedCli(["prompt"], { home })).stdout).toBe(await runtime.systemPrompt());
+  const run = await spawnedCli(["run", "team:a@v1", "--args", '{"n":1}', "--json"], { home });
   expect(JSON.parse(run.stdout)).toMatchObject({ status: "ok", value: { n: 1 } });
 });
 

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { cli } from "../support/cli.ts";
+import { spawnedCli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
 import { okValue, open } from "../support/open.ts";
 
@@ -110,7 +110,7 @@ test.each([
   ["that of anyrt.yaml", { "anyrt.yaml": "timezone: Europe/Berlin" }, "Asia/Tokyo", "1"],
   ["UTC where the machine's has no name", {}, "Nowhere/Land", "0"],
 ])("the zone is %s", async (_, files, TZ, hour) => {
-  const { stdout } = await cli(["cell", "-e", "new Date(0).getHours()"], {
+  const { stdout } = await spawnedCli(["cell", "-e", "new Date(0).getHours()"], {
     home: tempFolder(files),
     env: { TZ },
   });

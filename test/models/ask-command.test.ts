@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { expect, test } from "vitest";
-import { cli, startCli } from "../support/cli.ts";
+import { cli, spawnedCli, startCli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
 import { runCell, scriptedModel } from "../support/scripted-model.ts";
 import { lastText } from "./chat.ts";
@@ -8,10 +8,13 @@ import { lastText } from "./chat.ts";
 test("--chat carries messages and variables from one process to the next", async () => {
   const model = await scriptedModel([runCell("const n = 6"), "Set.", runCell("n * 7"), "42"]);
   const home = tempFolder({ "anyrt.yaml": JSON.stringify(model.config) });
-  const first = await cli(["ask", "Remember", "six", "--chat", "sums", "--quiet"], { home });
+  const first = await spawnedCli(["ask", "Remember", "six", "--chat", "sums", "--quiet"], { home });
   expect(first).toEqual({ status: 0, stdout: "Set.\n", stderr: "" });
 
-  const second = await cli(["ask", "-", "--chat", "sums", "--json"], { home, input: "Times seven?\n" });
+  const second = await spawnedCli(["ask", "-", "--chat", "sums", "--json"], {
+    home,
+    input: "Times seven?\n",
+  });
   expect(JSON.parse(second.stdout)).toMatchObject({ status: "ok", value: { text: "42", chat: "sums" } });
   expect(second.stderr).toContain("> n * 7");
   expect(model.requests[3]?.messages[1]?.content).toContain("Remember six");

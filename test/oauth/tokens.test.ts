@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { type OAuthClient, type SignIn, signIn } from "../../src/effects/oauth/sign-in.ts";
-import { cli } from "../support/cli.ts";
+import { spawnedCli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
 import { open } from "../support/open.ts";
 import { json, serveAuthority } from "./authority.ts";
@@ -60,7 +60,7 @@ test("processes that find a token expired renew it once between them", async () 
   await age();
   service.state.before = () => sleep(1000);
   const code = `(await Promise.all([1, 2].map(async () => (${request()}).status))).join()`;
-  const runs = await Promise.all([1, 2, 3].map(() => cli(["cell", "-"], { home, input: code })));
+  const runs = await Promise.all([1, 2, 3].map(() => spawnedCli(["cell", "-"], { home, input: code })));
   expect(runs.map(({ stdout }) => stdout)).toEqual(Array(3).fill("200,200\n"));
   expect(service.state.grants.map((form) => form.grant_type)).toEqual([
     "authorization_code",

@@ -3,7 +3,7 @@ import { create } from "tar";
 import { expect, test } from "vitest";
 import type { Runtime } from "../../src/index.ts";
 import { notingTools } from "../runs/tools.ts";
-import { cli } from "../support/cli.ts";
+import { spawnedCli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
 import { okValue, open } from "../support/open.ts";
 import { runCell, scriptedModel } from "../support/scripted-model.ts";
@@ -85,7 +85,7 @@ test("objects, their files, a trigger and a secret are there", async () => {
 test("a backup of it is restored", async () => {
   const [file, home] = [join(tempFolder(), "backup.tar.gz"), join(tempFolder(), "home")];
   await create({ cwd: storedByFormat11().home, file, gzip: true }, ["anyrt.db", "anyrt.yaml", "secret.key"]);
-  expect(await cli(["restore", file], { home })).toMatchObject({ status: 0 });
+  expect(await spawnedCli(["restore", file], { home })).toMatchObject({ status: 0 });
   expect(await (await opened({}, home)).value("collected", "sum")).toBe(499_999_500_000);
 });
 

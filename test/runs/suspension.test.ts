@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { cli } from "../support/cli.ts";
+import { cli, spawnedCli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
 import { okValue, open } from "../support/open.ts";
 import { notingTools, T } from "./tools.ts";
@@ -102,8 +102,8 @@ test("an answer from the command line reaches the process that has the tool", as
   const home = tempFolder();
   const { cell, runtime } = await open({ home, tools });
   const { runId, interrupts } = await cell(`${T} await t.pay({ to: "a" })`);
-  expect((await cli(["interrupts", "ls"], { home })).stdout).toContain(`${runId}  pay({"to":"a"})`);
-  await cli(["interrupts", "resolve", interrupts[0].id], { home });
+  expect((await spawnedCli(["interrupts", "ls"], { home })).stdout).toContain(`${runId}  pay({"to":"a"})`);
+  await spawnedCli(["interrupts", "resolve", interrupts[0].id], { home });
   await vi.waitFor(async () => expect((await runtime.trace(runId)).status).toBe("ok"), soon);
   expect(calls).toEqual(["pay a"]);
 });

@@ -11,7 +11,7 @@ import type { System } from "../../src/runtime.ts";
 import { putFile } from "../../src/store/files.ts";
 import { storedByFormat11 } from "../releases/released.ts";
 import { allRows } from "../server/stored.ts";
-import { cli } from "../support/cli.ts";
+import { cli, spawnedCli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
 import { okValue, open } from "../support/open.ts";
 import { databaseUrl, hasPostgres, isSuiteOnPostgres, SECRET_KEY, suiteEnv } from "../support/postgres.ts";
@@ -101,13 +101,13 @@ test("a pass goes through a table of several pages", async () => {
 
 test("a command takes a slice, and in a small home with nothing to remove it writes nothing", async () => {
   const home = tempFolder();
-  for (const code of ["1", "2"]) await cli(["cell", "-e", code], { home });
+  for (const code of ["1", "2"]) await spawnedCli(["cell", "-e", code], { home });
   const { runtime, system } = await open({ home }, BY_HAND);
   expect(await runtime.runs()).toHaveLength(2);
   expect(await system.store.db.selectFrom("sweeps").selectAll().execute()).toEqual([]);
 
   writeFileSync(join(home, "anyrt.yaml"), "retention: { days: 0 }");
-  const runsAfterCommand = () => cli(["agent", "ls"], { home }).then(() => runtime.runs());
+  const runsAfterCommand = () => spawnedCli(["agent", "ls"], { home }).then(() => runtime.runs());
   await expect.poll(runsAfterCommand, PATIENT).toEqual([]);
 });
 

@@ -9,7 +9,7 @@ import { findPgvector, postgresMatcher } from "../../src/store/postgres/matcher.
 import { openPostgres } from "../../src/store/postgres/open.ts";
 import { serve } from "../network/server.ts";
 import { served } from "../server/served.ts";
-import { cli } from "../support/cli.ts";
+import { cli, spawnedCli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
 import { okValue, open } from "../support/open.ts";
 import { databaseUrl, hasPostgres, psql, SECRET_KEY } from "../support/postgres.ts";
@@ -55,9 +55,11 @@ describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
   test("nothing is written to disk, and a kernel goes on in the next process", async () => {
     const folder = tempFolder();
     const options = { home: join(folder, "home"), env: { ANYRT_DATABASE_URL: databaseUrl(), HOME: folder } };
-    await cli(["cell", "--kernel", "k", "-e", "const n = 6"], options);
-    expect(await cli(["cell", "--kernel", "k", "-e", "n * 7"], options)).toMatchObject({ stdout: "42\n" });
-    expect((await cli(["doctor", "--offline"], options)).stdout).toContain("PostgreSQL answers");
+    await spawnedCli(["cell", "--kernel", "k", "-e", "const n = 6"], options);
+    expect(await spawnedCli(["cell", "--kernel", "k", "-e", "n * 7"], options)).toMatchObject({
+      stdout: "42\n",
+    });
+    expect((await spawnedCli(["doctor", "--offline"], options)).stdout).toContain("PostgreSQL answers");
     expect(readdirSync(folder)).toEqual([]);
   });
 

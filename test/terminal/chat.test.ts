@@ -1,7 +1,5 @@
 import { expect, test, vi } from "vitest";
 import { type Mocks, withMocks } from "../../src/adapters/testing/mocks.ts";
-import { ChatLoop } from "../../src/cli/chat/loop.ts";
-import { withTerminal } from "../../src/cli/terminal/open.ts";
 import { notingTools, T } from "../runs/tools.ts";
 import { cli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
@@ -17,12 +15,8 @@ async function chatWith(script: Parameters<typeof scriptedModel>[0], mocks: Mock
   const { tools, calls } = notingTools();
   const config = { ...model.config, waits: { parkAfterMs: 10 } };
   const opened = await open({ config, tools, resume: false }, { effects: (all) => withMocks(all, mocks) });
-  const terminal = emulator();
-  const invocation = { ...opened, json: false, signal: new AbortController().signal };
-  const start = () =>
-    withTerminal(invocation.signal, (opened) =>
-      new ChatLoop(invocation, opened, { chat: "c", space: "home" }).run(),
-    );
+  const terminal = emulator(opened);
+  const start = () => terminal.run("chat", "--chat", "c");
   const ended = start();
   await terminal.sees(/you>$/);
   return { ...terminal, ...opened, model, calls, start, ended };

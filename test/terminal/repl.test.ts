@@ -1,7 +1,6 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { repl } from "../../src/cli/terminal/repl.ts";
 import { notingTools, T } from "../runs/tools.ts";
 import { cli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
@@ -11,9 +10,8 @@ import { emulator, KEYS, pasted } from "./emulator.ts";
 async function replIn(size = {}) {
   const home = tempFolder();
   const opened = await open({ home, tools: notingTools().tools });
-  const terminal = emulator(size);
-  const invocation = { ...opened, json: false, signal: new AbortController().signal };
-  const start = async () => repl(invocation, opened.runtime, await opened.runtime.kernel(), { fuel: 1e13 });
+  const terminal = emulator(opened, size);
+  const start = () => terminal.run("cell", "--fuel", "1e13");
   const ended = start();
   await terminal.sees(/>$/);
   return { ...terminal, home, start, ended };

@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
-import { cli } from "../support/cli.ts";
+import { cli, spawnedCli } from "../support/cli.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
 import { open } from "../support/open.ts";
 import { program } from "./kit.ts";
@@ -12,7 +12,7 @@ const ROOT = resolve(fileURLToPath(new URL("../..", import.meta.url)));
 const home = ":memory:";
 
 test("check passes on the shipped programs", async () => {
-  expect(await cli(["check", ROOT], { home })).toMatchObject({
+  expect(await spawnedCli(["check", ROOT], { home })).toMatchObject({
     status: 0,
     stdout: expect.stringMatching(/^Checked \d+ programs: 0 faults/),
   });

@@ -1,18 +1,17 @@
-import { once } from "node:events";
 import { stat } from "node:fs/promises";
 import { relative, sep } from "node:path";
 import { watch } from "chokidar";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
-import { log } from "../output.ts";
+import type { Invocation } from "../invocation.ts";
 
 /** An editor's save, or a checkout, is several changes in quick succession. */
 const QUIET_MS = 100;
 const DEPLOYED = ["", "programs", "skills", "readme.md"];
 
-/** Calls `work` now and after each change to what a deploy reads, one call at a time, until `signal` aborts. */
+/** Calls `work` now and after each change to what a deploy reads, one call at a time, until the command is stopped. */
 export async function watchSource(
+  cli: Invocation,
   source: string,
-  signal: AbortSignal,
   work: () => Promise<unknown>,
 ): Promise<void> {
   if (!(await stat(source).catch(() => undefined))?.isDirectory()) {
@@ -28,10 +27,10 @@ export async function watchSource(
       return !DEPLOYED.includes(parts[0]?.toLowerCase() ?? "") || parts.includes("node_modules");
     },
   });
-  watcher.on("error", (error) => log(`Cannot watch: ${messageOf(error)}`));
+  watcher.on("error", (error) => cli.log(`Cannot watch: ${messageOf(error)}`));
   await new Promise<void>((resolve) => watcher.once("ready", resolve));
 
-  let working = work().then(() => log(`Watching ${source}. Ctrl-C stops.`)) as Promise<unknown>;
+  let working = work().then(() => cli.log(`Watching ${source}. Ctrl-C stops.`)) as Promise<unknown>;
   let quiet: NodeJS.Timeout | undefined;
   watcher.on("all", () => {
     clearTimeout(quiet);
@@ -39,7 +38,7 @@ export async function watchSource(
       working = working.then(work);
     }, QUIET_MS);
   });
-  if (!signal.aborted) await once(signal, "abort");
+  await cli.untilStopped();
   clearTimeout(quiet);
   await watcher.close();
   await working;

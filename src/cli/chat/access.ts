@@ -30,7 +30,8 @@ export interface ChatAccess {
   ask(message: Message): Turn;
 }
 
-export function chatAccess({ client, system, runtime }: Invocation, space: string): ChatAccess {
+export async function chatAccess(cli: Invocation, space: string): Promise<ChatAccess> {
+  const { client, system, runtime } = await cli.open();
   return client ? onServer(client.workspace(space)) : inHome(system, runtime, space);
 }
 

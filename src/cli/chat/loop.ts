@@ -3,12 +3,13 @@ import { cutMiddle } from "../../base/measure.ts";
 import { WORKING_SPACE } from "../../catalog/entries.ts";
 import type { Usage } from "../../effects/llm/messages.ts";
 import type { Invocation } from "../invocation.ts";
-import { EXIT, type ExitStatus, exitOf, printFailure, printJson, shellWord } from "../output.ts";
+import { EXIT, type ExitStatus, exitOf } from "../output.ts";
 import { attend } from "../terminal/attend.ts";
 import { History } from "../terminal/history.ts";
 import type { Terminal } from "../terminal/open.ts";
+import { shellWord } from "../text.ts";
 import { TurnView } from "../views/turn.ts";
-import { type ChatAccess, chatAccess, type Turn } from "./access.ts";
+import type { ChatAccess, Turn } from "./access.ts";
 import { type ChatSettings, runChatCommand } from "./slash-commands.ts";
 
 const LABEL = "you> ";
@@ -17,7 +18,7 @@ const MAX_RECALLED_CHARS = 1000;
 
 /** `anyrt chat`. The prompt stays open during a turn, and what is sent then joins it. */
 export class ChatLoop {
-  private readonly invocation: Invocation;
+  private readonly cli: Invocation;
   private readonly terminal: Terminal;
   private readonly settings: ChatSettings;
   private readonly chats: ChatAccess;
@@ -26,18 +27,18 @@ export class ChatLoop {
   private turn: Promise<void> | undefined;
   private status: ExitStatus = EXIT.done;
 
-  constructor(invocation: Invocation, terminal: Terminal, settings: ChatSettings) {
-    this.invocation = invocation;
+  constructor(cli: Invocation, terminal: Terminal, chats: ChatAccess, settings: ChatSettings) {
+    this.cli = cli;
     this.terminal = terminal;
     this.settings = settings;
-    this.chats = chatAccess(invocation, settings.space);
+    this.chats = chats;
   }
 
   async run(): Promise<ExitStatus> {
     const { screen, input } = this.terminal;
     const prompt = {
       label: LABEL,
-      history: new History(this.invocation.system.home, "chat"),
+      history: await History.of(this.cli, "chat"),
       continued: (text: string) => (text.endsWith("\\") ? text.slice(0, -1) : undefined),
     };
     await this.enter();
@@ -93,16 +94,17 @@ export class ChatLoop {
   }
 
   private begin(start: Turn): void {
-    const { runtime, json } = this.invocation;
+    const { cli } = this;
     const { screen, input } = this.terminal;
-    const view = new TurnView({ progress: true, answer: !json }, screen);
+    const view = new TurnView(cli, { screen });
     const onPause = (): void => view.pause();
     const turn = input.during(async (signal) => {
       const options: ResumeOptions = { onEvent: (event) => view.show(event), signal };
+      const runtime = await cli.runtime();
       const attending = { ...this.terminal, ...options, signal, runtime, onPause, isChat: true };
       const result = await attend(await start(options), attending);
       view.end(result);
-      if (json) screen.above(() => printJson(result));
+      if (cli.json) screen.above(() => cli.printJson(result));
       this.status = exitOf(result);
     });
     this.turn = turn
@@ -115,7 +117,7 @@ export class ChatLoop {
   }
 
   private fail(error: unknown): void {
-    this.terminal.screen.above(() => printFailure(error, this.invocation.json));
+    this.terminal.screen.above(() => this.cli.printFailure(error));
     this.status = EXIT.failed;
   }
 }

@@ -7,8 +7,8 @@ import { AnyrtError } from "../../base/errors.ts";
 import { randomId } from "../../base/ids.ts";
 import { splitModelName } from "../../effects/llm/choice.ts";
 import type { Usage } from "../../effects/llm/messages.ts";
-import { table } from "../output.ts";
 import type { Terminal } from "../terminal/open.ts";
+import { table } from "../text.ts";
 import { tokensText } from "../views/turn.ts";
 import type { ChatAccess } from "./access.ts";
 

@@ -1,9 +1,9 @@
 import { dirname } from "node:path";
-import { type Command, InvalidArgumentError } from "commander";
 import { MiB } from "../../base/limits.ts";
+import type { Command } from "../command.ts";
+import { contextValue, wholeNumber } from "../flags.ts";
 import { readBytes } from "../input.ts";
-import { wholeNumber, withRuntime } from "../invocation.ts";
-import { EXIT, log, print, printJson, table } from "../output.ts";
+import type { Invocation } from "../invocation.ts";
 import { type AskFlags, ask, withAskFlags } from "./ask.ts";
 
 const MAX_FILE_BYTES = 8 * MiB;
@@ -15,71 +15,45 @@ export function addAgent(program: Command): void {
     .description("add an agent, or replace the one of the same name")
     .argument("<file>", 'its definition, in YAML or JSON, or "-" for standard input')
     .option("--base-revision <n>", "refuse if the agent has changed since this revision", wholeNumber)
-    .action(add);
-  agent.command("ls").description("list the agents").action(list);
-  agent
-    .command("show")
-    .description("print an agent's definition")
-    .argument("<name>")
-    .action((name: string, _flags: object, command: Command) =>
-      withRuntime(command, async ({ runtime, json }) => {
-        const found = await runtime.agents.get(name);
-        if (json) printJson(found);
-        else {
-          print(found.source.trimEnd());
-          log(`To save a change to this: anyrt agent add FILE --base-revision ${found.revision}`);
-        }
-        return EXIT.done;
-      }),
-    );
-  agent
-    .command("rm")
-    .description("remove an agent. Its chats stay")
-    .argument("<name>")
-    .action((name: string, _flags: object, command: Command) =>
-      withRuntime(command, async ({ runtime, json }) => {
-        await runtime.agents.remove(name);
-        if (json) printJson({ name });
-        else print(`Removed ${name}.`);
-        return EXIT.done;
-      }),
-    );
+    .does(add);
+  agent.command("ls").description("list the agents").does(list);
+  agent.command("show").description("print an agent's definition").argument("<name>").does(show);
+  agent.command("rm").description("remove an agent. Its chats stay").argument("<name>").does(remove);
   withAskFlags(agent.command("run").description("run one turn of an agent").argument("<name>"))
     .option("--context <key=value>", "a context value for the new chat; may be repeated", contextValue)
-    .action((name: string, words: string[], flags: AskFlags, command: Command) =>
-      ask(words, { ...flags, agent: name }, command),
+    .does((cli, name: string, words: string[], flags: AskFlags) =>
+      ask(cli, words, { ...flags, agent: name }),
     );
 }
 
-export function contextValue(text: string, earlier: Record<string, string> = {}): Record<string, string> {
-  const [, key, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
-  if (key === undefined || value === undefined) throw new InvalidArgumentError("Expected KEY=VALUE.");
-  if (Object.hasOwn(earlier, key)) throw new InvalidArgumentError(`"${key}" is given twice.`);
-  return { ...earlier, [key]: value };
+async function add(cli: Invocation, file: string, flags: { baseRevision?: number }): Promise<void> {
+  const bytes = await readBytes(cli, file, MAX_FILE_BYTES);
+  const { agents } = await cli.runtime();
+  const report = await agents.add(bytes, { ...flags, file, folder: dirname(cli.path(file)) });
+  if (!cli.json)
+    for (const { line, message } of report.warnings) cli.log(`warning: ${file}:${line}: ${message}`);
+  cli.answer(report, `${report.name}: ${report.change}`);
 }
 
-async function add(file: string, flags: { baseRevision?: number }, command: Command): Promise<void> {
-  const bytes = await readBytes(file, MAX_FILE_BYTES);
-  await withRuntime(command, async ({ runtime, json }) => {
-    const report = await runtime.agents.add(bytes, { ...flags, file, folder: dirname(file) });
-    for (const { line, message } of json ? [] : report.warnings) log(`warning: ${file}:${line}: ${message}`);
-    if (json) printJson(report);
-    else print(`${report.name}: ${report.change}`);
-    return EXIT.done;
-  });
+async function list(cli: Invocation): Promise<void> {
+  const { agents } = await cli.runtime();
+  cli.printList(
+    await agents.list(),
+    ["NAME", "TOOLS", "DESCRIPTION"],
+    ({ name, tools, description }) => [name, `${tools.length}`, description.split("\n")[0] ?? ""],
+    'There are no agents. "anyrt agent add FILE" adds one.',
+  );
 }
 
-function list(_flags: object, command: Command): Promise<void> {
-  return withRuntime(command, async ({ runtime, json }) => {
-    const agents = await runtime.agents.list();
-    const rows = agents.map(({ name, tools, description }) => [
-      name,
-      `${tools.length}`,
-      description.split("\n")[0] ?? "",
-    ]);
-    if (json) printJson(agents);
-    else if (agents.length === 0) log('There are no agents. "anyrt agent add FILE" adds one.');
-    else print(table([["NAME", "TOOLS", "DESCRIPTION"], ...rows]));
-    return EXIT.done;
-  });
+async function show(cli: Invocation, name: string): Promise<void> {
+  const { agents } = await cli.runtime();
+  const found = await agents.get(name);
+  cli.answer(found, found.source.trimEnd());
+  if (!cli.json) cli.log(`To save a change to this: anyrt agent add FILE --base-revision ${found.revision}`);
+}
+
+async function remove(cli: Invocation, name: string): Promise<void> {
+  const { agents } = await cli.runtime();
+  await agents.remove(name);
+  cli.answer({ name }, `Removed ${name}.`);
 }

@@ -1,7 +1,8 @@
-import type { Command } from "commander";
+import type { Command } from "../command.ts";
+import { repeated, wholeNumber, withSpaceFlag } from "../flags.ts";
 import { readFiles, readText } from "../input.ts";
-import { wholeNumber, withRuntime, withSpaceFlag, workspaceOf } from "../invocation.ts";
-import { exitOf, printJson } from "../output.ts";
+import type { Invocation } from "../invocation.ts";
+import { type ExitStatus, exitOf } from "../output.ts";
 import { TurnView } from "../views/turn.ts";
 
 export interface AskFlags {
@@ -17,7 +18,7 @@ export interface AskFlags {
 }
 
 export function addAsk(program: Command): void {
-  withAskFlags(program.command("ask").description("ask a model, which answers by running cells")).action(ask);
+  withAskFlags(program.command("ask").description("ask a model, which answers by running cells")).does(ask);
 }
 
 export function withTurnFlags(command: Command): Command {
@@ -31,35 +32,21 @@ export function withTurnFlags(command: Command): Command {
 export function withAskFlags(command: Command): Command {
   return withTurnFlags(command)
     .argument("<text...>", 'the message, or "-" for standard input')
-    .option("--file <path>", "send a file with it; may be repeated", (path: string, paths: string[] = []) => [
-      ...paths,
-      path,
-    ])
+    .option("--file <path>", "send a file with it; may be repeated", repeated)
     .option("-q, --quiet", "show no cells and no usage");
 }
 
-export async function ask(
-  words: string[],
-  { quiet = false, file = [], space, ...options }: AskFlags,
-  command: Command,
-): Promise<void> {
+export async function ask(cli: Invocation, words: string[], flags: AskFlags): Promise<ExitStatus> {
+  const { quiet, file = [], space, ...options } = flags;
   const given = words.join(" ");
-  if (given === "-" && file.includes("-"))
-    command.error("error: the message and a file cannot both be standard input");
-  const text = given === "-" ? await readText("-") : given;
-  const files = await readFiles(file);
-  await withRuntime(command, async (invocation) => {
-    const { json, signal } = invocation;
-    const view = new TurnView({ progress: !quiet, answer: !json });
-    const workspace = await workspaceOf(invocation, space);
-    const result = await workspace.ask(text, {
-      ...options,
-      files,
-      signal,
-      onEvent: (event) => view.show(event),
-    });
-    view.end(result);
-    if (json) printJson(result);
-    return exitOf(result);
-  });
+  if (given === "-" && file.includes("-")) cli.refuse("the message and a file cannot both be standard input");
+  const text = given === "-" ? await readText(cli, "-") : given;
+  const files = await readFiles(cli, file);
+  const workspace = await cli.workspace(space);
+  const view = new TurnView(cli, { quiet });
+  const listeners = { signal: cli.signal, onEvent: view.show.bind(view) };
+  const result = await workspace.ask(text, { ...options, files, ...listeners }).finally(() => view.pause());
+  view.end(result);
+  if (cli.json) cli.printJson(result);
+  return exitOf(result);
 }

@@ -1,7 +1,8 @@
-import type { Command } from "commander";
+import type { Command } from "../command.ts";
+import { type LimitFlags, withLimitFlags, withSpaceFlag } from "../flags.ts";
 import { readText } from "../input.ts";
-import { type LimitFlags, withLimitFlags, withRuntime, withSpaceFlag, workspaceOf } from "../invocation.ts";
-import { printResult } from "../output.ts";
+import type { Invocation } from "../invocation.ts";
+import type { ExitStatus } from "../output.ts";
 import { withActivity } from "../views/activity.ts";
 
 interface Flags extends LimitFlags {
@@ -16,23 +17,17 @@ export function addCell(program: Command): void {
     .argument("[file]", 'a file with the code, or "-" for standard input')
     .option("-e, --eval <code>", "the code itself")
     .option("--kernel <name>", "a named kernel, which keeps its variables")
-    .action(cell);
+    .does(cell);
 }
 
-async function cell(file: string | undefined, flags: Flags, command: Command): Promise<void> {
+async function cell(cli: Invocation, file: string | undefined, flags: Flags): Promise<ExitStatus> {
   const { eval: given, kernel: name, space, ...limits } = flags;
-  if (file !== undefined && given !== undefined) command.error("error: give a file or -e, not both");
-  const isRepl = file === undefined && given === undefined && process.stdin.isTTY;
-  const code = isRepl ? undefined : (given ?? (await readText(file ?? "-")));
-  await withRuntime(command, async (invocation) => {
-    const { json, signal } = invocation;
-    const workspace = await workspaceOf(invocation, space);
-    const kernel = await workspace.kernel(name);
-    if (code === undefined)
-      return (await import("../terminal/repl.ts")).repl(invocation, workspace, kernel, limits);
-    return printResult(
-      await withActivity((onEvent) => kernel.runCell(code, { ...limits, signal, onEvent })),
-      json,
-    );
-  });
+  if (file !== undefined && given !== undefined) cli.refuse("give a file or -e, not both");
+  const isRepl = file === undefined && given === undefined && cli.io.stdin.isTTY;
+  const code = isRepl ? undefined : (given ?? (await readText(cli, file ?? "-")));
+  const workspace = await cli.workspace(space);
+  const kernel = await workspace.kernel(name);
+  if (code === undefined) return (await import("../terminal/repl.ts")).repl(cli, workspace, kernel, limits);
+  const result = await withActivity(cli.io, (listeners) => kernel.runCell(code, { ...limits, ...listeners }));
+  return cli.printResult(result);
 }

@@ -1,7 +1,7 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
+import type { Command } from "../command.ts";
 import type { ConnectFlags } from "../connect/connect.ts";
-import { repeated, wholeNumber, withRuntime } from "../invocation.ts";
-import { EXIT } from "../output.ts";
+import { repeated, wholeNumber } from "../flags.ts";
 
 export function addConnect(program: Command): void {
   const oauthFlags = ["clientId", "clientSecret", "scope", "port"];
@@ -18,11 +18,8 @@ export function addConnect(program: Command): void {
     .option("--port <n>", "the port of http://127.0.0.1:PORT/callback (default: any)", wholeNumber)
     .option("--no-browser", "only print the address to sign in at")
     .addOption(new Option("--forget", "remove the stored credential").conflicts(["token", ...oauthFlags]))
-    .action((name: string | undefined, flags: ConnectFlags, command: Command) =>
-      withRuntime(command, async (invocation) => {
-        const { connect, listConnections } = await import("../connect/connect.ts");
-        await (name === undefined ? listConnections(invocation) : connect(invocation, name, flags));
-        return EXIT.done;
-      }),
-    );
+    .does(async (cli, name: string | undefined, flags: ConnectFlags) => {
+      const { connect, listConnections } = await import("../connect/connect.ts");
+      await (name === undefined ? listConnections(cli) : connect(cli, name, flags));
+    });
 }

@@ -1,7 +1,6 @@
-import type { Command } from "commander";
 import type { DeployOptions, DeployReport } from "../../catalog/deploy-report.ts";
-import { withRuntime } from "../invocation.ts";
-import { EXIT, log, print, printFailure, printJson } from "../output.ts";
+import type { Command } from "../command.ts";
+import type { Invocation } from "../invocation.ts";
 
 export function addDeploy(program: Command): void {
   program
@@ -12,36 +11,32 @@ export function addDeploy(program: Command): void {
     .option("--dry-run", "validate and report, and write nothing")
     .option("--prune", "remove from the target what the folder no longer has")
     .option("--watch", "deploy again whenever a file changes")
-    .action(deploy);
+    .does(deploy);
 }
 
-function deploy({ watch, ...options }: DeployOptions & { watch?: boolean }, command: Command): Promise<void> {
-  return withRuntime(command, async ({ runtime, json, signal }) => {
-    const once = async (): Promise<void> => {
-      const report = await runtime.deploy(options);
-      if (json) printJson(report);
-      else printReport(report);
-    };
-    if (watch) {
-      const { watchSource } = await import("../authoring/watch.ts");
-      await watchSource(options.source, signal, () =>
-        once().catch((error: unknown) => printFailure(error, json)),
-      );
-    } else await once();
-    return EXIT.done;
-  });
-}
-
-function printReport({ target, dryRun, added, updated, removed, unchanged, warnings }: DeployReport): void {
-  for (const warning of warnings) log(`Warning: ${warning}`);
-  for (const [verb, names] of Object.entries({ added, updated, removed })) {
-    for (const name of names) print(`${verb.padEnd(7)}  ${name}`);
+async function deploy(
+  cli: Invocation,
+  { watch, ...flags }: DeployOptions & { watch?: boolean },
+): Promise<void> {
+  const runtime = await cli.runtime();
+  const source = cli.path(flags.source);
+  async function once(): Promise<void> {
+    const report = await runtime.deploy({ ...flags, source });
+    if (cli.json) cli.printJson(report);
+    else printReport(cli, report);
   }
-  const changed = added.length + updated.length + removed.length;
-  const counts = `${changed} changed, ${unchanged.length} unchanged`;
-  print(
-    dryRun
-      ? `Dry run for "${target}": ${counts}. Nothing was written.`
-      : `Deployed to "${target}": ${counts}.`,
-  );
+  if (!watch) return once();
+  const { watchSource } = await import("../authoring/watch.ts");
+  await watchSource(cli, source, () => once().catch((error: unknown) => cli.printFailure(error)));
+}
+
+function printReport(cli: Invocation, report: DeployReport): void {
+  const { target, dryRun, added, updated, removed, unchanged, warnings } = report;
+  for (const warning of warnings) cli.log(`Warning: ${warning}`);
+  for (const [verb, names] of Object.entries({ added, updated, removed })) {
+    for (const name of names) cli.print(`${verb.padEnd(7)}  ${name}`);
+  }
+  const counts = `${added.length + updated.length + removed.length} changed, ${unchanged.length} unchanged`;
+  if (dryRun) cli.print(`Dry run for "${target}": ${counts}. Nothing was written.`);
+  else cli.print(`Deployed to "${target}": ${counts}.`);
 }

@@ -1,6 +1,8 @@
-import type { Command } from "commander";
+import type { Command } from "../command.ts";
 import type { Finding } from "../doctor/finding.ts";
-import { EXIT, indented, print, printJson } from "../output.ts";
+import type { Invocation } from "../invocation.ts";
+import { EXIT, type ExitStatus } from "../output.ts";
+import { indented } from "../text.ts";
 
 const LEVEL_CHARS = "warning  ".length;
 
@@ -9,20 +11,20 @@ export function addDoctor(program: Command): void {
     .command("doctor")
     .description("check the home, keys, models and overlays, and name each fix")
     .option("--offline", "call no model; otherwise each is asked for a few tokens")
-    .action(doctor);
+    .does(doctor);
 }
 
-async function doctor({ offline = false }: { offline?: boolean }, command: Command): Promise<void> {
-  const { home, json } = command.optsWithGlobals<{ home?: string; json?: boolean }>();
+async function doctor(cli: Invocation, { offline = false }: { offline?: boolean }): Promise<ExitStatus> {
+  cli.refuseServer();
   const { examine } = await import("../doctor/examine.ts");
   const findings: Finding[] = [];
-  for await (const finding of examine(home, offline)) {
+  for await (const finding of examine(cli, offline)) {
     findings.push(finding);
-    if (!json) print(textOf(finding));
+    if (!cli.json) cli.print(textOf(finding));
   }
   const ok = findings.every(({ level }) => level !== "error");
-  if (json) printJson({ ok, findings });
-  process.exitCode = ok ? EXIT.done : EXIT.failed;
+  cli.confirm({ ok, findings });
+  return ok ? EXIT.done : EXIT.failed;
 }
 
 function textOf(finding: Finding): string {

@@ -1,40 +1,9 @@
-import type { Command } from "commander";
 import type { RunResult } from "../../runs/results/result.ts";
-import { withRuntime } from "../invocation.ts";
-import { EXIT, log, print, printJson, table } from "../output.ts";
-import { parseJson } from "./run.ts";
+import type { Command } from "../command.ts";
+import { parseJson } from "../flags.ts";
+import type { Invocation } from "../invocation.ts";
+import type { ExitStatus } from "../output.ts";
 import { goOn } from "./runs.ts";
-
-export function addInterrupts(program: Command): void {
-  const interrupts = program.command("interrupts").description("see and answer what runs wait for");
-  interrupts
-    .command("ls")
-    .description("list the open interrupts")
-    .action((_flags: object, command: Command) =>
-      withRuntime(command, async ({ runtime, json }) => {
-        const open = await runtime.interrupts();
-        const rows = open.map(({ id, kind, runId, tool, input }) => [
-          id,
-          kind,
-          runId,
-          `${tool}(${JSON.stringify(input)})`,
-        ]);
-        if (json) printJson(open);
-        else if (open.length === 0) log("Nothing waits for an answer.");
-        else print(table([["ID", "KIND", "RUN", "CALL"], ...rows]));
-        return EXIT.done;
-      }),
-    );
-  interrupts
-    .command("resolve")
-    .description("approve interrupts, and go on with their runs")
-    .argument("<id...>")
-    .option("--always", "approve this tool for the rest of the chat")
-    .option("--value <json>", "the answers to a form, or the result of a client's tool", parseJson)
-    .option("--refuse", "refuse instead: the call fails, and the cell can catch that")
-    .option("--reason <text>", "told to the cell with a refusal")
-    .action(resolve);
-}
 
 interface Flags {
   always?: boolean;
@@ -43,15 +12,39 @@ interface Flags {
   reason?: string;
 }
 
-function resolve(ids: string[], { refuse, value, ...answer }: Flags, command: Command): Promise<void> {
-  if (answer.reason !== undefined && !refuse) command.error("error: --reason goes with --refuse");
-  if (refuse && (answer.always || value)) command.error("error: --refuse takes only --reason");
-  const answers = ids.map((id) => ({ id, approved: !refuse, ...answer, ...value }));
-  return withRuntime(command, (invocation) =>
-    goOn(invocation, async (options) => {
-      const results = await invocation.runtime.resolveAll(answers, options);
-      for (const { runId, status } of results.slice(0, -1)) log(`${runId}  ${status}`);
-      return results.at(-1) as RunResult;
-    }),
+export function addInterrupts(program: Command): void {
+  const interrupts = program.command("interrupts").description("see and answer what runs wait for");
+  interrupts.command("ls").description("list the open interrupts").does(list);
+  interrupts
+    .command("resolve")
+    .description("approve interrupts, and go on with their runs")
+    .argument("<id...>")
+    .option("--always", "approve this tool for the rest of the chat")
+    .option("--value <json>", "the answers to a form, or the result of a client's tool", parseJson)
+    .option("--refuse", "refuse instead: the call fails, and the cell can catch that")
+    .option("--reason <text>", "told to the cell with a refusal")
+    .does(resolve);
+}
+
+async function list(cli: Invocation): Promise<void> {
+  const runtime = await cli.runtime();
+  cli.printList(
+    await runtime.interrupts(),
+    ["ID", "KIND", "RUN", "CALL"],
+    ({ id, kind, runId, tool, input }) => [id, kind, runId, `${tool}(${JSON.stringify(input)})`],
+    "Nothing waits for an answer.",
   );
+}
+
+async function resolve(cli: Invocation, ids: string[], flags: Flags): Promise<ExitStatus> {
+  const { refuse, value, ...answer } = flags;
+  if (answer.reason !== undefined && !refuse) cli.refuse("--reason goes with --refuse");
+  if (refuse && (answer.always || value)) cli.refuse("--refuse takes only --reason");
+  const answers = ids.map((id) => ({ id, approved: !refuse, ...answer, ...value }));
+  const runtime = await cli.runtime();
+  return goOn(cli, async (options) => {
+    const results = await runtime.resolveAll(answers, options);
+    for (const { runId, status } of results.slice(0, -1)) cli.log(`${runId}  ${status}`);
+    return results.at(-1) as RunResult;
+  });
 }

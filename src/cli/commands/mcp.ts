@@ -1,6 +1,8 @@
-import type { Command } from "commander";
-import { type Invocation, withRuntime, workspaceOf } from "../invocation.ts";
-import { EXIT, log } from "../output.ts";
+import { AnyrtError } from "../../base/errors.ts";
+import { untilAborted } from "../../base/until-aborted.ts";
+import { firstLineOf } from "../../language/listing.ts";
+import type { Command } from "../command.ts";
+import type { Invocation } from "../invocation.ts";
 
 export function addMcp(program: Command): void {
   const group = program
@@ -11,56 +13,62 @@ export function addMcp(program: Command): void {
     .option("--kernel <name>", "a named kernel, which keeps its variables when the client restarts")
     .option("--space <name>", "the working space", "home")
     .allowExcessArguments()
-    .action(mcp);
+    .does(serve);
   group
     .command("import")
     .description("add the servers of an mcpServers JSON file to anyrt.yaml, for agents to take tools from")
     .argument("<file>", 'another MCP client\'s file, or "-" for standard input')
     .option("--replace", "also where anyrt.yaml has another server of the same name")
-    .action((file: string, { replace = false }: { replace?: boolean }, command: Command) =>
-      withServers(command, (servers, invocation) => servers.importServers(invocation, file, replace)),
+    .does(async (cli, file: string, { replace = false }: { replace?: boolean }) =>
+      (await import("../mcp/servers.ts")).importServers(cli, file, replace),
     );
-  group
-    .command("ls")
-    .description("list the MCP servers that agents can take tools from")
-    .action((_flags: object, command: Command) =>
-      withServers(command, (servers, invocation) => servers.listServers(invocation)),
-    );
-  group
-    .command("tools")
-    .description("ask one of them for its tools")
-    .argument("<server>")
-    .action((server: string, _flags: object, command: Command) =>
-      withServers(command, (servers, invocation) => servers.listTools(invocation, server)),
-    );
+  group.command("ls").description("list the MCP servers that agents can take tools from").does(listServers);
+  group.command("tools").description("ask one of them for its tools").argument("<server>").does(listTools);
   // They inherit it from the group, which allows them only to name the wrong one.
   for (const command of group.commands) command.allowExcessArguments(false);
 }
 
-function withServers(
-  command: Command,
-  work: (servers: typeof import("../mcp/servers.ts"), invocation: Invocation) => Promise<void>,
-): Promise<void> {
-  return withRuntime(command, async (invocation) => {
-    await work(await import("../mcp/servers.ts"), invocation);
-    return EXIT.done;
-  });
+async function serve(cli: Invocation, { kernel, space }: { kernel?: string; space: string }): Promise<void> {
+  cli.refuseServer();
+  const [stray] = cli.command.args;
+  if (stray) cli.refuse(`unknown command '${stray}'. There are: import, ls, tools`);
+  const [{ serveOnStdio }, { lentKernel }] = await Promise.all([
+    import("../../adapters/mcp/stdio.ts"),
+    import("../../adapters/lender.ts"),
+  ]);
+  // Both names are checked before a client is answered.
+  await (await cli.workspace(space)).kernel(kernel);
+  const { stdin, stdout } = cli.io;
+  if (stdin.isTTY) cli.log("This waits for an MCP client, which should start it itself. Ctrl-C ends it.");
+  const onerror = ({ message }: Error): void => cli.log(message);
+  const terms = { stdin, stdout, signal: cli.signal, onerror };
+  await serveOnStdio(await cli.system(), lentKernel(space, kernel), terms);
 }
 
-function mcp({ kernel: name, space }: { kernel?: string; space: string }, command: Command): Promise<void> {
-  const [stray] = command.args;
-  if (stray) command.error(`error: unknown command '${stray}'. There are: import, ls, tools`);
-  return withRuntime(command, async (invocation) => {
-    const { system, signal } = invocation;
-    const [{ serveOnStdio }, { lentKernel }] = await Promise.all([
-      import("../../adapters/mcp/stdio.ts"),
-      import("../../adapters/lender.ts"),
-    ]);
-    // Both names are checked before a client is answered.
-    await (await workspaceOf(invocation, space)).kernel(name);
-    if (process.stdin.isTTY)
-      log("This waits for an MCP client, which should start it itself. Ctrl-C ends it.");
-    await serveOnStdio(system, lentKernel(space, name), { signal, onerror: ({ message }) => log(message) });
-    return EXIT.done;
+async function listServers(cli: Invocation): Promise<void> {
+  const { mcpServers } = await cli.runtime();
+  cli.printList(
+    await mcpServers.list(),
+    ["NAME", "TRANSPORT", "TOKEN", "TOOLS"],
+    ({ name, transport, hasToken, tools }) => [
+      name,
+      transport,
+      hasToken ? "stored" : "none",
+      `${tools ?? "?"}`,
+    ],
+    'There are no MCP servers. "anyrt mcp import FILE" adds some.',
+  );
+}
+
+async function listTools(cli: Invocation, server: string): Promise<void> {
+  const { mcpServers } = await cli.runtime();
+  const tools = await untilAborted(mcpServers.tools(server), cli.signal).catch((error: unknown) => {
+    throw cli.signal.aborted ? new AnyrtError("cancelled", "The command was cancelled.") : error;
   });
+  cli.printList(
+    tools,
+    ["NAME", "KIND", "DESCRIPTION"],
+    ({ name, readOnly, description }) => [name, readOnly ? "getter" : "mutator", firstLineOf(description)],
+    `${server} has no tools.`,
+  );
 }

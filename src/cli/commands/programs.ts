@@ -1,8 +1,9 @@
-import type { Command } from "commander";
 import { AnyrtError } from "../../base/errors.ts";
 import type { Programs } from "../../client/resources.ts";
-import { wholeNumber, withRuntime } from "../invocation.ts";
-import { EXIT, type ExitStatus, log, print, printJson, table } from "../output.ts";
+import type { Command } from "../command.ts";
+import { wholeNumber } from "../flags.ts";
+import type { Invocation } from "../invocation.ts";
+import { EXIT, type ExitStatus } from "../output.ts";
 
 const SPEC = "name@vN, or alias:name@vN";
 
@@ -10,8 +11,6 @@ interface Flags {
   revision?: number;
   force?: boolean;
 }
-
-type Action = Promise<void>;
 
 export function addPrograms(program: Command): void {
   const programs = program
@@ -24,137 +23,100 @@ export function addPrograms(program: Command): void {
     .command("ls")
     .description("list all programs, or the revisions of one")
     .argument("[spec]", SPEC)
-    .action((spec: string | undefined, _flags: Flags, command: Command) =>
-      spec === undefined ? listPrograms(command) : listRevisions(spec, command),
-    );
+    .does((cli, spec?: string) => (spec === undefined ? listPrograms(cli) : listRevisions(cli, spec)));
   about("show", "print a program's source")
     .option("--revision <n>", "an earlier revision", wholeNumber)
-    .action(show);
+    .does(show);
   about("diff", "compare two revisions; by default, show the latest change")
     .argument("[from]", "a revision", wholeNumber)
     .argument("[to]", "a revision", wholeNumber)
-    .action(diff);
+    .does(diff);
   about("pull", "write a program into a folder that you deploy from")
     .argument("[dir]", "the folder that holds programs/", ".")
     .option("--revision <n>", "an earlier revision", wholeNumber)
     .option("--force", "replace files that have other text")
-    .action(pull);
+    .does(pull);
   about("restore", "save an earlier revision again; by default, undo the latest change")
     .option("--revision <n>", "the revision", wholeNumber)
-    .action(restore);
-  about("rm", "delete a program of the working space, and keep its revisions").action(remove);
+    .does(restore);
+  about("rm", "delete a program of the working space, and keep its revisions").does(remove);
 }
 
-function withPrograms(
-  command: Command,
-  work: (programs: Programs, json: boolean) => Promise<ExitStatus>,
-): Action {
-  return withRuntime(command, async ({ client, system, json, signal }) => {
-    const { space: given } = command.optsWithGlobals<{ space?: string }>();
-    if (client) return work((given === undefined ? client : client.workspace(given)).programs, json);
-    const [{ programsOf }, { WORKING_SPACE }, { findSpace }] = await Promise.all([
-      import("../../server/programs.ts"),
-      import("../../catalog/entries.ts"),
-      import("../../spaces/spaces.ts"),
-    ]);
-    const space = given ?? WORKING_SPACE;
-    if ((await findSpace(system.store.db, space))?.role === "working")
-      return work(programsOf(system, space, signal), json);
-    throw new AnyrtError(
-      "space_not_found",
-      `No working space "${space}". An overlay's program is named ALIAS:name@vN.`,
-    );
+async function programsIn(cli: Invocation): Promise<{ programs: Programs }> {
+  const { client, system } = await cli.open();
+  const { space: given } = cli.flags;
+  if (client) return given === undefined ? client : client.workspace(given);
+  const [{ programsOf }, { findSpace }] = await Promise.all([
+    import("../../server/programs.ts"),
+    import("../../spaces/spaces.ts"),
+  ]);
+  const space = given ?? "home";
+  if ((await findSpace(system.store.db, space))?.role === "working")
+    return { programs: programsOf(system, space, cli.signal) };
+  throw new AnyrtError(
+    "space_not_found",
+    `No working space "${space}". An overlay's program is named ALIAS:name@vN.`,
+  );
+}
+
+async function listPrograms(cli: Invocation): Promise<void> {
+  const { programs } = await programsIn(cli);
+  cli.printList(await programs.list(), ["PROGRAM", "SPACE", "STATE", "SUMMARY"], (program) => {
+    const { spec, space, anyTool, shadowed, unproven, summary } = program;
+    const kind = anyTool ? "tool" : "program";
+    return [spec, space, shadowed ? "shadowed" : unproven ? "unproven" : kind, summary];
   });
 }
 
-function listPrograms(command: Command): Action {
-  return withPrograms(command, async (programs, json) => {
-    const all = await programs.list();
-    const rows = all.map(({ spec, space, anyTool, shadowed, unproven, summary }) => {
-      const kind = anyTool ? "tool" : "program";
-      return [spec, space, shadowed ? "shadowed" : unproven ? "unproven" : kind, summary];
-    });
-    if (json) printJson(all);
-    else print(table([["PROGRAM", "SPACE", "STATE", "SUMMARY"], ...rows]));
-    return EXIT.done;
-  });
-}
-
-function listRevisions(spec: string, command: Command): Action {
-  return withPrograms(command, async (programs, json) => {
-    const summaries = await programs.revisions(spec);
-    const rows = summaries.map(({ revision, savedAt, runId = "deploy", current }) => [
-      String(revision),
+async function listRevisions(cli: Invocation, spec: string): Promise<void> {
+  const { programs } = await programsIn(cli);
+  cli.printList(
+    await programs.revisions(spec),
+    ["REVISION", "SAVED", "BY", ""],
+    ({ revision, savedAt, runId = "deploy", current }) => [
+      `${revision}`,
       savedAt,
       runId,
       current ? "current" : "",
-    ]);
-    if (json) printJson(summaries);
-    else print(table([["REVISION", "SAVED", "BY", ""], ...rows]));
-    return EXIT.done;
-  });
+    ],
+  );
 }
 
-function show(spec: string, { revision }: Flags, command: Command): Action {
-  return withPrograms(command, async (programs, json) => {
-    const text = await programs.get(spec, revision);
-    if (json) printJson(text);
-    else {
-      if (text.deleted) log(`${text.spec} is deleted. This is its revision ${text.revision}.`);
-      print(text.source);
-      for (const [path, source] of Object.entries(text.files)) print(`\n==> ${path} <==\n${source}`);
-    }
-    return EXIT.done;
-  });
+async function show(cli: Invocation, spec: string, { revision }: Flags): Promise<void> {
+  const { programs } = await programsIn(cli);
+  const text = await programs.get(spec, revision);
+  if (cli.json) return cli.printJson(text);
+  if (text.deleted) cli.log(`${text.spec} is deleted. This is its revision ${text.revision}.`);
+  cli.print(text.source);
+  for (const [path, source] of Object.entries(text.files)) cli.print(`\n==> ${path} <==\n${source}`);
 }
 
-function diff(
-  spec: string,
-  from: number | undefined,
-  to: number | undefined,
-  _: Flags,
-  command: Command,
-): Action {
-  return withPrograms(command, async (programs, json) => {
-    const compared = await programs.diff(spec, from, to);
-    if (json) printJson(compared);
-    else if (compared.diff === "") log("The revisions have the same text.");
-    else print(compared.diff);
-    return EXIT.done;
-  });
+async function diff(cli: Invocation, spec: string, from?: number, to?: number): Promise<void> {
+  const { programs } = await programsIn(cli);
+  const compared = await programs.diff(spec, from, to);
+  if (compared.diff === "") cli.confirm(compared, "The revisions have the same text.");
+  else cli.answer(compared, compared.diff);
 }
 
-function pull(spec: string, dir: string, { revision, force = false }: Flags, command: Command): Action {
-  return withPrograms(command, async (programs, json) => {
-    const { writeProgram } = await import("../../catalog/authoring/pull.ts");
-    const text = await programs.get(spec, revision);
-    const files = await writeProgram(
-      text.spec,
-      { sources: { [text.entry]: text.source, ...text.files } },
-      dir,
-      force,
-    );
-    if (json) printJson({ spec: text.spec, revision: text.revision, files });
-    else print(files.join("\n"));
-    return EXIT.done;
-  });
+async function pull(cli: Invocation, spec: string, dir: string, flags: Flags): Promise<void> {
+  const { programs } = await programsIn(cli);
+  const { writeProgram } = await import("../../catalog/authoring/pull.ts");
+  const text = await programs.get(spec, flags.revision);
+  const sources = { [text.entry]: text.source, ...text.files };
+  const files = await writeProgram(text.spec, { sources }, cli.path(dir), flags.force === true);
+  cli.answer({ spec: text.spec, revision: text.revision, files }, files.join("\n"));
 }
 
-function restore(spec: string, { revision }: Flags, command: Command): Action {
-  return withPrograms(command, async (programs, json) => {
-    const saved = await programs.restore(spec, revision);
-    if (json) printJson(saved);
-    else print(`Restored ${saved.spec} as revision ${saved.revision}.`);
-    if (saved.hint) log(saved.hint);
-    return saved.ok ? EXIT.done : EXIT.failed;
-  });
+async function restore(cli: Invocation, spec: string, { revision }: Flags): Promise<ExitStatus> {
+  const { programs } = await programsIn(cli);
+  const saved = await programs.restore(spec, revision);
+  cli.answer(saved, `Restored ${saved.spec} as revision ${saved.revision}.`);
+  if (saved.hint) cli.log(saved.hint);
+  return saved.ok ? EXIT.done : EXIT.failed;
 }
 
-function remove(spec: string, _flags: Flags, command: Command): Action {
-  return withPrograms(command, async (programs, json) => {
-    await programs.remove(spec);
-    if (json) printJson({ removed: spec });
-    else print(`Deleted ${spec}.`);
-    return EXIT.done;
-  });
+async function remove(cli: Invocation, spec: string): Promise<void> {
+  const { programs } = await programsIn(cli);
+  await programs.remove(spec);
+  cli.answer({ removed: spec }, `Deleted ${spec}.`);
 }

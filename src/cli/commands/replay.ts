@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
-import type { Command } from "commander";
 import { grouped } from "../../base/measure.ts";
+import type { Command } from "../command.ts";
 import { readBytes } from "../input.ts";
-import { withRuntime } from "../invocation.ts";
-import { EXIT, indented, log, printResult } from "../output.ts";
+import type { Invocation } from "../invocation.ts";
+import { EXIT, type ExitStatus } from "../output.ts";
+import { indented } from "../text.ts";
 
 export function addReplay(program: Command): void {
   program
@@ -11,24 +12,25 @@ export function addReplay(program: Command): void {
     .description("run a cell, a program or a turn again from its trace; exits with 1 if it ends differently")
     .argument("<run>", 'its id, or a file from "anyrt trace export"')
     .option("--with <dir>", "use this folder's programs in place of the recorded ones")
-    .action(replay);
+    .does(replay);
 }
 
-function replay(given: string, flags: { with?: string }, command: Command): Promise<void> {
-  return withRuntime(command, async ({ runtime, json, signal }) => {
-    const isFile = given === "-" || existsSync(given) || !given.startsWith("run_");
-    const { MAX_EXPORT_BYTES } = await import("../../runs/trace/export.ts");
-    const run = isFile ? { exported: await readBytes(given, MAX_EXPORT_BYTES) } : given;
-    const result = await runtime.replay(run, { ...flags, signal });
-    printResult(result, json);
-    const { same, fuel, recorded, notes } = result;
-    for (const note of notes) log(note);
-    const burnt = fuel === recorded.fuel ? "as recorded" : `and the recorded run ${grouped(recorded.fuel)}`;
-    if (same) log(`The same result as recorded. It burnt ${grouped(fuel)} fuel, ${burnt}.`);
-    else
-      log(
-        `The recorded run made the same effects, and ended differently:\n${indented(recorded.digest, "  ")}`,
-      );
-    return same ? EXIT.done : EXIT.failed;
-  });
+async function replay(cli: Invocation, given: string, flags: { with?: string }): Promise<ExitStatus> {
+  const runtime = await cli.runtime();
+  const isFile = given === "-" || existsSync(cli.path(given)) || !given.startsWith("run_");
+  const { MAX_EXPORT_BYTES } = await import("../../runs/trace/export.ts");
+  const run = isFile ? { exported: await readBytes(cli, given, MAX_EXPORT_BYTES) } : given;
+  const result = await runtime.replay(run, { with: flags.with && cli.path(flags.with), signal: cli.signal });
+  cli.printResult(result);
+  const { same, fuel, recorded, notes } = result;
+  for (const note of notes) cli.log(note);
+  if (!same) {
+    cli.log(
+      `The recorded run made the same effects, and ended differently:\n${indented(recorded.digest, "  ")}`,
+    );
+    return EXIT.failed;
+  }
+  const burnt = fuel === recorded.fuel ? "as recorded" : `and the recorded run ${grouped(recorded.fuel)}`;
+  cli.log(`The same result as recorded. It burnt ${grouped(fuel)} fuel, ${burnt}.`);
+  return EXIT.done;
 }

@@ -1,8 +1,7 @@
-import { type Command, InvalidArgumentError } from "commander";
-import { messageOf } from "../../base/errors.ts";
-import { parseExactly } from "../../base/exact-json.ts";
-import { type LimitFlags, withLimitFlags, withRuntime, withSpaceFlag, workspaceOf } from "../invocation.ts";
-import { printResult } from "../output.ts";
+import type { Command } from "../command.ts";
+import { type LimitFlags, parseJson, withLimitFlags, withSpaceFlag } from "../flags.ts";
+import type { Invocation } from "../invocation.ts";
+import type { ExitStatus } from "../output.ts";
 import { withActivity } from "../views/activity.ts";
 
 interface Flags extends LimitFlags {
@@ -15,25 +14,13 @@ export function addRun(program: Command): void {
     .description("run a program's main")
     .argument("<spec>", "name@vN or alias:name@vN")
     .option("--args <json>", "the argument of main (default: {})", parseJson)
-    .action(run);
+    .does(run);
 }
 
-function run(spec: string, { args, space, ...limits }: Flags, command: Command): Promise<void> {
-  return withRuntime(command, async (invocation) => {
-    const { json, signal } = invocation;
-    const workspace = await workspaceOf(invocation, space);
-    const result = await withActivity((onEvent) =>
-      workspace.run(spec, args?.value, { ...limits, signal, onEvent }),
-    );
-    return printResult(result, json);
-  });
-}
-
-/** Boxed, because commander takes a null for a missing value. */
-export function parseJson(text: string): { value: unknown } {
-  try {
-    return { value: parseExactly(text) };
-  } catch (error) {
-    throw new InvalidArgumentError(`Expected JSON, as in '{"city": "Oslo"}': ${messageOf(error)}.`);
-  }
+async function run(cli: Invocation, spec: string, { args, space, ...limits }: Flags): Promise<ExitStatus> {
+  const workspace = await cli.workspace(space);
+  const result = await withActivity(cli.io, (listeners) =>
+    workspace.run(spec, args?.value, { ...limits, ...listeners }),
+  );
+  return cli.printResult(result);
 }

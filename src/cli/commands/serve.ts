@@ -1,5 +1,6 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
-import type { ServeFlags } from "../serving/serve.ts";
+import { InvalidArgumentError, Option } from "commander";
+import type { Command } from "../command.ts";
+import type { ServeFlags } from "../serving.ts";
 
 export function addServe(program: Command): void {
   program
@@ -8,11 +9,10 @@ export function addServe(program: Command): void {
     .option("--port <n>", "0 takes a free one (default: server.port, else 7411)", port)
     .option("--bind <address>", "where to listen (default: server.bind, else 127.0.0.1)")
     .addOption(logLevel())
-    .action(async (flags: ServeFlags, command: Command) => {
-      const { url, ...globals } = command.optsWithGlobals();
-      if (url)
-        command.error("error: --url names a server to call; --bind and --port say where this one listens");
-      await (await import("../serving/serve.ts")).serve({ ...globals, ...flags });
+    .does(async (cli, flags: ServeFlags) => {
+      if (cli.flags.url)
+        cli.refuse("--url names a server to call; --bind and --port say where this one listens");
+      await (await import("../serving.ts")).serve(cli, flags);
     });
   program
     .command("worker")
@@ -20,9 +20,10 @@ export function addServe(program: Command): void {
     .option("--port <n>", "serve /health and /metrics there; 0 takes a free one", port)
     .option("--bind <address>", "where --port listens (default: server.bind, else 127.0.0.1)")
     .addOption(logLevel())
-    .action(async (flags: ServeFlags, command: Command) => {
-      if (flags.bind !== undefined && flags.port === undefined) command.error("error: --bind needs --port");
-      await (await import("../serving/worker.ts")).work({ ...command.optsWithGlobals(), ...flags });
+    .does(async (cli, flags: ServeFlags) => {
+      cli.refuseServer();
+      if (flags.bind !== undefined && flags.port === undefined) cli.refuse("--bind needs --port");
+      await (await import("../serving.ts")).work(cli, flags);
     });
 }
 

@@ -1,12 +1,13 @@
 import { realpathSync } from "node:fs";
-import type { Command } from "commander";
 import { AnyrtError, type Fault } from "../../base/errors.ts";
+import { IN_MEMORY } from "../../base/home.ts";
 import { grouped } from "../../base/measure.ts";
 import type { System } from "../../runtime.ts";
 import type { Report, TransferOptions } from "../../spaces/folder/transfer.ts";
 import type { Space } from "../../spaces/spaces.ts";
-import { withRuntime } from "../invocation.ts";
-import { EXIT, log, print, printJson } from "../output.ts";
+import type { Command } from "../command.ts";
+import type { Invocation } from "../invocation.ts";
+import { EXIT, type ExitStatus } from "../output.ts";
 
 const MAX_LISTED = 20;
 
@@ -21,7 +22,7 @@ export function addSpaceFolders(space: Command): void {
     .option("--dry-run", "report, and write nothing")
     .option("--prune", "delete the objects whose files are gone")
     .option("--overwrite", "let the files win over changes made in the space")
-    .action(transfer(importing));
+    .does(transfer);
   space
     .command("export")
     .description("write a space as a folder of markdown notes and attachments")
@@ -30,21 +31,19 @@ export function addSpaceFolders(space: Command): void {
     .option("--dry-run", "report, and write nothing")
     .option("--prune", "remove the files whose objects are deleted")
     .option("--overwrite", "let the space win over changes made in the files")
-    .action(transfer(exporting));
+    .does(transfer);
 }
 
-function transfer(
-  work: (system: System, name: string, options: TransferOptions) => Promise<Report>,
-): (folder: string, flags: Flags, command: Command) => Promise<void> {
-  return (folder, { space, ...flags }, command) =>
-    withRuntime(command, async ({ system, json, signal }) => {
-      const { timezone } = system.config;
-      const home = system.home === ":memory:" ? system.home : realpathSync(system.home);
-      const report = await work(system, space, { ...flags, folder, home, timezone, signal });
-      if (json) printJson({ space, dryRun: flags.dryRun === true, ...report });
-      else printReport(report, command.name() === "import", flags.dryRun);
-      return report.faults.length > 0 ? EXIT.failed : EXIT.done;
-    });
+async function transfer(cli: Invocation, dir: string, { space, ...flags }: Flags): Promise<ExitStatus> {
+  const system = await cli.system();
+  const isImport = cli.command.name() === "import";
+  const { timezone } = system.config;
+  const home = system.home === IN_MEMORY ? system.home : realpathSync(system.home);
+  const options = { ...flags, folder: cli.path(dir), home, timezone, signal: cli.signal };
+  const report = await (isImport ? importing : exporting)(system, space, options);
+  if (cli.json) cli.printJson({ space, dryRun: flags.dryRun === true, ...report });
+  else printReport(cli, report, isImport, flags.dryRun);
+  return report.faults.length > 0 ? EXIT.failed : EXIT.done;
 }
 
 async function importing(system: System, name: string, options: TransferOptions): Promise<Report> {
@@ -78,22 +77,23 @@ async function spaceNamed({ store }: System, name: string): Promise<Space | unde
   return (await findSpace(store.db, name)) ?? findSpace(store.db, `home/${name}`);
 }
 
-function printReport(report: Report, isImport: boolean, dryRun = false): void {
+function printReport(cli: Invocation, report: Report, isImport: boolean, dryRun = false): void {
   const { added, updated, removed, kept, unchanged, warnings, faults } = report;
   for (const [verb, paths] of Object.entries({ added, updated, removed, kept })) {
-    for (const path of paths.slice(0, MAX_LISTED)) print(`${verb.padEnd(7)}  ${path}`);
-    if (paths.length > MAX_LISTED) print(`${verb.padEnd(7)}  and ${grouped(paths.length - MAX_LISTED)} more`);
+    for (const path of paths.slice(0, MAX_LISTED)) cli.print(`${verb.padEnd(7)}  ${path}`);
+    if (paths.length > MAX_LISTED)
+      cli.print(`${verb.padEnd(7)}  and ${grouped(paths.length - MAX_LISTED)} more`);
   }
-  for (const line of linesOf(warnings)) log(`Warning: ${line}`);
-  for (const line of linesOf(faults)) log(`Not ${isImport ? "imported" : "exported"}: ${line}`);
+  for (const line of linesOf(warnings)) cli.log(`Warning: ${line}`);
+  for (const line of linesOf(faults)) cli.log(`Not ${isImport ? "imported" : "exported"}: ${line}`);
   if (kept.length > 0) {
     const [side, verb] = isImport ? ["space", "export"] : ["folder", "import"];
-    log(`What is kept has changed only in the ${side}. "anyrt space ${verb}" carries that over.`);
+    cli.log(`What is kept has changed only in the ${side}. "anyrt space ${verb}" carries that over.`);
   }
   const counts = Object.entries({ added, updated, removed, kept, failed: faults })
     .filter(([, list]) => list.length > 0)
     .map(([verb, list]) => `${grouped(list.length)} ${verb}`);
-  print(
+  cli.print(
     `${[...counts, `${grouped(unchanged)} unchanged`].join(", ")}.${dryRun ? " Nothing was written." : ""}`,
   );
 }

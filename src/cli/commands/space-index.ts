@@ -1,12 +1,12 @@
-import type { Command } from "commander";
 import { AnyrtError } from "../../base/errors.ts";
 import { grouped } from "../../base/measure.ts";
 import { choices, shown } from "../../base/strict.ts";
 import type { Spaces } from "../../client/resources.ts";
 import type { Space } from "../../spaces/spaces.ts";
 import type { Db } from "../../store/schema.ts";
-import { type Invocation, wholeNumber, withRuntime } from "../invocation.ts";
-import { EXIT, type ExitStatus, log, print, printJson, table } from "../output.ts";
+import type { Command } from "../command.ts";
+import { wholeNumber } from "../flags.ts";
+import type { Invocation } from "../invocation.ts";
 
 const PROGRESS_EVERY_MS = 5000;
 
@@ -18,34 +18,36 @@ export function addSpaceIndex(space: Command): void {
     .argument("<query...>", "any text")
     .option("--type <xKey>", "only objects of this type")
     .option("--limit <n>", "the most hits (default: 10)", wholeNumber)
-    .action((name: string, words: string[], flags: { type?: string; limit?: number }, command: Command) =>
-      withRuntime(command, async (invocation) => {
-        const { json } = invocation;
-        const { hits, notice } = await search(invocation, name, words.join(" "), flags);
-        if (notice) log(notice);
-        if (json) printJson(hits);
-        else if (hits.length === 0) log("Nothing matches.");
-        else
-          for (const hit of hits) print(`${hit.name}  (${hit.type} ${hit.id})\n  ${hit.snippet}`.trimEnd());
-        return EXIT.done;
-      }),
-    );
+    .does(printHits);
   space
     .command("reindex")
     .description("build the search indexes again, and embed their text if there is an embedding model")
     .argument("[space]", "its name or id (default: every space)")
     .option("--missing", "keep what is there, and add only what is not")
-    .action((name: string | undefined, { missing = false }: { missing?: boolean }, command: Command) =>
-      withRuntime(command, (invocation) => reindex(invocation, name, missing)),
-    );
+    .does(reindex);
+}
+
+async function printHits(
+  cli: Invocation,
+  name: string,
+  words: string[],
+  flags: { type?: string; limit?: number },
+): Promise<void> {
+  const { hits, notice } = await search(cli, name, words.join(" "), flags);
+  if (notice) cli.log(notice);
+  if (hits.length === 0) return cli.confirm(hits, "Nothing matches.");
+  const texts = hits.map((hit) => `${hit.name}  (${hit.type} ${hit.id})\n  ${hit.snippet}`.trimEnd());
+  cli.answer(hits, texts.join("\n"));
 }
 
 async function reindex(
-  { system, json, signal }: Invocation,
+  cli: Invocation,
   name: string | undefined,
-  keep: boolean,
-): Promise<ExitStatus> {
+  flags: { missing?: boolean },
+): Promise<void> {
+  const system = await cli.system();
   const { store, search } = system;
+  const { signal } = cli;
   const all = await allSpaces(store.db);
   const reports = [];
   let shownAt = Date.now();
@@ -53,10 +55,10 @@ async function reindex(
     const progress = (done: number, total: number): void => {
       if (Date.now() - shownAt < PROGRESS_EVERY_MS) return;
       shownAt = Date.now();
-      log(`${space.name}: embedded ${grouped(done)} of ${grouped(total)} passages`);
+      cli.log(`${space.name}: embedded ${grouped(done)} of ${grouped(total)} passages`);
     };
     const work = system.work.begin(space.name, signal);
-    if (!keep) await search.drop({ space: space.name });
+    if (!flags.missing) await search.drop({ space: space.name });
     const report = { space: space.name, passages: 0, embedded: 0, refused: 0 };
     for (const collection of search.collectionsOf(space)) {
       const counts = await search.complete(collection, { work, progress }).catch((error: unknown) => {
@@ -69,24 +71,26 @@ async function reindex(
       for (const key of ["passages", "embedded", "refused"] as const) report[key] += counts[key];
     }
     if (report.refused > 0) {
-      log(
+      cli.log(
         `${space.name}: the model refused ${grouped(report.refused)} of the passages. Words still find them.`,
       );
     }
     reports.push(report);
   }
-  const rows = reports.map(({ space, passages, embedded }) => [space, grouped(passages), grouped(embedded)]);
-  if (json) printJson(reports);
-  else print(table([["SPACE", "PASSAGES", "EMBEDDED"], ...rows]));
-  return EXIT.done;
+  cli.printList(reports, ["SPACE", "PASSAGES", "EMBEDDED"], (it) => [
+    it.space,
+    grouped(it.passages),
+    grouped(it.embedded),
+  ]);
 }
 
 async function search(
-  { client, system, signal }: Invocation,
+  cli: Invocation,
   name: string,
   query: string,
   flags: { type?: string; limit?: number },
 ): ReturnType<Spaces["search"]> {
+  const { client, system } = await cli.open();
   if (client) {
     const [first = "", owned] = name.split("/");
     const isWorking = (await client.workspaces()).some((space) => space.name === first);
@@ -100,7 +104,7 @@ async function search(
   return searchObjects({ db, index: system.search }, space, {
     ...flags,
     query,
-    work: system.work.begin(space.name, signal),
+    work: system.work.begin(space.name, cli.signal),
   });
 }
 

@@ -1,27 +1,15 @@
 import { createInterface } from "node:readline/promises";
-import type { Command } from "commander";
 import type { Client } from "../../client/resources.ts";
 import type { SpaceSummary } from "../../client/types.ts";
-import { withRuntime } from "../invocation.ts";
-import { EXIT, print, printJson, table } from "../output.ts";
+import type { Command } from "../command.ts";
+import type { Invocation } from "../invocation.ts";
 import { addSpaceFolders } from "./space-folders.ts";
 import { addSpaceIndex } from "./space-index.ts";
 import { addSpaceSync } from "./space-sync.ts";
 
 export function addSpace(program: Command): void {
   const space = program.command("space").description("list, remove, import, export and sync spaces");
-  space
-    .command("ls")
-    .description("list the spaces")
-    .action((_flags: object, command: Command) =>
-      withRuntime(command, async ({ client, system, json }) => {
-        const spaces = await ((client && spacesOn(client)) ??
-          system.store.db.selectFrom("spaces").select(["id", "name", "role"]).orderBy("position").execute());
-        if (json) printJson(spaces);
-        else print(table([["NAME", "ROLE", "ID"], ...spaces.map(({ id, name, role }) => [name, role, id])]));
-        return EXIT.done;
-      }),
-    );
+  space.command("ls").description("list the spaces").does(list);
   space
     .command("rm")
     .description(
@@ -29,8 +17,15 @@ export function addSpace(program: Command): void {
     )
     .argument("<space>", "a working space, an overlay, or OWNER/NAME")
     .option("-y, --yes", "do not ask first, as it does on a terminal")
-    .action(remove);
+    .does(remove);
   for (const add of [addSpaceFolders, addSpaceSync, addSpaceIndex]) add(space);
+}
+
+async function list(cli: Invocation): Promise<void> {
+  const { client, system } = await cli.open();
+  const spaces = await ((client && spacesOn(client)) ??
+    system.store.db.selectFrom("spaces").select(["id", "name", "role"]).orderBy("position").execute());
+  cli.printList(spaces, ["NAME", "ROLE", "ID"], ({ id, name, role }) => [name, role, id]);
 }
 
 /** The token's own, and the other working spaces that it reaches. */
@@ -42,19 +37,16 @@ async function spacesOn(client: Client): Promise<SpaceSummary[]> {
   return [...named, ...working.filter(({ id }) => id !== own[0]?.id)];
 }
 
-async function remove(name: string, { yes }: { yes?: boolean }, command: Command): Promise<void> {
-  if (!yes && process.stdin.isTTY) {
-    const terminal = createInterface({ input: process.stdin, output: process.stderr });
+async function remove(cli: Invocation, name: string, { yes }: { yes?: boolean }): Promise<void> {
+  if (!yes && cli.io.stdin.isTTY) {
+    const terminal = createInterface({ input: cli.io.stdin, output: cli.io.stderr });
     const answer = await terminal
       .question(`Remove "${name}" and all that belongs to it, for good? [y/N] `)
       .catch(() => "");
     terminal.close();
-    if (!/^y(es)?$/i.test(answer.trim())) command.error("Nothing was removed.");
+    if (!/^y(es)?$/i.test(answer.trim())) cli.command.error("Nothing was removed.");
   }
-  await withRuntime(command, async ({ runtime, json }) => {
-    const removed = await runtime.removeSpace(name);
-    if (json) printJson({ removed });
-    else print(`Removed ${removed.join(", ")}.`);
-    return EXIT.done;
-  });
+  const runtime = await cli.runtime();
+  const removed = await runtime.removeSpace(name);
+  cli.answer({ removed }, `Removed ${removed.join(", ")}.`);
 }

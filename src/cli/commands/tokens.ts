@@ -1,9 +1,9 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import type { TokenList } from "../../client/resources.ts";
 import type { NewToken } from "../../client/types.ts";
-import { wholeNumber, withRuntime } from "../invocation.ts";
-import { EXIT, log, print, printJson, table } from "../output.ts";
-import { contextValue } from "./agent.ts";
+import type { Command } from "../command.ts";
+import { contextValue, wholeNumber } from "../flags.ts";
+import type { Invocation } from "../invocation.ts";
 
 export function addTokens(program: Command): void {
   const tokens = program.command("tokens").description("make and revoke the tokens of the HTTP API");
@@ -24,52 +24,38 @@ export function addTokens(program: Command): void {
       contextValue,
     )
     .option("--expires-in-days <n>", "(default: it does not expire)", wholeNumber)
-    .action((name: string, flags: Omit<NewToken, "name">, command: Command) =>
-      withTokens(command, async (list, json) => {
-        const made = await list.create({ name, ...flags });
-        if (json) printJson(made);
-        else print(made.token);
-      }),
-    );
-  tokens
-    .command("ls")
-    .description("list the stored tokens")
-    .action((_flags: object, command: Command) =>
-      withTokens(command, async (list, json) => {
-        const all = await list.list();
-        const rows = all.map(
-          ({ name, scope, workspace = "*", agent = "", createdAt, expiresAt = "never" }) => [
-            name,
-            scope,
-            workspace,
-            agent,
-            createdAt,
-            expiresAt,
-          ],
-        );
-        if (json) printJson(all);
-        else if (all.length === 0) log("No tokens. Make one with: anyrt tokens create NAME");
-        else print(table([["NAME", "SCOPE", "WORKSPACE", "AGENT", "CREATED", "EXPIRES"], ...rows]));
-      }),
-    );
+    .does(create);
+  tokens.command("ls").description("list the stored tokens").does(list);
   tokens
     .command("revoke")
     .description("end a token, on every server of this home")
     .argument("<name>")
-    .action((name: string, _flags: object, command: Command) =>
-      withTokens(command, async (list, json) => {
-        await list.revoke(name);
-        if (json) printJson({ revoked: name });
-      }),
-    );
+    .does(revoke);
 }
 
-function withTokens(
-  command: Command,
-  work: (list: TokenList, json: boolean) => Promise<void>,
-): Promise<void> {
-  return withRuntime(command, async ({ client, system, json }) => {
-    await work(client?.tokens ?? new (await import("../../server/tokens.ts")).Tokens(system), json);
-    return EXIT.done;
-  });
+async function tokensIn(cli: Invocation): Promise<{ tokens: TokenList }> {
+  const { client, system } = await cli.open();
+  return client ?? { tokens: new (await import("../../server/tokens.ts")).Tokens(system) };
+}
+
+async function create(cli: Invocation, name: string, flags: Omit<NewToken, "name">): Promise<void> {
+  const { tokens } = await tokensIn(cli);
+  const made = await tokens.create({ name, ...flags });
+  cli.answer(made, made.token);
+}
+
+async function list(cli: Invocation): Promise<void> {
+  const { tokens } = await tokensIn(cli);
+  cli.printList(
+    await tokens.list(),
+    ["NAME", "SCOPE", "WORKSPACE", "AGENT", "CREATED", "EXPIRES"],
+    (it) => [it.name, it.scope, it.workspace ?? "*", it.agent ?? "", it.createdAt, it.expiresAt ?? "never"],
+    "No tokens. Make one with: anyrt tokens create NAME",
+  );
+}
+
+async function revoke(cli: Invocation, name: string): Promise<void> {
+  const { tokens } = await tokensIn(cli);
+  await tokens.revoke(name);
+  cli.confirm({ revoked: name });
 }

@@ -1,36 +1,23 @@
-import type { Command } from "commander";
 import type { TriggerSummary } from "../../triggers/listing.ts";
-import { type Invocation, spaceOf, wholeNumber, withRuntime } from "../invocation.ts";
-import { EXIT, type ExitStatus, indented, log, oneLine, print, printJson, table } from "../output.ts";
+import type { Command } from "../command.ts";
+import { contextValue, parseJson, wholeNumber } from "../flags.ts";
+import type { Invocation } from "../invocation.ts";
+import type { ExitStatus } from "../output.ts";
+import { indented, oneLine } from "../text.ts";
 import type { TriggerAccess } from "../trigger-access.ts";
-import { contextValue } from "./agent.ts";
-import { parseJson } from "./run.ts";
 import { goOn } from "./runs.ts";
 
 const MAX_SHOWN_UNREAD = 200;
 const MAX_CELL_CHARS = 50;
 
-type Work = (
-  invocation: Invocation & { triggers: TriggerAccess; command: Command },
-  name: string,
-) => Promise<ExitStatus>;
-
 export function addTriggers(program: Command): void {
   const group = program
     .command("triggers")
     .description("see and control what runs on a schedule or an event");
-  const add = (usage: string, description: string, work: Work): Command => {
-    const command = group.command(usage).description(description);
-    return command.option("--space <name>", "the working space", "home").action(() =>
-      withRuntime(command, async (invocation) => {
-        const { triggerAccess } = await import("../trigger-access.ts");
-        const triggers = await triggerAccess(invocation, await spaceOf(invocation, command));
-        return work({ ...invocation, triggers, command }, command.args[0] ?? "");
-      }),
-    );
-  };
-  add("ls", "list the triggers", list);
-  add("add <name>", "create one: give --cron, --at or --on, and --program or --prompt", create)
+  const add = (usage: string, description: string): Command =>
+    group.command(usage).description(description).option("--space <name>", "the working space", "home");
+  add("ls", "list the triggers").does(list);
+  add("add <name>", "create one: give --cron, --at or --on, and --program or --prompt")
     .option("--cron <schedule>", 'minute, hour, day, month and weekday, as in "30 9 * * MON-FRI"')
     .option("--at <time>", "once, as in 2030-03-01T09:00")
     .option("--on <event>", `webhook, or changes to objects, as in '{"type": "page"}'`, parseEvent)
@@ -43,109 +30,122 @@ export function addTriggers(program: Command): void {
     .option("--agent <name>", "fire with this agent's authority")
     .option("--context <key=value>", "a context value of the agent; may be repeated", contextValue)
     .option("--fuel <n>", "the most fuel that a firing may burn", wholeNumber)
-    .option("--replace", "take the place of a different trigger of this name");
-  add("show <name>", "show one, with its latest firings", show);
-  add("run <name>", "fire one now, and wait for its result", (invocation, name) =>
-    goOn(invocation, () => invocation.triggers.run(name, invocation.signal)),
-  );
-  add("pause <name>", "stop one from firing", setState("paused"));
-  add("resume <name>", "turn on one that is paused or disabled", setState("active"));
-  add("rm <name>", "delete one", async ({ triggers, json }, name) => {
-    await triggers.delete(name);
-    if (json) printJson({ removed: name });
-    else log(`Deleted "${name}".`);
-    return EXIT.done;
-  });
-  add("url <name>", "make a secret path for a webhook's sender, in place of any earlier one", url);
-  add("unread", "print what was posted into chats, and mark it as read", unread);
+    .option("--replace", "take the place of a different trigger of this name")
+    .does(create);
+  add("show <name>", "show one, with its latest firings").does(show);
+  add("run <name>", "fire one now, and wait for its result").does(fire);
+  add("pause <name>", "stop one from firing").does(pause);
+  add("resume <name>", "turn on one that is paused or disabled").does(resume);
+  add("rm <name>", "delete one").does(remove);
+  add("url <name>", "make a secret path for a webhook's sender, in place of any earlier one").does(newPath);
+  add("unread", "print what was posted into chats, and mark it as read").does(unread);
 }
 
-const list: Work = async ({ triggers, json }) => {
+async function triggersIn(cli: Invocation): Promise<{ triggers: TriggerAccess }> {
+  return { triggers: await (await import("../trigger-access.ts")).triggerAccess(cli) };
+}
+
+async function list(cli: Invocation): Promise<void> {
+  const { triggers } = await triggersIn(cli);
   const all = await triggers.list();
-  const rows = all.map((trigger) => [
+  const none = "No triggers. Ask the agent for one, or call create_trigger of any@v1.";
+  cli.printList(all, ["NAME", "STATE", "WHEN", "RUNS", "NEXT", "LAST"], rowOf, none);
+  for (const { name, reason } of all) if (reason && !cli.json) cli.log(`"${name}" is disabled. ${reason}`);
+  await warnIfUnserved(cli, all);
+}
+
+async function create(cli: Invocation, name: string): Promise<void> {
+  const { triggers } = await triggersIn(cli);
+  const { space: _, agent, context, args, on, catchUp, ...flags } = cli.command.opts();
+  const { requestSchema } = await import("../../triggers/definition.ts");
+  const { parseArgument } = await import("../../api/arguments.ts");
+  const given = { ...flags, name, args: args?.value, on: on?.value, ...(!catchUp && { catchUp }) };
+  const request = parseArgument("trigger", requestSchema, given);
+  await printState(cli, await triggers.create(request, { agent, context }));
+}
+
+async function show(cli: Invocation, name: string): Promise<void> {
+  const { triggers } = await triggersIn(cli);
+  const { last: _, firings, ...trigger } = await triggers.show(name);
+  if (cli.json) return cli.printJson({ ...trigger, firings });
+  cli.print((await import("yaml")).stringify(trigger));
+  if (firings.length === 0) return;
+  cli.print("");
+  cli.printList(firings, ["RUN", "DUE", "STATUS", "ERROR"], ({ runId, dueAt, status, error = "" }) => [
+    runId,
+    dueAt,
+    status,
+    oneLine(error, MAX_CELL_CHARS),
+  ]);
+}
+
+async function fire(cli: Invocation, name: string): Promise<ExitStatus> {
+  const { triggers } = await triggersIn(cli);
+  return goOn(cli, () => triggers.run(name, cli.signal));
+}
+
+async function pause(cli: Invocation, name: string): Promise<void> {
+  const { triggers } = await triggersIn(cli);
+  await printState(cli, await triggers.setState(name, "paused"));
+}
+
+async function resume(cli: Invocation, name: string): Promise<void> {
+  const { triggers } = await triggersIn(cli);
+  await printState(cli, await triggers.setState(name, "active"));
+}
+
+async function remove(cli: Invocation, name: string): Promise<void> {
+  const { triggers } = await triggersIn(cli);
+  await triggers.delete(name);
+  cli.confirm({ removed: name }, `Deleted "${name}".`);
+}
+
+async function newPath(cli: Invocation, name: string): Promise<void> {
+  const { triggers } = await triggersIn(cli);
+  const path = await triggers.newHookPath(name);
+  cli.answer({ path }, path);
+  if (!cli.json)
+    cli.log("POST to this path on the server. It needs no token, so keep it secret. It is not shown again.");
+}
+
+async function unread(cli: Invocation): Promise<void> {
+  const { triggers } = await triggersIn(cli);
+  const posts = await triggers.unread(MAX_SHOWN_UNREAD);
+  const last = posts.at(-1);
+  if (!last) return cli.confirm(posts, "Nothing is unread.");
+  cli.answer(
+    posts,
+    posts.map(({ chat, at, text }) => `${chat}, ${at}\n${indented(text, "  ")}`).join("\n\n"),
+  );
+  await triggers.markRead(last.seq);
+  if (posts.length === MAX_SHOWN_UNREAD) cli.log("There may be more. Run it again.");
+}
+
+async function printState(cli: Invocation, trigger: TriggerSummary): Promise<void> {
+  const { name, state, nextLocal } = trigger;
+  cli.confirm(trigger, `"${name}" is ${state}.${nextLocal ? ` It is next due at ${nextLocal}.` : ""}`);
+  await warnIfUnserved(cli, [trigger]);
+}
+
+async function warnIfUnserved(cli: Invocation, shown: TriggerSummary[]): Promise<void> {
+  if (!shown.some(({ state, firedBy }) => state === "active" && !firedBy)) return;
+  const { triggers } = await triggersIn(cli);
+  if (!(await triggers.isServed())) cli.log((await import("../../triggers/heartbeat.ts")).NO_SERVER);
+}
+
+function parseEvent(text: string): { value: unknown } {
+  return text.trim().startsWith("{") ? parseJson(text) : { value: text };
+}
+
+function rowOf(trigger: TriggerSummary): string[] {
+  return [
     trigger.name,
     trigger.firedBy ? `${trigger.state} elsewhere` : trigger.state,
     whenOf(trigger),
     oneLine("program" in trigger ? String(trigger.program) : `prompt: ${trigger.prompt}`, MAX_CELL_CHARS),
     trigger.nextLocal ?? "-",
     trigger.last?.status ?? "-",
-  ]);
-  if (json) printJson(all);
-  else if (all.length === 0) log("No triggers. Ask the agent for one, or call create_trigger of any@v1.");
-  else print(table([["NAME", "STATE", "WHEN", "RUNS", "NEXT", "LAST"], ...rows]));
-  for (const { name, reason } of json ? [] : all) if (reason) log(`"${name}" is disabled. ${reason}`);
-  if (all.some(({ state, firedBy }) => state === "active" && !firedBy)) await warnIfUnserved(triggers);
-  return EXIT.done;
-};
-
-const create: Work = async ({ triggers, json, command }, name) => {
-  const { space: _, agent, context, args, on, catchUp, ...flags } = command.opts();
-  const { requestSchema } = await import("../../triggers/definition.ts");
-  const { parseArgument } = await import("../../api/arguments.ts");
-  const given = { ...flags, name, args: args?.value, on: on?.value, ...(!catchUp && { catchUp }) };
-  const request = parseArgument("trigger", requestSchema, given);
-  return printState(triggers, await triggers.create(request, { agent, context }), json);
-};
-
-const show: Work = async ({ triggers, json }, name) => {
-  const { last: _, firings, ...trigger } = await triggers.show(name);
-  if (json) printJson({ ...trigger, firings });
-  else {
-    print((await import("yaml")).stringify(trigger));
-    const rows = firings.map(({ runId, dueAt, status, error = "" }) => [
-      runId,
-      dueAt,
-      status,
-      oneLine(error, MAX_CELL_CHARS),
-    ]);
-    if (rows.length > 0) print(`\n${table([["RUN", "DUE", "STATUS", "ERROR"], ...rows])}`);
-  }
-  return EXIT.done;
-};
-
-function setState(state: "active" | "paused"): Work {
-  return async ({ triggers, json }, name) => printState(triggers, await triggers.setState(name, state), json);
-}
-
-async function printState(
-  triggers: TriggerAccess,
-  trigger: TriggerSummary,
-  json: boolean,
-): Promise<ExitStatus> {
-  const { name, state, nextLocal, firedBy } = trigger;
-  if (json) printJson(trigger);
-  else log(`"${name}" is ${state}.${nextLocal ? ` It is next due at ${nextLocal}.` : ""}`);
-  if (state === "active" && !firedBy) await warnIfUnserved(triggers);
-  return EXIT.done;
-}
-
-const url: Work = async ({ triggers, json }, name) => {
-  const path = await triggers.newHookPath(name);
-  if (json) printJson({ path });
-  else {
-    print(path);
-    log("POST to this path on the server. It needs no token, so keep it secret. It is not shown again.");
-  }
-  return EXIT.done;
-};
-
-const unread: Work = async ({ triggers, json }) => {
-  const posts = await triggers.unread(MAX_SHOWN_UNREAD);
-  if (json) printJson(posts);
-  else if (posts.length === 0) log("Nothing is unread.");
-  else print(posts.map(({ chat, at, text }) => `${chat}, ${at}\n${indented(text, "  ")}`).join("\n\n"));
-  const last = posts.at(-1);
-  if (last) await triggers.markRead(last.seq);
-  if (posts.length === MAX_SHOWN_UNREAD) log("There may be more. Run it again.");
-  return EXIT.done;
-};
-
-async function warnIfUnserved(triggers: TriggerAccess): Promise<void> {
-  if (!(await triggers.isServed())) log((await import("../../triggers/heartbeat.ts")).NO_SERVER);
-}
-
-function parseEvent(text: string): { value: unknown } {
-  return text.trim().startsWith("{") ? parseJson(text) : { value: text };
+  ];
 }
 
 function whenOf(trigger: TriggerSummary): string {

@@ -1,8 +1,7 @@
 import { createInterface } from "node:readline";
 import { AnyrtError } from "../../base/errors.ts";
-import { readSecret } from "../commands/secrets.ts";
+import { readSecret } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
-import { log, print, printJson, table } from "../output.ts";
 import type { Connection } from "./connection.ts";
 import { connectionsOf } from "./connections.ts";
 import { deployConnectors, SHIPPED_CONNECTORS } from "./shipped.ts";
@@ -17,7 +16,8 @@ export interface ConnectFlags {
   forget?: boolean;
 }
 
-export async function listConnections({ system, json }: Invocation): Promise<void> {
+export async function listConnections(cli: Invocation): Promise<void> {
+  const system = await cli.system();
   const stored = new Set((await system.secrets.list()).map(({ name }) => name));
   const all = await connectionsOf(system);
   const shipped = undeployed(all).map((name) => ({
@@ -31,37 +31,38 @@ export async function listConnections({ system, json }: Invocation): Promise<voi
     secret,
     connected: stored.has(secret),
   }));
-  const rows = list.map(({ name, about, connected }) => [name, connected ? "stored" : "none", about]);
-  if (json) printJson(list);
-  else print(table([["NAME", "CREDENTIAL", "ABOUT"], ...rows]));
+  cli.printList(list, ["NAME", "CREDENTIAL", "ABOUT"], (it) => [
+    it.name,
+    it.connected ? "stored" : "none",
+    it.about,
+  ]);
 }
 
-export async function connect(invocation: Invocation, name: string, flags: ConnectFlags): Promise<void> {
-  const { runtime, json, signal } = invocation;
-  if (!flags.forget && undeployed(await connectionsOf(invocation.system)).includes(name))
-    await deployConnectors(invocation);
-  const connection = await find(invocation, name);
+export async function connect(cli: Invocation, name: string, flags: ConnectFlags): Promise<void> {
+  const [system, { secrets }] = [await cli.system(), await cli.runtime()];
+  if (!flags.forget && undeployed(await connectionsOf(system)).includes(name)) await deployConnectors(cli);
+  const connection = await find(cli, name);
   const { secret, hosts, oauth, tokenHelp } = connection;
   if (flags.forget) {
-    await runtime.secrets.remove(secret);
-    if (json) printJson({ name, secret, connected: false });
-    else log(`Removed the credential of ${name}. It stays valid until you revoke it at the service.`);
-    return;
+    await secrets.remove(secret);
+    const text = `Removed the credential of ${name}. It stays valid until you revoke it at the service.`;
+    return cli.confirm({ name, secret, connected: false }, text);
   }
   if (!oauth && (flags.clientId || flags.clientSecret || flags.scope || flags.port))
     throw new AnyrtError(
       "invalid_argument",
       `${name} takes a token, and has no OAuth. Run: anyrt connect ${name}`,
     );
-  if (oauth && !flags.token) await inBrowser(invocation, { ...connection, oauth }, flags);
+  if (oauth && !flags.token) await inBrowser(cli, { ...connection, oauth }, flags);
   else {
-    if (tokenHelp) log(tokenHelp);
-    await runtime.secrets.set(secret, await readSecret(`Token for ${name}:`), { hosts });
+    if (tokenHelp) cli.log(tokenHelp);
+    await secrets.set(secret, await readSecret(cli, `Token for ${name}:`), { hosts });
   }
-  if (!json) log(`Stored the credential of ${name} as the secret "${secret}", for ${hosts.join(", ")}.`);
-  const verdict = await connection.verify?.(signal);
-  if (json) printJson({ name, secret, connected: true });
-  else if (verdict) log(verdict);
+  if (!cli.json)
+    cli.log(`Stored the credential of ${name} as the secret "${secret}", for ${hosts.join(", ")}.`);
+  const verdict = await connection.verify?.(cli.signal);
+  if (cli.json) cli.printJson({ name, secret, connected: true });
+  else if (verdict) cli.log(verdict);
 }
 
 function undeployed(all: Connection[]): string[] {
@@ -69,12 +70,13 @@ function undeployed(all: Connection[]): string[] {
 }
 
 /** Where two have one name, the secret's name tells them apart. */
-async function find({ system }: Invocation, wanted: string): Promise<Connection> {
+async function find(cli: Invocation, wanted: string): Promise<Connection> {
+  const system = await cli.system();
   const all = await connectionsOf(system);
   const named = all.filter(({ name }) => name === wanted);
   const found = all.find(({ secret }) => secret === wanted) ?? (named.length === 1 ? named[0] : undefined);
   for (const { about, secret } of found ? named.filter((other) => other !== found) : [])
-    log(`For the ${about} of that name, run: anyrt connect ${secret}`);
+    cli.log(`For the ${about} of that name, run: anyrt connect ${secret}`);
   if (found) return found;
   if (system.config.mcpServers[wanted]?.command) {
     const message = `The MCP server "${wanted}" is a process, which has no sign-in. Its keys go in its env.`;
@@ -92,31 +94,32 @@ async function find({ system }: Invocation, wanted: string): Promise<Connection>
 }
 
 async function inBrowser(
-  { system, signal }: Invocation,
+  cli: Invocation,
   { secret, hosts, oauth }: Connection & Required<Pick<Connection, "oauth">>,
   { clientId, clientSecret: hasSecret, scope: scopes, port, browser }: ConnectFlags,
 ): Promise<void> {
-  const clientSecret = hasSecret ? await readSecret("Client secret:") : undefined;
+  const system = await cli.system();
+  const clientSecret = hasSecret ? await readSecret(cli, "Client secret:") : undefined;
   const [{ signIn }, { default: open }] = await Promise.all([
     import("../../effects/oauth/sign-in.ts"),
     import("open"),
   ]);
   let pasted: ReturnType<typeof createInterface> | undefined;
   await signIn(system.secrets, {
-    ...{ secret, hosts, port, signal },
+    ...{ secret, hosts, port, signal: cli.signal },
     // Two connections may have one name, but not one secret.
     connection: secret,
     allow: system.config.network.allow,
     client: (redirectUri) => oauth(redirectUri, { clientId, clientSecret, scopes }),
     visit(url, offer) {
-      log(`Sign in at:\n\n  ${url}\n`);
-      log("If the browser is on another machine, paste the address that it ends on here.");
-      pasted = createInterface({ input: process.stdin }).on("line", (line) => {
+      cli.log(`Sign in at:\n\n  ${url}\n`);
+      cli.log("If the browser is on another machine, paste the address that it ends on here.");
+      pasted = createInterface({ input: cli.io.stdin }).on("line", (line) => {
         if (line.trim() && !offer(line))
-          log("That is not the answer to this sign-in. Paste the whole address.");
+          cli.log("That is not the answer to this sign-in. Paste the whole address.");
       });
       // With no browser to open, the address above is enough.
-      if (browser && process.stderr.isTTY) open(url.href).catch(() => {});
+      if (browser && cli.io.stderr.isTTY) open(url.href).catch(() => {});
     },
   }).finally(() => pasted?.close());
 }

@@ -3,12 +3,11 @@
 import { fileURLToPath } from "node:url";
 import { builtFile } from "../../base/paths.ts";
 import type { Invocation } from "../invocation.ts";
-import { log } from "../output.ts";
 
 export const SHIPPED_CONNECTORS: readonly string[] = ["github", "gmail", "linear"];
 
-export async function deployConnectors({ runtime }: Invocation): Promise<void> {
+export async function deployConnectors(cli: Invocation): Promise<void> {
   const source = fileURLToPath(builtFile("../overlays/connectors"));
-  log(`Deploying ${source} to the overlay "connectors".`);
-  await runtime.deploy({ source, target: "connectors" });
+  cli.log(`Deploying ${source} to the overlay "connectors".`);
+  await (await cli.runtime()).deploy({ source, target: "connectors" });
 }

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { loadConfig } from "../../base/config.ts";
-import { databaseUrlOf, homeOf, IN_MEMORY } from "../../base/home.ts";
-import { openSystem, type System } from "../../runtime.ts";
+import { databaseUrlOf, IN_MEMORY } from "../../base/home.ts";
+import type { System } from "../../runtime.ts";
+import type { Invocation } from "../invocation.ts";
 import { type Finding, failure, failureOf, ok } from "./finding.ts";
 import { checkFolder, checkRuns, checkSecrets, checkStore, exists } from "./home.ts";
 import { checkModels } from "./models.ts";
@@ -12,14 +13,14 @@ import { checkShell } from "./shell.ts";
 const OLDEST_NODE = "20.20";
 
 /** It stops at a fault that keeps the home from opening, since all later checks need that. */
-export async function* examine(given: string | undefined, offline: boolean): AsyncGenerator<Finding> {
-  const { node } = process.versions;
+export async function* examine(cli: Invocation, offline: boolean): AsyncGenerator<Finding> {
+  const { nodeVersion: node, env } = cli.io;
   yield node.localeCompare(OLDEST_NODE, "en", { numeric: true }) >= 0
     ? ok("node", node)
     : failure("node", `${node} is too old.`, `Install Node ${OLDEST_NODE} or later.`);
 
-  const home = homeOf(given, process.env);
-  const databaseUrl = databaseUrlOf(undefined, home, process.env);
+  const home = cli.homeFolder();
+  const databaseUrl = databaseUrlOf(undefined, home, env);
   const ofFolder = home === IN_MEMORY || databaseUrl ? [] : await checkFolder(home);
   yield* ofFolder;
   if (ofFolder.some(({ level }) => level === "error")) return;
@@ -37,7 +38,8 @@ export async function* examine(given: string | undefined, offline: boolean): Asy
 
   let system: System;
   try {
-    system = await openSystem({ home: (await exists(home)) ? home : IN_MEMORY, databaseUrl, resume: false });
+    const folder = (await exists(home)) ? home : IN_MEMORY;
+    system = (await cli.openHome({ home: folder, databaseUrl })).system;
   } catch (error) {
     return yield failureOf(
       "store",
@@ -45,17 +47,13 @@ export async function* examine(given: string | undefined, offline: boolean): Asy
       databaseUrl ? "Check ANYRT_DATABASE_URL." : "Restore a backup into a new home, or install anyrt again.",
     );
   }
-  try {
-    const ofStore = await checkStore(system);
-    yield* ofStore;
-    if (ofStore.some(({ level }) => level === "error")) return;
-    yield* await checkSecrets(system);
-    yield* await checkOverlays(system);
-    yield* await checkShell(system);
-    yield* await checkRuns(system);
-    yield await checkRetention(system);
-    yield* await checkModels(system, offline);
-  } finally {
-    await system.close();
-  }
+  const ofStore = await checkStore(system);
+  yield* ofStore;
+  if (ofStore.some(({ level }) => level === "error")) return;
+  yield* await checkSecrets(system);
+  yield* await checkOverlays(system);
+  yield* await checkShell(system);
+  yield* await checkRuns(system);
+  yield await checkRetention(system);
+  yield* await checkModels(system, offline);
 }

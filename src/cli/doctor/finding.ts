@@ -42,7 +42,3 @@ const FIXES: Record<string, string> = {
 export function failureOf(check: string, error: unknown, usualFix: string): Finding {
   return failure(check, messageOf(error), (error instanceof AnyrtError && FIXES[error.code]) || usualFix);
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}

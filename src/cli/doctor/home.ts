@@ -1,4 +1,5 @@
 import { access, constants, stat, statfs } from "node:fs/promises";
+import { platform } from "node:os";
 import { dirname, join } from "node:path";
 import { sql } from "kysely";
 import { MiB } from "../../base/limits.ts";
@@ -7,8 +8,8 @@ import { dueRoots } from "../../runs/scheduling/scheduler.ts";
 import { suspensionOf } from "../../runs/waiting/waits.ts";
 import type { System } from "../../runtime.ts";
 import type { Db } from "../../store/schema.ts";
-import { shellWord } from "../output.ts";
-import { counted, type Finding, failure, failureOf, ok, warning } from "./finding.ts";
+import { counted, shellWord } from "../text.ts";
+import { type Finding, failure, failureOf, ok, warning } from "./finding.ts";
 
 const LOW_DISK_BYTES = 200 * MiB;
 /** What people save in place of anyrt.yaml. */
@@ -38,7 +39,7 @@ export async function checkFolder(home: string): Promise<Finding[]> {
   }
 
   const findings = [ok("home", nearest === home ? home : `${home} will be made on first use.`)];
-  if (nearest === home && process.platform !== "win32" && stats.mode & 0o077) {
+  if (nearest === home && platform() !== "win32" && stats.mode & 0o077) {
     findings.push(
       warning("home", "Other users can enter it, and it holds your chats.", `chmod 700 ${shellWord(home)}`),
     );

@@ -3,7 +3,8 @@ import { SHIPPED_OVERLAY, WORKING_SPACE } from "../../catalog/entries.ts";
 import { type VisibleProgram, visiblePrograms } from "../../catalog/view.ts";
 import { PROBE_LIMITS } from "../../effects/probe.ts";
 import type { System } from "../../runtime.ts";
-import { counted, type Finding, failure, ok, warning } from "./finding.ts";
+import { counted } from "../text.ts";
+import { type Finding, failure, ok, warning } from "./finding.ts";
 
 export async function checkOverlays(system: System): Promise<Finding[]> {
   const view = await system.catalog.view(WORKING_SPACE);

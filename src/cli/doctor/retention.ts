@@ -1,6 +1,7 @@
 import { daysKept, isSwept } from "../../runs/retention/days.ts";
 import type { System } from "../../runtime.ts";
-import { counted, type Finding, ok, warning } from "./finding.ts";
+import { counted } from "../text.ts";
+import { type Finding, ok, warning } from "./finding.ts";
 
 export async function checkRetention({ store, config: { retention } }: System): Promise<Finding> {
   const days = await daysKept(store.db, retention);

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ResumeOptions, Workspace } from "../../api/types.ts";
-import { AnyrtError } from "../../base/errors.ts";
-import { ApiError } from "../../client/error.ts";
 import type { RunResult } from "../../runs/results/result.ts";
+import { isRefusal } from "../output.ts";
 import { type Asking, ask, canAsk } from "./questions.ts";
 
 const POLL_MS = 500;
@@ -30,7 +29,7 @@ export async function attend(first: RunResult, attending: Attending): Promise<Ru
       const { runId } = result;
       result = await runtime.resolve(question.id, answer, { signal, onEvent }).catch((error: unknown) => {
         // The answer does not fit the form, or someone else was first.
-        if (!(error instanceof AnyrtError || error instanceof ApiError)) throw error;
+        if (!isRefusal(error)) throw error;
         screen.log(error.message, "red");
         return runtime.resume(runId, { signal, onEvent });
       });

@@ -1,6 +1,7 @@
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { IN_MEMORY } from "../../base/home.ts";
+import type { Invocation } from "../invocation.ts";
 
 const MAX_ENTRIES = 1000;
 const MAX_ENTRY_CHARS = 20_000;
@@ -11,7 +12,12 @@ export class History {
   readonly entries: string[];
   private readonly file: string | undefined;
 
-  constructor(home: string, name: "chat" | "cell") {
+  /** With a server there is no home here, so nothing is kept. */
+  static async of(cli: Invocation, name: "chat" | "cell"): Promise<History> {
+    return new History(cli.url ? IN_MEMORY : (await cli.system()).home, name);
+  }
+
+  private constructor(home: string, name: string) {
     this.file = home === IN_MEMORY ? undefined : join(home, `${name}-history.jsonl`);
     const stored = this.file ? readFileSync(this.file, { encoding: "utf8", flag: "as+" }) : "";
     const all = stored.split("\n").flatMap(entryIn);

@@ -1,4 +1,5 @@
 import { emitKeypressEvents, type Key } from "node:readline";
+import type { Io } from "../io.ts";
 import { Draft, keyName } from "./draft.ts";
 import type { Input, Prompt } from "./input.ts";
 import type { Screen } from "./screen.ts";
@@ -20,20 +21,20 @@ export class Keyboard implements Input {
   readonly isLive = true;
   hasEnded = false;
   private readonly screen: Screen;
-  private readonly signal: AbortSignal;
+  private readonly io: Io;
   /** The last one gets the keys. */
   private readings: Reading[] = [];
   private typedAhead: Stroke[] = [];
   private pasted: string | undefined;
   private working: AbortController | undefined;
 
-  constructor(screen: Screen, signal: AbortSignal) {
+  constructor(screen: Screen, io: Io) {
     this.screen = screen;
-    this.signal = signal;
-    emitKeypressEvents(process.stdin);
-    process.stdin.on("keypress", this.hear).on("end", this.end).resume();
-    process.stderr.on("resize", this.draw);
-    signal.addEventListener("abort", this.end);
+    this.io = io;
+    emitKeypressEvents(io.stdin);
+    io.stdin.on("keypress", this.hear).on("end", this.end).resume();
+    io.stderr.on("resize", this.draw);
+    io.stopSignal().addEventListener("abort", this.end);
     this.setRaw(true);
   }
 
@@ -61,7 +62,7 @@ export class Keyboard implements Input {
   async during<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
     this.working = new AbortController();
     try {
-      return await work(AbortSignal.any([this.working.signal, this.signal]));
+      return await work(AbortSignal.any([this.working.signal, this.io.stopSignal()]));
     } finally {
       this.working = undefined;
     }
@@ -74,14 +75,14 @@ export class Keyboard implements Input {
 
   close(): void {
     this.end();
-    process.stdin.off("keypress", this.hear).off("end", this.end).pause();
-    process.stderr.off("resize", this.draw);
+    this.io.stdin.off("keypress", this.hear).off("end", this.end).pause();
+    this.io.stderr.off("resize", this.draw);
     this.setRaw(false);
   }
 
   private setRaw(isRaw: boolean): void {
-    process.stdin.setRawMode(isRaw);
-    process.stderr.write(isRaw ? BRACKET_PASTES.on : BRACKET_PASTES.off);
+    this.io.stdin.setRawMode?.(isRaw);
+    this.io.stderr.write(isRaw ? BRACKET_PASTES.on : BRACKET_PASTES.off);
   }
 
   private readonly hear = (_text: string | undefined, key: Key): void => {
@@ -95,7 +96,7 @@ export class Keyboard implements Input {
       this.pasted += key.sequence ?? "";
       return;
     } else if (name === "ctrl-z") this.suspend();
-    else if (name === "ctrl-l") this.screen.above(() => process.stderr.write("\x1b[H\x1b[2J"));
+    else if (name === "ctrl-l") this.screen.above(() => this.io.stderr.write("\x1b[H\x1b[2J"));
     else this.take(key);
     this.draw();
   };
@@ -108,12 +109,11 @@ export class Keyboard implements Input {
     else this.screen.log("Ctrl-D leaves.", "dim");
   }
 
-  /** The call to `kill` returns when the shell brings the process back. */
   private suspend(): void {
-    if (process.platform === "win32") return;
+    if (!this.io.suspend) return;
     this.screen.above(() => {
       this.setRaw(false);
-      process.kill(0, "SIGTSTP");
+      this.io.suspend?.();
       this.setRaw(true);
     });
   }
@@ -142,7 +142,7 @@ export class Keyboard implements Input {
       draft.insert("\n");
       return;
     }
-    this.screen.above(() => process.stderr.write(`${this.labelled(prompt, text)}\n`));
+    this.screen.above(() => this.io.stderr.write(`${this.labelled(prompt, text)}\n`));
     prompt.history?.add(text);
     finish(text);
   }

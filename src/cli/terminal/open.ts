@@ -1,3 +1,4 @@
+import type { Io } from "../io.ts";
 import type { Input } from "./input.ts";
 import { Keyboard } from "./keyboard.ts";
 import { Lines } from "./lines.ts";
@@ -8,13 +9,13 @@ export interface Terminal {
   input: Input;
 }
 
-/** Takes over standard input for `work`, and leaves the terminal as it was. `signal` ends the input. */
+/** Takes over standard input for `work`, and leaves the terminal as it was. The stop signal ends the input. */
 export async function withTerminal<Result>(
-  signal: AbortSignal,
+  io: Io,
   work: (terminal: Terminal) => Promise<Result>,
 ): Promise<Result> {
-  const screen = new Screen();
-  const input = screen.isLive && process.stdin.isTTY ? new Keyboard(screen, signal) : new Lines(signal);
+  const screen = new Screen(io);
+  const input = screen.isLive && io.stdin.isTTY ? new Keyboard(screen, io) : new Lines(io);
   try {
     return await work({ screen, input });
   } finally {

@@ -3,7 +3,7 @@
 import type { InterruptAnswer } from "../../api/types.ts";
 import { parseExactly } from "../../base/exact-json.ts";
 import type { Interrupt } from "../../runs/results/result.ts";
-import { indented } from "../output.ts";
+import { indented } from "../text.ts";
 import type { Terminal } from "./open.ts";
 
 const MAX_REASON_CHARS = 10_000;

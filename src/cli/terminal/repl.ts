@@ -1,8 +1,9 @@
 import { tokenizer } from "acorn";
 import type { Kernel, Workspace } from "../../api/types.ts";
 import type { RunResult } from "../../runs/results/result.ts";
-import type { Invocation, LimitFlags } from "../invocation.ts";
-import { EXIT, type ExitStatus, printFailure, printResult } from "../output.ts";
+import type { LimitFlags } from "../flags.ts";
+import type { Invocation } from "../invocation.ts";
+import { EXIT, type ExitStatus } from "../output.ts";
 import { ActivityView } from "../views/activity.ts";
 import { attend } from "./attend.ts";
 import { History } from "./history.ts";
@@ -13,13 +14,13 @@ const OPENERS = ["(", "[", "{", "${"];
 const CLOSERS = [")", "]", "}"];
 const CONTINUERS = ", . ?. ? : = _= => +/- * / % ** && || ?? | & ==/!=/===/!== else".split(" ");
 
-export function repl(
-  invocation: Invocation,
+export async function repl(
+  cli: Invocation,
   runtime: Workspace,
   kernel: Kernel,
   limits: LimitFlags,
 ): Promise<ExitStatus> {
-  const { system, json } = invocation;
+  const history = await History.of(cli, "cell");
 
   async function run(code: string, terminal: Terminal, signal: AbortSignal): Promise<RunResult> {
     const view = new ActivityView(terminal.screen);
@@ -32,7 +33,7 @@ export function repl(
     }
   }
 
-  return withTerminal(invocation.signal, async (terminal) => {
+  return withTerminal(cli.io, async (terminal) => {
     const { screen, input } = terminal;
     screen.log(
       "Cells are TypeScript. help() lists the programs. Ctrl-C stops a cell, and Ctrl-D leaves.",
@@ -40,7 +41,7 @@ export function repl(
     );
     const prompt = {
       label: "> ",
-      history: new History(system.home, "cell"),
+      history,
       continued: (code: string) => (isUnfinished(code) ? code : undefined),
     };
     let status: ExitStatus = EXIT.done;
@@ -48,10 +49,10 @@ export function repl(
       if (!code.trim()) continue;
       try {
         const result = await input.during((signal) => run(code, terminal, signal));
-        screen.above(() => printResult(result, json));
+        screen.above(() => cli.printResult(result));
         status = result.status === "suspended" ? EXIT.suspended : EXIT.done;
       } catch (error) {
-        screen.above(() => printFailure(error, json));
+        screen.above(() => cli.printFailure(error));
       }
     }
     return status;

@@ -1,4 +1,5 @@
-import { harmless } from "../output.ts";
+import type { Io, OutputStream } from "../io.ts";
+import { harmless } from "../text.ts";
 import type { Foot } from "./layout.ts";
 
 const FRAME_MS = 16;
@@ -17,20 +18,23 @@ interface Parts {
 export class Screen {
   /** False for a pipe, a file or a terminal that cannot move its cursor. Then there is no foot. */
   readonly isLive: boolean;
-  private readonly stream = process.stderr;
+  private readonly stream: OutputStream;
+  private readonly env: Io["env"];
   private readonly parts: Parts = { open: "", activity: [], input: undefined };
   /** Gives the control codes that remove what is drawn. */
   private erasure: (() => string) | undefined;
   private frame: NodeJS.Timeout | undefined;
 
-  constructor() {
-    this.isLive = this.stream.isTTY === true && process.env.TERM !== "dumb";
+  constructor({ stderr, env }: Io) {
+    this.stream = stderr;
+    this.env = env;
+    this.isLive = stderr.isTTY === true && env.TERM !== "dumb";
   }
 
   /** The only way for an escape code to get into text. */
   styled(text: string, style: Style): string {
     if (!this.stream.isTTY) return text;
-    const isPlain = style === "plain" || !this.stream.hasColors();
+    const isPlain = style === "plain" || !this.stream.hasColors?.(this.env);
     return isPlain
       ? harmless(text)
       : harmless(text).replace(/.+/g, (line) => `${STYLES[style]}${line}\x1b[0m`);

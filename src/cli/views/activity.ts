@@ -1,6 +1,8 @@
 import type { TurnEvent } from "../../agents/turn-events.ts";
+import type { ResumeOptions } from "../../api/types.ts";
 import { grouped } from "../../base/measure.ts";
 import type { ProgressBar, StatusLine } from "../../effects/activity/stored.ts";
+import type { Io } from "../io.ts";
 import { Screen } from "../terminal/screen.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -94,11 +96,12 @@ export class ActivityView {
 
 /** Shows the bars and the status of a cell or a program for as long as `run` takes. */
 export async function withActivity<Result>(
-  run: (onEvent: (event: TurnEvent) => void) => Promise<Result>,
+  io: Io,
+  run: (listeners: ResumeOptions) => Promise<Result>,
 ): Promise<Result> {
-  const view = new ActivityView(new Screen());
+  const view = new ActivityView(new Screen(io));
   try {
-    return await run((event) => view.show(event));
+    return await run({ signal: io.stopSignal(), onEvent: (event) => view.show(event) });
   } finally {
     view.clear();
   }

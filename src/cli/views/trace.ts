@@ -1,7 +1,7 @@
 import type { Json } from "../../base/codec.ts";
 import { grouped } from "../../base/measure.ts";
 import type { EffectEntry, SpanEntry, Trace, TraceEntry } from "../../runs/trace/types.ts";
-import { indented } from "../output.ts";
+import { indented } from "../text.ts";
 
 const MAX_VALUE_CHARS = 100;
 const SPAN_ENDS: Record<SpanEntry["status"], string> = { ok: "", error: " failed", open: " unfinished" };

@@ -3,8 +3,9 @@ import type { TurnEvent } from "../../agents/turn-events.ts";
 import { cutMiddle, grouped } from "../../base/measure.ts";
 import type { Usage } from "../../effects/llm/messages.ts";
 import type { RunResult } from "../../runs/results/result.ts";
-import { indented, print, write } from "../output.ts";
+import type { Output } from "../output.ts";
 import { Screen, type Style } from "../terminal/screen.ts";
+import { indented } from "../text.ts";
 import { ActivityView } from "./activity.ts";
 
 const MAX_SHOWN_CHARS = 1500;
@@ -40,9 +41,9 @@ export function tokensText({ inputTokens, outputTokens, cachedTokens }: Usage): 
 export class TurnView {
   /** The turn's so far. */
   usage: Usage | undefined;
+  private readonly output: Output;
   private readonly screen: Screen;
   private readonly activity: ActivityView | undefined;
-  private readonly showsAnswer: boolean;
   private readonly streams: boolean;
   /** What the model has said since its last cell. */
   private said = "";
@@ -50,11 +51,12 @@ export class TurnView {
   private openLine = "";
   private openCall: string | undefined;
 
-  constructor(shows: { progress: boolean; answer: boolean }, screen: Screen = new Screen()) {
+  constructor(output: Output, options: { quiet?: boolean; screen?: Screen } = {}) {
+    const { quiet = false, screen = new Screen(output.io) } = options;
+    this.output = output;
     this.screen = screen;
-    this.activity = shows.progress ? new ActivityView(screen) : undefined;
-    this.showsAnswer = shows.answer;
-    this.streams = shows.answer && process.stdout.isTTY === true;
+    this.activity = quiet ? undefined : new ActivityView(screen);
+    this.streams = !output.json && output.io.stdout.isTTY === true;
   }
 
   show(event: TurnEvent): void {
@@ -108,7 +110,7 @@ export class TurnView {
 
   private answer({ text, stop, steps, usage, chat }: TurnValue, runId: string, wasStreamed: string): void {
     this.usage = usage;
-    if (this.showsAnswer && !wasStreamed.includes(text)) this.screen.above(() => print(text));
+    if (!this.output.json && !wasStreamed.includes(text)) this.screen.above(() => this.output.print(text));
     if (STOPS[stop]) this.screen.log(STOPS[stop]);
     const spent = `${steps} ${steps === 1 ? "step" : "steps"}, ${tokensText(usage)}`;
     this.progress(`${spent}. Chat: ${chat}. Trace: ${runId}`, "dim");
@@ -121,9 +123,9 @@ export class TurnView {
     this.openLine = (whole > 0 ? "" : this.openLine) + text.slice(whole);
     if (this.streams && this.screen.isLive) {
       // A line is printed only when it is whole, so that the terminal wraps it and it can be copied as one.
-      if (lines) this.screen.above(() => write(process.stdout, lines));
+      if (lines) this.screen.above(() => this.output.write(lines));
       this.screen.show({ open: this.screen.styled(this.openLine, "plain") });
-    } else if (this.streams) write(process.stdout, text);
+    } else if (this.streams) this.output.write(text);
   }
 
   private endLine(): void {
