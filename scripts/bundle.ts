@@ -1,9 +1,9 @@
 // Node takes about a millisecond for each module that it loads, and a command would load 700. So the command line
-// and the kernel's worker are bundled, with the packages that every start needs. The library is not.
+// and the workers are bundled, with the packages that every start needs. The library is not.
 
 import { readdirSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { build, type OutputOptions } from "rolldown";
+import { build, type OutputOptions, type Plugin } from "rolldown";
 import { builtFile } from "../src/base/paths.ts";
 
 const PACKAGES = [
@@ -32,9 +32,26 @@ function packageOf(path: string): string | undefined {
 }
 
 function isExternal(id: string, importer: string | undefined, isResolved: boolean): boolean {
-  if (isResolved || !importer || importer.includes("node_modules") || id.startsWith(".")) return false;
+  if (
+    id.endsWith("typescript") ||
+    isResolved ||
+    !importer ||
+    importer.includes("node_modules") ||
+    id.startsWith(".")
+  )
+    return false;
   return !PACKAGES.includes(packageOf(id) ?? "");
 }
+
+/** Node scans a CommonJS file for its exports before an `import`. For TypeScript that takes twice as long as loading it. */
+const requireTypeScript: Plugin = {
+  name: "require-typescript",
+  resolveId: (id) => (id === "typescript" ? `\0${id}` : undefined),
+  load: (id) =>
+    id === "\0typescript"
+      ? 'import { createRequire } from "node:module"; export default createRequire(import.meta.url)("typescript");'
+      : undefined,
+};
 
 /** Takes the place of the compiler's output for `entry`, and returns the packages that are inside. */
 async function bundle(entry: string, codeSplitting: OutputOptions["codeSplitting"]): Promise<string[]> {
@@ -44,6 +61,7 @@ async function bundle(entry: string, codeSplitting: OutputOptions["codeSplitting
     input: fileURLToPath(new URL(`../src/${entry}.ts`, import.meta.url)),
     platform: "node",
     external: isExternal,
+    plugins: [requireTypeScript],
     checks: { ineffectiveDynamicImport: false },
     output: { dir, codeSplitting, chunkFileNames: "chunk-[name].js", comments: false },
   });
@@ -55,6 +73,8 @@ async function bundle(entry: string, codeSplitting: OutputOptions["codeSplitting
 export async function bundleEntries(): Promise<string[]> {
   return [
     ...(await bundle("cli/main", { groups: [{ name: "start", test: AT_START }] })),
-    ...(await bundle("kernel/worker", false)),
+    ...(await bundle("kernel/worker", true)),
+    ...(await bundle("language/compiler-worker", false)),
+    ...(await bundle("language/checker-worker", false)),
   ];
 }

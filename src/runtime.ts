@@ -19,7 +19,7 @@ import { AnyrtError, messageOf } from "./base/errors.ts";
 import { flushFolder } from "./base/flush.ts";
 import { databaseUrlOf, type Env, homeOf, IN_MEMORY } from "./base/home.ts";
 import { Turnstile } from "./base/turnstile.ts";
-import { type Catalog, openCatalog } from "./catalog/catalog.ts";
+import { type Catalog, type Compilers, openCatalog } from "./catalog/catalog.ts";
 import { activityEffects } from "./effects/activity/effects.ts";
 import { catalogEffects } from "./effects/catalog.ts";
 import { configEffects } from "./effects/config.ts";
@@ -42,7 +42,7 @@ import { searchEffects } from "./effects/spaces/search.ts";
 import type { HostTool } from "./effects/tools/host-tool.ts";
 import { bindHostTools } from "./effects/tools/host-tools.ts";
 import { withFiles } from "./effects/tools/with-files.ts";
-import { loadEngine } from "./kernel/engine.ts";
+import { type BuiltEngine, loadEngine } from "./kernel/engine.ts";
 import { Kernels } from "./kernel/kernels.ts";
 import { memoriesOf, turnsOf } from "./memory/collections.ts";
 import { historyEffects } from "./memory/history-effects.ts";
@@ -83,7 +83,11 @@ export interface SystemOptions {
 
 /** What tests put in place of the real thing. */
 export interface Seams {
-  engineFolder?: URL;
+  engine?: BuiltEngine;
+  /** They outlive the runtime, which does not close them. */
+  compilers?: Compilers;
+  /** The bytes of the SQLite database that a home in memory starts with. */
+  database?: Buffer;
   /** Leaves retention to `gc`. */
   sweeps?: false;
   chance?: Partial<Pick<Chance, "now" | "seed">>;
@@ -129,7 +133,7 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
   if (home !== IN_MEMORY) await makeHome(home);
   const [config, engine, hostTools] = await Promise.all([
     loadConfig(inHome("anyrt.yaml"), options.config),
-    loadEngine(seams.engineFolder),
+    seams.engine ?? loadEngine(),
     bindHostTools(tools),
   ]);
 
@@ -156,9 +160,8 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
       ),
     );
     kernels.warm();
-    const store: Store = keep(
-      await openStore({ databaseUrl, file: inHome("anyrt.db") ?? IN_MEMORY }, config.storage, work.own),
-    );
+    const file = inHome("anyrt.db") ?? seams.database ?? IN_MEMORY;
+    const store: Store = keep(await openStore({ databaseUrl, file }, config.storage, work.own));
     // They end before the store does, since a task may have its file open.
     keep(work.threads);
     if (store.cluster || home !== IN_MEMORY) await keepEngine(store, engine);
@@ -169,6 +172,7 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
         overlayOrder: config.overlays,
         without: config.shell.enabled ? [] : ["_coding"],
         hostProgram: hostTools.program,
+        compilers: seams.compilers,
         isConnected: (service) => isConnected(service, config.connections, secrets),
       }),
     );

@@ -40,6 +40,9 @@ export interface Catalog {
   close(): Promise<void>;
 }
 
+/** The threads that load TypeScript. Each starts with its first job. */
+export type Compilers = Pick<Catalog, "compile" | "checker">;
+
 interface CatalogOptions {
   /** Overlays that are searched first, in this order. */
   overlayOrder: string[];
@@ -47,12 +50,14 @@ interface CatalogOptions {
   without?: string[];
   hostProgram?: HostProgram;
   isConnected?: PromptOptions["isConnected"];
+  compilers?: Compilers;
 }
 
 export async function openCatalog(store: Store, options: CatalogOptions): Promise<Catalog> {
   await installShipped(store, builtFile("overlays/agent.json"));
   const compiler = createCompiler();
-  const checker = createChecker(CHECK_TIMEOUT_MS);
+  const ownChecker = createChecker(CHECK_TIMEOUT_MS);
+  const { compile, checker } = options.compilers ?? { compile: compiler.compile, checker: ownChecker };
 
   function catalogOf(given: HostProgram | undefined, only?: Narrowing): Catalog {
     const hostProgram = given?.methods.length ? given : undefined;
@@ -85,7 +90,7 @@ export async function openCatalog(store: Store, options: CatalogOptions): Promis
     return {
       async deploy(request) {
         const { deploy } = await import("./deploy.ts");
-        return deploy(store, await viewFrom(WORKING_SPACE), compiler.compile, request);
+        return deploy(store, await viewFrom(WORKING_SPACE), compile, request);
       },
       version,
       async link(space, request, payer) {
@@ -98,10 +103,10 @@ export async function openCatalog(store: Store, options: CatalogOptions): Promis
       promptParts: partsIn,
       view: viewFrom,
       narrowed: catalogOf,
-      compile: compiler.compile,
+      compile,
       checker,
       async close() {
-        await Promise.all([compiler.close(), checker.close()]);
+        await Promise.all([compiler.close(), ownChecker.close()]);
       },
     };
   }

@@ -9,7 +9,6 @@ import {
 } from "node:worker_threads";
 import { messageOf } from "../base/errors.ts";
 import { MiB } from "../base/limits.ts";
-import { compileCell } from "../language/cell/compile.ts";
 import { lowerPriority } from "../work/priority.ts";
 import { Instances } from "./instances.ts";
 import {
@@ -71,8 +70,7 @@ function awaitAnswer(question: WorkerMessage): unknown {
   }
 }
 
-function perform(job: Job): JobResults[Job["type"]] {
-  if (job.type === "compile") return compileCell(job.source);
+function perform(job: Exclude<Job, { type: "compile" }>): JobResults["step" | "capture"] {
   // An interrupted job may have left an answer behind.
   while (receiveMessageOnPort(answers));
   try {
@@ -98,9 +96,14 @@ function postBatches(report: StepReport): void {
   report.emissions = batch;
 }
 
+/** The parsers take longer to load than the thread takes to start, and most threads never need them. */
+async function compile(source: string): Promise<JobResults["compile"]> {
+  return (await import("../language/cell/compile.ts")).compileCell(source);
+}
+
 let stepsAhead: Step[] = [];
 
-pool.on("message", (job: Job | StepAhead) => {
+pool.on("message", async (job: Job | StepAhead) => {
   if (job.type === "step ahead") {
     if (job.isFirst) stepsAhead = [];
     stepsAhead.push(job.step);
@@ -110,7 +113,7 @@ pool.on("message", (job: Job | StepAhead) => {
   if ("origin" in job && job.origin.recipe?.steps === "sent ahead") job.origin.recipe.steps = stepsAhead;
   stepsAhead = [];
   try {
-    const result = perform(job);
+    const result = job.type === "compile" ? await compile(job.source) : perform(job);
     if ("report" in result) postBatches(result.report);
     const { stateIds } = instances;
     const memoryBytes = instances.memoryBytes + (hasGarbage ? getHeapStatistics().total_heap_size : 0);

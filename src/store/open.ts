@@ -4,14 +4,14 @@ import { refuseMoved } from "./moved.ts";
 import { openSqlite } from "./sqlite.ts";
 import type { Store } from "./store.ts";
 
-/** PostgreSQL if there is a URL, whose driver is loaded only then. `file` may be ":memory:". */
+/** PostgreSQL if there is a URL, whose driver is loaded only then. `file` is as for `openSqlite`. */
 export async function openStore(
-  { databaseUrl, file }: { databaseUrl?: string; file: string },
+  { databaseUrl, file }: { databaseUrl?: string; file: string | Buffer },
   settings?: StorageConfig,
   work?: Work,
 ): Promise<Store> {
   if (databaseUrl !== undefined)
     return (await import("./postgres/open.ts")).openPostgres(databaseUrl, settings, { work });
-  refuseMoved(file);
+  if (typeof file === "string") refuseMoved(file);
   return openSqlite(file, settings, work);
 }

@@ -19,9 +19,9 @@ import { WalFlush } from "./wal-flush.ts";
 /** Twice what the log reaches between checkpoints. */
 const IDLE_LOG_BYTES = 8 * MiB;
 
-/** Opens the database in `file`, or one that keeps nothing for ":memory:", and migrates it. */
+/** Opens the database in `file`, and migrates it. For ":memory:", or a database's bytes, it keeps nothing. */
 export async function openSqlite(
-  file: string,
+  file: string | Buffer,
   { fsync, leaseMs }: StorageConfig = storageSchema.parse({}),
   work: Work = new HostWork().own,
 ): Promise<Store> {

@@ -7,7 +7,7 @@ import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
 import { buildEngine } from "../../runtime/engine/build.ts";
 import { buildKernel } from "../../scripts/build-kernel.ts";
-import { loadEngine } from "../../src/kernel/engine.ts";
+import { type BuiltEngine, loadEngine } from "../../src/kernel/engine.ts";
 import { Instance } from "../../src/kernel/instance.ts";
 import { LAYOUT } from "../../src/kernel/layout.ts";
 import { storedByFormat11 } from "../releases/released.ts";
@@ -18,10 +18,10 @@ import { notingTools, T } from "./tools.ts";
 
 const BUSY = "let sum = 0; for (let i = 0; i < 1e6; i++) sum += i;";
 const SUM = 499_999_500_000;
-let engineFolder: URL;
+let engine: BuiltEngine;
 
 beforeAll(async () => {
-  engineFolder = pathToFileURL(`${mkdtempSync(join(tmpdir(), "anyrt-engine-"))}/`);
+  const engineFolder = pathToFileURL(`${mkdtempSync(join(tmpdir(), "anyrt-engine-"))}/`);
   const wasm = Buffer.from(await buildEngine(undefined));
   const heapStart = LAYOUT.heapStart + 3 * 65_536;
   // The allocator's first break, in the data section.
@@ -30,13 +30,14 @@ beforeAll(async () => {
     wasm.lastIndexOf(Buffer.from(Uint32Array.of(LAYOUT.heapStart).buffer).subarray(0, 3)),
   );
   await buildKernel(engineFolder, wasm, { ...LAYOUT, heapStart });
+  engine = await loadEngine(engineFolder);
   return () => rmSync(engineFolder, { recursive: true });
 }, 300_000);
 
 async function onOldEngine(config = {}) {
   const { calls, tools } = notingTools();
   const options = { home: tempFolder(), tools, config };
-  const old = await open(options, { engineFolder });
+  const old = await open(options, { engine });
   const upgrade = async () => {
     await old.runtime.close();
     calls.length = 0;
@@ -47,7 +48,7 @@ async function onOldEngine(config = {}) {
 
 test("an image of the one engine does not run on the other", async () => {
   const instance = new Instance(await loadEngine());
-  instance.restore((await loadEngine(engineFolder)).bootImage);
+  instance.restore(engine.bootImage);
   const task = { kind: "program", spec: "any@v1" } as const;
   const start = { task, space: "home", outputBytes: 1e6, valueBytes: 1e6, digestChars: 2000 };
   const link = { ask: () => ({}), isInterrupted: () => false };
@@ -103,7 +104,7 @@ describe("after gc and a change of engine", () => {
   test("a home of format 11 that this release has opened goes on", async () => {
     const { home } = storedByFormat11();
     await (await open({ home })).runtime.close();
-    const { runtime } = await open({ home }, { engineFolder });
+    const { runtime } = await open({ home }, { engine });
     const result = await (await runtime.kernel("collected")).runCell("[sum, new Date(0).getHours()]");
     expect(okValue(result)).toEqual([SUM, 16]);
   });
@@ -198,7 +199,7 @@ describe("where the engine is not to be had", () => {
   });
 
   test("an export of format 11 replays", async () => {
-    const { runtime } = await open({}, { engineFolder });
+    const { runtime } = await open({}, { engine });
     expect(await runtime.replay({ exported: storedByFormat11().exported })).toMatchObject({ same: true });
   });
 });

@@ -5,10 +5,12 @@ import type { RunOptions, RunResult, RuntimeOptions } from "../../src/index.ts";
 import { openSystem, type Seams } from "../../src/runtime.ts";
 import { type Files, tempFolder } from "./folders.ts";
 import { onSuiteStore } from "./postgres.ts";
+import { sharedSeams } from "./shared.ts";
 
 /** A runtime that is in memory unless given a home, sees no environment, and closes when the test ends. */
 export async function open(options: RuntimeOptions = {}, seams: Seams = {}) {
-  const system = await openSystem(onSuiteStore({ home: ":memory:", env: {}, ...options }), seams);
+  const settled = onSuiteStore({ home: ":memory:", env: {}, ...options });
+  const system = await openSystem(settled, { ...(await sharedSeams()), ...seams });
   const runtime = runtimeOf(system);
   onTestFinished(() => runtime.close());
   const { cell, value } = await cellsIn(runtime);

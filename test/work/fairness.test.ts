@@ -1,5 +1,6 @@
 // What few may do at once in a process: no working space keeps another out, and a cancel frees the place.
 
+import { setMaxListeners } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { FairLimit } from "../../src/base/fair-limit.ts";
@@ -40,6 +41,8 @@ test("a space's queue at the compiler holds up no other, and ends with its run",
     return { spec: "p@v1", entry: "p@v1.ts", files: { "p@v1.ts": `/** P. */\n${source}` } };
   };
   const run = new AbortController();
+  // One signal stands for those of all the run's effects.
+  setMaxListeners(0, run.signal);
   const queue = Array.from({ length: 100 }, () => compile(program(5000), { space: "a", signal: run.signal }));
   const ended = Promise.allSettled(queue);
   expect(await compile(program(1), { space: "b" })).toHaveProperty("script");

@@ -10,7 +10,7 @@ export interface Checker {
 }
 
 export function createChecker(timeoutMs: number = DEFAULT_TIMEOUT_MS): Checker {
-  const thread = createThread<CheckRequest, TypeFault[]>("language/check/worker.js", timeoutMs);
+  const thread = createThread<CheckRequest, TypeFault[]>("language/checker-worker.js", timeoutMs);
   return {
     async check(request, asker) {
       const [spec = ""] = request.targets;

@@ -8,7 +8,7 @@ interface Compiler {
 }
 
 export function createCompiler(timeoutMs: number = DEFAULT_TIMEOUT_MS): Compiler {
-  const thread = createThread<ProgramSource, Compiled>("language/program/worker.js", timeoutMs);
+  const thread = createThread<ProgramSource, Compiled>("language/compiler-worker.js", timeoutMs);
   return {
     compile: (source, asker) =>
       thread.send(source, asker, (cause) => {

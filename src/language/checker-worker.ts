@@ -1,7 +1,7 @@
 import { parentPort } from "node:worker_threads";
-import { loadFixedFiles } from "./host.ts";
-import type { CheckRequest } from "./request.ts";
-import { typeFaults } from "./type-faults.ts";
+import { loadFixedFiles } from "./check/host.ts";
+import type { CheckRequest } from "./check/request.ts";
+import { typeFaults } from "./check/type-faults.ts";
 
 const fixed = loadFixedFiles();
 // What is thrown here ends the thread, and checker.ts reports it against the first target.
