@@ -27,7 +27,15 @@ async function cell(cli: Invocation, file: string | undefined, flags: Flags): Pr
   const code = isRepl ? undefined : (given ?? (await readText(cli, file ?? "-")));
   const workspace = await cli.workspace(space);
   const kernel = await workspace.kernel(name);
-  if (code === undefined) return (await import("../terminal/repl.ts")).repl(cli, workspace, kernel, limits);
-  const result = await withActivity(cli.io, (listeners) => kernel.runCell(code, { ...limits, ...listeners }));
-  return cli.printResult(result);
+  try {
+    if (code === undefined)
+      return await (await import("../terminal/repl.ts")).repl(cli, workspace, kernel, limits);
+    const result = await withActivity(cli.io, (listeners) =>
+      kernel.runCell(code, { ...limits, ...listeners }),
+    );
+    return cli.printResult(result);
+  } finally {
+    // An open kernel with no name is kept for as long as its process lives. A server that has gone is no failure now.
+    await kernel.close().catch(() => {});
+  }
 }
