@@ -47,8 +47,8 @@ module.exports = {
     {
       name: "client-runs-in-a-browser",
       severity: "error",
-      from: { path: "^src/client/" },
-      to: { pathNot: "^src/client/|/eventsource-parser/", dependencyTypesNot: ["type-only"] },
+      from: { path: "^src/(client|api/portable)/" },
+      to: { pathNot: "^src/(client|api/portable)/|/eventsource-parser/", dependencyTypesNot: ["type-only"] },
     },
     {
       name: "console-uses-only-the-public-client",

@@ -4,7 +4,7 @@ import { chromium, type Page } from "playwright-core";
 import { appendMessages } from "../src/agents/chats.ts";
 import { runtimeOf } from "../src/api/runtime.ts";
 import { openSystem, type System } from "../src/runtime.ts";
-import { consoleLink } from "../src/server/routes/console.ts";
+import { consoleLink } from "../src/server/console.ts";
 import { startServer } from "../src/server/server.ts";
 import { findChromium } from "../test/support/chromium.ts";
 import { compare, type Ratio, type Section, timeMs } from "./measure.ts";

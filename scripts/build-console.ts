@@ -4,7 +4,7 @@ import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
-const SOURCE_FOLDERS = ["src/console", "src/client"];
+const SOURCE_FOLDERS = ["src/console", "src/client", "src/api/portable"];
 const OTHER_INPUTS = ["package-lock.json", "scripts/build-console.ts"];
 
 /** The result is cached by the hash of its inputs. */

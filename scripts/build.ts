@@ -7,12 +7,14 @@ import { builtFile } from "../src/base/paths.ts";
 import { buildShippedOverlay } from "../src/catalog/shipped.ts";
 import { buildConsole } from "./build-console.ts";
 import { buildKernel } from "./build-kernel.ts";
+import { buildMethods } from "./build-methods.ts";
 import { bundleEntries } from "./bundle.ts";
 import { writeNotices } from "./notices.ts";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
 
+await buildMethods();
 execFileSync(process.execPath, [tsc, "-p", "tsconfig.build.json"], { cwd: root, stdio: "inherit" });
 const bundled = await bundleEntries();
 chmodSync(builtFile("cli/main.js"), 0o755);

@@ -1,6 +1,6 @@
 // The one place that wires everything.
 
-import { EventEmitter } from "node:events";
+import { EventEmitter, setMaxListeners } from "node:events";
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
@@ -15,7 +15,7 @@ import { Callbacks } from "./agents/tools/hook-callbacks.ts";
 import { Turns } from "./agents/turn.ts";
 import { attendTurn } from "./agents/turn-end.ts";
 import { type Config, type ConfigInput, loadConfig } from "./base/config.ts";
-import { AnyrtError, messageOf } from "./base/errors.ts";
+import { AnyrtError, closedError, messageOf } from "./base/errors.ts";
 import { flushFolder } from "./base/flush.ts";
 import { databaseUrlOf, type Env, homeOf, IN_MEMORY } from "./base/home.ts";
 import { Turnstile } from "./base/turnstile.ts";
@@ -58,8 +58,10 @@ import { Runs } from "./runs/runs.ts";
 import { Quotas } from "./runs/scheduling/quotas.ts";
 import { Scheduler } from "./runs/scheduling/scheduler.ts";
 import { EventLog } from "./runs/trace/event-log.ts";
+import { clientIds } from "./spaces/client-id.ts";
 import { objectsOf } from "./spaces/search/objects.ts";
 import { SearchIndex } from "./spaces/search/search-index.ts";
+import type { Space } from "./spaces/spaces.ts";
 import { openStore } from "./store/open.ts";
 import { secretKey, sharedSecretKey } from "./store/secret-key.ts";
 import { Secrets } from "./store/secrets.ts";
@@ -108,8 +110,10 @@ export interface System {
   files: HostFiles;
   mcp: McpServers;
   search: SearchIndex;
-  /** Lines up the imports into each chat. */
-  imports: Turnstile;
+  /** Lines up what must not overlap in this process: the imports into one chat, and the edits of anyrt.yaml. */
+  inTurn: Turnstile;
+  /** The Yjs client that operations write a space as. */
+  clientIdOf(space: Space): number;
   broker: Broker;
   events: EventLog;
   runs: Runs;
@@ -120,7 +124,8 @@ export interface System {
   /** Loaded on first use. */
   triggers(): Promise<Triggers>;
   close(): Promise<void>;
-  isClosed(): boolean;
+  /** Aborts when `close` is called. */
+  closing: AbortSignal;
 }
 
 export async function openSystem(options: SystemOptions, seams: Seams = {}): Promise<System> {
@@ -142,12 +147,14 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
     opened.push(part);
     return part;
   };
-  let closing: Promise<void> | undefined;
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  let closed: Promise<void> | undefined;
   const close = (): Promise<void> => {
-    closing ??= opened.reduceRight((before, part) => before.then(() => part.close()), Promise.resolve());
-    return closing;
+    closed ??= opened.reduceRight((before, part) => before.then(() => part.close()), Promise.resolve());
+    closing.abort(closedError());
+    return closed;
   };
-  const isClosed = (): boolean => closing !== undefined;
 
   try {
     const work = keep(new HostWork(config.memoryBudgetMiB));
@@ -275,7 +282,8 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
       files,
       mcp,
       search,
-      imports: new Turnstile(),
+      inTurn: new Turnstile(),
+      clientIdOf: clientIds(),
       broker,
       events,
       runs,
@@ -285,7 +293,7 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
       turns,
       triggers,
       close,
-      isClosed,
+      closing: closing.signal,
     };
   } catch (error) {
     await close();

@@ -2,10 +2,10 @@
 
 import type { PrepareStepFunction, StopCondition, Tool, ToolExecutionOptions, ToolSet } from "ai";
 import { z } from "zod";
+import type { RuntimeOptions } from "../api/arguments.ts";
 import { kernelName, parseArgument, refuseUnsetUrl, runtimeOptions } from "../api/arguments.ts";
+import type { Runtime } from "../api/runtime.ts";
 import { runtimeOf } from "../api/runtime.ts";
-import type { Runtime, RuntimeOptions } from "../api/types.ts";
-import { whileOpen } from "../api/workspace.ts";
 import { WORKING_SPACE } from "../catalog/entries.ts";
 import { openSystem } from "../runtime.ts";
 import { ensureWorkingSpace } from "../spaces/working.ts";
@@ -72,6 +72,7 @@ export async function openKernels(options: KernelsOptions = {}): Promise<Kernels
   const lender: Lender<ToolExecutionOptions> = new Lender(system);
 
   async function conversation(id: string, given: ConversationOptions = {}): Promise<ConversationSettings> {
+    system.closing.throwIfAborted();
     parseArgument("options", conversationOptions, given);
     const { space = WORKING_SPACE, system: own, ...steps } = given;
     const kernel = lentKernel(space, parseArgument("conversation id", kernelName, id));
@@ -85,7 +86,7 @@ export async function openKernels(options: KernelsOptions = {}): Promise<Kernels
   }
 
   return {
-    conversation: whileOpen(system)(conversation),
+    conversation,
     runtime: runtimeOf(system),
     close: () => system.close(),
   };

@@ -4,7 +4,7 @@ import { isUtf8 } from "node:buffer";
 import { extname } from "node:path/posix";
 import { z } from "zod";
 import { AnyrtError } from "../base/errors.ts";
-import { FileReference, storedFileSchema } from "../base/file-reference.ts";
+import { FileReference, type StoredFile, storedFileSchema } from "../base/file-reference.ts";
 import { grouped } from "../base/measure.ts";
 import { choices, shown } from "../base/strict.ts";
 import { storable } from "../base/text.ts";
@@ -23,7 +23,7 @@ const MAX_PREVIEW_CHARS = 1000;
 const MAX_PREVIEWS_CHARS = 4000;
 const HEX_BYTES = 16;
 
-const attachment = z
+const attachment: z.ZodType<File | StoredFile, File | StoredFile> = z
   .union([z.instanceof(File), storedFileSchema], {
     error: 'expected a File, as in new File([bytes], "bank.csv"), or a file from a result',
   })

@@ -2,8 +2,8 @@ import { z } from "zod";
 import type { Json } from "../base/codec.ts";
 import type { Config } from "../base/config.ts";
 import { AnyrtError } from "../base/errors.ts";
-import type { StoredFile } from "../base/file-reference.ts";
 import { randomId } from "../base/ids.ts";
+import { strict } from "../base/strict.ts";
 import { timeZoneSchema } from "../base/time-zone.ts";
 import { Turnstile } from "../base/turnstile.ts";
 import type { HostFiles } from "../effects/files/host-files.ts";
@@ -23,33 +23,42 @@ import { agentName, chatName } from "./names.ts";
 import { type TurnEvent, turnEventsTo } from "./turn-events.ts";
 import { turnRequest } from "./turn-request.ts";
 
-export interface AskOptions {
-  text: string;
-  /** The chat to go on with, or to create. Absent: a new one. */
-  chat?: string;
-  /** The name of an agent. A chat keeps the one of its first turn. Absent there: the default agent. */
-  agent?: string;
-  /** The values of the agent's context variables. A chat keeps those of its first turn. */
-  context?: Record<string, string | number | boolean>;
-  /** An IANA name, which the chat remembers. Absent: the chat's, else the configured one. */
-  timezone?: string;
-  /** `provider/name`, in place of the `codegen` tier for this turn. */
-  model?: string;
-  baseUrl?: string;
-  /** In tokens, if the model's is not the configured or the usual one. */
-  contextWindow?: number;
-  /** The model is told the name, the size and the start of each, and its cells read the rest. It sees an image. */
-  files?: (File | StoredFile)[];
+const { baseUrl, contextWindow } = overrideSchema.shape;
+
+export const askSchema = strict({
+  text: z.string().regex(/\S/, "expected some text"),
+  chat: chatName.optional().describe("The chat to go on with, or to create. Absent: a new one."),
+  agent: agentName
+    .optional()
+    .describe("A chat keeps the agent of its first turn. Absent there: the default agent."),
+  context: givenContext
+    .optional()
+    .describe("The values of the agent's context variables. A chat keeps its first ones."),
+  timezone: timeZoneSchema
+    .optional()
+    .describe("An IANA name, which the chat remembers. Absent: the configured one."),
+  files: attachmentsSchema
+    .default([])
+    .describe("The model is told the name, the size and the start of each, and its cells read the rest."),
+  model: z
+    .string()
+    .optional()
+    .describe("provider/name, for this turn. This and the next two are for the owner."),
+  baseUrl,
+  contextWindow,
+});
+
+export interface AskOptions extends z.input<typeof askSchema> {
   signal?: AbortSignal;
   onEvent?: (event: TurnEvent) => void;
 }
 
 /** The `value` of a turn whose status is "ok". */
-export interface TurnValue {
+export type TurnValue = {
   text: string;
   chat: string;
   /** What an agent gave to `finish`. */
-  output?: unknown;
+  output?: Json;
   /**
    * "length": the answer is still cut off after the model was asked to go on. "no_output": the agent has an
    * output schema, and would not call `finish`.
@@ -65,18 +74,27 @@ export interface TurnValue {
     | "no_output";
   steps: number;
   /** Of the loop and its cells together. */
-  usage: Usage;
+  usage: Pick<Usage, keyof Usage>;
+};
+
+export interface FinishedTurn extends Extract<RunResult, { status: "ok" }> {
+  value: TurnValue;
+  error?: never;
+  interrupts?: never;
 }
 
-const optionsSchema = overrideSchema.pick({ baseUrl: true, contextWindow: true }).extend({
-  text: z.string().regex(/\S/, "expected some text"),
-  chat: chatName.optional(),
-  timezone: timeZoneSchema.optional(),
-  model: z.string().optional(),
-  files: attachmentsSchema.default([]),
-  agent: agentName.optional(),
-  context: givenContext.optional(),
-});
+export interface FailedTurn extends Extract<RunResult, { status: "error" }> {
+  value?: never;
+  interrupts?: never;
+}
+
+export interface SuspendedTurn extends Extract<RunResult, { status: "suspended" }> {
+  value?: never;
+  error?: never;
+}
+
+/** A field that a status lacks reads as `undefined`, so `turn.value?.text` needs no check of the status. */
+export type TurnResult = FinishedTurn | FailedTurn | SuspendedTurn;
 
 /** A turn that has been started, or joined. */
 export interface Sent {
@@ -145,7 +163,7 @@ export class Turns {
     space: string,
     { signal, onEvent, ...options }: AskOptions,
   ): Promise<{ request: RunRequest; chat: Chat; message: Message }> {
-    const parsed = optionsSchema.safeParse(options);
+    const parsed = askSchema.safeParse(options);
     if (!parsed.success) {
       throw new AnyrtError("invalid_argument", `The turn cannot start:\n${z.prettifyError(parsed.error)}`);
     }

@@ -1,14 +1,16 @@
-// JavaScript callers have no compiler, so every argument is checked here, once.
+// JavaScript callers have no compiler, so every argument is checked. These are the ones that belong to no operation.
 
 import { z } from "zod";
-import { givenContext } from "../agents/context.ts";
 import { turnEventsTo } from "../agents/turn-events.ts";
+import type { ConfigInput } from "../base/config.ts";
 import { AnyrtError } from "../base/errors.ts";
-import { IN_MEMORY } from "../base/home.ts";
+import { type Env, IN_MEMORY } from "../base/home.ts";
 import { type Limits, limitsSchema } from "../base/limits.ts";
+import { strict } from "../base/strict.ts";
 import { timeZoneSchema } from "../base/time-zone.ts";
-import type { Listeners } from "../runs/runs.ts";
-import type { ResumeOptions, RunOptions, RuntimeOptions } from "./types.ts";
+import type { HostTool } from "../effects/tools/host-tool.ts";
+import type { Listeners } from "../runs/request.ts";
+import type { ResumeOptions, RunOptions } from "./portable/link.ts";
 
 export function parseArgument<Value>(what: string, schema: z.ZodType<Value>, given: unknown): Value {
   const parsed = schema.safeParse(given);
@@ -17,7 +19,25 @@ export function parseArgument<Value>(what: string, schema: z.ZodType<Value>, giv
   throw new AnyrtError("invalid_argument", `Wrong ${what}. ${issues.join("; ")}.`);
 }
 
+export const text = z.string();
 const record = z.record(z.string(), z.unknown());
+
+export interface RuntimeOptions {
+  /** A folder, or ":memory:" to keep nothing. Absent: `ANYRT_HOME`, else `~/.anyrt`. */
+  home?: string;
+  /** A `postgres://` URL. Everything is then stored there, and no folder is made. Absent: `ANYRT_DATABASE_URL`. */
+  databaseUrl?: string;
+  /** Cells reach these as `use("tools@v1").name(input)`. */
+  tools?: Record<string, HostTool>;
+  /** The keys of `anyrt.yaml`. They win over the file. */
+  config?: ConfigInput;
+  /** Where providers' keys are read. Absent: `process.env`. */
+  env?: Env;
+  /** Whether to go on, in the background, with runs whose process died or whose wait is over. Absent: true. */
+  resume?: boolean;
+  /** Whether to fire the home's triggers, as `anyrt serve` does. It keeps the process alive. Absent: false. */
+  fireTriggers?: boolean;
+}
 
 export const runtimeOptions = z.strictObject({
   home: z.string().optional(),
@@ -42,61 +62,34 @@ export const kernelName = z
   .string()
   .regex(/^[^\p{Cc}]{1,200}$/u, "expected 1 to 200 characters, on one line");
 
-const resumeOptions = z.strictObject({
+/** It holds only what was given, so that the rest stay as configured. */
+export const givenLimits = strict(
+  Object.fromEntries(
+    Object.entries(limitsSchema.shape).map(([key, limit]) => [key, limit.unwrap().optional()]),
+  ),
+).overwrite((limits) =>
+  Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined)),
+) as z.ZodType<Partial<Limits>, Partial<Limits>>;
+
+export const givenZone = timeZoneSchema.optional().describe("An IANA name. Absent: the configured one.");
+
+const listeners = z.strictObject({
   signal: z.instanceof(AbortSignal).optional(),
   onEvent: z.instanceof(Function).optional(),
 });
 
-const runOptions = limitsSchema.extend({ ...resumeOptions.shape, timezone: timeZoneSchema.optional() });
-
-/** The limits hold only what was given, so that the rest stay as configured. */
-export function parseRunOptions(
-  given?: RunOptions,
-): Listeners & { limits: Partial<Limits>; timezone?: string } {
-  if (given === undefined) return { limits: {} };
-  const { signal, timezone, onEvent: _, ...all } = parseArgument("options", runOptions, given);
-  const isGiven = ([key]: [string, number]): boolean => Reflect.get(given, key) !== undefined;
-  const limits = Object.fromEntries(Object.entries(all).filter(isGiven));
-  return { signal, onEvent: given.onEvent && turnEventsTo(given.onEvent), limits, timezone };
-}
-
-export const deployOptions = z.strictObject({
-  source: z.string().min(1),
-  target: z.string(),
-  dryRun: z.boolean().optional(),
-  prune: z.boolean().optional(),
-});
-
-export const runsQuery = z.strictObject({
-  limit: z.int().min(1).max(10_000).default(20),
-  parentId: z.string().optional(),
-  before: z.string().optional(),
-});
-
-export const interruptAnswer = z.strictObject({
-  approved: z.boolean(),
-  reason: z.string().max(10_000).optional(),
-  value: z.unknown().optional(),
-  always: z.boolean().optional(),
-});
-
-export const interruptAnswers = z
-  .array(interruptAnswer.extend({ id: z.string() }))
-  .min(1)
-  .max(1000);
-
-export const promptOptions = z.strictObject({
-  agent: z.string().optional(),
-  context: givenContext.optional(),
-});
-
-export function parseResumeOptions(given: ResumeOptions = {}): Listeners {
-  parseArgument("options", resumeOptions, given);
+export function parseListeners(given: ResumeOptions): Listeners {
+  parseArgument("options", listeners, given);
   return { signal: given.signal, onEvent: given.onEvent && turnEventsTo(given.onEvent) };
 }
 
-export const gcOptions = z.strictObject({ days: z.number().min(0).optional() });
-
-export type Guard = <Arguments extends unknown[], Result>(
-  method: (...given: Arguments) => Result | Promise<Result>,
-) => (...given: Arguments) => Promise<Result>;
+export function parseRunOptions(
+  given: RunOptions,
+): Listeners & { limits: Partial<Limits>; timezone?: string } {
+  const { signal, onEvent, timezone, ...limits } = given;
+  return {
+    ...parseListeners({ signal, onEvent }),
+    limits: parseArgument("options", givenLimits, limits),
+    timezone: parseArgument("timezone", givenZone, timezone),
+  };
+}

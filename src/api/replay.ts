@@ -1,4 +1,3 @@
-import { z } from "zod";
 import { AnyrtError, messageOf } from "../base/errors.ts";
 import type { RunResult } from "../runs/results/result.ts";
 import { storedResult } from "../runs/results/stored.ts";
@@ -8,46 +7,43 @@ import { notAnExport, openExport } from "../runs/trace/export.ts";
 import { Replay } from "../runs/trace/replay.ts";
 import type { System } from "../runtime.ts";
 import type { Db } from "../store/schema.ts";
-import { parseArgument } from "./arguments.ts";
-import type { ReplayOptions, ReplayResult } from "./types.ts";
 
-const runSchema = z.union(
-  [z.string(), z.strictObject({ exported: z.union([z.string(), z.instanceof(Uint8Array)]) })],
-  "expected a run's id, or { exported: contentOfTheFile }",
-);
-const optionsSchema = z.strictObject({
-  with: z.string().min(1).optional(),
-  signal: z.instanceof(AbortSignal).optional(),
-});
+type Replayed = RunResult & { recorded: RunResult; same: boolean; notes: string[] };
 
-export async function replay(
-  system: System,
-  given: unknown,
-  options: ReplayOptions = {},
-): Promise<ReplayResult> {
-  const run = parseArgument("run", runSchema, given);
-  const { with: folder, signal } = parseArgument("options", optionsSchema, options);
-  const edits = folder === undefined ? undefined : await EditedPrograms.from(folder, system.broker);
+interface Terms {
+  /** Its programs take the place of the recorded ones. */
+  folder?: string;
+  signal: AbortSignal;
+}
 
-  async function from(db: Db, runId: string): Promise<ReplayResult> {
-    const result = await new Replay(db, system.kernels, { edits, signal })
-      .result(runId)
-      .catch((error: unknown) => {
-        throw signal?.aborted ? new AnyrtError("cancelled", "The replay was cancelled.") : error;
-      });
-    const recorded = await storedResult(db, await getRun(db, runId));
-    return { ...result, recorded, same: gistOf(result) === gistOf(recorded) };
-  }
+export async function replayRun(system: System, runId: string, terms: Terms): Promise<Replayed> {
+  return (await replayerOf(system, terms))(system.store.db, runId);
+}
 
-  if (typeof run === "string") return from(system.store.db, run);
-  const { store, runId } = await openExport(run.exported);
+export async function replayExport(system: System, exported: Uint8Array, terms: Terms): Promise<Replayed> {
+  const replay = await replayerOf(system, terms);
+  const { store, runId } = await openExport(exported);
   try {
-    return await from(store.db, runId);
+    return await replay(store.db, runId);
   } catch (error) {
     throw error instanceof AnyrtError ? error : notAnExport(`its records are damaged (${messageOf(error)})`);
   } finally {
     await store.close();
   }
+}
+
+async function replayerOf(
+  { broker, kernels }: System,
+  { folder, signal }: Terms,
+): Promise<(db: Db, runId: string) => Promise<Replayed>> {
+  const edits = folder === undefined ? undefined : await EditedPrograms.from(folder, broker);
+  return async (db, runId) => {
+    const result = await new Replay(db, kernels, { edits, signal }).result(runId).catch((error: unknown) => {
+      throw signal.aborted ? new AnyrtError("cancelled", "The replay was cancelled.") : error;
+    });
+    const recorded = await storedResult(db, await getRun(db, runId));
+    return { ...result, recorded, same: gistOf(result) === gistOf(recorded) };
+  };
 }
 
 function gistOf(result: RunResult): string {

@@ -1,13 +1,25 @@
-import { daysKept } from "../runs/retention/days.ts";
-import { collectGarbage } from "../runs/retention/sweep.ts";
 import { openSystem, type System } from "../runtime.ts";
-import { ensureWorkingSpace } from "../spaces/working.ts";
-import { secretSchema } from "../store/secrets.ts";
-import { agentsOf } from "./agents.ts";
-import { deployOptions, gcOptions, parseArgument, refuseUnsetUrl, runtimeOptions } from "./arguments.ts";
+import { parseArgument, type RuntimeOptions, refuseUnsetUrl, runtimeOptions, text } from "./arguments.ts";
 import { deliverCallback } from "./callbacks.ts";
-import type { Runtime, RuntimeOptions } from "./types.ts";
-import { text, whileOpen, workspaceOf } from "./workspace.ts";
+import { type LocalLink, linkTo } from "./in-process.ts";
+import { type Api, apiOver } from "./portable/api.ts";
+
+/** The methods that a client has too, in one working space of an open home. */
+export interface Workspace extends Api {
+  /**
+   * Another working space, made on first use. It has its own data, programs, chats and kernels, and sees no others.
+   * Use it at once, or await it to know that it has been made.
+   */
+  workspace(name: string): Workspace & Promise<Workspace>;
+}
+
+/** New runs are in the working space "home". The runs and interrupts of every working space can be seen. */
+export interface Runtime extends Workspace {
+  /** Stores a webhook tool's answer, posted to `url`, and goes on with its run in the background. */
+  deliverCallback(url: string, body: { result?: unknown; error?: unknown }): Promise<{ runId: string }>;
+  /** Cancels the runs that a call is waiting for, and parks those in the background. Suspended runs stay. */
+  close(): Promise<void>;
+}
 
 /** Opens a home, and creates it on first use. Any number of processes may have one home open. */
 export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime> {
@@ -17,42 +29,25 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
 }
 
 export function runtimeOf(system: System): Runtime {
-  const { config, store, catalog, secrets } = system;
-  const open = whileOpen(system);
-
   return {
-    ...workspaceOf(system),
-    workspace: open(async (name) => {
-      await ensureWorkingSpace(store, text("name", name));
-      return workspaceOf(system, { only: name });
-    }),
-    removeSpace: open(async (name) =>
-      (await import("./remove-space.ts")).removeSpace(system, text("name", name)),
-    ),
-    deploy: open((options) => catalog.deploy(parseArgument("options", deployOptions, options))),
-    gc: open(async (options = {}) => {
-      const { days = await daysKept(store.db, config.retention) } = parseArgument(
-        "options",
-        gcOptions,
-        options,
-      );
-      // History is cut only at a stored image.
-      await system.runs.keeper.flush();
-      return collectGarbage(store, days, system.kernels.engine.tag);
-    }),
-    deliverCallback: open((url, body) => deliverCallback(system, text("url", url), body)),
-    agents: agentsOf(system),
-    mcpServers: {
-      list: open(() => system.mcp.list()),
-      tools: open((server) => system.mcp.tools(text("server", server))),
-    },
-    secrets: {
-      set: open((name, value, options) =>
-        secrets.set(parseArgument("secret", secretSchema, { ...options, name, value })),
-      ),
-      list: open(() => secrets.list()),
-      remove: open((name) => secrets.remove(text("name", name))),
+    ...workspaceOver(linkTo(system)),
+    async deliverCallback(url, body) {
+      system.closing.throwIfAborted();
+      return deliverCallback(system, parseArgument("url", text, url), body);
     },
     close: () => system.close(),
+  };
+}
+
+function workspaceOver(link: LocalLink): Workspace {
+  return {
+    ...apiOver(link),
+    workspace(name) {
+      const other = link.workspace(name);
+      const workspace = workspaceOver(other);
+      const made = other.ready.then(() => workspace);
+      made.catch(() => {});
+      return Object.assign(made, workspace);
+    },
   };
 }

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { isAbsolute, join } from "node:path";
 import { type Command as Commander, CommanderError } from "commander";
-import type { Runtime, Workspace } from "../api/types.ts";
+import type { Runtime, Workspace } from "../api/runtime.ts";
 import { homeOf } from "../base/home.ts";
-import type { Client } from "../client/resources.ts";
+import type { Client } from "../client/client.ts";
 import type { System, SystemOptions } from "../runtime.ts";
 import type { Command } from "./command.ts";
 import type { Io } from "./io.ts";

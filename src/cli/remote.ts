@@ -1,12 +1,12 @@
 // `--url`: the same commands, on a server.
 
-import type { Runtime } from "../api/types.ts";
+import type { Runtime } from "../api/runtime.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { type Env, IN_MEMORY } from "../base/home.ts";
 import { version } from "../base/version.ts";
 import type { DeployOptions, DeployReport } from "../catalog/deploy-report.ts";
+import type { Client } from "../client/client.ts";
 import { connect } from "../client/client.ts";
-import type { Client } from "../client/resources.ts";
 import type { System } from "../runtime.ts";
 
 export function openRemote(
@@ -27,8 +27,8 @@ export function openRemote(
 
   const remote: Partial<Runtime> = {
     ...client,
-    workspace: async (name) => client.workspace(name),
-    deploy: (options) => deploy(client, options),
+    workspace: client.workspace as unknown as Runtime["workspace"],
+    deploy: (options) => deploy(client, options as DeployOptions),
     replay: async (run, options) =>
       options?.with === undefined ? client.replay(run, options) : refuse("--with"),
     close: async () => {},
@@ -49,9 +49,9 @@ async function deploy(client: Client, options: DeployOptions): Promise<DeployRep
     import("../language/program/compiler.ts"),
   ]);
   const compiler = createCompiler();
-  const { contents, ...rest } = await compileSource(options.source, compiler.compile, {
-    readme: true,
-  }).finally(() => compiler.close());
-  const compiled = { ...rest, contents: contents.map((content) => Buffer.from(content).toString("base64")) };
-  return client.request("POST", "/deploy/compiled", { json: { ...options, version, compiled } });
+  const { source, ...terms } = options;
+  const compiled = await compileSource(source, compiler.compile, { readme: true }).finally(() =>
+    compiler.close(),
+  );
+  return client.deploy({ ...terms, compiled: { ...compiled, source, version } });
 }

@@ -1,12 +1,12 @@
 // `anyrt serve` and `anyrt worker`, which run until they are stopped.
 
 import { type Logger, pino, stdTimeFunctions } from "pino";
+import { newSecret } from "../api/tokens.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { scrubbedJson } from "../base/scrubber.ts";
 import type { System } from "../runtime.ts";
-import { consoleLink } from "../server/routes/console.ts";
+import { consoleLink } from "../server/console.ts";
 import { startServer } from "../server/server.ts";
-import { newSecret } from "../server/tokens.ts";
 import type { Invocation } from "./invocation.ts";
 
 const MIN_TOKEN_CHARS = 16;

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { listUnread, markRead } from "../agents/unread.ts";
 import { AnyrtError } from "../base/errors.ts";
-import type { Client } from "../client/resources.ts";
+import type { Client } from "../client/client.ts";
 import type { RunResult } from "../runs/results/result.ts";
 import type { System } from "../runtime.ts";
 import type { TriggerSummary } from "../triggers/listing.ts";

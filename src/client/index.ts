@@ -1,4 +1,8 @@
-export { connect } from "./client.ts";
+export type { Api } from "../api/portable/api.ts";
+export type { ClientTool, ServerEvent, ToolCall } from "../api/portable/link.ts";
+export type { Scope, TokenSummary } from "../api/tokens.ts";
+export type { ChatMessage, ChatPage, ChatPart, ChatSummary, NewToken, SentMessage } from "../api/types.ts";
+export { type Client, connect } from "./client.ts";
 export { ApiError } from "./error.ts";
 export {
   array,
@@ -11,18 +15,5 @@ export {
   type Parameter,
   string,
 } from "./parameters.ts";
-export type { Agents, Chats, Client, Programs, Spaces, TokenList, TriggerList } from "./resources.ts";
-export { type ClientTool, type ToolBuilder, type ToolCall, tool } from "./tool.ts";
+export { type ToolBuilder, tool } from "./tool.ts";
 export type { ClientOptions } from "./transport.ts";
-export type {
-  ChatMessage,
-  ChatPage,
-  ChatPart,
-  ChatSummary,
-  DeployFiles,
-  NewToken,
-  Scope,
-  SentMessage,
-  ServerEvent,
-  TokenSummary,
-} from "./types.ts";

@@ -1,24 +1,20 @@
 // `EventSource` cannot send a token, so streams are read through `fetch`.
 
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { pause, TOO_MANY, type Transport } from "./transport.ts";
-import type { StreamMessage } from "./types.ts";
+import type { StreamMessage } from "../api/portable/link.ts";
+import { pause } from "../api/portable/timing.ts";
+import { TOO_MANY, type Transport } from "./transport.ts";
 
 /** The server says something every five seconds, so a connection that is silent for this long is dead. */
 const SILENCE_MS = 30_000;
 const RECONNECT_MS = 250;
 
-export interface Following {
-  after?: number;
-  chat?: string;
-  signal?: AbortSignal;
-}
-
 /** Gives each message once and in order, however often the connection drops, until the signal aborts. */
 export async function* follow(
   transport: Transport,
   route: string,
-  { signal, ...query }: Following,
+  query: object,
+  signal: AbortSignal | undefined,
 ): AsyncGenerator<StreamMessage> {
   const headers: Record<string, string> = {};
   while (!signal?.aborted) {

@@ -1,19 +1,6 @@
+import type { ClientTool, ToolCall } from "../api/portable/link.ts";
 import { ApiError } from "./error.ts";
 import { type InputOf, object, type Parameter, type Shape } from "./parameters.ts";
-
-export interface ToolCall {
-  /** The same if the call is delivered again, as that of a read-only tool may be. */
-  id: string;
-  /** Aborts when nothing waits for the result any more. */
-  signal: AbortSignal;
-}
-
-export interface ClientTool {
-  name: string;
-  run(input: never, call: ToolCall): unknown;
-  /** Its entry under an agent's `tools`, so the tool itself can stand in a definition. */
-  toJSON(): object;
-}
 
 /** Each method gives a new builder. */
 export interface ToolBuilder<Given extends Shape> {

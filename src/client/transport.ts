@@ -1,3 +1,4 @@
+import { pause } from "../api/portable/timing.ts";
 import { ApiError } from "./error.ts";
 
 const FIRST_PAUSE_MS = 100;
@@ -28,21 +29,6 @@ export interface Sending {
   alsoOn?: number[];
 }
 
-/** Encodes each value as one segment of a path. */
-export function path(parts: TemplateStringsArray, ...values: string[]): string {
-  const segments = values.map((value) => {
-    // A URL cannot hold these: they are resolved, encoded or not.
-    if (!/^\.{0,2}$/.test(value)) return encodeURIComponent(value);
-    throw new ApiError("invalid_argument", `"${value}" cannot be part of an address. Choose another name.`);
-  });
-  return String.raw(parts, ...segments);
-}
-
-/** `randomUUID` is missing from a page that is not served over TLS. */
-export function randomKey(): string {
-  return crypto.getRandomValues(new Uint32Array(4)).join("-");
-}
-
 export class Transport {
   private readonly options: ClientOptions;
   private readonly base: string;
@@ -68,17 +54,19 @@ export class Transport {
 
   /** The JSON of the reply. It is tried again only where that is harmless: a GET, or a request with a key. */
   json<Reply>(method: string, route: string, sending: Sending = {}): Promise<Reply> {
-    const attempt = async (): Promise<Reply> => {
-      const response = await this.send(method, route, sending);
-      const text = await response.text().catch((cause: unknown) => this.lost(cause, sending.signal));
-      try {
-        return (response.status === 204 ? undefined : JSON.parse(text)) as Reply;
-      } catch {
-        throw this.stranger(response.status);
-      }
-    };
+    const attempt = (): Promise<Reply> => this.jsonOnce(method, route, sending);
     const isHarmless = method === "GET" || sending.headers?.["Idempotency-Key"] !== undefined;
     return isHarmless ? this.retrying(attempt, sending.signal, sending.alsoOn) : attempt();
+  }
+
+  async jsonOnce<Reply>(method: string, route: string, sending: Sending): Promise<Reply> {
+    const response = await this.send(method, route, sending);
+    const text = await response.text().catch((cause: unknown) => this.lost(cause, sending.signal));
+    try {
+      return (response.status === 204 ? undefined : JSON.parse(text)) as Reply;
+    } catch {
+      throw this.stranger(response.status);
+    }
   }
 
   blob(route: string): Promise<Blob> {
@@ -145,17 +133,4 @@ export class Transport {
     const message = `${this.base} answered with the status ${status}, and not as anyrt does. Check the URL.`;
     return new ApiError("invalid_reply", message, { status });
   }
-}
-
-/** Of a random length around `ms`, so that clients that were dropped together do not come back together. */
-export function pause(ms: number, signal?: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const wake = (): void => {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", wake);
-      resolve();
-    };
-    const timer = setTimeout(wake, ms * (0.5 + Math.random()));
-    signal?.addEventListener("abort", wake);
-  });
 }

@@ -15,7 +15,7 @@ export class Uploaded {
   }
 }
 
-export function base64Of(bytes: Uint8Array): string {
+function base64Of(bytes: Uint8Array): string {
   let text = "";
   for (let start = 0; start < bytes.length; start += BYTES_PER_CALL) {
     text += String.fromCharCode(...bytes.subarray(start, start + BYTES_PER_CALL));
@@ -23,7 +23,7 @@ export function base64Of(bytes: Uint8Array): string {
   return btoa(text);
 }
 
-export function upload(transport: Transport, body: Blob): Promise<StoredFile> {
+function upload(transport: Transport, body: Blob): Promise<StoredFile> {
   return transport.json("POST", "/files", {
     query: { name: body instanceof File ? body.name : "blob" },
     body,

@@ -63,18 +63,18 @@ interface ImportParts {
   search: SearchIndex;
   config: Config;
   /** Imports into one chat take turns, or their messages would be shuffled together. */
-  imports: Turnstile;
+  inTurn: Turnstile;
 }
 
 /** All is checked before any is stored. An import that is cut short has stored the first turns, and a repeat adds the rest. */
 export async function importChat(
-  { store, search, config, imports }: ImportParts,
+  { store, search, config, inTurn }: ImportParts,
   space: string,
   { chat: name, turns: given }: z.output<typeof importSchema>,
   work: Work,
 ): Promise<ImportReport> {
   const chat = { space, name };
-  const added = (await imports.pass(chatId(chat), undefined, async () => {
+  const added = (await inTurn.pass(chatId(chat), undefined, async () => {
     const turns = await checkedTurns(given, config.timezone, work);
     await checkIdle(store.db, chat);
     const fresh: Turn[] = [];

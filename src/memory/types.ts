@@ -32,40 +32,12 @@ export interface Memory {
   usedAt?: string;
 }
 
-export type MemoryChanges = Partial<Pick<Memory, "text" | "category" | "tags" | "confidence" | "importance">>;
-
-export interface MemoryPlace {
-  /** As a cell names it. Absent: the working space. */
-  space?: string;
-}
-
-export interface MemoryQuery extends MemoryPlace {
-  /** Lists the best matches, in one page. Absent: all, the newest first. */
-  query?: string;
-  /** Includes those that were corrected. A search never finds them. */
-  superseded?: boolean;
-  /** Absent: 100. */
-  limit?: number;
-  cursor?: string;
-}
-
 export interface MemoryPage {
   memories: Memory[];
   /** Gets the next page, if there is one. */
   cursor?: string;
   /** Why a search could not go by meaning in full. */
   notice?: string;
-}
-
-export interface Memories {
-  list(query?: MemoryQuery): Promise<MemoryPage>;
-  get(id: string, place?: MemoryPlace): Promise<Memory>;
-  /** If a memory has this text already, that one is returned. */
-  add(memory: MemoryChanges & { text: string }, place?: MemoryPlace): Promise<Memory>;
-  /** A new `text` makes a new memory, with a new id, which supersedes this one. */
-  update(id: string, changes: MemoryChanges, place?: MemoryPlace): Promise<Memory>;
-  /** Erases it with its earlier versions and the insights drawn from it, and returns their ids. */
-  forget(id: string, place?: MemoryPlace): Promise<{ forgotten: string[] }>;
 }
 
 export interface ChatImport {

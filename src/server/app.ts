@@ -2,43 +2,63 @@ import { Hono, type MiddlewareHandler } from "hono";
 import { AnyrtError } from "../base/errors.ts";
 import { shown } from "../base/strict.ts";
 import { syncApp } from "../sync/app.ts";
+import { limitBody } from "./body.ts";
 import { Callers } from "./callers.ts";
 import { failureResponse, stoppingError } from "./failures.ts";
-import { readCall } from "./input.ts";
-import { checkQueryNames } from "./query.ts";
-import type { Caller, HttpContext, HttpEnv, Route, Service } from "./route.ts";
+import { readBody, readQuery } from "./input.ts";
+import { type HttpContext, type HttpEnv, placesOf, type Route, type Service } from "./route.ts";
 import { checkSite } from "./site.ts";
 
 /** Every route comes through here, so none can be added without saying who may call it. */
-export function createApp(service: Service, routes: Route[], isWorker: boolean): Hono<HttpEnv> {
+export function createApp(
+  service: Service,
+  routes: Route[],
+  { ownerToken, isWorker }: { ownerToken: string; isWorker: boolean },
+): Hono<HttpEnv> {
   const { system, log, stopping } = service;
-  const callers = new Callers(service);
+  const callers = new Callers(system, ownerToken);
+
+  async function limit({ method, maxBodyBytes }: Route, context: HttpContext): Promise<void> {
+    const settings = system.config.server;
+    const maxBytes = maxBodyBytes === "upload" ? settings.maxUploadBytes : maxBodyBytes;
+    if (method !== "GET") await limitBody(context, maxBytes ?? settings.maxBodyBytes);
+  }
 
   async function answer(route: Route, context: HttpContext): Promise<Response> {
-    const { access, maxBodyBytes = system.config.server.maxBodyBytes } = route;
-    if (stopping.aborted) throw stoppingError();
-    if (access === "signed") callers.countStranger(context);
-    const caller: Partial<Caller> =
-      access === "open" || access === "signed" ? {} : await callers.admit(context, access, route.isForChats);
-    checkQueryNames(route, context);
-    if (route.stores && caller.space) await system.quotas.checkStorage({ space: caller.space });
-    const reply = await route.handle({ ...caller, ...(await readCall(route, context, maxBodyBytes)) });
-    if (reply instanceof Response) return reply;
-    return route.reply ? context.json(reply) : context.body(null, 204);
+    stopping.throwIfAborted();
+    switch (route.access) {
+      // A browser, a monitor or the sender of a webhook chooses the query here, so anything may be in it.
+      case "open":
+      case "signed":
+        if (route.access === "signed") callers.countStranger(context);
+        await limit(route, context);
+        return route.handle(context);
+      default: {
+        const admitted = await callers.admit(context, route);
+        const query = readQuery(route, context);
+        await limit(route, context);
+        const fields = { ...(await readBody(route, context)), ...query, ...context.req.param() };
+        return route.handle(context, { ...admitted, fields });
+      }
+    }
   }
 
   const app = new Hono<HttpEnv>();
   app.use(logRequests(service), safeHeaders, checkSite(system.config.server));
-  for (const route of routes) app.on(route.method, route.path, (context) => answer(route, context));
+  // The first match answers, so /programs/deleted must come before /programs/:spec.
+  for (const route of routes.toSorted((a, b) => placesOf(a).path.length - placesOf(b).path.length))
+    app.on(route.method, route.path, (context) => answer(route, context));
   // Its tokens are its own, one for each space.
   if (!isWorker) app.route("/sync", syncApp(system));
   app.notFound(async (context) => {
-    await callers.admit(context, "read", true);
+    await callers.admit(context, { access: "read", isForChats: true });
     const { method, path } = context.req;
     const fix = isWorker ? 'This is a worker. Call an "anyrt serve".' : "GET /openapi.json lists them.";
     throw new AnyrtError("unknown_route", `No route ${method} ${shown(path)}. ${fix}`);
   });
-  app.onError((error, context) => failureResponse(system.isClosed() ? stoppingError() : error, context, log));
+  app.onError((error, context) =>
+    failureResponse(system.closing.aborted ? stoppingError() : error, context, log),
+  );
   return app;
 }
 

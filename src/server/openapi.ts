@@ -1,13 +1,19 @@
 // OpenAPI 3.1 takes JSON Schema as it is, which zod writes.
 
 import { z } from "zod";
+import { faultSchema, runningSchema } from "../api/schemas.ts";
 import { version } from "../base/version.ts";
-import type { Access, Route } from "./route.ts";
-import { errorSchema, runningSchema } from "./schemas.ts";
+import { placesOf, type Route } from "./route.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
-const NEEDS: Record<Access, string> = {
+const errorSchema = z
+  .object({
+    error: z.object({ code: z.string(), message: z.string(), faults: z.array(faultSchema).optional() }),
+  })
+  .meta({ id: "Failure" });
+
+const NEEDS: Record<Route["access"], string> = {
   open: "Needs no token.",
   signed: "Needs a credential of its own.",
   read: "Needs the scope `read`.",
@@ -56,15 +62,19 @@ export function openApiDocument(routes: Route[]): object {
 }
 
 function operationOf(route: Route, path: string, components: Components): object {
-  const { method, summary, access, reply } = route;
+  const { method, summary, access, output, envelope, waits } = route;
+  const places = placesOf(route);
+  const fields = (names: string[]): z.ZodType =>
+    z.strictObject(Object.fromEntries(names.map((name) => [name, route.input?.shape[name]])));
+  const reply = route.replyType ?? (output && envelope ? z.object({ [envelope]: output }) : output);
   const words = path.replaceAll("{", "by-").match(/[a-z0-9]+/gi) ?? [];
   const operationId =
     method.toLowerCase() + words.map((word) => word[0]?.toUpperCase() + word.slice(1)).join("");
   const content = (given: z.ZodType | string): object =>
     typeof given === "string" ? { [given]: {} } : { "application/json": { schema: components.of(given) } };
-  const { properties: query = {}, required = [] } = route.query ? components.of(route.query) : {};
+  const { properties: query = {}, required = [] } = components.of(fields(places.query));
   const hasToken = access !== "open" && access !== "signed";
-  const body = route.body ?? route.takes;
+  const body = places.body.length > 0 ? fields(places.body) : route.takes;
   return {
     operationId,
     summary,
@@ -72,7 +82,7 @@ function operationOf(route: Route, path: string, components: Components): object
     tags: words.slice(0, 1),
     security: hasToken ? [{ token: [] }] : [],
     parameters: [
-      ...[...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
+      ...places.path.map((name) => ({
         name,
         in: "path",
         required: true,
@@ -83,16 +93,21 @@ function operationOf(route: Route, path: string, components: Components): object
         in: "query",
         required: required.includes(name),
         schema,
+        // A list has commas between its items.
+        explode: false,
       })),
       ...(hasToken ? [WORKSPACE] : []),
-      ...(route.takesKey ? [IDEMPOTENCY_KEY, IDEMPOTENCY_CANCEL] : []),
+      ...(waits === "start" ? [IDEMPOTENCY_KEY, IDEMPOTENCY_CANCEL] : []),
     ],
     ...(body && { requestBody: { content: content(body) } }),
     responses: {
       ...(reply
         ? { 200: { description: "Done.", content: content(reply) } }
         : { 204: { description: "Done." } }),
-      ...(route.mayAccept && { 202: { description: "The run goes on.", content: content(runningSchema) } }),
+      ...(waits &&
+        !(output instanceof z.ZodArray) && {
+          202: { description: "The run goes on.", content: content(runningSchema) },
+        }),
       default: { description: "Refused or failed.", content: content(errorSchema) },
     },
   };

@@ -3,8 +3,9 @@
 import type { Context } from "hono";
 import { z } from "zod";
 import { parseArgument } from "../api/arguments.ts";
-import { derivedId, randomId, sha256 } from "../base/ids.ts";
-import { readJson } from "./json-body.ts";
+import type { RequestKey } from "../api/background.ts";
+import { derivedId, sha256 } from "../base/ids.ts";
+import { readJson } from "./body.ts";
 
 const headersSchema = z
   .object({
@@ -16,16 +17,7 @@ const headersSchema = z
     "a cancel needs the Idempotency-Key",
   );
 
-interface RequestKey {
-  /** Of the run. */
-  id: string;
-  /** Absent: the request has no key. */
-  requestHash?: string;
-  /** The sender takes the request back, and may not know whether it ever arrived. */
-  isCancel: boolean;
-}
-
-export async function readKey(context: Context, space: string): Promise<RequestKey> {
+export async function readKey(context: Context, space: string): Promise<RequestKey | undefined> {
   const { req } = context;
   const given = Object.fromEntries(Object.keys(headersSchema.shape).map((name) => [name, req.header(name)]));
   const { "Idempotency-Key": key, "Idempotency-Cancel": cancel } = parseArgument(
@@ -33,7 +25,7 @@ export async function readKey(context: Context, space: string): Promise<RequestK
     headersSchema,
     given,
   );
-  if (key === undefined) return { id: randomId("run"), isCancel: false };
+  if (key === undefined) return undefined;
   // How long to wait is no part of what is asked for.
   const { waitMs: _, ...asked } = (await readJson(context)) as Record<string, unknown>;
   return {

@@ -1,93 +1,62 @@
-// How a route is declared. `app.ts` does the rest: token, limits, parsing, errors and the OpenAPI document.
+// A route is made from an operation, or is written by hand where HTTP is the point. `app.ts` does the rest for both:
+// the token, the limits, the input and the errors.
 
 import type { HttpBindings } from "@hono/node-server";
 import type { Context } from "hono";
-import type { z } from "zod";
-import type { Workspace } from "../api/types.ts";
-import type { Scope, TokenSummary } from "../client/types.ts";
-import type { Launches, LaunchParts } from "./launches.ts";
-import type { Tokens } from "./tokens.ts";
+import type { Logger } from "pino";
+import type { Caller, Needs } from "../api/access.ts";
+import type { Declaration } from "../api/operation.ts";
+import type { RunWatch } from "../api/run-watch.ts";
+import type { System } from "../runtime.ts";
+import type { Quota } from "./quotas.ts";
 
 export type HttpEnv = { Bindings: HttpBindings; Variables: { token?: string } };
 export type HttpContext = Context<HttpEnv>;
 
 /** What the routes of one server share. */
-export interface Service extends LaunchParts {
-  tokens: Tokens;
-  /** Starts runs under `runQuota`, and answers with their results. */
-  launches: Launches;
+export interface Service {
+  system: System;
+  log: Logger;
+  watch: RunWatch;
+  /** Take a place here, under the token's name, for as long as a run that a request started is under way. */
+  runQuota: Quota;
+  /** The same, for as long as a response is held open. */
+  streamQuota: Quota;
+  /** Aborts when the server stops. Whatever holds a response open must end it then. */
+  stopping: AbortSignal;
 }
 
-/** Who calls, and in which working space. */
-export interface Caller {
-  token: TokenSummary;
-  /** An admin's token that is bound to no working space. */
-  isOwner: boolean;
-  /** The working space: the token's, else that of `?workspace=`, else "home". */
-  space: string;
-  /** The same, if nothing of another may be seen. */
-  only: string | undefined;
-  /** Its runs are in the background, so a stop of the server parks them. */
-  workspace: Workspace;
+/** A request whose token has been admitted. */
+export interface Admitted {
+  caller: Caller;
+  /** From the path, the query and the body, and not yet checked. */
+  fields: Record<string, unknown>;
   /** For a response that stays open: whether the token has been neither revoked nor outlived. */
   isStillValid(): Promise<boolean>;
 }
 
-export interface Call<Params, Query, Body> {
-  params: Params;
-  query: Query;
-  body: Body;
-  /** Aborts when the client goes away. */
-  signal: AbortSignal;
-  context: HttpContext;
-}
+type Reply = Response | Promise<Response>;
 
-/**
- * A scope needs a token that has it, and a "read" route must write nothing. "owner" needs an admin's token that
- * is bound to no working space, and is for what concerns the whole home.
- */
-export type TokenAccess = Scope | "owner";
-/** "signed": the handler checks a credential of its own, and throws `unauthorized` first of all without one. */
-export type Access = TokenAccess | "signed" | "open";
-
-export interface Route<
-  Needs extends Access = Access,
-  Params = unknown,
-  Query = unknown,
-  Body = unknown,
-  Reply = unknown,
-> {
-  method: "GET" | "POST" | "PUT" | "DELETE";
+export type Route = Omit<Partial<Declaration>, "http" | "access" | "run"> & {
+  method: string;
   /** As in `/runs/:id`. */
   path: string;
   summary: string;
-  access: Needs;
-  /** A token that is bound to an agent may call it. It must run no code of the caller's, and show no trace. */
-  isForChats?: boolean;
-  params?: z.ZodType<Params>;
-  /** Values arrive as text. `workspace` is taken out first. */
-  query?: z.ZodType<Query>;
-  /** JSON, where no body means `{}`. Absent: the handler may read the body itself, from `context.req`. */
-  body?: z.ZodType<Body>;
-  /** For a body that the handler reads itself: its media type. */
-  takes?: string;
-  /** Absent: `server.maxBodyBytes`. */
-  maxBodyBytes?: number;
-  /** The schema of the JSON that the handler returns, or the media type of its `Response`. Absent: 204. */
-  reply?: z.ZodType<Reply> | string;
-  /** It stores what it is given, so it is refused when the working space has filled its storage. */
-  stores?: boolean;
-  /** It answers 202 while its run is under way. */
-  mayAccept?: boolean;
-  /** It heeds `Idempotency-Key`. */
-  takesKey?: boolean;
-  handle(
-    call: Call<Params, Query, Body> & (Needs extends TokenAccess ? Caller : unknown),
-  ): Promise<NoInfer<Reply> | Response> | NoInfer<Reply> | Response;
-}
+  /** The media type of a reply that is no JSON. */
+  replyType?: string;
+} & (
+    | { access: Needs["access"]; handle(context: HttpContext, request: Admitted): Reply }
+    /** "signed": the handler checks a credential of its own, and throws `unauthorized` first of all without one. */
+    | { access: "signed" | "open"; handle(context: HttpContext): Reply }
+  );
 
-export function defineRoute<Needs extends Access, Params, Query, Body, Reply = void>(
-  route: Route<Needs, Params, Query, Body, Reply>,
-): Route {
-  return route as unknown as Route;
+/** Where a request has each field of the input. */
+export function placesOf(route: Route): Record<"path" | "query" | "body", string[]> {
+  const { method, takes, input, local = [] } = route;
+  const path = Array.from(route.path.matchAll(/:(\w+)/g), ([, name]) => name as string);
+  const elsewhere = [...path, ...local, ...(takes ? ["content"] : [])];
+  const others = Object.keys(input?.shape ?? {}).filter((name) => !elsewhere.includes(name));
+  const hasJsonBody = !takes && (method === "POST" || method === "PUT");
+  const query = hasJsonBody ? (route.query ?? []) : others;
+  return { path, query, body: others.filter((name) => !query.includes(name)) };
 }

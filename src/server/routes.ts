@@ -1,57 +1,64 @@
+import { z } from "zod";
+import { requireAllSpaces } from "../api/access.ts";
+import { allOperations } from "../api/operations.ts";
+import { isDiskFull } from "../store/disk-space.ts";
+import { metricsOf } from "../telemetry/metrics.ts";
+import { consoleRoutes } from "./console.ts";
+import { deliveryRoutes } from "./deliveries.ts";
+import { mcpRoutes } from "./mcp.ts";
+import { openApiDocument } from "./openapi.ts";
+import { routeOf } from "./operation-route.ts";
 import type { Route, Service } from "./route.ts";
-import { aboutRoutes } from "./routes/about.ts";
-import { agentToolRoutes } from "./routes/agent-tools.ts";
-import { agentRoutes } from "./routes/agents.ts";
-import { callbackRoutes } from "./routes/callbacks.ts";
-import { chatRoutes } from "./routes/chats.ts";
-import { consoleRoutes } from "./routes/console.ts";
-import { deployRoutes } from "./routes/deploy.ts";
-import { eventRoutes } from "./routes/events.ts";
-import { fileRoutes } from "./routes/files.ts";
-import { kernelRoutes } from "./routes/kernels.ts";
-import { mcpRoutes } from "./routes/mcp.ts";
-import { mcpServerRoutes } from "./routes/mcp-servers.ts";
-import { memoryRoutes } from "./routes/memories.ts";
-import { modelRoutes } from "./routes/models.ts";
-import { operationRoutes } from "./routes/operations.ts";
-import { programRoutes } from "./routes/programs.ts";
-import { promptRoutes } from "./routes/prompt.ts";
-import { runRoutes } from "./routes/runs.ts";
-import { secretRoutes } from "./routes/secrets.ts";
-import { skillRoutes } from "./routes/skills.ts";
-import { spaceRoutes } from "./routes/spaces.ts";
-import { tokenRoutes } from "./routes/tokens.ts";
-import { traceRoutes } from "./routes/traces.ts";
-import { triggerRoutes } from "./routes/triggers.ts";
-import { turnRoutes } from "./routes/turns.ts";
 
-const GROUPS: ((service: Service) => Route[])[] = [
-  runRoutes,
-  kernelRoutes,
-  chatRoutes,
-  agentRoutes,
-  agentToolRoutes,
-  eventRoutes,
-  traceRoutes,
-  programRoutes,
-  promptRoutes,
-  skillRoutes,
-  deployRoutes,
-  spaceRoutes,
-  memoryRoutes,
-  fileRoutes,
-  secretRoutes,
-  tokenRoutes,
-  operationRoutes,
-  triggerRoutes,
-  callbackRoutes,
-  turnRoutes,
-  modelRoutes,
-  mcpRoutes,
-  mcpServerRoutes,
-];
+export async function allRoutes(service: Service): Promise<Route[]> {
+  let document: object | undefined;
+  const described: Route[] = [
+    ...monitoringRoutes(service),
+    {
+      method: "GET",
+      path: "/openapi.json",
+      summary: "This document",
+      access: "read",
+      output: z.looseObject({}),
+      handle(context) {
+        document ??= openApiDocument(described);
+        return context.json(document);
+      },
+    },
+    ...(await allOperations()).map((operation) => routeOf(operation, service)),
+    ...deliveryRoutes(service),
+    ...mcpRoutes(service),
+  ];
+  return [...described, ...consoleRoutes()];
+}
 
-export function allRoutes(service: Service): Route[] {
-  const routes = GROUPS.flatMap((group) => group(service));
-  return [...aboutRoutes(service, routes), ...consoleRoutes(), ...routes];
+export function monitoringRoutes({ system }: Service): Route[] {
+  const metrics = metricsOf(system.monitor, system.store.db);
+  return [
+    {
+      method: "GET",
+      path: "/health",
+      summary: "Whether the server takes requests. It answers 503 while the disk is full",
+      access: "open",
+      output: z.object({ status: z.literal("ok") }),
+      async handle(context) {
+        // An outage of the database is no reason to restart this process, so no other fault counts.
+        const fault = await system.store.diskSpace.require().catch((error: unknown) => error);
+        if (!isDiskFull(fault)) return context.json({ status: "ok" });
+        const { code, message } = fault;
+        return context.json({ status: code, error: { code, message } }, 503);
+      },
+    },
+    {
+      method: "GET",
+      path: "/metrics",
+      summary: "The metrics of this process, for Prometheus",
+      access: "read",
+      replyType: "text/plain",
+      async handle(context, { caller }) {
+        requireAllSpaces(caller);
+        return context.body(await metrics.metrics(), 200, { "Content-Type": metrics.contentType });
+      },
+    },
+  ];
 }

@@ -3,15 +3,15 @@ import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { createAdaptorServer } from "@hono/node-server";
 import type { Logger } from "pino";
+import { RunWatch } from "../api/run-watch.ts";
 import { AnyrtError, messageOf } from "../base/errors.ts";
 import type { System } from "../runtime.ts";
 import { followRemotes } from "../sync/follower.ts";
 import { createApp } from "./app.ts";
-import { Launches, type LaunchParts } from "./launches.ts";
+import { stoppingError } from "./failures.ts";
 import { Quota } from "./quotas.ts";
 import type { Route, Service } from "./route.ts";
-import { allRoutes } from "./routes.ts";
-import { Tokens } from "./tokens.ts";
+import { allRoutes, monitoringRoutes } from "./routes.ts";
 
 /** How long the last responses have to leave, once every run is parked. */
 const DRAIN_MS = 2000;
@@ -19,7 +19,6 @@ const IDLE_SWEEP_MS = 20;
 /** Longer than the minute for which proxies keep an idle connection, so that they never reuse a closing one. */
 const KEEP_ALIVE_MS = 65_000;
 const BACKLOG = 2048;
-const WORKER_PATHS = ["/health", "/metrics"];
 
 interface ServerOptions {
   ownerToken: string;
@@ -45,9 +44,12 @@ export async function startServer(system: System, options: ServerOptions): Promi
   const { ownerToken, log, port = settings.port, bind = settings.bind, isWorker = false } = options;
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
-  const parts: LaunchParts = {
+  const service: Service = {
     system,
     log,
+    watch: new RunWatch(system.store, stop.signal, (err, runId) =>
+      log.error({ err, runId }, "run could not go on"),
+    ),
     runQuota: new Quota(
       "runs",
       { max: settings.maxRunsPerToken, setting: "maxRunsPerToken" },
@@ -59,13 +61,8 @@ export async function startServer(system: System, options: ServerOptions): Promi
     }),
     stopping: stop.signal,
   };
-  const service: Service = {
-    ...parts,
-    tokens: new Tokens(system, ownerToken),
-    launches: new Launches(parts),
-  };
-  const routes = allRoutes(service).filter(({ path }) => !isWorker || WORKER_PATHS.includes(path));
-  const { fetch, routes: mounted } = createApp(service, routes, isWorker);
+  const routes = isWorker ? monitoringRoutes(service) : await allRoutes(service);
+  const { fetch, routes: mounted } = createApp(service, routes, { ownerToken, isWorker });
   const server = createAdaptorServer({ fetch, overrideGlobalObjects: false }) as Server;
   server.keepAliveTimeout = KEEP_ALIVE_MS;
   const url = await listen(server, bind, port);
@@ -81,7 +78,7 @@ export async function startServer(system: System, options: ServerOptions): Promi
 
   async function close(): Promise<void> {
     const closed = new Promise((resolve) => server.close(resolve));
-    stop.abort();
+    stop.abort(stoppingError());
     await follower?.close();
     await triggers.close();
     await system.runs.close();

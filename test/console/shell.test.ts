@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { consoleLink } from "../../src/server/routes/console.ts";
+import { consoleLink } from "../../src/server/console.ts";
 import { startServe } from "../server/served.ts";
 import { describeInBrowser } from "../support/browser.ts";
 import { tempFolder } from "../support/folders.ts";

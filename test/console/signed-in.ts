@@ -1,7 +1,7 @@
 import type { BrowserContextOptions, Locator, Page } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
 import type { RuntimeOptions } from "../../src/index.ts";
-import { consoleLink } from "../../src/server/routes/console.ts";
+import { consoleLink } from "../../src/server/console.ts";
 import { OWNER, served } from "../server/served.ts";
 import type { NewPage } from "../support/browser.ts";
 

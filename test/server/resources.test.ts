@@ -178,7 +178,9 @@ test("the client bundles for a browser, with nothing of the host", async () => {
     metafile: true,
   });
   expect(
-    Object.keys(metafile.inputs).filter((path) => !/^src\/client\/|\/eventsource-parser\//.test(path)),
+    Object.keys(metafile.inputs).filter(
+      (path) => !/^src\/(client|api\/portable)\/|\/eventsource-parser\//.test(path),
+    ),
   ).toEqual([]);
 });
 

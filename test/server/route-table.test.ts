@@ -2,7 +2,7 @@
 
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { expect, test } from "vitest";
-import { consoleRoutes } from "../../src/server/routes/console.ts";
+import { consoleRoutes } from "../../src/server/console.ts";
 import { scriptedModel } from "../support/scripted-model.ts";
 import { PAY, served, testTools } from "./served.ts";
 import { allRows } from "./stored.ts";

@@ -1,4 +1,5 @@
-import type { RunOptions, Runtime } from "../../api/types.ts";
+import type { RunOptions } from "../../api/portable/link.ts";
+import type { Runtime } from "../../api/runtime.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import type { TestKit } from "./types.ts";
 

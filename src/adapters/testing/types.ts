@@ -1,4 +1,6 @@
-import type { RunOptions, Runtime, RuntimeOptions } from "../../api/types.ts";
+import type { RuntimeOptions } from "../../api/arguments.ts";
+import type { RunOptions } from "../../api/portable/link.ts";
+import type { Runtime } from "../../api/runtime.ts";
 import type { RunResult } from "../../runs/results/result.ts";
 
 /** A string is an answer. A cell is run, and its result is in the next request. */

@@ -1,4 +1,4 @@
-import type { ResumeOptions } from "../../api/types.ts";
+import type { ResumeOptions } from "../../api/portable/link.ts";
 import { cutMiddle } from "../../base/measure.ts";
 import { WORKING_SPACE } from "../../catalog/entries.ts";
 import type { Usage } from "../../effects/llm/messages.ts";

@@ -1,14 +1,17 @@
 import { InvalidArgumentError } from "commander";
+import type { Api } from "../../api/portable/api.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { localDay } from "../../base/local-time.ts";
 import { machineTimeZone } from "../../base/time-zone.ts";
-import type { Memories, Memory, MemoryChanges, MemoryPlace } from "../../memory/types.ts";
+import type { Memory } from "../../memory/types.ts";
 import type { Command } from "../command.ts";
 import { repeated, wholeNumber } from "../flags.ts";
 import type { Invocation } from "../invocation.ts";
 import { oneLine } from "../text.ts";
 
 const MAX_CELL_CHARS = 100;
+
+type MemoryChanges = Parameters<Api["memories"]["update"]>[1];
 
 interface Flags extends Omit<MemoryChanges, "tags"> {
   tag?: string[];
@@ -51,7 +54,9 @@ function fieldsOf({ category, tag, importance, confidence }: Flags): MemoryChang
   return { category, tags: tag, importance, confidence };
 }
 
-async function memoriesOf(cli: Invocation): Promise<{ memories: Memories; place: MemoryPlace }> {
+async function memoriesOf(
+  cli: Invocation,
+): Promise<{ memories: Api["memories"]; place: { space?: string } }> {
   const { runtime, client, system } = await cli.open();
   const name = await cli.spaceName();
   const { findSpace } = await import("../../spaces/spaces.ts");

@@ -1,5 +1,5 @@
 import { AnyrtError } from "../../base/errors.ts";
-import type { Programs } from "../../client/resources.ts";
+import type { Client } from "../../client/client.ts";
 import type { Command } from "../command.ts";
 import { wholeNumber } from "../flags.ts";
 import type { Invocation } from "../invocation.ts";
@@ -42,17 +42,13 @@ export function addPrograms(program: Command): void {
   about("rm", "delete a program of the working space, and keep its revisions").does(remove);
 }
 
-async function programsIn(cli: Invocation): Promise<{ programs: Programs }> {
-  const { client, system } = await cli.open();
+async function programsIn(cli: Invocation): Promise<{ programs: Client["programs"] }> {
+  const { client, runtime, system } = await cli.open();
   const { space: given } = cli.flags;
   if (client) return given === undefined ? client : client.workspace(given);
-  const [{ programsOf }, { findSpace }] = await Promise.all([
-    import("../../server/programs.ts"),
-    import("../../spaces/spaces.ts"),
-  ]);
+  const { findSpace } = await import("../../spaces/spaces.ts");
   const space = given ?? "home";
-  if ((await findSpace(system.store.db, space))?.role === "working")
-    return { programs: programsOf(system, space, cli.signal) };
+  if ((await findSpace(system.store.db, space))?.role === "working") return runtime.workspace(space);
   throw new AnyrtError(
     "space_not_found",
     `No working space "${space}". An overlay's program is named ALIAS:name@vN.`,

@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from "commander";
-import type { ResumeOptions } from "../../api/types.ts";
+import type { ResumeOptions } from "../../api/portable/link.ts";
 import { grouped } from "../../base/measure.ts";
 import type { RunResult } from "../../runs/results/result.ts";
 import type { Command } from "../command.ts";

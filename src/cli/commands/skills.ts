@@ -1,5 +1,5 @@
 import { AnyrtError } from "../../base/errors.ts";
-import type { Client } from "../../client/resources.ts";
+import type { Client } from "../../client/client.ts";
 import type { Command } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { oneLine } from "../text.ts";
@@ -20,17 +20,11 @@ export function addSkills(program: Command): void {
 }
 
 async function skillsIn(cli: Invocation): Promise<{ skills: Pick<Client["skills"], "list" | "get"> }> {
-  const { client, system } = await cli.open();
+  const { client, runtime, system } = await cli.open();
   const { space } = cli.flags;
   if (client) return space === undefined ? client : client.workspace(space);
-  const [{ listSkills, findSkill }, { workingSpaceNamed }] = await Promise.all([
-    import("../../server/skills.ts"),
-    import("../working-space.ts"),
-  ]);
-  const view = await system.catalog.view(await workingSpaceNamed(system, space));
-  const get = async (space: string, name: string): Promise<string> =>
-    (await findSkill(view, { space, name })).markdown;
-  return { skills: { list: () => listSkills(view), get } };
+  const { workingSpaceNamed } = await import("../working-space.ts");
+  return runtime.workspace(await workingSpaceNamed(system, space));
 }
 
 async function list(cli: Invocation): Promise<void> {

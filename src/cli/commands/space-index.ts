@@ -1,7 +1,7 @@
 import { AnyrtError } from "../../base/errors.ts";
 import { grouped } from "../../base/measure.ts";
 import { choices, shown } from "../../base/strict.ts";
-import type { Spaces } from "../../client/resources.ts";
+import type { Client } from "../../client/client.ts";
 import type { Space } from "../../spaces/spaces.ts";
 import type { Db } from "../../store/schema.ts";
 import type { Command } from "../command.ts";
@@ -89,7 +89,7 @@ async function search(
   name: string,
   query: string,
   flags: { type?: string; limit?: number },
-): ReturnType<Spaces["search"]> {
+): ReturnType<Client["spaces"]["search"]> {
   const { client, system } = await cli.open();
   if (client) {
     const [first = "", owned] = name.split("/");

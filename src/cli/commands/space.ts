@@ -1,6 +1,5 @@
 import { createInterface } from "node:readline/promises";
-import type { Client } from "../../client/resources.ts";
-import type { SpaceSummary } from "../../client/types.ts";
+import type { Client } from "../../client/client.ts";
 import type { Command } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { addSpaceFolders } from "./space-folders.ts";
@@ -29,7 +28,7 @@ async function list(cli: Invocation): Promise<void> {
 }
 
 /** The token's own, and the other working spaces that it reaches. */
-async function spacesOn(client: Client): Promise<SpaceSummary[]> {
+async function spacesOn(client: Client): Promise<Awaited<ReturnType<Client["workspaces"]>>> {
   const [own, working] = await Promise.all([client.spaces.list(), client.workspaces()]);
   const named = own.map((space) =>
     space.role === "data" ? { ...space, name: `${own[0]?.name}/${space.name}` } : space,

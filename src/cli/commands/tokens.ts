@@ -1,6 +1,6 @@
 import { Option } from "commander";
-import type { TokenList } from "../../client/resources.ts";
-import type { NewToken } from "../../client/types.ts";
+import type { NewToken } from "../../api/types.ts";
+import type { Client } from "../../client/client.ts";
 import type { Command } from "../command.ts";
 import { contextValue, wholeNumber } from "../flags.ts";
 import type { Invocation } from "../invocation.ts";
@@ -33,9 +33,8 @@ export function addTokens(program: Command): void {
     .does(revoke);
 }
 
-async function tokensIn(cli: Invocation): Promise<{ tokens: TokenList }> {
-  const { client, system } = await cli.open();
-  return client ?? { tokens: new (await import("../../server/tokens.ts")).Tokens(system) };
+async function tokensIn(cli: Invocation): Promise<{ tokens: Client["tokens"] }> {
+  return (await cli.open()).runtime;
 }
 
 async function create(cli: Invocation, name: string, flags: Omit<NewToken, "name">): Promise<void> {

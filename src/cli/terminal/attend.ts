@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ResumeOptions, Workspace } from "../../api/types.ts";
+import type { ResumeOptions } from "../../api/portable/link.ts";
+import type { Workspace } from "../../api/runtime.ts";
 import type { RunResult } from "../../runs/results/result.ts";
 import { isRefusal } from "../output.ts";
 import { type Asking, ask, canAsk } from "./questions.ts";

@@ -1,5 +1,6 @@
 import { tokenizer } from "acorn";
-import type { Kernel, Workspace } from "../../api/types.ts";
+import type { Kernel } from "../../api/portable/kernel.ts";
+import type { Workspace } from "../../api/runtime.ts";
 import type { RunResult } from "../../runs/results/result.ts";
 import type { LimitFlags } from "../flags.ts";
 import type { Invocation } from "../invocation.ts";

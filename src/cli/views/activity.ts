@@ -1,5 +1,5 @@
 import type { TurnEvent } from "../../agents/turn-events.ts";
-import type { ResumeOptions } from "../../api/types.ts";
+import type { ResumeOptions } from "../../api/portable/link.ts";
 import { grouped } from "../../base/measure.ts";
 import type { ProgressBar, StatusLine } from "../../effects/activity/stored.ts";
 import type { Io } from "../io.ts";

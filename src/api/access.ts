@@ -1,0 +1,158 @@
+// Who may do what. An operation says what it needs, and every such decision is made here, for the library and the server.
+
+import type { Context } from "../agents/context.ts";
+import { AnyrtError } from "../base/errors.ts";
+import type { Limits } from "../base/limits.ts";
+import { grouped } from "../base/measure.ts";
+import { shown } from "../base/strict.ts";
+import { WORKING_SPACE } from "../catalog/entries.ts";
+import { findRun, type RunRow, unknownRun } from "../runs/table.ts";
+import { findWait, HOOK, unknownInterrupt, type WaitRow } from "../runs/waiting/waits.ts";
+import { findSpace } from "../spaces/spaces.ts";
+import { ensureWorkingSpace } from "../spaces/working.ts";
+import type { Db } from "../store/schema.ts";
+import type { Store } from "../store/store.ts";
+import { ownerToken, SCOPES, type Scope, type TokenSummary } from "./tokens.ts";
+
+/** What a person in a chat may answer. A webhook's result is not theirs to make up. */
+const KINDS_IN_CHATS = ["approval", "form", "client"];
+
+export interface Needs {
+  /**
+   * The token's least scope. What needs only "read" must write nothing. "owner" is an admin's token that is bound to no
+   * working space, and is for what concerns the whole home.
+   */
+  access: Scope | "owner";
+  /** A token that is bound to an agent may call it. It must run no code of the caller's, and show no trace. */
+  isForChats?: boolean;
+}
+
+export interface Caller {
+  token: TokenSummary;
+  isOwner: boolean;
+  /** The working space: the token's, else the one that was asked for, else "home". */
+  space: string;
+  /** The same, if nothing of another may be seen. */
+  only: string | undefined;
+  /** It acts for one customer, and so cannot speak for a service. */
+  isCustomer: boolean;
+}
+
+/** The library acts as the owner. With `only`, it does so for the customer of that working space. */
+export function libraryCaller(only?: string): Caller {
+  const isCustomer = only !== undefined;
+  return { token: ownerToken(), isOwner: true, space: only ?? WORKING_SPACE, only, isCustomer };
+}
+
+/** `asked` is the working space that the request names. */
+export async function admit(
+  store: Store,
+  token: TokenSummary,
+  needs: Needs,
+  asked?: string,
+): Promise<Caller> {
+  checkToken(token, needs);
+  const isCustomer = token.workspace !== undefined;
+  const only = token.workspace ?? asked;
+  if (asked !== undefined && asked !== only)
+    throw forbidden(`This token reaches only the working space "${only}".`);
+  if (only !== undefined) {
+    // Neither reading nor a token that has outlived its working space makes one.
+    if (needs.access !== "read" && !isCustomer) await ensureWorkingSpace(store, only);
+    else if ((await findSpace(store.db, only))?.role !== "working")
+      throw new AnyrtError("unknown_workspace", `No working space ${shown(only)}. Its first run makes it.`);
+  }
+  const isOwner = token.scope === "admin" && !isCustomer;
+  return { token, isOwner, space: only ?? WORKING_SPACE, only, isCustomer };
+}
+
+function checkToken({ scope, workspace, agent }: TokenSummary, { access, isForChats }: Needs): void {
+  const needed = access === "owner" ? "admin" : access;
+  if (SCOPES.indexOf(scope) < SCOPES.indexOf(needed))
+    throw forbidden(`This needs a token with the scope "${needed}", and this one has "${scope}".`);
+  if (access === "owner" && workspace !== undefined) {
+    throw forbidden(
+      `This concerns the whole home, and the token is bound to "${workspace}". Use one that is not bound.`,
+    );
+  }
+  if (agent !== undefined && !isForChats) throw forbidden(`This token is only for chats with ${agent}.`);
+}
+
+export function requireAllSpaces({ only }: Caller): void {
+  if (only === undefined) return;
+  throw forbidden("This covers every working space. Use a token that is bound to none.");
+}
+
+/** Another working space's run is answered as one that does not exist. So is a child, to an agent's token. */
+export async function ownRun(db: Db, caller: Caller, id: string): Promise<RunRow> {
+  const row = await findRun(db, id);
+  if (row && maySee(caller, row)) return row;
+  throw unknownRun(id);
+}
+
+function maySee({ only, token }: Caller, row: RunRow): boolean {
+  return (only === undefined || row.space === only) && (token.agent === undefined || row.parent_id === null);
+}
+
+export function mayAnswer({ token }: Caller, { kind }: { kind: string }): boolean {
+  return token.agent === undefined || KINDS_IN_CHATS.includes(kind);
+}
+
+/** The wait behind an interrupt, if the caller may give it this answer. */
+export async function ownWait(
+  db: Db,
+  caller: Caller,
+  { id, approved }: { id: string; approved?: boolean },
+): Promise<WaitRow> {
+  const wait = await findWait(db, id);
+  const root = wait && (await findRun(db, wait.root_id));
+  if (!wait || !root || !maySee(caller, root) || !mayAnswer(caller, wait)) throw unknownInterrupt(id);
+  if (wait.kind === HOOK && approved && caller.isCustomer)
+    throw forbidden(`Interrupt ${id} waits for a service's callback. You can only refuse it.`);
+  return wait;
+}
+
+/** Anyone may tighten a limit, and only the owner may loosen one. */
+export function allowedLimits(
+  { isOwner }: Caller,
+  configured: Limits,
+  given: Partial<Limits> = {},
+): Partial<Limits> {
+  for (const [key, value] of Object.entries(isOwner ? {} : given)) {
+    const max = configured[key as keyof Limits];
+    if (value > max) throw forbidden(`This token may set ${key} to at most ${grouped(max)}.`);
+  }
+  return given;
+}
+
+/** The agent and the context of a chat. What the token fixes is added, and the request cannot say otherwise. */
+export function allowedBinding(
+  { token }: Caller,
+  { agent_id, agent = agent_id, context }: { agent?: string; agent_id?: string; context?: Context },
+): { agent?: string; context: Context } {
+  if (agent_id !== undefined && agent_id !== agent)
+    throw new AnyrtError("invalid_argument", "agent and agent_id name different agents. Give one of them.");
+  if (token.agent !== undefined && (agent ?? token.agent) !== token.agent)
+    throw forbidden(`This token is for chats with ${token.agent}, and no other agent.`);
+  const fixed = token.context ?? {};
+  const changed = Object.entries(context ?? {}).find(
+    ([key, value]) => Object.hasOwn(fixed, key) && fixed[key] !== value,
+  );
+  if (changed) throw forbidden(`This token fixes the context variable "${changed[0]}". Leave it out.`);
+  return { agent: token.agent ?? agent, context: { ...context, ...fixed } };
+}
+
+/** A turn's own model speaks for the owner: the owner's key goes with it, to whatever address is given. */
+export function checkModel(
+  { isOwner }: Caller,
+  given: { model?: string; baseUrl?: string; contextWindow?: number },
+): void {
+  if (isOwner || (given.model ?? given.baseUrl ?? given.contextWindow) === undefined) return;
+  throw forbidden(
+    "Only an admin's token that is bound to no working space may set model, baseUrl or contextWindow.",
+  );
+}
+
+function forbidden(message: string): AnyrtError {
+  return new AnyrtError("forbidden", message);
+}

@@ -1,0 +1,107 @@
+// The library's link: it performs operations in this process, as the owner.
+
+import { AnyrtError, closedError, messageOf } from "../base/errors.ts";
+import { FileReference } from "../base/file-reference.ts";
+import type { System } from "../runtime.ts";
+import { ensureWorkingSpace } from "../spaces/working.ts";
+import { libraryCaller } from "./access.ts";
+import { parseArgument, parseListeners, text } from "./arguments.ts";
+import { inBackground } from "./background.ts";
+import { type Driver, inForeground } from "./driver.ts";
+import { localCells } from "./local-cells.ts";
+import type { Operation } from "./operation.ts";
+import { operationsIn } from "./operations.ts";
+import { perform } from "./perform.ts";
+import type { Feed, Link, Route } from "./portable/link.ts";
+import { RunWatch } from "./run-watch.ts";
+
+/** Any length will do: the timer only keeps the process alive while a stream is followed. */
+const KEEP_ALIVE_MS = 60_000;
+
+export interface LocalLink extends Link {
+  /** Its working space has been made. */
+  ready: Promise<void>;
+  workspace(name: string): LocalLink;
+}
+
+export function linkTo(system: System): LocalLink {
+  const { store, runs, closing } = system;
+  const files = new Map<string, Promise<Operation[]>>();
+  const watch = new RunWatch(store, closing, (error, runId) =>
+    process.emitWarning(`The run ${runId} could not go on: ${messageOf(error)}`, "AnyrtWarning"),
+  );
+
+  async function operationOf({ file, name }: Route): Promise<Operation> {
+    if (!files.has(file)) files.set(file, operationsIn(file));
+    return (await files.get(file))?.find((operation) => operation.name === name) as Operation;
+  }
+
+  async function makeSpace(name: unknown): Promise<void> {
+    closing.throwIfAborted();
+    await ensureWorkingSpace(store, parseArgument("name", text, name));
+  }
+
+  function linkIn(only: string | undefined, ready: Promise<void>): LocalLink {
+    const caller = libraryCaller(only);
+    // Each method rejects with its failure, so nobody has to await it.
+    ready.catch(() => {});
+
+    async function call<Output>(
+      route: Route<never, Output>,
+      given: object,
+      { signal = new AbortController().signal, driver }: { signal?: AbortSignal; driver?: Driver } = {},
+    ): Promise<Output> {
+      const [operation] = await Promise.all([operationOf(route), ready]);
+      closing.throwIfAborted();
+      parseListeners({ signal });
+      const background = inBackground(system, watch, { signal });
+      const context = {
+        system,
+        caller,
+        space: caller.space,
+        signal,
+        driver: driver ?? background,
+        background,
+      };
+      const input: unknown = operation.hasJson ? JSON.parse(JSON.stringify(given)) : given;
+      return perform(operation, input, context, `arguments of ${route.name}`).catch((error: unknown) => {
+        // The store's own error for a call that met the close would not say so.
+        throw closing.aborted && !(error instanceof AnyrtError) ? closedError() : error;
+      }) as Promise<Output>;
+    }
+
+    return {
+      isLocal: true,
+      ready,
+      call,
+      async begin(route, input, { tools, ...given }) {
+        const listeners = parseListeners(given);
+        // The calls of client tools are answered from the store, as a client of a server does it.
+        if (tools) return call(route, { ...input, waitMs: 0 });
+        return call(route, input, { driver: inForeground(runs, listeners) });
+      },
+      async *follow(route, input, signal = new AbortController().signal) {
+        const feed: Feed = await call(route, input);
+        const keepAlive = setInterval(() => {}, KEEP_ALIVE_MS);
+        try {
+          yield { type: "open" };
+          yield* feed.messages(signal);
+        } catch (error) {
+          if (!closing.aborted) throw error;
+        } finally {
+          clearInterval(keepAlive);
+        }
+      },
+      async cells(name) {
+        await ready;
+        closing.throwIfAborted();
+        return localCells(runs, caller.space, name);
+      },
+      workspace: (name) => linkIn(name, makeSpace(name)),
+      reference: (file) => new FileReference(file),
+      error: (code, message) => new AnyrtError(code, message),
+    };
+  }
+
+  return linkIn(undefined, Promise.resolve());
+}

@@ -1,0 +1,25 @@
+// The library's cells go straight to their kernel, so that the commonest call loads no operation and keeps its order.
+
+import { orderedId } from "../base/ids.ts";
+import { kernelId } from "../runs/kernel-id.ts";
+import type { Runs } from "../runs/runs.ts";
+import { kernelName, parseArgument, parseRunOptions, text } from "./arguments.ts";
+import type { Cells } from "./portable/link.ts";
+
+export function localCells(runs: Runs, space: string, name: string | undefined): Cells {
+  const id =
+    name === undefined
+      ? orderedId("kernel")
+      : kernelId(space, parseArgument("kernel name", kernelName, name));
+  let isUnused = name === undefined;
+
+  return {
+    run(code, options) {
+      const task = { kind: "cell", source: parseArgument("code", text, code) } as const;
+      const result = runs.start({ task, kernel: { id, name, isUnused }, space, ...parseRunOptions(options) });
+      isUnused = false;
+      return result;
+    },
+    close: async () => runs.closeKernel({ id, name }),
+  };
+}

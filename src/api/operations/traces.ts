@@ -1,0 +1,165 @@
+import { z } from "zod";
+import { strict } from "../../base/strict.ts";
+import type { RunResult } from "../../runs/results/result.ts";
+import { daysKept } from "../../runs/retention/days.ts";
+import { collectGarbage } from "../../runs/retention/sweep.ts";
+import { exportRun } from "../../runs/trace/export.ts";
+import { listRuns, readTrace } from "../../runs/trace/read.ts";
+import type { RunSummary, Trace } from "../../runs/trace/types.ts";
+import { ownRun } from "../access.ts";
+import { defineOperation } from "../operation.ts";
+import { replayExport, replayRun } from "../replay.ts";
+import { blob, json, resultSchema, runSchema, time } from "../schemas.ts";
+
+const byId = strict({ id: z.string() });
+
+const entryStatus = z.enum(["open", "ok", "error"]);
+
+const traceEntry = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("output"), text: z.string() }),
+  z.object({
+    type: z.literal("span"),
+    startedAt: z.string(),
+    endedAt: z.string().optional(),
+    id: z.int(),
+    parent: z.int().optional(),
+    name: z.string(),
+    kind: z.enum(["getter", "mutator", "setup"]),
+    status: entryStatus,
+  }),
+  z.object({
+    type: z.literal("effect"),
+    n: z.int().optional(),
+    span: z.int().optional(),
+    name: z.string(),
+    class: z.enum(["read", "mutate"]).optional(),
+    input: json.optional(),
+    status: entryStatus,
+    output: json.optional(),
+    error: z.object({ message: z.string(), code: z.string().optional() }).optional(),
+    startedAt: time,
+    endedAt: time.optional(),
+    fuel: z.number(),
+    charge: z.number().optional(),
+    childRunId: z.string().optional(),
+  }),
+]);
+
+const traceSchema: z.ZodType<Trace> = runSchema.extend({
+  source: z.string().optional(),
+  spec: z.string().optional(),
+  args: json.optional(),
+  timezone: z.string(),
+  entries: z.array(traceEntry),
+  result: resultSchema.optional(),
+});
+
+const replaySchema = resultSchema.and(
+  z.object({
+    recorded: resultSchema.describe("The result that the run had."),
+    same: z.boolean().describe("Whether status, value, output and error are as recorded."),
+    notes: z.array(z.string()).describe("What limits the worth of a replay against edited programs."),
+  }),
+) satisfies z.ZodType<RunResult>;
+
+const edits = z
+  .string()
+  .min(1)
+  .optional()
+  .describe("A folder, as for a deploy. Its programs take the place of the recorded ones of the same name.");
+
+export const list = defineOperation({
+  name: "runs",
+  summary: "List runs, newest first",
+  http: "GET /runs",
+  access: "read",
+  input: strict({
+    limit: z.int().min(1).max(10_000).default(20),
+    parentId: z
+      .string()
+      .optional()
+      .describe("Lists this run's children. Absent: the runs that have no parent."),
+    before: z.string().optional().describe("For paging: only runs that started before this one."),
+  }),
+  output: z.array<z.ZodType<RunSummary>>(runSchema),
+  async run(query, { system: { store }, caller }) {
+    if (query.before !== undefined && caller.only !== undefined) await ownRun(store.db, caller, query.before);
+    return listRuns(store.db, { ...query, space: caller.only });
+  },
+});
+
+export const trace = defineOperation({
+  name: "trace",
+  summary: "Get a run's trace",
+  http: "GET /runs/:id",
+  access: "read",
+  args: ["id"],
+  input: byId,
+  output: traceSchema,
+  run: async ({ id }, { system: { store }, caller }) =>
+    readTrace(store.db, (await ownRun(store.db, caller, id)).id),
+});
+
+export const exportOne = defineOperation({
+  name: "exportRun",
+  summary:
+    "Get a run, with the earlier cells of its kernel, as the text of one file that any home can replay",
+  http: "GET /runs/:id/export",
+  access: "read",
+  gives: "text",
+  args: ["id"],
+  input: byId,
+  output: z.string(),
+  run: async ({ id }, { system: { store, runs }, caller }) =>
+    exportRun(store.db, runs.history, (await ownRun(store.db, caller, id)).id),
+});
+
+export const replay = defineOperation({
+  name: "replay",
+  summary: "Run a run again from its trace, and change nothing",
+  http: "POST /runs/:id/replay",
+  access: "run",
+  isInner: true,
+  countsAsRun: true,
+  local: ["with"],
+  input: strict({ id: z.string(), with: edits }),
+  output: replaySchema,
+  async run({ id, with: folder }, { system, caller, signal }) {
+    await ownRun(system.store.db, caller, id);
+    return replayRun(system, id, { folder, signal });
+  },
+});
+
+export const replayExported = defineOperation({
+  name: "replayExported",
+  summary: "Replay an exported run",
+  http: "POST /replay",
+  // The file brings its own limits.
+  access: "owner",
+  isInner: true,
+  countsAsRun: true,
+  takes: "application/octet-stream",
+  maxBodyBytes: "upload",
+  local: ["with"],
+  input: strict({ content: blob, with: edits }),
+  output: replaySchema,
+  run: async ({ content, with: folder }, { system, signal }) =>
+    replayExport(system, new Uint8Array(await content.arrayBuffer()), { folder, signal }),
+});
+
+export const gc = defineOperation({
+  name: "gc",
+  summary: "Remove old traces, and whatever nothing needs any more",
+  http: "POST /gc",
+  access: "owner",
+  input: strict({
+    days: z.number().min(0).optional().describe("Runs that ended longer ago go. Absent: as configured."),
+  }),
+  output: z.object({ runs: z.int(), kernels: z.int(), images: z.int(), files: z.int(), bytes: z.int() }),
+  async run({ days }, { system: { store, runs, config, kernels } }) {
+    const kept = days ?? (await daysKept(store.db, config.retention));
+    // History is cut only at a stored image.
+    await runs.keeper.flush();
+    return collectGarbage(store, kept, kernels.engine.tag);
+  },
+});

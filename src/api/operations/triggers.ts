@@ -1,0 +1,142 @@
+import { z } from "zod";
+import { givenContext } from "../../agents/context.ts";
+import { agentName } from "../../agents/names.ts";
+import { strict } from "../../base/strict.ts";
+import { requestSchema } from "../../triggers/definition.ts";
+import type { FiringSummary, TriggerSummary } from "../../triggers/listing.ts";
+import { defineOperation } from "../operation.ts";
+
+const MAX_LISTED_FIRINGS = 100;
+
+const named = strict({ name: z.string() });
+
+const firingSchema: z.ZodType<FiringSummary> = z.object({
+  runId: z.string(),
+  dueAt: z.iso.datetime(),
+  status: z.enum(["queued", "running", "suspended", "ok", "error"]),
+  error: z.string().optional(),
+});
+
+const fieldsSchema = z.object({
+  name: z.string(),
+  kind: z.enum(["cron", "once", "event"]),
+  cron: z.string().optional(),
+  timezone: z.string().optional(),
+  at: z.iso.datetime().optional(),
+  on: z.union([z.literal("webhook"), z.record(z.string(), z.unknown())]).optional(),
+  catchUp: z.boolean().optional(),
+  program: z.string().optional(),
+  args: z.record(z.string(), z.unknown()).optional(),
+  prompt: z.string().optional(),
+  chat: z.string(),
+  fuel: z.int().optional(),
+  state: z.enum(["active", "paused", "disabled", "done"]),
+  reason: z.string().optional(),
+  builtIn: z.literal(true).optional(),
+  firedBy: z.string().optional(),
+  nextAt: z.iso.datetime().optional(),
+  nextLocal: z.iso.datetime({ offset: true }).optional(),
+  failures: z.int().optional(),
+  skipped: z.int().optional(),
+  last: firingSchema.optional(),
+});
+
+/** Which fields a trigger has depends on its kind. The type says that, and the document does not. */
+const triggerSchema = fieldsSchema as z.ZodType<TriggerSummary>;
+const withFirings = fieldsSchema.extend({ firings: z.array(firingSchema) }) as z.ZodType<
+  TriggerSummary & { firings: FiringSummary[] }
+>;
+
+export const list = defineOperation({
+  name: "triggers.list",
+  summary: "List the triggers",
+  http: "GET /triggers",
+  access: "read",
+  output: z.array(triggerSchema),
+  run: async (_, { system, space }) => (await system.triggers()).list(space),
+});
+
+export const create = defineOperation({
+  name: "triggers.create",
+  summary: "Create a trigger",
+  http: "POST /triggers",
+  access: "run",
+  hasJson: true,
+  input: requestSchema.safeExtend({ agent: agentName.optional(), context: givenContext.optional() }),
+  output: triggerSchema,
+  run: async ({ agent, context, ...request }, { system, space }) =>
+    (await system.triggers()).create(space, request, { agent, context }),
+});
+
+export const get = defineOperation({
+  name: "triggers.get",
+  summary: "Get a trigger with its latest firings, the newest first",
+  http: "GET /triggers/:name",
+  access: "read",
+  args: ["name"],
+  input: named,
+  output: withFirings,
+  async run({ name }, { system, space }) {
+    const triggers = await system.triggers();
+    return {
+      ...(await triggers.get(space, name)),
+      firings: await triggers.firings(space, name, MAX_LISTED_FIRINGS),
+    };
+  },
+});
+
+export const remove = defineOperation({
+  name: "triggers.remove",
+  summary: "Delete a trigger",
+  http: "DELETE /triggers/:name",
+  access: "run",
+  args: ["name"],
+  input: named,
+  run: async ({ name }, { system, space }) => (await system.triggers()).delete(space, name),
+});
+
+export const pause = defineOperation({
+  name: "triggers.pause",
+  summary: "Pause a trigger",
+  http: "POST /triggers/:name/pause",
+  access: "run",
+  args: ["name"],
+  input: named,
+  output: triggerSchema,
+  run: async ({ name }, { system, space }) => (await system.triggers()).setState(space, name, "paused"),
+});
+
+export const resume = defineOperation({
+  name: "triggers.resume",
+  summary: "Turn on a trigger that is paused or disabled",
+  http: "POST /triggers/:name/resume",
+  access: "run",
+  args: ["name"],
+  input: named,
+  output: triggerSchema,
+  run: async ({ name }, { system, space }) => (await system.triggers()).setState(space, name, "active"),
+});
+
+export const fire = defineOperation({
+  name: "triggers.run",
+  summary: "Queue a firing now, and do not wait for it",
+  http: "POST /triggers/:name/run",
+  access: "run",
+  args: ["name"],
+  input: named,
+  output: z.object({ runId: z.string() }),
+  run: async ({ name }, { system, space }) => ({ runId: await (await system.triggers()).queue(space, name) }),
+});
+
+export const newPath = defineOperation({
+  name: "triggers.newPath",
+  summary: "Make a secret path for a webhook's sender, in place of any earlier one",
+  http: "POST /triggers/:name/url",
+  access: "admin",
+  args: ["name"],
+  input: named,
+  output: z.object({ path: z.string() }),
+  run: async ({ name }, { system, space }) => ({
+    path: await (await system.triggers()).newHookPath(space, name),
+  }),
+});

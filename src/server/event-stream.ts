@@ -1,0 +1,51 @@
+// Sends a feed as server-sent events.
+
+import { streamSSE } from "hono/streaming";
+import { z } from "zod";
+import { parseArgument } from "../api/arguments.ts";
+import type { Feed } from "../api/portable/link.ts";
+import { untilAny } from "../base/until-any.ts";
+import type { Admitted, HttpContext, Service } from "./route.ts";
+
+/** Keeps proxies from closing a quiet stream, and is how soon a revoked token's stream ends. */
+const HEARTBEAT_MS = 5000;
+const RETRY_MS = 1000;
+
+const eventId = z.coerce.number("expected a whole number").int().min(0).optional();
+
+/** A browser that reconnects sends the address that it first had, so this wins over the query. */
+export function lastEventId({ req }: HttpContext): number | undefined {
+  return parseArgument("Last-Event-ID", eventId, req.header("last-event-id") || undefined);
+}
+
+export function sendEvents(
+  feed: Feed,
+  context: HttpContext,
+  { caller, isStillValid }: Admitted,
+  { streamQuota, stopping, log }: Service,
+): Response {
+  // Nothing would ever read or close its stream.
+  if (context.req.method === "HEAD") return context.body(null);
+  const release = streamQuota.take(caller.token.name);
+  context.header("X-Accel-Buffering", "no");
+  return streamSSE(context, (stream) =>
+    untilAny([context.req.raw.signal, stopping], undefined, async (controller) => {
+      const end = (): void => controller.abort();
+      stream.onAbort(end);
+      const beat = (isValid: boolean): unknown => (isValid ? stream.write(":\n\n") : end());
+      const heartbeat = setInterval(() => isStillValid().then(beat, end), HEARTBEAT_MS);
+      try {
+        await stream.writeSSE({ id: String(feed.after), retry: RETRY_MS, data: '{"type":"open"}' });
+        for await (const message of feed.messages(controller.signal)) {
+          const id = "seq" in message ? String(message.seq) : undefined;
+          await stream.writeSSE({ id, data: JSON.stringify(message) });
+        }
+      } catch (error) {
+        if (!controller.signal.aborted) log.error({ err: error }, "stream failed");
+      } finally {
+        clearInterval(heartbeat);
+        release();
+      }
+    }),
+  );
+}
