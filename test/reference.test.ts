@@ -5,6 +5,7 @@ import { z } from "zod";
 import { VARIABLES } from "../scripts/reference/environment.ts";
 import { formatted, namesLost, PAGES, root } from "../scripts/reference/pages.ts";
 import { settingsPage } from "../scripts/reference/settings.ts";
+import { open } from "./support/open.ts";
 
 const read = (path: string) => readFileSync(join(root, path), "utf8");
 
@@ -24,6 +25,18 @@ test.each([
   const page = read(`docs/reference/${name}.md`);
   expect(namesLost(page, page.replace(removed, ""))).toEqual(lost);
   expect(namesLost(page.replace(removed, ""), page)).toEqual([]);
+});
+
+test("each method that the routes name is one of a runtime's", async () => {
+  const { runtime } = await open();
+  const owners: any = { ...runtime, "kernel()": await runtime.kernel() };
+  const methods = [...read("docs/reference/routes.md").matchAll(/^\| \[?`[A-Z]+ \/[^|]*\| `([^`]+)`/gm)];
+  expect(methods.length).toBeGreaterThan(80);
+  for (const [, name] of methods)
+    expect(
+      name!.split(".").reduce((owner, key) => owner?.[key], owners),
+      name,
+    ).toBeTypeOf("function");
 });
 
 test("a setting with no description is refused", () => {

@@ -15,6 +15,19 @@ export function propertiesOf({ properties = {} }: Schema): [string, Schema][] {
   return Object.entries(properties).map(([key, inner]) => [key, shapeOf(inner) ?? {}]);
 }
 
+/** A description that ends in "Absent: ..." says the default in words, as for one that depends on the machine. */
+export function factsOf(
+  key: string,
+  schema: Schema,
+  isRequired = false,
+): [type: string, usual: string, meaning: string] {
+  const [meaning = "", absent] = (schema.description ?? "").split(/(?:^| )Absent: /);
+  const isEmpty = schema.default === undefined || !/\w/.test(JSON.stringify(schema.default));
+  const usual = absent?.replace(/\.$/, "") ?? (isEmpty ? "" : shown(key, schema.default));
+  const type = [typeOf(schema), rangeOf(key, schema)].filter(Boolean).join(", ");
+  return [type, isRequired ? "required" : usual, meaning];
+}
+
 export function typeOf(schema: Schema): string {
   const variants = schema.anyOf ?? schema.oneOf ?? [schema.type].flat().map((type) => ({ ...schema, type }));
   const names = variants.filter(({ type }) => type !== "null").map(nameOf);
@@ -32,14 +45,14 @@ function nameOf(schema: Schema): string {
 }
 
 /** As in "16 to 2,000". The bounds that every count has are left out. */
-export function rangeOf(key: string, { minimum, maximum, exclusiveMinimum }: Schema): string {
+function rangeOf(key: string, { minimum, maximum, exclusiveMinimum }: Schema): string {
   const least = minimum ?? (exclusiveMinimum === 0 ? 1 : 0);
   if (maximum !== undefined && maximum < Number.MAX_SAFE_INTEGER)
     return `${amount(key, least)} to ${amount(key, maximum)}`;
   return least > 1 ? `from ${amount(key, least)}` : "";
 }
 
-export function shown(key: string, value: unknown): string {
+function shown(key: string, value: unknown): string {
   if (typeof value === "number") return amount(key, value);
   return code(typeof value === "string" ? value : JSON.stringify(value));
 }

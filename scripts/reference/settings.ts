@@ -2,7 +2,7 @@ import { z } from "zod";
 import { configSchema } from "../../src/base/config.ts";
 import { VARIABLES } from "./environment.ts";
 import { blocks, code, linkTo, table } from "./markdown.ts";
-import { propertiesOf, rangeOf, type Schema, shapeOf, shown, typeOf } from "./schemas.ts";
+import { factsOf, propertiesOf, type Schema, shapeOf, typeOf } from "./schemas.ts";
 
 const HEAD = ["key", "type", "default", "meaning"];
 
@@ -44,14 +44,10 @@ function rowsBelow(path: string, schema: Schema): string[][] {
   );
 }
 
-/** A description that ends in "Absent: ..." says the default in words, as for one that depends on the machine. */
-function rowsOf(path: string, schema: Schema, isRequired = false): string[][] {
-  const key = path.replace(/.*\./, "");
-  const [meaning = "", absent] = descriptionOf(path, schema).split(" Absent: ");
-  const hasDefault = schema.default !== undefined && JSON.stringify(schema.default).match(/\w/);
-  const usual = absent?.replace(/\.$/, "") ?? (hasDefault ? shown(key, schema.default) : "none");
-  const type = [typeOf(schema), rangeOf(key, schema)].filter(Boolean).join(", ");
-  return [[code(path), type, isRequired ? "required" : usual, meaning], ...rowsBelow(path, schema)];
+function rowsOf(path: string, schema: Schema, isRequired?: boolean): string[][] {
+  const described = { ...schema, description: descriptionOf(path, schema) };
+  const [type, usual, meaning] = factsOf(path.replace(/.*\./, ""), described, isRequired);
+  return [[code(path), type, usual || "none", meaning], ...rowsBelow(path, schema)];
 }
 
 function descriptionOf(path: string, { description }: Schema): string {
