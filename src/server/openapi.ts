@@ -123,11 +123,12 @@ class Components {
     const nameOf = (key: string): string => key.replace(/^__schema/, unnamed);
     // Inside a tuple, so that no reference means the root.
     const text = JSON.stringify(z.toJSONSchema(z.tuple([given]), { io: "input", unrepresentable: "any" }));
-    const { prefixItems, $defs = {} } = JSON.parse(text, (key, value) =>
-      key === "$ref" && typeof value === "string"
-        ? `#/components/schemas/${nameOf(value.replace("#/$defs/", ""))}`
-        : value,
-    ) as { prefixItems: [Schema]; $defs?: Record<string, Schema> };
+    const { prefixItems, $defs = {} } = JSON.parse(text, (key, value) => {
+      // A File or bytes, which only the library takes as they are, would make the union admit anything.
+      if (key === "anyOf" && Array.isArray(value)) return value.filter((one) => Object.keys(one).length > 0);
+      if (key !== "$ref" || typeof value !== "string") return value;
+      return `#/components/schemas/${nameOf(value.replace("#/$defs/", ""))}`;
+    }) as { prefixItems: [Schema]; $defs?: Record<string, Schema> };
     for (const [key, schema] of Object.entries($defs)) this.schemas[nameOf(key)] = schema;
     return prefixItems[0];
   }

@@ -23,9 +23,14 @@ const spec = z.string().max(1000).describe("`name@vN` or `alias:name@vN`.");
 
 const savedSchema = z.object({
   ok: z.boolean().describe("False: it is saved, and fails to load."),
+  saved: z.literal(true),
+  objectId: z.string(),
   spec: z.string(),
   revision: z.int(),
   anyTool: z.boolean(),
+  probe: z
+    .object({ ok: z.boolean(), runId: z.string().optional(), error: z.string().optional() })
+    .describe("The trial load in a fresh kernel."),
   hint: z.string().optional().describe("Why it fails to load, and any type errors."),
 });
 
