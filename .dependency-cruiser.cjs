@@ -24,19 +24,53 @@ const layers = [
   "base/",
 ];
 
-module.exports = {
-  forbidden: [
-    ...layers.slice(1).map((layer, above) => ({
+// The parts of runs/, in the same way.
+const runLayers = [
+  "runs\\.ts",
+  "retention/",
+  "replaying/",
+  "scheduling/",
+  "checkpoints/",
+  "stored/",
+  "waiting/",
+  "monitor\\.ts",
+  "table\\.ts",
+  "executing/",
+  "effects/",
+  "trace/",
+  "results/",
+  "request\\.ts",
+  "kernel-id\\.ts",
+];
+
+function ordered(root, parts) {
+  return [
+    ...parts.slice(1).map((part, above) => ({
       name: "layer-order",
       severity: "error",
-      from: { path: `^src/${layer}` },
-      to: { path: `^src/(${layers.slice(0, above + 1).join("|")})` },
+      from: { path: `^${root}${part}` },
+      to: { path: `^${root}(${parts.slice(0, above + 1).join("|")})` },
     })),
     {
       name: "every-file-has-a-layer",
       severity: "error",
       from: {},
-      to: { path: "^src/", pathNot: `^src/(${layers.join("|")})` },
+      to: { path: `^${root}`, pathNot: `^${root}(${parts.join("|")})` },
+    },
+  ];
+}
+
+module.exports = {
+  forbidden: [
+    ...ordered("src/", layers),
+    ...ordered("src/runs/", runLayers),
+    {
+      // These run and replay a cell on any `Journal` and `Stepper`. Not even by a type do they reach the store, a module
+      // of Node's, or a package but the two that are named.
+      name: "cells-run-anywhere",
+      severity: "error",
+      from: { path: "^src/runs/(executing|effects|trace|results)/" },
+      to: { pathNot: "^src/(?!store/)|node_modules/(zod|fastest-levenshtein)/", reachable: true },
     },
     {
       name: "guest-has-no-node",

@@ -13,7 +13,7 @@ import { postEffects } from "./agents/post-effects.ts";
 import { subagentEffects } from "./agents/subagent-effects.ts";
 import { Callbacks } from "./agents/tools/hook-callbacks.ts";
 import { Turns } from "./agents/turn.ts";
-import { attendTurn } from "./agents/turn-end.ts";
+import { turnFinalizer } from "./agents/turn-end.ts";
 import { type Config, type ConfigInput, loadConfig } from "./base/config.ts";
 import { AnyrtError, closedError, messageOf } from "./base/errors.ts";
 import { flushFolder } from "./base/flush.ts";
@@ -23,6 +23,7 @@ import { type Catalog, type Compilers, openCatalog } from "./catalog/catalog.ts"
 import { activityEffects } from "./effects/activity/effects.ts";
 import { catalogEffects } from "./effects/catalog.ts";
 import { configEffects } from "./effects/config.ts";
+import { brokerOf, type Effect } from "./effects/effect.ts";
 import { enrichEffects } from "./effects/enrich/effects.ts";
 import { HostFiles } from "./effects/files/host-files.ts";
 import { showEffect } from "./effects/files/show.ts";
@@ -49,15 +50,14 @@ import { historyEffects } from "./memory/history-effects.ts";
 import { memoryEffects } from "./memory/memory-effects.ts";
 import { sweepEffects } from "./memory/sweep-effects.ts";
 import { keepEngine, keptEngines } from "./runs/checkpoints/engines.ts";
-import { Broker } from "./runs/effects/broker.ts";
-import type { Effect } from "./runs/effects/effect.ts";
-import { type Chance, chanceOf } from "./runs/executing/chance.ts";
+import type { Broker } from "./runs/effects/broker.ts";
+import { type Chance, chanceOf } from "./runs/effects/live-run.ts";
 import type { Monitor } from "./runs/monitor.ts";
 import { Sweeper } from "./runs/retention/sweeper.ts";
 import { Runs } from "./runs/runs.ts";
 import { Quotas } from "./runs/scheduling/quotas.ts";
 import { Scheduler } from "./runs/scheduling/scheduler.ts";
-import { EventLog } from "./runs/trace/event-log.ts";
+import { EventLog } from "./runs/stored/event-log.ts";
 import { clientIds } from "./spaces/client-id.ts";
 import { objectsOf } from "./spaces/search/objects.ts";
 import { SearchIndex } from "./spaces/search/search-index.ts";
@@ -238,12 +238,8 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
       ),
       ...triggerEffects(registry),
     ];
-    const broker = new Broker(
-      seams.effects?.(effects) ?? effects,
-      secrets,
-      policyOf(agents, config, quotas),
-      store,
-    );
+    const policy = policyOf(agents, config, quotas);
+    const broker = brokerOf(seams.effects?.(effects) ?? effects, policy, store, secrets);
     if (seams.sweeps !== false) keep(new Sweeper(store, config.retention, engine.tag));
     const events = keep(new EventLog(store));
     const runs = keep(
@@ -258,7 +254,7 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
         quotas,
         monitor,
         tools: Object.keys(tools),
-        attend: attendTurn,
+        finalizers: { turn: turnFinalizer },
         takesJobs: resume,
       }),
     );

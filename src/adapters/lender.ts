@@ -8,8 +8,8 @@ import { Turnstile } from "../base/turnstile.ts";
 import { HostFiles } from "../effects/files/host-files.ts";
 import { kernelId } from "../runs/kernel-id.ts";
 import type { RunResult } from "../runs/results/result.ts";
-import { findRun, type RunRow } from "../runs/table.ts";
-import type { Answer } from "../runs/waiting/waits.ts";
+import { findRun, lastRunOf, type RunRow } from "../runs/table.ts";
+import type { Answer } from "../runs/trace/journal.ts";
 import type { System } from "../runtime.ts";
 
 export const CODE_MEANING = "The cell's source. Its last expression is its value.";
@@ -106,8 +106,7 @@ export class Lender<Request = never> {
 
   /** Only a kernel's last run can be unfinished. */
   async suspended({ id }: LentKernel): Promise<RunRow | undefined> {
-    const query = this.system.store.db.selectFrom("runs").selectAll().where("kernel_id", "=", id);
-    const last = await query.orderBy("ordinal", "desc").limit(1).executeTakeFirst();
+    const last = await lastRunOf(this.system.store.db, id);
     return last?.status === "suspended" ? last : undefined;
   }
 

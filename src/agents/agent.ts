@@ -4,7 +4,7 @@ import { AnyrtError, messageOf } from "../base/errors.ts";
 import type { Catalog, PromptOptions } from "../catalog/catalog.ts";
 import { joinParts, type PromptPart } from "../catalog/prompt.ts";
 import { catalogEffects } from "../effects/catalog.ts";
-import type { Effect } from "../runs/effects/effect.ts";
+import type { Effect } from "../effects/effect.ts";
 import { Programs } from "./authority.ts";
 import { contextSection } from "./context.ts";
 import { type Definition, declares } from "./definition.ts";

@@ -8,10 +8,10 @@ import { FileReference, type StoredFile, storedFileSchema } from "../base/file-r
 import { grouped } from "../base/measure.ts";
 import { choices, shown } from "../base/strict.ts";
 import { storable } from "../base/text.ts";
+import { defineEffect, type Effect } from "../effects/effect.ts";
 import type { HostFiles } from "../effects/files/host-files.ts";
 import { MAX_MEDIA_BYTES, mediaTypeOf, PDF } from "../effects/files/media.ts";
 import type { Part } from "../effects/llm/messages.ts";
-import { defineEffect, type Effect } from "../runs/effects/effect.ts";
 import { holdFiles } from "../store/files.ts";
 import type { Db, Tx } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";

@@ -3,9 +3,9 @@
 import { z } from "zod";
 import type { Config } from "../base/config.ts";
 import { FileReference } from "../base/file-reference.ts";
+import { defineEffect, type Effect } from "../effects/effect.ts";
 import { messageSchema } from "../effects/llm/messages.ts";
 import { HOOKS } from "../language/syntax.ts";
-import { defineEffect, type Effect } from "../runs/effects/effect.ts";
 import { kernelId } from "../runs/kernel-id.ts";
 import { appendMessages, recentMessages } from "./chats.ts";
 import { attachedImages } from "./client-images.ts";
@@ -86,12 +86,7 @@ export function chatEffects(config: Config): Effect[] {
       const own = { ...config.limits, ...readScope(context).cell };
       const name = `chat:${chat}`;
       context.emit({ type: "cell_start", callId, code });
-      const {
-        status,
-        digest,
-        runId,
-        images = [],
-      } = await context.runChild({
+      const result = await context.runChild({
         task: { kind: "cell", source: code },
         kernel: { id: kernelId(context.space, name), name },
         scope: { ...context.scope, callId },
@@ -101,6 +96,8 @@ export function chatEffects(config: Config): Effect[] {
           digestChars: Math.min(digestChars, own.digestChars),
         },
       });
+      if (result.status === "waiting") return result;
+      const { status, digest, runId, images = [] } = result;
       context.emit({ type: "cell_end", callId, cellRunId: runId, status, digest });
       // A cell that fails after `finish` has not finished.
       const mayFinish = status === "ok" && (context.scope.agent ?? context.scope.schema) !== undefined;
@@ -138,6 +135,7 @@ export function chatEffects(config: Config): Effect[] {
         limits: { fuel: LISTING_FUEL },
         relays: [],
       });
+      if (result.status === "waiting") return result;
       // The model's code has had the run of that kernel.
       return result.status === "ok" ? variablesSchema.safeParse(result.value).data : undefined;
     },

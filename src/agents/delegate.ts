@@ -2,8 +2,9 @@
 
 import { AnyrtError } from "../base/errors.ts";
 import { derivedId } from "../base/ids.ts";
+import type { EffectContext } from "../effects/effect.ts";
 import { usageOf } from "../effects/llm/usage.ts";
-import type { EffectContext } from "../runs/effects/effect.ts";
+import type { Waiting } from "../runs/effects/declaration.ts";
 import type { Agents } from "./agents.ts";
 import { bindChat } from "./binding.ts";
 import { givenContext } from "./context.ts";
@@ -24,7 +25,7 @@ export async function delegate(
   agents: Agents,
   context: EffectContext,
   delegation: Delegation,
-): Promise<Report> {
+): Promise<Report | Waiting> {
   const { store, config } = agents.parts;
   const scope = readScope(context);
   if ((scope.depth ?? config.turn.depth) <= 0) {
@@ -55,6 +56,7 @@ export async function delegate(
   const spareMs = Math.max(1, Math.floor(context.left().timeoutMs * TIME_SHARE));
   const limits = { ...request.limits, timeoutMs: Math.min(request.limits?.timeoutMs ?? spareMs, spareMs) };
   const result = await context.runChild({ ...request, limits, hasSiblings: true, relays: RELAYED });
+  if (result.status === "waiting") return result;
   if (result.status === "ok") {
     const usage = await usageOf(store.db, context.rootId, String(request.scope?.branch));
     return { ...(result.value as unknown as Report), usage };

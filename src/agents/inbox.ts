@@ -4,6 +4,7 @@ import { decode, encode } from "../base/codec.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { derivedId } from "../base/ids.ts";
 import type { Message } from "../effects/llm/messages.ts";
+import { lastRunOf } from "../runs/table.ts";
 import { filesIn, holdFiles } from "../store/files.ts";
 import type { Tx } from "../store/schema.ts";
 import { appendMessages, type Chat, chatId, touchChat } from "./chats.ts";
@@ -18,8 +19,7 @@ export function turnKernelId({ space, name }: Chat): string {
 /** Returns the id of the turn that the message will join, or `undefined` if no turn would still take it. */
 export async function joinTurn(tx: Tx, chat: Chat, message: Message): Promise<string | undefined> {
   const chat_id = chatId(chat);
-  const turns = tx.selectFrom("runs").select(["id", "ended_at"]).where("kernel_id", "=", turnKernelId(chat));
-  const turn = await turns.orderBy("ordinal", "desc").limit(1).executeTakeFirst();
+  const turn = await lastRunOf(tx, turnKernelId(chat));
   const stored = await tx
     .selectFrom("chats")
     .select("closed_turn")

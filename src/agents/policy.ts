@@ -4,7 +4,8 @@ import { z } from "zod";
 import type { Config } from "../base/config.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { choices, shown } from "../base/strict.ts";
-import { defineEffect, type Effect, type EffectContext, type Policy } from "../runs/effects/effect.ts";
+import { defineEffect, type Effect, type EffectContext } from "../effects/effect.ts";
+import type { Policy } from "../runs/effects/declaration.ts";
 import type { Quotas } from "../runs/scheduling/quotas.ts";
 import { ownedName } from "../spaces/access.ts";
 import { spaceId } from "../spaces/spaces.ts";
@@ -13,7 +14,7 @@ import type { Agents } from "./agents.ts";
 import { ALL } from "./names.ts";
 import { readScope } from "./scope.ts";
 
-export function policyOf(agents: Agents, config: Config, quotas: Quotas): Policy {
+export function policyOf(agents: Agents, config: Config, quotas: Quotas): Policy<Effect> {
   return async (name, usual, run) => {
     const scope = readScope(run);
     // The loop is ours, and no code of the model's runs in its kernel.

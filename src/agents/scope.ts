@@ -2,7 +2,7 @@
 
 import type { Json } from "../base/codec.ts";
 import type { Limits } from "../base/limits.ts";
-import type { SyncContext } from "../runs/effects/effect.ts";
+import type { SyncContext } from "../runs/effects/declaration.ts";
 import type { Context } from "./context.ts";
 
 export interface Scope {

@@ -5,10 +5,11 @@ import { isJson, type Json } from "../base/codec.ts";
 import { AnyrtError } from "../base/errors.ts";
 import type { SchemaIssue } from "../base/json-schema.ts";
 import { strict } from "../base/strict.ts";
+import { defineEffect, type Effect } from "../effects/effect.ts";
 import { spaceRef } from "../effects/spaces/writes.ts";
-import { defineEffect, type Effect } from "../runs/effects/effect.ts";
-import { issuesAgainst } from "../runs/effects/schema-check.ts";
+import { isWaiting } from "../runs/effects/declaration.ts";
 import { readableSpace, shortName } from "../spaces/access.ts";
+import { issuesAgainst } from "../work/schema-check.ts";
 import type { Agents } from "./agents.ts";
 import { delegate, FINISH } from "./delegate.ts";
 import { putNote } from "./notes.ts";
@@ -36,12 +37,14 @@ export function subagentEffects(agents: Agents): Effect[] {
     label: ({ task }) => `delegate(${JSON.stringify(task.slice(0, MAX_LABEL_CHARS))})`,
     async run({ space, task, options: { maxTurns, tier, schema } }, context) {
       const place = shortName(await readableSpace(agents.parts.store.db, context.space, space));
-      const { text, output, stop, steps, usage } = await delegate(agents, context, {
+      const report = await delegate(agents, context, {
         text: briefing(task, place, schema),
         steps: maxTurns,
         tier: tier === "codegen" ? undefined : tier,
         schema: (schema as Scope["schema"]) ?? null,
       });
+      if (isWaiting(report)) return report;
+      const { text, output, stop, steps, usage } = report;
       // An agent's own `finish` ends the turn too, and knows nothing of this schema.
       const misfits =
         schema && output !== undefined && (await issuesAgainst(schema, output, context.work)).length > 0;

@@ -3,10 +3,10 @@
 import { decode } from "../base/codec.ts";
 import { cutMiddle } from "../base/measure.ts";
 import type { Message, Part, PartOf } from "../effects/llm/messages.ts";
-import type { Attendant } from "../runs/executing/attendant.ts";
 import type { RunError } from "../runs/results/result.ts";
-import { storedResult } from "../runs/results/stored.ts";
-import { type RunRow, type StoredRun, withPlan } from "../runs/table.ts";
+import type { Finalizer } from "../runs/stored/event-sink.ts";
+import { storedResult } from "../runs/stored/results.ts";
+import { findRuns, type RunRow, type StoredRun, withPlan } from "../runs/table.ts";
 import { scopeOf } from "../runs/trace/records.ts";
 import type { Db } from "../store/schema.ts";
 import { appendMessages } from "./chats.ts";
@@ -25,8 +25,7 @@ interface Tail {
   lastStoredAt: number;
 }
 
-export function attendTurn({ row, plan }: StoredRun): Attendant | undefined {
-  if (row.kind !== "turn") return undefined;
+export function turnFinalizer({ row, plan }: StoredRun): Finalizer | undefined {
   const chat = { space: row.space, name: String(scopeOf(plan).chat) };
   // One that was cancelled in the queue ends in a kernel of its own, and the chat is another turn's.
   if (row.kernel_id !== turnKernelId(chat)) return undefined;
@@ -97,12 +96,9 @@ async function resultOfCell(
   callId: string,
   since: number,
 ): Promise<{ text: string; isError: boolean } | undefined> {
-  const children = db.selectFrom("runs").selectAll().where("parent_id", "=", turn.id);
-  const cell = await children
-    .where("started_at", ">=", since)
-    .orderBy("started_at", "desc")
-    .executeTakeFirst();
-  if (!cell || scopeOf((await withPlan(db, cell)).plan).callId !== callId) return undefined;
+  const [cell] = await findRuns(db, { parentId: turn.id, limit: 1 });
+  if (!cell || cell.started_at < since) return undefined;
+  if (scopeOf((await withPlan(db, cell)).plan).callId !== callId) return undefined;
   const result = await storedResult(db, cell);
   const wasCut = result.status === "error" && result.error.code === "cancelled";
   return {

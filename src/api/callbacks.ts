@@ -4,7 +4,8 @@ import { z } from "zod";
 import { encode } from "../base/codec.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { getRun } from "../runs/table.ts";
-import { type Answer, answerInterrupts } from "../runs/waiting/waits.ts";
+import type { Answer } from "../runs/trace/journal.ts";
+import { answerInterrupts } from "../runs/waiting/waits.ts";
 import type { System } from "../runtime.ts";
 
 const MAX_REASON_CHARS = 20_000;
@@ -24,7 +25,7 @@ export async function deliverCallback(
     string,
   ];
   // What fails here is tried again, and reported, by the scheduler.
-  if (await runs.canGoOn(await getRun(store.db, runId)))
+  if (await runs.canResume(await getRun(store.db, runId)))
     runs.resume(runId, { isBackground: true }).catch(() => {});
   return { runId };
 }

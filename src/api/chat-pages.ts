@@ -6,8 +6,7 @@ import { turnKernelId } from "../agents/inbox.ts";
 import { decode } from "../base/codec.ts";
 import { MiB } from "../base/limits.ts";
 import type { Message, Part } from "../effects/llm/messages.ts";
-import { queuedFor } from "../runs/scheduling/queue.ts";
-import { type RunRow, withPlan } from "../runs/table.ts";
+import { lastRunOf, queuedFor, type RunRow, withPlan } from "../runs/table.ts";
 import type { Plan } from "../runs/trace/records.ts";
 import type { Db } from "../store/schema.ts";
 import { fileSchema, time } from "./schemas.ts";
@@ -131,8 +130,7 @@ async function postsBefore(db: Db, id: string, { postAt, postId }: Cursor, limit
 }
 
 export function latestTurn(db: Db, chat: Chat): Promise<RunRow | undefined> {
-  const turns = db.selectFrom("runs").selectAll().where("kernel_id", "=", turnKernelId(chat));
-  return turns.orderBy("ordinal", "desc").limit(1).executeTakeFirst();
+  return lastRunOf(db, turnKernelId(chat));
 }
 
 /** Those that have joined the turn under way, and then those of the turns that are queued. */

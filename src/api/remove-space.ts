@@ -4,6 +4,7 @@ import { IN_MEMORY } from "../base/home.ts";
 import { choices, shown } from "../base/strict.ts";
 import { CATALOG_COUNTER, WORKING_SPACE } from "../catalog/entries.ts";
 import { ownFolder } from "../effects/shell/shell.ts";
+import { unfinishedRoots } from "../runs/table.ts";
 import type { System } from "../runtime.ts";
 import { reachableSpaces } from "../spaces/access.ts";
 import { findSpace, type Space } from "../spaces/spaces.ts";
@@ -28,7 +29,7 @@ export async function removeSpace(system: System, name: string): Promise<string[
 
   for (let round = 0; round < MAX_ROUNDS; round++) {
     await Promise.all((await unfinishedRoots(store.db, name)).map((id) => runs.cancel(id)));
-    await Promise.all([events.flush(), runs.keeper.flush()]);
+    await Promise.all([events.flush(), runs.checkpoints.flush()]);
     if (home !== IN_MEMORY && space.role === "working")
       await rm(ownFolder(home, name), { recursive: true, force: true });
     for (const each of await withOwned(store.db, space)) {
@@ -76,12 +77,4 @@ async function removable(db: Db, name: string): Promise<Space> {
 async function withOwned(db: Db, space: Space): Promise<Space[]> {
   if (space.role !== "working") return [space];
   return (await reachableSpaces(db, space.name)).filter(({ role }) => role !== "overlay");
-}
-
-async function unfinishedRoots(db: Db, space: string): Promise<string[]> {
-  const unfinished = db
-    .selectFrom("runs")
-    .where("status", "in", ["running", "suspended"])
-    .where("space", "=", space);
-  return (await unfinished.select("id").where("parent_id", "is", null).execute()).map(({ id }) => id);
 }

@@ -1,10 +1,10 @@
 import { AnyrtError, messageOf } from "../base/errors.ts";
+import { EditedPrograms } from "../runs/replaying/edited-programs.ts";
+import { notAnExport, openExport } from "../runs/replaying/export.ts";
+import { replayStored } from "../runs/replaying/stored-runs.ts";
 import type { RunResult } from "../runs/results/result.ts";
-import { storedResult } from "../runs/results/stored.ts";
+import { storedResult } from "../runs/stored/results.ts";
 import { getRun } from "../runs/table.ts";
-import { EditedPrograms } from "../runs/trace/edited-programs.ts";
-import { notAnExport, openExport } from "../runs/trace/export.ts";
-import { Replay } from "../runs/trace/replay.ts";
 import type { System } from "../runtime.ts";
 import type { Db } from "../store/schema.ts";
 
@@ -38,7 +38,7 @@ async function replayerOf(
 ): Promise<(db: Db, runId: string) => Promise<Replayed>> {
   const edits = folder === undefined ? undefined : await EditedPrograms.from(folder, broker);
   return async (db, runId) => {
-    const result = await new Replay(db, kernels, { edits, signal }).result(runId).catch((error: unknown) => {
+    const result = await replayStored(db, kernels, runId, { edits, signal }).catch((error: unknown) => {
       throw signal.aborted ? new AnyrtError("cancelled", "The replay was cancelled.") : error;
     });
     const recorded = await storedResult(db, await getRun(db, runId));

@@ -4,7 +4,7 @@
 import { untilAny } from "../base/until-any.ts";
 import { isRefusal } from "../runs/results/failures.ts";
 import type { RunResult } from "../runs/results/result.ts";
-import { flushResult, settledResult } from "../runs/results/stored.ts";
+import { flushResult, settledResult } from "../runs/stored/results.ts";
 import { isDiskFull } from "../store/disk-space.ts";
 import type { Store } from "../store/store.ts";
 

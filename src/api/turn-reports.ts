@@ -3,9 +3,9 @@
 import { z } from "zod";
 import { cutMiddle } from "../base/measure.ts";
 import { usageOf } from "../effects/llm/usage.ts";
-import { storedConclusion, storedResult } from "../runs/results/stored.ts";
-import { hasEnded, type RunRow, withPlan } from "../runs/table.ts";
-import { summaryOf } from "../runs/trace/read.ts";
+import { storedConclusion, storedResult } from "../runs/stored/results.ts";
+import { summaryOf } from "../runs/stored/traces.ts";
+import { childrenOf, hasEnded, type RunRow, turnsAmong, withPlan } from "../runs/table.ts";
 import { scopeOf } from "../runs/trace/records.ts";
 import { suspensionOf } from "../runs/waiting/waits.ts";
 import type { Db } from "../store/schema.ts";
@@ -43,9 +43,8 @@ type TurnReport = z.output<typeof turnReportSchema>;
 
 export async function readTurns(db: Db, space: string, ids: string[]): Promise<TurnReport[]> {
   if (ids.length === 0) return [];
-  const turns = db.selectFrom("runs").selectAll().where("space", "=", space).where("kind", "=", "turn");
   const reports: TurnReport[] = [];
-  for (const row of await turns.where("id", "in", ids).execute()) reports.push(await turnReport(db, row));
+  for (const row of await turnsAmong(db, space, ids)) reports.push(await turnReport(db, row));
   return reports;
 }
 
@@ -70,13 +69,8 @@ async function cellReport(db: Db, row: RunRow): Promise<CellReport> {
 async function turnReport(db: Db, row: RunRow): Promise<TurnReport> {
   const result = hasEnded(row) ? await storedResult(db, row) : undefined;
   const error = result?.status === "error" ? result.error : undefined;
-  const children = db
-    .selectFrom("runs")
-    .selectAll()
-    .where("parent_id", "=", row.id)
-    .where("kind", "=", "cell");
   const cells: CellReport[] = [];
-  for (const child of await children.orderBy("ordinal").execute()) cells.push(await cellReport(db, child));
+  for (const child of await childrenOf(db, row.id, "cell")) cells.push(await cellReport(db, child));
   return {
     ...summaryOf(row),
     ...(result ? { interrupts: [] } : await suspensionOf(db, row.root_id)),

@@ -32,3 +32,8 @@ export function closedError(): AnyrtError {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** The store was away or full, or a lease ran out. That is no fault of a run's, which goes on as it would after a crash. */
+export function isCutOff(error: unknown): boolean {
+  return error instanceof AnyrtError && ["store_unreachable", "disk_full", "lease_lost"].includes(error.code);
+}

@@ -34,9 +34,9 @@ export class FairLimit {
         this.admit();
         reject(signal?.reason);
       };
-      signal?.addEventListener("abort", leave, { once: true });
       line.waiting.add(enter);
       this.admit();
+      if (line.waiting.has(enter)) signal?.addEventListener("abort", leave, { once: true });
     });
     try {
       return await work();
@@ -48,12 +48,16 @@ export class FairLimit {
     }
   }
 
+  protected hasRoom(): boolean {
+    return this.inside < this.most.inAll;
+  }
+
   /** A line that is moved to the end is met again by this loop. */
-  private admit(): void {
+  protected admit(): void {
     for (const [space, line] of this.lines) {
       const [enter] = line.waiting;
       if (!enter && line.inside === 0) this.lines.delete(space);
-      if (!enter || line.inside >= this.most.perSpace || this.inside >= this.most.inAll) continue;
+      if (!enter || line.inside >= this.most.perSpace || !this.hasRoom()) continue;
       line.waiting.delete(enter);
       line.inside += 1;
       this.inside += 1;

@@ -1,18 +1,9 @@
-import { totalmem } from "node:os";
 import { z } from "zod";
 
 export const MiB = 2 ** 20;
 
 /** No cell may leave more of its kernel's memory in use, or a full kernel could not even run `x = null`. */
 export const FULL_SHARE = 0.85;
-
-const MAX_DEFAULT_BUDGET_MIB = 2048;
-
-/** Half of what the machine has, or its container if that is less. */
-export function defaultMemoryBudgetMiB(): number {
-  const bytes = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
-  return Math.min(MAX_DEFAULT_BUDGET_MIB, Math.floor(bytes / 2 / MiB));
-}
 
 /** The longest delay that a Node timer takes. */
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;

@@ -1,6 +1,6 @@
-import { setImmediate } from "node:timers/promises";
-
 const MAX_STRETCH_MS = 2;
+/** A browser has no `setImmediate`. */
+const inNextTurn: (then: () => void) => unknown = globalThis.setImmediate ?? setTimeout;
 
 /**
  * Keeps synchronous work behind promises, such as SQLite's, from holding the event loop. A server accepts one
@@ -12,7 +12,10 @@ export class Pace {
   /** What to await if the loop is due a turn. Others may have waited too, so then ask again. */
   pause(): Promise<void> | undefined {
     const now = performance.now();
-    this.stretch ??= { since: now, over: setImmediate().then(() => (this.stretch = undefined)) };
+    this.stretch ??= {
+      since: now,
+      over: new Promise<void>((resolve) => inNextTurn(resolve)).then(() => (this.stretch = undefined)),
+    };
     return now - this.stretch.since > MAX_STRETCH_MS ? this.stretch.over : undefined;
   }
 }

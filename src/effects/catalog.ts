@@ -3,8 +3,8 @@ import type { Catalog } from "../catalog/catalog.ts";
 import { readSkill } from "../catalog/skills/user-skills.ts";
 import { programsIn } from "../catalog/view.ts";
 import { firstLineOf } from "../language/listing.ts";
-import { defineEffect, type Effect } from "../runs/effects/effect.ts";
 import { readableSpace } from "../spaces/access.ts";
+import { defineEffect, type Effect } from "./effect.ts";
 
 const text = z.string().max(1000);
 

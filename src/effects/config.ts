@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { type ModelConfig, TIERS, type Tier } from "../base/config.ts";
 import { AnyrtError } from "../base/errors.ts";
-import { defineEffect, type Effect, type EffectContext } from "../runs/effects/effect.ts";
 import type { Db } from "../store/schema.ts";
 import { writeSetting } from "../store/settings.ts";
 import type { Store } from "../store/store.ts";
+import { defineEffect, type Effect, type EffectContext } from "./effect.ts";
 import {
   type Choice,
   choose,

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { sha256 } from "../base/ids.ts";
 import { strict } from "../base/strict.ts";
-import { defineEffect, type Effect } from "../runs/effects/effect.ts";
+import { defineEffect, type Effect } from "./effect.ts";
 
 /** How a shipped program tells the digest that a default limit cut its result. See `EffectContext.note`. */
 export const noteEffect: Effect = defineEffect({

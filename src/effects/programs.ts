@@ -8,8 +8,9 @@ import type { History } from "../catalog/authoring/revisions.ts";
 import { typeHints } from "../catalog/authoring/type-hints.ts";
 import type { Catalog } from "../catalog/catalog.ts";
 import type { View } from "../catalog/view.ts";
-import { defineEffect, type Effect, type EffectContext } from "../runs/effects/effect.ts";
+import { isWaiting } from "../runs/effects/declaration.ts";
 import type { Tx } from "../store/schema.ts";
+import { defineEffect, type Effect, type EffectContext } from "./effect.ts";
 import { probe } from "./probe.ts";
 
 const MAX_EDITS = 100;
@@ -75,6 +76,7 @@ export function programEffects(catalog: Catalog): Effect[] {
         const { markProven } = await saving();
         const isDue = (await storedAt(view.db, place))?.unproven?.saveId === input.saveId;
         const probed = isDue ? await probe(place.name, context) : undefined;
+        if (isWaiting(probed)) return probed;
         if (probed?.ok) await context.store.write((tx) => markProven(tx, place, input.saveId));
 
         const stored = await storedAt(view.db, place);

@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { defineEffect, type Effect } from "../runs/effects/effect.ts";
+import { WAITING } from "../runs/effects/declaration.ts";
+import { defineEffect, type Effect } from "./effect.ts";
 
 /** The last moment that a Date can hold. */
 const MAX_TIME = 8.64e15;
@@ -10,5 +12,10 @@ export const sleepEffect: Effect = defineEffect({
   class: "read",
   cost: "idle",
   input: z.object({ until: z.int().max(MAX_TIME) }),
-  run: ({ until }, { sleepUntil }) => sleepUntil(until),
+  async run({ until }, { suspendUntil, signal }) {
+    if ((await suspendUntil(until)) === WAITING) return WAITING;
+    // A timer can fire a millisecond before the clock says so.
+    while (Date.now() < until) await sleep(until - Date.now(), undefined, { signal });
+    return undefined;
+  },
 });

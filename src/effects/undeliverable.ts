@@ -1,6 +1,5 @@
-import { AnyrtError, messageOf } from "../base/errors.ts";
-import { OUTPUT_UNDELIVERABLE } from "../runs/executing/run-state.ts";
-import { isCutOff } from "../store/store.ts";
+import { AnyrtError, isCutOff, messageOf } from "../base/errors.ts";
+import { OUTPUT_UNDELIVERABLE } from "../runs/trace/run-state.ts";
 
 /** For what goes wrong once a call has had its answer, which must not pass for a failure of the call's. */
 export function undeliverable(error: unknown): never {

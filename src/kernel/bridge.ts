@@ -6,7 +6,7 @@ import { locate } from "../language/positions.ts";
 import type { Clock } from "./clock.ts";
 import type { Governor } from "./governor.ts";
 import type { AwaitRoom } from "./heap.ts";
-import type { Allowance, Emission, Outcome, Stimulus } from "./protocol.ts";
+import type { Allowance, Emission, Outcome, StepRequest } from "./protocol.ts";
 import type { QuickJs, Value } from "./quickjs.ts";
 import { Stop } from "./stop.ts";
 
@@ -30,7 +30,7 @@ export interface Crossing {
   js: QuickJs;
   governor: Governor;
   clock: Clock;
-  stimulus: Stimulus;
+  request: StepRequest;
   allowance: Allowance;
   emissions: Emission[];
   emittedBytes: number;
@@ -131,7 +131,7 @@ const FUNCTIONS: Record<string, BridgeFunction> = {
     const outputLength = Math.min(Number(read(step, length)), 65_536);
     step.governor.charge(HASH_FUEL + outputLength);
     const stream = createHash("shake256", { outputLength }).update(
-      `${step.stimulus.seed}/${read(step, draw)}`,
+      `${step.request.seed}/${read(step, draw)}`,
     );
     return step.js.arrayBuffer(stream.digest());
   },
@@ -157,13 +157,13 @@ const FUNCTIONS: Record<string, BridgeFunction> = {
   toBase64: (step, buffer) => readBytes(step, buffer).toString("base64"),
   fromBase64: (step, text) => step.js.arrayBuffer(Buffer.from(read(step, text), "base64")),
   swapHandled: (step, promise, flag) => String(step.js.swapHandled(promise, read(step, flag) === "true")),
-  stepTime: ({ stimulus }) => String(stimulus.at),
+  stepTime: ({ request }) => String(request.at),
   holdClock: (step, flag) => {
     step.clock.isHeld = read(step, flag) === "true";
     return "";
   },
-  timezone: ({ stimulus }) => stimulus.timezone ?? "",
-  memoryShare: ({ js, stimulus }) => (js.liveBytes > (stimulus.memoryMiB * MiB) / 2 ? "most" : "some"),
+  timezone: ({ request }) => request.timezone ?? "",
+  memoryShare: ({ js, request }) => (js.liveBytes > (request.memoryMiB * MiB) / 2 ? "most" : "some"),
 };
 
 /** The one host function of a kernel: `host(name, first, second)`. Returns what the engine expects of it. */

@@ -1,4 +1,4 @@
-import type { Stimulus, Tick } from "./protocol.ts";
+import type { StepRequest, Tick } from "./protocol.ts";
 
 /** The machine's clock is looked at once for this much fuel at most, so a light step never sees the time move. */
 const FUEL_PER_LOOK = 200_000;
@@ -10,13 +10,13 @@ export class Clock {
   /** If set, the next reading is the time at which the step began. */
   isHeld = false;
   private readonly at: number;
-  private readonly recorded: Stimulus["ticks"];
+  private readonly recorded: StepRequest["ticks"];
   private readonly startedAt = performance.now();
   private readings = 0;
   private movedMs = 0;
   private fuelAtLook = 0;
 
-  constructor({ at, ticks }: Stimulus) {
+  constructor({ at, ticks }: StepRequest) {
     this.at = at;
     this.recorded = ticks;
   }

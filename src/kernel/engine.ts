@@ -2,16 +2,8 @@ import { readFile } from "node:fs/promises";
 import { setFlagsFromString } from "node:v8";
 import { AnyrtError } from "../base/errors.ts";
 import { builtFile } from "../base/paths.ts";
-import type { Layout } from "./layout.ts";
 import type { Upgrade } from "./protocol.ts";
-
-/** One build of QuickJS, ready to run. It can be sent to a worker. */
-export interface Engine {
-  /** The wasm's hash and the bridge's version. An image only fits the engine with its tag. */
-  tag: string;
-  layout: Layout;
-  module: WebAssembly.Module;
-}
+import type { Engine } from "./state.ts";
 
 export interface EngineManifest extends Omit<Engine, "module"> {
   /** The boot image's id. */

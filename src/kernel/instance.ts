@@ -2,11 +2,11 @@ import { FULL_SHARE, MiB } from "../base/limits.ts";
 import type { EngineExports, EngineImports, Pointer } from "./abi.ts";
 import { type Crossing, callHost, outcomeText } from "./bridge.ts";
 import { Clock } from "./clock.ts";
-import type { Engine } from "./engine.ts";
 import { Governor } from "./governor.ts";
 import { type AwaitRoom, Heap } from "./heap.ts";
-import type { Allowance, StepReport, Stimulus, Upgrade } from "./protocol.ts";
+import type { Allowance, StepReport, StepRequest, Upgrade } from "./protocol.ts";
 import { QuickJs } from "./quickjs.ts";
+import type { Engine } from "./state.ts";
 import { asStop, Stop } from "./stop.ts";
 
 /** Where C's `struct tm` has its offset from UTC, in seconds. QuickJS reads no other field. */
@@ -63,14 +63,14 @@ export class Instance {
   }
 
   /** After a report with a `stop`, the memory is in no known state: restore an image before anything else. */
-  step(stimulus: Stimulus, allowance: Allowance, { ask, isInterrupted }: StepLink): StepReport {
+  step(request: StepRequest, allowance: Allowance, { ask, isInterrupted }: StepLink): StepReport {
     const { js, governor } = this;
-    const clock = new Clock(stimulus);
+    const clock = new Clock(request);
     const crossing: Crossing = {
       js,
       governor,
       clock,
-      stimulus,
+      request,
       allowance,
       ask,
       emissions: [],
@@ -85,14 +85,14 @@ export class Instance {
       liveBytes: [before, js.liveBytes],
     });
     this.crossing = crossing;
-    this.heap.setCap(this.engine, stimulus.memoryMiB);
+    this.heap.setCap(this.engine, request.memoryMiB);
     try {
-      if ("start" in stimulus.input && stimulus.input.upgrades) {
-        this.upgrade(stimulus.input.upgrades, isInterrupted);
+      if ("start" in request.input && request.input.upgrades) {
+        this.upgrade(request.input.upgrades, isInterrupted);
         before = js.liveBytes;
       }
       governor.begin(allowance.fuel, isInterrupted);
-      this.advance(stimulus);
+      this.advance(request);
       return report();
     } catch (error) {
       // The budget is only looked at now and then, so it may have run out before the other cause came up.
@@ -108,7 +108,7 @@ export class Instance {
     for (const upgrade of upgrades) this.js.upgrade(upgrade);
   }
 
-  private advance({ input, memoryMiB }: Stimulus): void {
+  private advance({ input, memoryMiB }: StepRequest): void {
     const { js } = this;
     if ("start" in input) js.enter(["start", JSON.stringify(input.start)]);
     else js.enter(["settle", String(input.n), outcomeText(input.outcome)]);
@@ -125,14 +125,14 @@ export class Instance {
   /** QuickJS collects when the heap has grown by half, which past two thirds of the cap is never. */
   private collectBeforeTheCap(): void {
     if (!this.crossing) return;
-    const cap = this.crossing.stimulus.memoryMiB * MiB;
+    const cap = this.crossing.request.memoryMiB * MiB;
     const live = this.js.liveBytes;
     this.js.collectBy(live + Math.max((cap - live) / 2, cap / 64));
   }
 
   /** Only `Date`'s constructor and parser come here, with a time on the wall. See runtime/guest/dates.ts. */
   private offsetOfWallTime(seconds: bigint, fields: Pointer): void {
-    const { timezone = "UTC" } = this.crossing?.stimulus ?? {};
+    const { timezone = "UTC" } = this.crossing?.request ?? {};
     const offset = timezone === "UTC" ? 0 : Number(this.js.interject(["offset", String(seconds)]));
     this.heap.bytes.fill(0, fields, fields + TM_OFFSET);
     this.heap.setWord(fields + TM_OFFSET, offset >>> 0);

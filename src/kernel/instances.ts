@@ -1,9 +1,9 @@
 import { MiB } from "../base/limits.ts";
-import type { Engine } from "./engine.ts";
 import type { AwaitRoom } from "./heap.ts";
 import { Instance, type StepLink } from "./instance.ts";
-import { type JobResults, type Origin, replayCostOf, type StepJob } from "./jobs.ts";
+import type { JobResults, Origin, StepJob } from "./jobs.ts";
 import type { Step } from "./protocol.ts";
+import { type Engine, replayCostOf } from "./state.ts";
 import { Stop } from "./stop.ts";
 
 const MAX_INSTANCES = 3;
@@ -47,7 +47,7 @@ export class Instances {
   step(job: StepJob, link: StepLink): JobResults["step"] {
     const slot = this.enter(job.origin, link.isInterrupted);
     slot.stateId = undefined;
-    const report = slot.instance.step(job.stimulus, job.allowance, link);
+    const report = slot.instance.step(job.request, job.allowance, link);
     if (report.stop) return { report };
     slot.stateId = job.nextStateId;
     const cost = job.replayCost + replayCostOf(report.fuel);

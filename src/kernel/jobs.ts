@@ -1,8 +1,8 @@
 // The messages between the pool and a worker.
 import type { MessagePort } from "node:worker_threads";
-import type { CompiledCell } from "../language/cell/compile.ts";
-import type { Engine } from "./engine.ts";
-import type { Allowance, Outcome, Step, StepReport, Stimulus } from "./protocol.ts";
+import type { CompiledCell } from "../language/script.ts";
+import type { Allowance, Step, StepReport, StepRequest } from "./protocol.ts";
+import type { Engine } from "./state.ts";
 
 /** Slots of the Int32Array that the pool shares with a worker. */
 export const FLAG = { interrupt: 0, wake: 1 } as const;
@@ -31,7 +31,7 @@ export interface StepJob {
   type: "step";
   origin: Origin;
   nextStateId: number;
-  stimulus: Stimulus;
+  request: StepRequest;
   allowance: Allowance;
   /** What it costs to reach the origin from its image. */
   replayCost: number;
@@ -53,23 +53,3 @@ export type WorkerMessage =
   | { type: "grow"; bytes: number }
   | { type: "failed"; message: string }
   | { type: "done"; result: JobResults[Job["type"]]; stateIds: number[]; memoryBytes: number };
-
-export function bytesOf(outcome: Outcome | undefined): number {
-  if (!outcome) return 0;
-  return "error" in outcome ? outcome.error.message.length : (outcome.value?.length ?? 0);
-}
-
-export function bytesOfInput(input: Stimulus["input"]): number {
-  if ("outcome" in input) return bytesOf(input.outcome);
-  const { task } = input.start;
-  return (task.kind === "cell" ? task.script.code : task.args)?.length ?? 0;
-}
-
-export function bytesOfStep({ input, answers }: Step): number {
-  return answers.reduce((sum, answer) => sum + bytesOf(answer), bytesOfInput(input));
-}
-
-/** What taking a step again costs, in fuel. A step has a price beyond what the guest burns. */
-export function replayCostOf(fuel: number): number {
-  return fuel + 5000;
-}

@@ -1,60 +1,37 @@
 import { Pace } from "../base/pace.ts";
-import type { CompiledCell } from "../language/cell/compile.ts";
 import { isQuickToParse } from "../language/cell/quick.ts";
+import type { CompiledCell } from "../language/script.ts";
 import type { HostWork } from "../work/host-work.ts";
 import type { MemoryBudget } from "../work/memory-budget.ts";
 import { type Grow, Pool } from "../work/pool.ts";
 import type { Work } from "../work/work.ts";
-import type { BuiltEngine, Engine } from "./engine.ts";
+import type { BuiltEngine } from "./engine.ts";
 import { INLINE_FUEL, INLINE_IMAGE_BYTES, INLINE_INPUT_BYTES, Inline } from "./inline.ts";
-import { bytesOfInput, bytesOfStep, type Origin, replayCostOf, type StepJob } from "./jobs.ts";
-import type { Allowance, Emission, Step, StepReport, Stimulus, Upgrade } from "./protocol.ts";
+import type { Origin, StepJob } from "./jobs.ts";
+import type { Allowance, Emission, Step, StepRequest, Upgrade } from "./protocol.ts";
 import { levelOf } from "./quickjs.ts";
 import { sendAhead } from "./send-ahead.ts";
-import { type JobLink, Thread } from "./thread.ts";
+import {
+  bytesOfInput,
+  bytesOfStep,
+  type Engine,
+  type ForSpace,
+  type KernelState,
+  replayCostOf,
+  type Stepped,
+  type Stepper,
+} from "./state.ts";
+import { Thread } from "./thread.ts";
 import { type Attempt, WarmUp } from "./warm-up.ts";
 
 /** Honest code of the largest allowed size parses in about a second. */
 const PARSE_LIMIT_MS = 10_000;
 
-interface Trail {
-  step: Step;
-  before?: Trail;
-}
-
-/**
- * A kernel at one moment: an image, and the steps since. It never changes and belongs to no thread, so
- * rolling back is going on from an earlier state.
- */
-export interface KernelState {
-  readonly id: number;
-  /** A kernel stays on the engine that made it. */
-  readonly engine: Engine;
-  /** Of its prelude. */
-  readonly level: number;
-  /** Absent: the boot image. */
-  readonly image?: Uint8Array;
-  readonly trail?: Trail;
-  /** Of the trail, in fuel. */
-  readonly replayCost: number;
-  /** Of the texts in the trail. */
-  readonly trailBytes: number;
-}
-
-/** Whose job it is. The threads and the memory are shared out by working space. */
-type ForSpace = JobLink & { space: string };
-
-interface Stepped {
-  report: StepReport;
-  /** The state that was given, if the step was stopped. */
-  state: KernelState;
-}
-
 /** Gives an engine of another release, if it is to be had. */
 export type FindEngine = (tag: string) => Promise<Engine | undefined>;
 
 /** Runs guest code. It knows no space, no store and no network. */
-export class Kernels {
+export class Kernels implements Stepper {
   readonly engine: BuiltEngine;
   readonly boot: KernelState;
   readonly budget: MemoryBudget;
@@ -84,7 +61,6 @@ export class Kernels {
     this.inline = new Inline(bootImage);
   }
 
-  /** For what a step leaves the host to do. That is recorded even if the run has stopped. */
   workFor(space: string): Work {
     return this.work.begin(space);
   }
@@ -102,7 +78,6 @@ export class Kernels {
     return stateOf(engine, image, ++this.lastStateId);
   }
 
-  /** What a kernel that an earlier release made needs before its next run. */
   async upgradesFor({ level }: KernelState): Promise<Upgrade[] | undefined> {
     if (level >= this.boot.level) return undefined;
     const levels = Array.from({ length: this.boot.level - level }, (_, index) => level + index + 1);
@@ -114,12 +89,16 @@ export class Kernels {
     return this.extend(state, step, ++this.lastStateId);
   }
 
-  /** Rejects with the signal's reason if it aborts before the step can report. */
-  async step(state: KernelState, stimulus: Stimulus, allowance: Allowance, link: ForSpace): Promise<Stepped> {
-    let isLight = this.looksLight(state, stimulus);
+  async step(
+    state: KernelState,
+    request: StepRequest,
+    allowance: Allowance,
+    link: ForSpace,
+  ): Promise<Stepped> {
+    let isLight = this.looksLight(state, request);
     for (let pause = isLight && this.pace.pause(); pause; pause = isLight && this.pace.pause()) {
       await pause;
-      isLight = this.looksLight(state, stimulus);
+      isLight = this.looksLight(state, request);
     }
     link.signal?.throwIfAborted();
     const nextStateId = ++this.lastStateId;
@@ -127,7 +106,7 @@ export class Kernels {
       type: "step",
       origin,
       nextStateId,
-      stimulus,
+      request,
       allowance,
       replayCost: state.replayCost,
     });
@@ -148,7 +127,7 @@ export class Kernels {
     if (report.stop) return { report, state };
     if (image) return { report, state: stateOf(state.engine, image, nextStateId) };
     const answers = report.emissions.flatMap(({ answer }) => answer ?? []);
-    const step = { ...stimulus, ticks: report.ticks, answers, fuel: report.fuel };
+    const step = { ...request, ticks: report.ticks, answers, fuel: report.fuel };
     return { report, state: this.extend(state, step, nextStateId) };
   }
 
@@ -160,7 +139,6 @@ export class Kernels {
     return captured.image;
   }
 
-  /** Rejects with the signal's reason if it aborts. */
   async compile(source: string, { space, signal }: ForSpace): Promise<CompiledCell> {
     if (isQuickToParse(source)) {
       this.parser ??= import("../language/cell/compile.ts");
@@ -206,7 +184,7 @@ export class Kernels {
   }
 
   /** Kernels that take turns would each have to be restored first, which is a worker's job. */
-  private looksLight(state: KernelState, { input }: Stimulus): boolean {
+  private looksLight(state: KernelState, { input }: StepRequest): boolean {
     if ((state.image?.length ?? 0) > INLINE_IMAGE_BYTES) return false;
     if (bytesOfInput(input) > INLINE_INPUT_BYTES) return false;
     // A program has to be fetched, and only a worker can wait for that.
@@ -238,11 +216,6 @@ export class Kernels {
 
 function stateOf(engine: Engine, image: Uint8Array, id: number): KernelState {
   return { id, engine, level: levelOf(image), image, replayCost: 0, trailBytes: 0 };
-}
-
-/** What keeps a state in memory. */
-export function bytesHeldBy({ image, trailBytes }: KernelState): number {
-  return (image?.length ?? 0) + trailBytes;
 }
 
 type Holder = { holds(stateId: number): boolean };

@@ -93,7 +93,7 @@ export type Signal =
 export type Emission = { header: string; payload?: string; answer?: Outcome };
 
 /** All that decides what a kernel does in one step, apart from the answers to synchronous effects. */
-export interface Stimulus {
+export interface StepRequest {
   input: { start: Start; upgrades?: Upgrade[] } | { n: number; outcome: Outcome };
   /** What the guest's clock reads as the step begins. */
   at: number;
@@ -107,7 +107,7 @@ export interface Stimulus {
 }
 
 /** A step that was taken, and can be taken again. */
-export interface Step extends Stimulus {
+export interface Step extends StepRequest {
   ticks?: Tick[];
   answers: Outcome[];
   fuel: number;

@@ -4,8 +4,9 @@
 import { MiB } from "../base/limits.ts";
 import type { Grow } from "../work/pool.ts";
 import type { Work } from "../work/work.ts";
-import { bytesOfStep, type Origin } from "./jobs.ts";
+import type { Origin } from "./jobs.ts";
 import type { Step } from "./protocol.ts";
+import { bytesOfStep } from "./state.ts";
 import type { Thread } from "./thread.ts";
 
 const LARGE_BYTES = 4 * MiB;

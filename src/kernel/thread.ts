@@ -11,18 +11,13 @@ import {
   type WorkerMessage,
   type WorkerSetup,
 } from "./jobs.ts";
-import type { Emission, Outcome, Step } from "./protocol.ts";
+import type { Emission, Step } from "./protocol.ts";
+import type { JobLink } from "./state.ts";
 
 /** The wasm frames of 11,000 nested guest calls need this much native stack. */
 const STACK_MIB = 256;
 /** Metered code notices an interrupt within milliseconds. A parser never does, and its thread is ended. */
 const INTERRUPT_GRACE_MS = 1000;
-
-export interface JobLink {
-  signal?: AbortSignal;
-  /** Answers a synchronous effect. If it rejects, so does the job. */
-  answer?(header: string, payload: string | undefined): Promise<Outcome>;
-}
 
 /** One worker, as the pool sees it. */
 export class Thread implements PooledThread {

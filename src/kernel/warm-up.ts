@@ -3,7 +3,7 @@
 
 import type { JobResults } from "./jobs.ts";
 import type { Allowance, Outcome } from "./protocol.ts";
-import type { JobLink } from "./thread.ts";
+import type { JobLink } from "./state.ts";
 
 /** The slow code takes a little longer to burn this than V8 takes to optimise it. */
 export const COLD_FUEL = 50_000_000;

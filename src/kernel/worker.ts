@@ -12,7 +12,6 @@ import { MiB } from "../base/limits.ts";
 import { lowerPriority } from "../work/priority.ts";
 import { Instances } from "./instances.ts";
 import {
-  bytesOf,
   FLAG,
   type Job,
   type JobResults,
@@ -21,6 +20,7 @@ import {
   type WorkerSetup,
 } from "./jobs.ts";
 import type { Emission, Outcome, Step, StepReport } from "./protocol.ts";
+import { bytesOf } from "./state.ts";
 import { Stop } from "./stop.ts";
 
 /** Less memory than this is taken without asking. */

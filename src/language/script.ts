@@ -78,3 +78,11 @@ export interface HelpRequest {
   /** Describe the object that the `setup` method at `path` returned, not the method. */
   bound?: boolean;
 }
+
+export interface CellFault {
+  message: string;
+  line?: number;
+  column?: number;
+}
+
+export type CompiledCell = { script: CellScript } | { fault: CellFault };

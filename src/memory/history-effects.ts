@@ -5,7 +5,7 @@ import { chatName } from "../agents/names.ts";
 import { readScope } from "../agents/scope.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { choices, shown, strict } from "../base/strict.ts";
-import { defineEffect, type Effect, type EffectContext } from "../runs/effects/effect.ts";
+import { defineEffect, type Effect, type EffectContext } from "../effects/effect.ts";
 import type { Db } from "../store/schema.ts";
 import { findCandidates } from "./candidates.ts";
 import { type MemoryParts, queryText, reading } from "./parts.ts";

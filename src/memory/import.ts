@@ -15,6 +15,7 @@ import { grouped } from "../base/measure.ts";
 import { shown, strict } from "../base/strict.ts";
 import type { Turnstile } from "../base/turnstile.ts";
 import type { Message } from "../effects/llm/messages.ts";
+import { lastRunOf } from "../runs/table.ts";
 import type { SearchIndex } from "../spaces/search/search-index.ts";
 import { findSpace, type Space } from "../spaces/spaces.ts";
 import { preparedInsert } from "../store/prepared.ts";
@@ -164,8 +165,7 @@ async function storeTurns(
 
 /** Imported messages would come between a call and its result. */
 async function checkIdle(db: Db, chat: Chat): Promise<void> {
-  const runs = db.selectFrom("runs").select(["id", "ended_at"]).where("kernel_id", "=", turnKernelId(chat));
-  const last = await runs.orderBy("ordinal", "desc").limit(1).executeTakeFirst();
+  const last = await lastRunOf(db, turnKernelId(chat));
   if (last?.ended_at !== null) return;
   throw new AnyrtError("kernel_busy", `The chat has a turn under way. Wait for ${last.id}, or cancel it.`);
 }

@@ -2,8 +2,8 @@
 
 import { z } from "zod";
 import { shown, strict } from "../base/strict.ts";
+import { defineEffect, type Effect, type EffectContext } from "../effects/effect.ts";
 import { spaceRef } from "../effects/spaces/writes.ts";
-import { defineEffect, type Effect, type EffectContext } from "../runs/effects/effect.ts";
 import { writableSpace } from "../spaces/access.ts";
 import { clientIds } from "../spaces/client-id.ts";
 import { objectsOf } from "../spaces/search/objects.ts";

@@ -2,8 +2,8 @@
 
 import { AnyrtError } from "../base/errors.ts";
 import { grouped } from "../base/measure.ts";
-import type { EffectContext } from "../runs/effects/effect.ts";
-import { OUTPUT_UNDELIVERABLE } from "../runs/executing/run-state.ts";
+import type { EffectContext } from "../effects/effect.ts";
+import { OUTPUT_UNDELIVERABLE } from "../runs/trace/run-state.ts";
 import type { Store } from "../store/store.ts";
 
 export interface Reader extends Pick<Store, "db" | "work"> {

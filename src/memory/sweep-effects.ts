@@ -7,7 +7,7 @@ import { readScope } from "../agents/scope.ts";
 import type { Json } from "../base/codec.ts";
 import { strict } from "../base/strict.ts";
 import { storable } from "../base/text.ts";
-import { defineEffect, type Effect } from "../runs/effects/effect.ts";
+import { defineEffect, type Effect } from "../effects/effect.ts";
 import { spaceId } from "../spaces/spaces.ts";
 import { readSetting, writeSetting } from "../store/settings.ts";
 import { listOf, memoryId, share, sourceSchema } from "./fields.ts";

@@ -4,7 +4,8 @@ import type { Agents } from "../agents/agents.ts";
 import { findBinding } from "../agents/binding.ts";
 import { zoneOfChat } from "../agents/chats.ts";
 import { localIso } from "../base/local-time.ts";
-import type { EffectContext } from "../runs/effects/effect.ts";
+import type { EffectContext } from "../effects/effect.ts";
+import { statusesOf } from "../runs/table.ts";
 import { sourceKey } from "./fields.ts";
 import { withheldAmong } from "./forgotten.ts";
 import { toolsOf } from "./parts.ts";
@@ -46,15 +47,10 @@ export async function fedTurns(
     feed.maxChars,
   );
   if (rows.length === 0) return [];
-  const runs = await db
-    .selectFrom("runs")
-    .select(["id", "status"])
-    .where(
-      "id",
-      "in",
-      rows.map((row) => row.run_id),
-    )
-    .execute();
+  const runs = await statusesOf(
+    db,
+    rows.map((row) => row.run_id),
+  );
   const running = new Set(runs.filter(({ status }) => status === "running").map(({ id }) => id));
   const keyOf = ({ chat, id }: TurnRow): string => sourceKey({ chat, turn: id });
   const withheld = await withheldAmong(db, space, rows.map(keyOf));

@@ -63,7 +63,7 @@ export interface RunRequest extends ChildRequest {
 }
 
 export interface Listeners extends Pick<RunRequest, "signal" | "onEvent"> {
-  /** Nobody waits for the result, so closing the runtime parks the run and does not cancel it. */
+  /** Nobody waits for the result, so closing the runtime suspends the run and does not cancel it. */
   isBackground?: boolean;
   /** Called, maybe more than once, when any process can find the run by its id. It may still be queued. */
   onStored?: () => void;

@@ -1,32 +1,51 @@
+// The table `runs`. Every query of it is here, so that what a row means is decided in one place.
+
+import { type RawBuilder, type SqlBool, sql } from "kysely";
 import { AnyrtError } from "../base/errors.ts";
+import type { LeaseColumns } from "../store/leases.ts";
 import { unpack } from "../store/packed.ts";
-import { prepared } from "../store/prepared.ts";
-import type { Db, Tables } from "../store/schema.ts";
+import { prepared, preparedInsert } from "../store/prepared.ts";
+import type { Db, Tables, Tx } from "../store/schema.ts";
+import type { Conclusion } from "./results/digest.ts";
 import type { Plan } from "./trace/records.ts";
 
 export type RunRow = Tables["runs"];
+
+/** What is known of a run before it has its kernel. */
+export type RunIdentity = Pick<
+  RunRow,
+  "id" | "parent_id" | "root_id" | "kind" | "title" | "space" | "request_hash"
+>;
 
 export interface StoredRun {
   row: RunRow;
   plan: Plan;
 }
 
+export interface RunFilter {
+  limit: number;
+  /** Absent: only the runs at the top of their trees. */
+  parentId?: string;
+  space?: string;
+  /** Only runs that started before this one. */
+  before?: string;
+}
+
 export function hasEnded({ status }: Pick<RunRow, "status">): boolean {
   return status === "ok" || status === "error";
 }
 
-const selectRun = prepared((db, { id }: { id: string }) =>
-  db.selectFrom("runs").selectAll().where("id", "=", id),
-);
-
-export async function findRun(db: Db, id: string): Promise<RunRow | undefined> {
-  return (await selectRun(db, { id })).rows[0];
+/** A run that waits for its kernel is stored as "running", and has no place among that kernel's runs yet. */
+export function isQueued({ ordinal }: RunRow): boolean {
+  return ordinal === 0;
 }
 
-export async function getRun(db: Db, id: string): Promise<RunRow> {
-  const row = await findRun(db, String(id));
-  if (row) return row;
-  throw unknownRun(id);
+/**
+ * Whether a run's end must be on the disk before anyone is told of it. A turn writes its chat, which its conclusion does
+ * not list. A cancelled run that came back would make writes that nobody wants.
+ */
+export function mustLast({ kind }: RunRow, { writes, error }: Conclusion): boolean {
+  return kind === "turn" || writes.first.length > 0 || error?.code === "cancelled";
 }
 
 export function unknownRun(id: string): AnyrtError {
@@ -47,4 +66,178 @@ export function checkSameRequest(
 
 export async function withPlan(db: Db, row: RunRow): Promise<StoredRun> {
   return { row, plan: await unpack(db, row.plan) };
+}
+
+const selectRun = prepared((db, { id }: { id: string }) =>
+  db.selectFrom("runs").selectAll().where("id", "=", id),
+);
+const selectId = prepared((db, { id }: { id: string }) =>
+  db.selectFrom("runs").select("id").where("id", "=", id),
+);
+const selectAt = prepared((db, { id, ordinal }: { id: string; ordinal: number }) =>
+  db.selectFrom("runs").selectAll().where("kernel_id", "=", id).where("ordinal", "=", ordinal),
+);
+
+export async function findRun(db: Db, id: string): Promise<RunRow | undefined> {
+  return (await selectRun(db, { id })).rows[0];
+}
+
+export async function getRun(db: Db, id: string): Promise<RunRow> {
+  const row = await findRun(db, String(id));
+  if (row) return row;
+  throw unknownRun(id);
+}
+
+export async function hasRun(db: Db, id: string): Promise<boolean> {
+  return (await selectId(db, { id })).rows.length > 0;
+}
+
+export async function runAt(db: Db, kernelId: string, ordinal: number): Promise<RunRow | undefined> {
+  return (await selectAt(db, { id: kernelId, ordinal })).rows[0];
+}
+
+/** Only this one of a kernel's runs can be unfinished. */
+export function lastRunOf(db: Db, kernelId: string): Promise<RunRow | undefined> {
+  const runs = db.selectFrom("runs").selectAll().where("kernel_id", "=", kernelId);
+  return runs.orderBy("ordinal", "desc").limit(1).executeTakeFirst();
+}
+
+/** The runs between two ordinals that left their mark on the kernel, in order. */
+export function runsBetween(db: Db, kernelId: string, after: number, before: number): Promise<RunRow[]> {
+  const kept = db
+    .selectFrom("runs")
+    .selectAll()
+    .where("kernel_id", "=", kernelId)
+    .where("rolled_back", "=", 0);
+  return kept.where("ordinal", ">", after).where("ordinal", "<", before).orderBy("ordinal").execute();
+}
+
+/** In the order in which they will run. */
+export function queuedFor(db: Db, kernelId: string): Promise<RunRow[]> {
+  const queued = db.selectFrom("queued_runs").innerJoin("runs", "runs.id", "run_id").selectAll("runs");
+  return queued.where("queued_runs.kernel_id", "=", kernelId).orderBy("position").execute();
+}
+
+export function childrenOf(db: Db, parentId: string, kind?: RunRow["kind"]): Promise<RunRow[]> {
+  const children = db.selectFrom("runs").selectAll().where("parent_id", "=", parentId);
+  return (kind ? children.where("kind", "=", kind) : children).orderBy("ordinal").execute();
+}
+
+export function unfinishedChildrenOf(
+  db: Db,
+  parentId: string,
+): Promise<Pick<RunRow, "id" | "status" | "deaths">[]> {
+  const children = db.selectFrom("runs").select(["id", "status", "deaths"]).where("parent_id", "=", parentId);
+  return children.where("ended_at", "is", null).orderBy("id").execute();
+}
+
+/** Newest first. */
+export async function findRuns(db: Db, { limit, parentId, space, before }: RunFilter): Promise<RunRow[]> {
+  let query = db.selectFrom("runs").selectAll();
+  query =
+    parentId === undefined ? query.where("parent_id", "is", null) : query.where("parent_id", "=", parentId);
+  if (space !== undefined) query = query.where("space", "=", space);
+  if (before !== undefined) {
+    const { started_at, id } = await getRun(db, before);
+    query = query.where(({ eb, refTuple, tuple }) =>
+      eb(refTuple("started_at", "id"), "<", tuple(started_at, id)),
+    );
+  }
+  // All have one parent. But for "is null", PostgreSQL reads an index in order only if the sort names it too.
+  const newest = query.orderBy("parent_id", "desc").orderBy("started_at", "desc").orderBy("id", "desc");
+  return newest.limit(limit).execute();
+}
+
+export function turnsAmong(db: Db, space: string, ids: string[]): Promise<RunRow[]> {
+  const turns = db.selectFrom("runs").selectAll().where("space", "=", space).where("kind", "=", "turn");
+  return turns.where("id", "in", ids).execute();
+}
+
+export function statusesOf(db: Db, ids: string[]): Promise<Pick<RunRow, "id" | "status">[]> {
+  return db.selectFrom("runs").select(["id", "status"]).where("id", "in", ids).execute();
+}
+
+export async function countRuns(db: Db, status: RunRow["status"]): Promise<number> {
+  const count = db.selectFrom("runs").select(({ fn }) => fn.countAll<number>().as("count"));
+  return (await count.where("status", "=", status).executeTakeFirstOrThrow()).count;
+}
+
+/** Of one working space, or else of the home. */
+export async function unfinishedRoots(db: Db, space?: string): Promise<string[]> {
+  const unfinished = db.selectFrom("runs").select("id").where("status", "in", ["running", "suspended"]);
+  const roots = unfinished.whereRef("id", "=", "root_id");
+  return (await (space === undefined ? roots : roots.where("space", "=", space)).execute()).map(
+    ({ id }) => id,
+  );
+}
+
+/** Each with the lease of its kernel. */
+export function runningRoots(db: Db, among?: string[]): Promise<({ id: string } & LeaseColumns)[]> {
+  const roots = db
+    .selectFrom("runs")
+    .innerJoin("kernels", "kernels.id", "runs.kernel_id")
+    .select(["runs.id", "lease_holder", "lease_expires_at"])
+    .where("status", "=", "running")
+    .whereRef("runs.id", "=", "root_id");
+  return (among ? roots.where("runs.id", "in", among) : roots).execute();
+}
+
+/** For a query of another table: a column of the run whose id is in `idColumn`. It is null if that run is not stored. */
+export function runColumn<Column extends keyof RunRow>(
+  column: Column,
+  idColumn: string,
+): RawBuilder<RunRow[Column] | null> {
+  return sql`(select ${sql.ref(`runs.${column}`)} from runs where runs.id = ${sql.ref(idColumn)})`;
+}
+
+/** For a query of `kernels`: when its oldest run ended, or `ifUnfinished`. It is null if the kernel has no run. */
+export function firstEndOfKernel(ifUnfinished: number): RawBuilder<number | null> {
+  return sql`(select coalesce(ended_at, ${ifUnfinished}) from runs where kernel_id = kernels.id order by ordinal limit 1)`;
+}
+
+export type OldRun = Pick<RunRow, "id" | "space" | "status" | "ordinal" | "started_at">;
+
+export function oldestRunsOf(db: Db, kernelId: string, limit: number): Promise<OldRun[]> {
+  const runs = db.selectFrom("runs").select(["id", "space", "status", "ordinal", "started_at"]);
+  return runs.where("kernel_id", "=", kernelId).orderBy("ordinal").limit(limit).execute();
+}
+
+/** A run is retained until the root of its tree ended by `cutoff`, and no trigger has yet to read how. */
+export function retentionOf(
+  db: Db,
+  kernelId: string,
+  { after, limit, cutoff }: { after: number; limit: number; cutoff: number },
+): Promise<{ ordinal: number; isRetained: SqlBool }[]> {
+  const isRetained = sql<SqlBool>`(runs.ended_at is null
+    or exists (select 1 from runs as root
+      where root.id = runs.root_id and (root.ended_at is null or root.ended_at > ${cutoff}))
+    or coalesce((select state from firings where firings.id = runs.root_id), '') = 'started')`;
+  const runs = db.selectFrom("runs").select(["ordinal", isRetained.as("isRetained")]);
+  return runs
+    .where("kernel_id", "=", kernelId)
+    .where("ordinal", ">", after)
+    .orderBy("ordinal")
+    .limit(limit)
+    .execute();
+}
+
+export const insertRuns = preparedInsert("runs");
+
+export function updateRun(tx: Tx, id: string, columns: Partial<RunRow>): Promise<unknown> {
+  return tx.updateTable("runs").set(columns).where("id", "=", id).execute();
+}
+
+type ResultColumns = Pick<RunRow, "id" | "status" | "ended_at" | "fuel" | "rolled_back" | "result">;
+
+export const putResult = prepared((tx, { id, ...columns }: ResultColumns) =>
+  tx.updateTable("runs").set(columns).where("id", "=", id),
+);
+
+export function requestCancel(tx: Tx, id: string): Promise<unknown> {
+  const unfinished = tx.updateTable("runs").where("id", "=", id).where("ended_at", "is", null);
+  return unfinished.set({ cancel_requested: 1 }).execute();
+}
+
+export function deleteRuns(tx: Tx, ids: string[]): Promise<unknown> {
+  return tx.deleteFrom("runs").where("id", "in", ids).execute();
 }

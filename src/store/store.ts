@@ -1,4 +1,3 @@
-import { AnyrtError } from "../base/errors.ts";
 import type { Work } from "../work/work.ts";
 import type { DiskSpace } from "./disk-space.ts";
 import type { Matcher } from "./matcher.ts";
@@ -72,9 +71,4 @@ export interface Cluster {
   addJobs(ids: string[]): Promise<void>;
   /** Removes the oldest from the queue. No two processes get the same one. */
   takeJobs(most: number): Promise<string[]>;
-}
-
-/** The store was away or full, or a lease ran out. That is no fault of a run's, which goes on as it would after a crash. */
-export function isCutOff(error: unknown): boolean {
-  return error instanceof AnyrtError && ["store_unreachable", "disk_full", "lease_lost"].includes(error.code);
 }

@@ -8,9 +8,9 @@ import { messageOf } from "../base/errors.ts";
 import { version } from "../base/version.ts";
 import type { Monitor } from "../runs/monitor.ts";
 import { agentOf } from "../runs/scheduling/quotas.ts";
-import { type RunRow, withPlan } from "../runs/table.ts";
-import { readTrace } from "../runs/trace/read.ts";
-import { scopeOf } from "../runs/trace/records.ts";
+import { readTrace } from "../runs/stored/traces.ts";
+import type { RunIdentity } from "../runs/table.ts";
+import { type Plan, scopeOf } from "../runs/trace/records.ts";
 import type { Db } from "../store/schema.ts";
 import { type ExportedSpan, spansOf, traceIdOf } from "./spans.ts";
 
@@ -40,11 +40,11 @@ export class SpanExporter {
       idGenerator: { generateTraceId: () => this.next.traceId, generateSpanId: () => this.next.spanId },
     });
     this.tracer = this.provider.getTracer("anyrt", version);
-    monitor.on("run", ({ row, result }) => {
+    monitor.on("run", ({ row, plan, result }) => {
       if (result.status === "suspended" || this.queuedRuns >= MAX_QUEUED_RUNS) return;
       this.queuedRuns += 1;
       this.reading = this.reading
-        .then(() => this.export(row))
+        .then(() => this.export(row, plan))
         .catch(warn)
         .finally(() => this.queuedRuns--);
     });
@@ -55,8 +55,8 @@ export class SpanExporter {
     await this.provider.shutdown().catch(warn);
   }
 
-  private async export(row: RunRow): Promise<void> {
-    const agent = agentOf({ scope: scopeOf((await withPlan(this.db, row)).plan) });
+  private async export(row: RunIdentity, plan: Plan): Promise<void> {
+    const agent = agentOf({ scope: scopeOf(plan) });
     const traceId = traceIdOf(row);
     for (const span of spansOf(await readTrace(this.db, row.id), agent)) this.send(traceId, span);
   }

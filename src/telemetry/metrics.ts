@@ -2,6 +2,7 @@
 
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import type { Monitor } from "../runs/monitor.ts";
+import { countRuns } from "../runs/table.ts";
 import type { Db } from "../store/schema.ts";
 
 const BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.5, 2, 10, 60, 600];
@@ -47,10 +48,8 @@ export function metricsOf(monitor: Monitor, db: Db): Registry {
     labelNames: ["status"],
     registers,
     async collect(): Promise<void> {
-      for (const status of ["running", "suspended"] as const) {
-        const query = db.selectFrom("runs").select(({ fn }) => fn.countAll<number>().as("count"));
-        this.set({ status }, (await query.where("status", "=", status).executeTakeFirstOrThrow()).count);
-      }
+      for (const status of ["running", "suspended"] as const)
+        this.set({ status }, await countRuns(db, status));
     },
   });
   collectDefaultMetrics({ register: registry });

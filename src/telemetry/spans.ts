@@ -3,7 +3,7 @@
 
 import type { Attributes } from "@opentelemetry/api";
 import { derivedId, sha256 } from "../base/ids.ts";
-import type { RunRow } from "../runs/table.ts";
+import type { RunIdentity } from "../runs/table.ts";
 import type { Trace } from "../runs/trace/types.ts";
 
 const MAX_SPANS_PER_RUN = 1000;
@@ -18,7 +18,7 @@ export interface ExportedSpan {
   attributes: Attributes;
 }
 
-export function traceIdOf({ root_id }: RunRow): string {
+export function traceIdOf({ root_id }: RunIdentity): string {
   return sha256(root_id).slice(0, 32);
 }
 

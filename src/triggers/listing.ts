@@ -1,4 +1,5 @@
 import { localIso } from "../base/local-time.ts";
+import { runColumn } from "../runs/table.ts";
 import { TRIGGER_TYPE } from "../spaces/objects.ts";
 import { spaceId } from "../spaces/spaces.ts";
 import { resultRoom } from "../store/portions.ts";
@@ -118,8 +119,7 @@ export async function summaryOf(
 export async function listFirings(db: Db, id: string, limit: number): Promise<FiringSummary[]> {
   const rows = await db
     .selectFrom("firings")
-    .leftJoin("runs", "runs.id", "firings.id")
-    .select(["firings.id", "due_at", "state", "error", "status"])
+    .select(["id", "due_at", "state", "error", runColumn("status", "firings.id").as("status")])
     .where("trigger_id", "=", id)
     .orderBy("seq", "desc")
     .limit(limit)

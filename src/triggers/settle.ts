@@ -4,8 +4,8 @@ import type { TurnValue } from "../agents/turn.ts";
 import { addUnread } from "../agents/unread.ts";
 import { cutMiddle } from "../base/measure.ts";
 import type { RunResult } from "../runs/results/result.ts";
-import { storedResult } from "../runs/results/stored.ts";
-import { findRun, hasEnded } from "../runs/table.ts";
+import { storedResult } from "../runs/stored/results.ts";
+import { findRun, hasEnded, runColumn } from "../runs/table.ts";
 import type { Db, Tx } from "../store/schema.ts";
 import { type Firing, findFiring } from "./firings.ts";
 import { disable, tell } from "./notices.ts";
@@ -31,10 +31,9 @@ export interface Ending {
 export async function endedFirings(db: Db, limit: number): Promise<string[]> {
   const rows = await db
     .selectFrom("firings")
-    .leftJoin("runs", "runs.id", "firings.id")
-    .select("firings.id")
+    .select("id")
     .where("state", "=", "started")
-    .where((where) => where("runs.id", "is", null).or("runs.ended_at", "is not", null))
+    .where(({ fn, val }) => fn.coalesce(runColumn("status", "firings.id"), val("ok")), "in", ["ok", "error"])
     .limit(limit)
     .execute();
   return rows.map(({ id }) => id);

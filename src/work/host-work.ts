@@ -4,7 +4,8 @@
 import { setMaxListeners } from "node:events";
 import { availableParallelism } from "node:os";
 import { closedError } from "../base/errors.ts";
-import { defaultMemoryBudgetMiB, MiB } from "../base/limits.ts";
+import { MiB } from "../base/limits.ts";
+import { defaultMemoryBudgetMiB } from "../base/machine-memory.ts";
 import { Turnstile } from "../base/turnstile.ts";
 import { MemoryBudget } from "./memory-budget.ts";
 import { Pool } from "./pool.ts";

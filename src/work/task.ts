@@ -35,6 +35,19 @@ export interface TaskJob extends Pick<Task<unknown, unknown>, "file" | "name"> {
   maxFuel: number;
 }
 
+interface TaskRunner {
+  /** What the task that it has, or last had, has been charged. */
+  readonly fuel: number;
+  perform(job: TaskJob, signal: AbortSignal, endsItself: boolean): Promise<unknown>;
+}
+
+export interface TaskThreads {
+  borrow<Result>(
+    borrower: { space: string; signal: AbortSignal },
+    use: (thread: TaskRunner) => Promise<Result>,
+  ): Promise<Result>;
+}
+
 /** Slots of the Float64Array that a thread shares with the host, which reads the fuel even of a task that is ended. */
 export const GAUGE = { fuel: 0, isStopped: 1 } as const;
 

@@ -2,15 +2,13 @@ import { AnyrtError } from "../base/errors.ts";
 import type { Turnstile } from "../base/turnstile.ts";
 import { untilAborted } from "../base/until-aborted.ts";
 import type { MemoryBudget } from "./memory-budget.ts";
-import type { Pool } from "./pool.ts";
 import { SLICE_MS, type Slices } from "./slices.ts";
-import type { Meter, Task } from "./task.ts";
-import type { TaskThread } from "./task-thread.ts";
+import type { Meter, Task, TaskThreads } from "./task.ts";
 
 /** What all work of one process shares. */
 export interface Means {
   slices: Slices;
-  threads: Pool<TaskThread>;
+  threads: TaskThreads;
   budget: MemoryBudget;
   turns: Turnstile;
 }

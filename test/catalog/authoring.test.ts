@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import type { Effect } from "../../src/runs/effects/effect.ts";
+import type { Effect } from "../../src/effects/effect.ts";
 import type { Seams } from "../../src/runtime.ts";
 import { addressOf, readValue } from "../../src/spaces/objects.ts";
 import { spaceId } from "../../src/spaces/spaces.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { Effect } from "../../src/runs/effects/effect.ts";
+import type { Effect } from "../../src/effects/effect.ts";
 import { okValue, open } from "../support/open.ts";
 
 /** A runtime that notes each call of the guest's own effects. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readRecords } from "../../src/runs/trace/journal.ts";
+import { readRecords } from "../../src/runs/stored/records.ts";
 import { notingTools, T } from "../runs/tools.ts";
 import { tempFolder } from "../support/folders.ts";
 import { okValue, open } from "../support/open.ts";

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { FileReference } from "../../src/base/file-reference.ts";
 import { sha256 } from "../../src/base/ids.ts";
-import { defineEffect } from "../../src/runs/effects/effect.ts";
+import { defineEffect } from "../../src/effects/effect.ts";
 import { putFile, readFile } from "../../src/store/files.ts";
 import { tempFolder } from "../support/folders.ts";
 import { okValue, open } from "../support/open.ts";

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KyselyPlugin } from "kysely";
 import { expect, test, vi } from "vitest";
-import { settledResult } from "../../src/runs/results/stored.ts";
-import { EventLog } from "../../src/runs/trace/event-log.ts";
+import { EventLog } from "../../src/runs/stored/event-log.ts";
+import { settledResult } from "../../src/runs/stored/results.ts";
 import { tempFolder } from "../support/folders.ts";
 import { okValue, open } from "../support/open.ts";
 import { runCell, scriptedModel } from "../support/scripted-model.ts";

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { listRuns } from "../../src/runs/trace/read.ts";
+import { listRuns } from "../../src/runs/stored/traces.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
 import { planOf } from "../support/plans.ts";
 

@@ -62,7 +62,7 @@ test("a pass that is stopped after every step gets past kernels that cannot be c
   await value(`${T} let sum = 0; for (let i = 0; i < 600; i++) await t.save({ what: i })`);
   for (let index = 0; index < 120; index++) await value("sum += 1");
   await value("for (let i = 0; i < 3e6; i++);");
-  await system.runs.keeper.flush();
+  await system.runs.checkpoints.flush();
 
   const counts = async () => {
     const count = async (table: "runs" | "records") =>

@@ -76,7 +76,7 @@ test("a working space goes with all that is its own, and what it shares with ano
       turns: [{ id: 1, speaker: "Ada", text: name, at: 0 }],
     });
     await createToken(system.store, name, { access: "read" });
-    await Promise.all([system.events.flush(), system.runs.keeper.flush()]);
+    await Promise.all([system.events.flush(), system.runs.checkpoints.flush()]);
     return customer;
   }
 

@@ -27,7 +27,7 @@ async function furnished() {
   await server.client.secrets.set("key", "not-to-be-read", { hosts: ["example.com"] });
   await server.client.agents.add({ name: "helper" });
   await server.system.events.flush();
-  await server.system.runs.keeper.flush();
+  await server.system.runs.checkpoints.flush();
 
   const values: Record<string, string> = {
     runs: waiting.runId,

@@ -3,9 +3,9 @@
 
 import { expect, test } from "vitest";
 import { toolEntry } from "../../src/agents/tools/kinds.ts";
-import { bytesOf } from "../../src/kernel/jobs.ts";
-import type { EffectCost } from "../../src/runs/effects/effect.ts";
-import { readRecords } from "../../src/runs/trace/journal.ts";
+import { bytesOf } from "../../src/kernel/state.ts";
+import type { EffectCost } from "../../src/runs/effects/declaration.ts";
+import { readRecords } from "../../src/runs/stored/records.ts";
 import type { EffectEntry } from "../../src/runs/trace/types.ts";
 import { PRICES } from "../../src/work/prices.ts";
 import { chats, tools } from "./effects/agents.ts";

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { AnyrtError } from "../../src/base/errors.ts";
-import type { Effect } from "../../src/runs/effects/effect.ts";
+import type { Effect } from "../../src/effects/effect.ts";
 import { outlineOf } from "../../src/runs/scheduling/crashes.ts";
 import { pack, putPacked, unpack } from "../../src/store/packed.ts";
 import { tempFolder } from "../support/folders.ts";
@@ -60,7 +60,7 @@ test("a kernel whose steps hold much is made again on another thread", async () 
   const options = { home: tempFolder(), tools: { big } };
   const first = await open(options);
   // Stored with no image, as after a crash.
-  vi.spyOn(first.system.runs.keeper, "keep").mockImplementation(() => {});
+  vi.spyOn(first.system.runs.checkpoints, "schedule").mockImplementation(() => {});
   await first.value(
     'const sizes = []; for (const n of [1, 2]) sizes.push((await use("tools@v1").big({})).length + n)',
   );

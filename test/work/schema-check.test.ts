@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { schemaCheck } from "../../src/runs/effects/schema-check.ts";
-import { readRecords } from "../../src/runs/trace/journal.ts";
+import { readRecords } from "../../src/runs/stored/records.ts";
 import { HostWork } from "../../src/work/host-work.ts";
+import { schemaCheck } from "../../src/work/schema-check.ts";
 import { open } from "../support/open.ts";
 import { scriptedModel } from "../support/scripted-model.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readRecords } from "../../src/runs/trace/journal.ts";
+import { readRecords } from "../../src/runs/stored/records.ts";
 import { okValue, open } from "../support/open.ts";
 
 /** What the host charged for the synchronous effects of one name, in each of two fresh kernels. */

@@ -1,6 +1,6 @@
 import { jsonSchema, type ModelMessage, type Tool, type ToolExecutionOptions } from "ai";
 import type { RunResult } from "../../runs/results/result.ts";
-import type { Answer } from "../../runs/waiting/waits.ts";
+import type { Answer } from "../../runs/trace/journal.ts";
 import { CODE_MEANING, type Lender, type LentKernel } from "../lender.ts";
 import { isFollowUp, type RunCellInput, type RunCellOutput, runCellInput, untoldDenials } from "./calls.ts";
 

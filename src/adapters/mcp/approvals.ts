@@ -2,7 +2,7 @@
 
 import { type InputRequiredResult, inputRequired, inputResponse } from "@modelcontextprotocol/server";
 import type { Interrupt, RunResult } from "../../runs/results/result.ts";
-import type { Answer } from "../../runs/waiting/waits.ts";
+import type { Answer } from "../../runs/trace/journal.ts";
 
 /** Accepting is the answer, so the form has no field. */
 const NO_FIELDS = { type: "object", properties: {} } as const;

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn, setTimeout as realSleep } from "node:timers/promises";
 import { z } from "zod";
 import { parseArgument } from "../../api/arguments.ts";
-import type { EffectContext } from "../../runs/effects/effect.ts";
+import type { EffectContext } from "../../effects/effect.ts";
 import type { System } from "../../runtime.ts";
 
 const POLL_MS = 1;
@@ -52,12 +52,12 @@ export class FixedClock {
       this.#work.add(work);
       return step(...given).finally(() => this.#work.delete(work));
     };
-    broker.pass = async (call, passage) => {
-      const work: Work = { runId: passage.context.runId };
-      if (call.name !== "sleep") this.#work.add(work);
+    broker.pass = async (call) => {
+      const work: Work = { runId: call.run.id };
+      if (call.pending.name !== "sleep") this.#work.add(work);
       try {
-        const passed = await pass(call, passage);
-        work.hasOutcome = passed !== undefined;
+        const passed = await pass(call);
+        work.hasOutcome = passed.status === "done";
         return passed;
       } finally {
         if (!work.hasOutcome) this.#work.delete(work);

@@ -1,6 +1,6 @@
 import { AnyrtError } from "../../base/errors.ts";
 import { nearest } from "../../base/nearest.ts";
-import type { Effect, EffectContext } from "../../runs/effects/effect.ts";
+import type { Effect, EffectContext } from "../../effects/effect.ts";
 import type { TestKitOptions } from "./types.ts";
 
 /** What runs in place of each effect, by its name. The input is the one that the real effect has validated. */

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { parseArgument } from "../../api/arguments.ts";
 import { AnyrtError } from "../../base/errors.ts";
+import type { EffectContext } from "../../effects/effect.ts";
 import type { ModelRequest as Asked, JsonSchema, Part, Reply } from "../../effects/llm/messages.ts";
 import { callForData } from "../../effects/llm/structured.ts";
 import { estimateInputTokens, estimateTokens, TokenMeter } from "../../effects/llm/usage.ts";
-import type { EffectContext } from "../../runs/effects/effect.ts";
 import type { System } from "../../runtime.ts";
 import { type Mocks, NOT_MOCKED } from "./mocks.ts";
 import type { ModelReply, ModelRequest, TestKitOptions } from "./types.ts";

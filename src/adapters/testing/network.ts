@@ -2,9 +2,9 @@
 
 import type { Dispatcher } from "undici";
 import { AnyrtError } from "../../base/errors.ts";
+import type { EffectContext } from "../../effects/effect.ts";
 import { HttpClient } from "../../effects/http/client.ts";
 import { fetchEffect } from "../../effects/http/fetch.ts";
-import type { EffectContext } from "../../runs/effects/effect.ts";
 import type { System } from "../../runtime.ts";
 import { type Mocks, NOT_MOCKED } from "./mocks.ts";
 import type { TestKitOptions } from "./types.ts";

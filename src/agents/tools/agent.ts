@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import { strict } from "../../base/strict.ts";
+import { isWaiting } from "../../runs/effects/declaration.ts";
 import { passedOn } from "../context.ts";
 import { agentName } from "../names.ts";
 import { readScope } from "../scope.ts";
@@ -61,12 +62,12 @@ export const agentKind: ToolKind<z.output<typeof agentEntry>> = {
             (input.variables ?? {}) as Record<string, string>,
             readScope(context).context,
           );
-          const { text, output, stop } = await delegate(context, {
+          const report = await delegate(context, {
             agent: agent.name,
             text: input.task as string,
             context: given,
           });
-          return { text, output, stop };
+          return isWaiting(report) ? report : { text: report.text, output: report.output, stop: report.stop };
         },
       },
     ];

@@ -2,7 +2,7 @@
 
 import { AnyrtError } from "../../base/errors.ts";
 import type { MethodFacts, ParameterFacts } from "../../language/program/facts.ts";
-import { schemaCheck } from "../../runs/effects/schema-check.ts";
+import { schemaCheck } from "../../work/schema-check.ts";
 import type { Work } from "../../work/work.ts";
 import type { Input, Schema } from "./tool.ts";
 

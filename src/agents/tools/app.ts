@@ -98,6 +98,7 @@ export const appKind: ToolKind<AppEntry> = {
             limits: scope.cell,
             hasSiblings: true,
           });
+          if (result.status === "waiting") return result;
           if (result.status === "ok") return context.childValue(result.runId);
           const { code, thrownCode, message } = result.error;
           const hidden = textsOf(values, "setup");

@@ -3,13 +3,13 @@
 import { z } from "zod";
 import type { FileReference } from "../../base/file-reference.ts";
 import { choices, strict } from "../../base/strict.ts";
+import type { EffectContext } from "../../effects/effect.ts";
 import { HostFiles } from "../../effects/files/host-files.ts";
 import { type Auth, authSchema } from "../../effects/http/auth.ts";
 import { isWrite } from "../../effects/http/client.ts";
 import { bodyTooLarge, headerOf } from "../../effects/http/exchange.ts";
 import { settableHeaderName, withHeader } from "../../effects/http/headers.ts";
 import { undeliverable } from "../../effects/undeliverable.ts";
-import type { EffectContext } from "../../runs/effects/effect.ts";
 import { secretName } from "../../store/secrets.ts";
 import { readScope } from "../scope.ts";
 import { type Endpoint, MEDIA_TYPES, requestOf, templateArguments } from "./call-request.ts";

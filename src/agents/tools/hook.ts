@@ -2,10 +2,11 @@
 
 import { z } from "zod";
 import { strict } from "../../base/strict.ts";
+import type { EffectContext } from "../../effects/effect.ts";
 import { withHeader } from "../../effects/http/headers.ts";
 import { webhookHeaders } from "../../effects/http/webhook.ts";
 import { undeliverable } from "../../effects/undeliverable.ts";
-import type { EffectContext } from "../../runs/effects/effect.ts";
+import { WAITING } from "../../runs/effects/declaration.ts";
 import { findWait, HOOK } from "../../runs/waiting/waits.ts";
 import { scrubValue } from "../../store/scrubbing.ts";
 import { secretName } from "../../store/secrets.ts";
@@ -55,6 +56,7 @@ export const hookKind: ToolKind<HookEntry> = {
     async function run(input: Input, context: EffectContext): Promise<unknown> {
       const url = fillUrl(hook.url, { input, context: readScope(context).context });
       const result = await answer(input, context);
+      if (result === WAITING) return WAITING;
       const scrubber = (await parts.secrets.scrubber()).from(url);
       return scrubValue(scrubber, result, context.work).catch(undeliverable);
     }

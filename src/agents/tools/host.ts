@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { AnyrtError } from "../../base/errors.ts";
 import { choices, strict } from "../../base/strict.ts";
-import type { EffectContext } from "../../runs/effects/effect.ts";
+import type { EffectContext } from "../../effects/effect.ts";
 import { entrySchema, type Input, type ToolKind } from "./tool.ts";
 
 export const hostEntry = entrySchema({

@@ -2,7 +2,7 @@
 
 import { AnyrtError } from "../../base/errors.ts";
 import { withoutFormats } from "../../base/schema-dialects.ts";
-import { type SchemaCheck, schemaCheck } from "../../runs/effects/schema-check.ts";
+import { type SchemaCheck, schemaCheck } from "../../work/schema-check.ts";
 import type { Work } from "../../work/work.ts";
 import type { Input, Tool } from "./tool.ts";
 

@@ -5,9 +5,9 @@ import { AnyrtError } from "../../base/errors.ts";
 import { strict } from "../../base/strict.ts";
 import type { Catalog } from "../../catalog/catalog.ts";
 import { readSkill } from "../../catalog/skills/user-skills.ts";
+import { defineEffect, type Effect, type EffectContext } from "../../effects/effect.ts";
 import { accepted, fromJsonSchema } from "../../effects/tools/schemas.ts";
 import { typeOf } from "../../language/schema-type.ts";
-import { defineEffect, type Effect, type EffectContext } from "../../runs/effects/effect.ts";
 import type { Tx } from "../../store/schema.ts";
 import type { Chat } from "../chats.ts";
 import {

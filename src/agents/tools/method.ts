@@ -4,16 +4,10 @@ import { z } from "zod";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { isLongInteger } from "../../base/exact-json.ts";
 import type { HostProgram } from "../../catalog/entries.ts";
+import { defineEffect, type Effect, type EffectContext } from "../../effects/effect.ts";
 import { firstLineOf } from "../../language/listing.ts";
 import { signatureOf } from "../../language/schema-type.ts";
-import {
-  defineEffect,
-  type Effect,
-  type EffectContext,
-  type InputContext,
-  type SyncContext,
-} from "../../runs/effects/effect.ts";
-import { Waiting } from "../../runs/waiting/waits.ts";
+import type { InputContext, SyncContext } from "../../runs/effects/declaration.ts";
 import { type Context, fill, withPlaceholders } from "../context.ts";
 import { readScope } from "../scope.ts";
 import { confined, namesakesOf, withFixedFields } from "./bound-fields.ts";
@@ -144,7 +138,6 @@ async function masking<Result>(context: SyncContext, work: () => Result): Promis
   try {
     return await work();
   } catch (error) {
-    if (error instanceof Waiting) throw error;
     const { code } = Object(error) as { code?: unknown };
     const message = withPlaceholders(messageOf(error), readScope(context).context);
     throw new AnyrtError(typeof code === "string" ? code : "tool_failed", message);

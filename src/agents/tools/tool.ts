@@ -7,11 +7,12 @@ import { SchemaInspector } from "../../base/json-schema.ts";
 import { grouped } from "../../base/measure.ts";
 import { strict } from "../../base/strict.ts";
 import type { Catalog } from "../../catalog/catalog.ts";
+import type { EffectContext } from "../../effects/effect.ts";
 import type { HttpClient } from "../../effects/http/client.ts";
 import type { Usage } from "../../effects/llm/messages.ts";
 import type { McpServers } from "../../effects/mcp/servers.ts";
 import type { BoundTool } from "../../effects/tools/host-tools.ts";
-import type { EffectContext } from "../../runs/effects/effect.ts";
+import type { Waiting } from "../../runs/effects/declaration.ts";
 import type { Secrets } from "../../store/secrets.ts";
 import type { Store } from "../../store/store.ts";
 import type { Scope } from "../scope.ts";
@@ -32,7 +33,7 @@ export interface ToolParts {
   hostTools: Map<string, BoundTool>;
   mcp: McpServers;
   /** Runs a sub-agent as the one child of this call. */
-  delegate(context: EffectContext, delegation: Delegation): Promise<Report>;
+  delegate(context: EffectContext, delegation: Delegation): Promise<Report | Waiting>;
 }
 
 export interface Delegation {

@@ -8,8 +8,8 @@ import { listUnread, markRead, unreadCounts } from "../../agents/unread.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { randomId } from "../../base/ids.ts";
 import { shown, strict } from "../../base/strict.ts";
+import { summaryOf } from "../../runs/stored/traces.ts";
 import { hasEnded } from "../../runs/table.ts";
-import { summaryOf } from "../../runs/trace/read.ts";
 import type { Db } from "../../store/schema.ts";
 import { allowedBinding } from "../access.ts";
 import {

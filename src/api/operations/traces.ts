@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { strict } from "../../base/strict.ts";
+import { exportRun } from "../../runs/replaying/export.ts";
 import type { RunResult } from "../../runs/results/result.ts";
 import { daysKept } from "../../runs/retention/days.ts";
 import { collectGarbage } from "../../runs/retention/sweep.ts";
-import { exportRun } from "../../runs/trace/export.ts";
-import { listRuns, readTrace } from "../../runs/trace/read.ts";
+import { listRuns, readTrace } from "../../runs/stored/traces.ts";
 import type { RunSummary, Trace } from "../../runs/trace/types.ts";
 import { ownRun } from "../access.ts";
 import { defineOperation } from "../operation.ts";
@@ -159,7 +159,7 @@ export const gc = defineOperation({
   async run({ days }, { system: { store, runs, config, kernels } }) {
     const kept = days ?? (await daysKept(store.db, config.retention));
     // History is cut only at a stored image.
-    await runs.keeper.flush();
+    await runs.checkpoints.flush();
     return collectGarbage(store, kept, kernels.engine.tag);
   },
 });

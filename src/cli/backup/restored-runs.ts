@@ -1,4 +1,5 @@
 import { dueRoots } from "../../runs/scheduling/scheduler.ts";
+import { unfinishedRoots } from "../../runs/table.ts";
 import { openSystem } from "../../runtime.ts";
 
 export interface RestoredRuns {
@@ -22,13 +23,7 @@ export async function settleRuns(home: string, resume: boolean): Promise<Restore
     const due = new Set([...queued.map(({ run_id }) => run_id), ...(await dueRoots(store.db))]);
     const cancelled = resume ? [] : [...due];
     for (const id of cancelled) await runs.cancel(id);
-    const waiting = await store.db
-      .selectFrom("runs")
-      .select("id")
-      .where("status", "in", ["running", "suspended"])
-      .whereRef("id", "=", "root_id")
-      .execute();
-    return { cancelled, waiting: waiting.map(({ id }) => id) };
+    return { cancelled, waiting: await unfinishedRoots(store.db) };
   } finally {
     await close();
   }

@@ -11,6 +11,7 @@ import type { Client } from "../../client/client.ts";
 import { ApiError } from "../../client/error.ts";
 import { textMessage } from "../../effects/llm/messages.ts";
 import type { RunResult } from "../../runs/results/result.ts";
+import { lastRunOf } from "../../runs/table.ts";
 import type { System } from "../../runtime.ts";
 import type { Invocation } from "../invocation.ts";
 
@@ -43,13 +44,8 @@ function inHome({ store, turns }: System, runtime: Runtime, space: string): Chat
     latest: () => listChats(store.db, space, LISTED_CHATS),
     spoken: (name, limit) => spokenMessages(store.db, { space, name }, { limit }),
     async unfinished(name) {
-      const run = await store.db
-        .selectFrom("runs")
-        .select("id")
-        .where("kernel_id", "=", turnKernelId({ space, name }))
-        .where("ended_at", "is", null)
-        .executeTakeFirst();
-      return run && ((options) => resume(runtime, run.id, options));
+      const run = await lastRunOf(store.db, turnKernelId({ space, name }));
+      return run?.ended_at === null ? (options) => resume(runtime, run.id, options) : undefined;
     },
     async join(message) {
       const chat = { space, name: message.chat };

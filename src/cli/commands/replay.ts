@@ -18,7 +18,7 @@ export function addReplay(program: Command): void {
 async function replay(cli: Invocation, given: string, flags: { with?: string }): Promise<ExitStatus> {
   const runtime = await cli.runtime();
   const isFile = given === "-" || existsSync(cli.path(given)) || !given.startsWith("run_");
-  const { MAX_EXPORT_BYTES } = await import("../../runs/trace/export.ts");
+  const { MAX_EXPORT_BYTES } = await import("../../runs/replaying/export.ts");
   const run = isFile ? { exported: await readBytes(cli, given, MAX_EXPORT_BYTES) } : given;
   const result = await runtime.replay(run, { with: flags.with && cli.path(flags.with), signal: cli.signal });
   cli.printResult(result);

@@ -4,10 +4,10 @@
 import { z } from "zod";
 import { AnyrtError } from "../../base/errors.ts";
 import { shown, strict } from "../../base/strict.ts";
-import { defineEffect, type Effect, type EffectContext } from "../../runs/effects/effect.ts";
 import { readableSpace, shortName } from "../../spaces/access.ts";
 import type { Db } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
+import { defineEffect, type Effect, type EffectContext } from "../effect.ts";
 import { spaceRef } from "../spaces/writes.ts";
 import {
   type BarKey,

@@ -1,5 +1,6 @@
 // The progress bars and status lines of a working space, for whoever did not see their events.
 
+import { runColumn } from "../../runs/table.ts";
 import type { Db, Tables, Tx } from "../../store/schema.ts";
 
 /** Past this many in a working space, the bar that has stood still for longest goes. */
@@ -95,9 +96,7 @@ export async function readActivity(db: Db, space: string, chat?: string): Promis
   const bars = await db
     .selectFrom("progress_bars")
     .selectAll()
-    .select(({ selectFrom }) =>
-      selectFrom("runs").select("status").whereRef("runs.id", "=", "progress_bars.run_id").as("run_status"),
-    )
+    .select(runColumn("status", "progress_bars.run_id").as("run_status"))
     .where(({ and }) => and(where))
     .orderBy("started_at")
     .orderBy("job")

@@ -3,10 +3,10 @@
 import { z } from "zod";
 import type { Json } from "../../base/codec.ts";
 import { AnyrtError } from "../../base/errors.ts";
-import type { Effect } from "../../runs/effects/effect.ts";
 import { idOfNamed } from "../../spaces/query/named.ts";
 import { objectOf } from "../../spaces/read.ts";
 import type { Writer } from "../../spaces/writer.ts";
+import type { Effect } from "../effect.ts";
 import { objectId, spaceWrites } from "../spaces/writes.ts";
 import { bodyOf, entryOf, type Fact, factsSchema, PROPOSAL_TYPE, type Source } from "./proposal.ts";
 

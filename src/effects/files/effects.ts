@@ -6,8 +6,8 @@ import { FairLimit } from "../../base/fair-limit.ts";
 import { sha256 } from "../../base/ids.ts";
 import { MiB } from "../../base/limits.ts";
 import { grouped } from "../../base/measure.ts";
-import { defineEffect, type Effect } from "../../runs/effects/effect.ts";
 import { checkFileSize, putFile } from "../../store/files.ts";
+import { defineEffect, type Effect } from "../effect.ts";
 import { contentOf, joinParts, partsSchema as parts, sizeOf } from "./parts.ts";
 import { TextReader } from "./text-reader.ts";
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { AnyrtError } from "../../base/errors.ts";
 import { FileReference, fileSchema } from "../../base/file-reference.ts";
 import { grouped } from "../../base/measure.ts";
-import { defineEffect, type Effect } from "../../runs/effects/effect.ts";
+import { defineEffect, type Effect } from "../effect.ts";
 import { HostFiles } from "./host-files.ts";
 import { IMAGE_FORMATS, imageTypeOf, MAX_MEDIA_BYTES } from "./media.ts";
 

@@ -1,8 +1,8 @@
 import { domainToASCII } from "node:url";
 import { z } from "zod";
-import { defineEffect, type Effect } from "../../runs/effects/effect.ts";
 import { PRICES } from "../../work/prices.ts";
 import { defineTask, type Meter } from "../../work/task.ts";
+import { defineEffect, type Effect } from "../effect.ts";
 
 /** Far past what DNS allows. Punycode takes quadratic time, so a longer name has no ASCII form here. */
 const MAX_DOMAIN_CHARS = 2000;

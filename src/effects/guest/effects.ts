@@ -1,4 +1,4 @@
-import type { Effect } from "../../runs/effects/effect.ts";
+import type { Effect } from "../effect.ts";
 import { domainEffect } from "./domain.ts";
 import { intlEffect } from "./intl.ts";
 import { libraryEffect } from "./library.ts";

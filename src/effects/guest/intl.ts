@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { defineEffect, type Effect } from "../../runs/effects/effect.ts";
 import type { Work } from "../../work/work.ts";
+import { defineEffect, type Effect } from "../effect.ts";
 import { answerIntl, type Formatter, intlAnswer, MAX_CHARS, newFormatter } from "./intl-answer.ts";
 import { mostForSegments, priceOf } from "./intl-prices.ts";
 import { INTL_KINDS, type IntlAnswer, type IntlRequest } from "./intl-protocol.ts";

@@ -2,8 +2,8 @@ import { readFile } from "node:fs/promises";
 import { z } from "zod";
 import { AnyrtError } from "../../base/errors.ts";
 import { builtFile } from "../../base/paths.ts";
-import { defineEffect, type Effect } from "../../runs/effects/effect.ts";
 import { PRICES } from "../../work/prices.ts";
+import { defineEffect, type Effect } from "../effect.ts";
 
 /** Gives a kernel the code behind a global that loads on first use. */
 export const libraryEffect: Effect = defineEffect({

@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { DAY_MS, offsetAt, offsetChange } from "../../base/local-time.ts";
-import { defineEffect, type Effect } from "../../runs/effects/effect.ts";
 import { PRICES } from "../../work/prices.ts";
+import { defineEffect, type Effect } from "../effect.ts";
 import { OFFSETS_PERIOD_MS, type ZoneOffsets, type ZoneSpan } from "./intl-protocol.ts";
 
 /** All that one zone has. */

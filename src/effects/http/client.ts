@@ -5,7 +5,7 @@ import { FairLimit } from "../../base/fair-limit.ts";
 import { requireHost } from "../../base/hosts.ts";
 import { grouped } from "../../base/measure.ts";
 import type { Scrubber } from "../../base/scrubber.ts";
-import { OUTCOME_UNKNOWN } from "../../runs/executing/run-state.ts";
+import { OUTCOME_UNKNOWN } from "../../runs/trace/run-state.ts";
 import { scrubBytes } from "../../store/scrubbing.ts";
 import type { Secrets } from "../../store/secrets.ts";
 import { joined } from "../../work/bytes.ts";

@@ -5,8 +5,8 @@ import {
   type Service,
 } from "../../base/connections.ts";
 import { AnyrtError } from "../../base/errors.ts";
-import { defineEffect, type Effect } from "../../runs/effects/effect.ts";
 import type { Secrets } from "../../store/secrets.ts";
+import { defineEffect, type Effect } from "../effect.ts";
 
 /** A credential for another host does not count: it dates from before the base URL changed. */
 export function isConnected(

@@ -1,6 +1,6 @@
 import type { Config } from "../../base/config.ts";
-import type { Effect } from "../../runs/effects/effect.ts";
 import type { Secrets } from "../../store/secrets.ts";
+import type { Effect } from "../effect.ts";
 import { fileEffects } from "../files/effects.ts";
 import type { HttpClient } from "./client.ts";
 import { connectionEffect } from "./connections.ts";

@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 import type { FileReference } from "../../base/file-reference.ts";
-import { defineEffect, type Effect, type EffectContext } from "../../runs/effects/effect.ts";
 import { putFile } from "../../store/files.ts";
+import { defineEffect, type Effect, type EffectContext } from "../effect.ts";
 import { joinParts, partsSchema, sizeOf } from "../files/parts.ts";
 import { undeliverable } from "../undeliverable.ts";
 import { authSchema } from "./auth.ts";

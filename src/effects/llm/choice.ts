@@ -5,9 +5,9 @@ import { z } from "zod";
 import { type Config, type ModelConfig, modelSchema, PROVIDERS, type Tier } from "../../base/config.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import type { Env } from "../../base/home.ts";
-import type { EffectContext } from "../../runs/effects/effect.ts";
 import type { Db } from "../../store/schema.ts";
 import { readSetting } from "../../store/settings.ts";
+import type { EffectContext } from "../effect.ts";
 import { howToSetKey, type KeySources, locateKey, readKey } from "./keys.ts";
 import { type Model, PROVIDER_FACTS, type Provider } from "./providers.ts";
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { FairLimit } from "../../base/fair-limit.ts";
 import { MiB } from "../../base/limits.ts";
-import { defineEffect, type Effect, type EffectContext } from "../../runs/effects/effect.ts";
 import { scrubBytes, scrubValue } from "../../store/scrubbing.ts";
+import { defineEffect, type Effect, type EffectContext } from "../effect.ts";
 import { HostFiles } from "../files/host-files.ts";
 import { webSearchEffect } from "../web-search/effect.ts";
 import { type Caller, callModel } from "./call.ts";

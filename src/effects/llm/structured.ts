@@ -3,7 +3,7 @@
 import { AnyrtError } from "../../base/errors.ts";
 import { parseExactly } from "../../base/exact-json.ts";
 import type { SchemaIssue } from "../../base/json-schema.ts";
-import { issuesAgainst } from "../../runs/effects/schema-check.ts";
+import { issuesAgainst } from "../../work/schema-check.ts";
 import type { Work } from "../../work/work.ts";
 import { type JsonSchema, type ModelRequest, type Reply, textMessage } from "./messages.ts";
 import { addUsage } from "./usage.ts";

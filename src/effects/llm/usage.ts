@@ -1,10 +1,10 @@
 import { AnyrtError } from "../../base/errors.ts";
 import { grouped } from "../../base/measure.ts";
-import type { EffectContext } from "../../runs/effects/effect.ts";
 import type { Monitor } from "../../runs/monitor.ts";
 import type { Quotas } from "../../runs/scheduling/quotas.ts";
 import type { Db } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
+import type { EffectContext } from "../effect.ts";
 import type { ModelRequest, Part, Usage } from "./messages.ts";
 
 const CHARS_PER_TOKEN = 4;

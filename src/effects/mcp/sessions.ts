@@ -3,7 +3,7 @@
 import type { Tool } from "@modelcontextprotocol/client";
 import { AnyrtError } from "../../base/errors.ts";
 import { untilAborted } from "../../base/until-aborted.ts";
-import { OUTCOME_UNKNOWN } from "../../runs/executing/run-state.ts";
+import { OUTCOME_UNKNOWN } from "../../runs/trace/run-state.ts";
 import { Session } from "./session.ts";
 import type { Server } from "./transports.ts";
 

@@ -7,9 +7,9 @@ import { FairLimit } from "../../base/fair-limit.ts";
 import { isWord, type Scrubber } from "../../base/scrubber.ts";
 import { shown, strict } from "../../base/strict.ts";
 import { Turnstile } from "../../base/turnstile.ts";
-import { defineEffect, type Effect, type EffectContext } from "../../runs/effects/effect.ts";
 import { scrubText, scrubValue } from "../../store/scrubbing.ts";
 import type { Secrets } from "../../store/secrets.ts";
+import { defineEffect, type Effect, type EffectContext } from "../effect.ts";
 import { editFile, type FileCall, readBytes, readText, writeFile } from "./files.ts";
 import { Shell, type ShellParts } from "./shell.ts";
 

@@ -6,7 +6,6 @@ import { fileSchema } from "../../base/file-reference.ts";
 import { sha256 } from "../../base/ids.ts";
 import { grouped } from "../../base/measure.ts";
 import { choices, shown, strict } from "../../base/strict.ts";
-import { defineEffect, type Effect, type EffectContext } from "../../runs/effects/effect.ts";
 import { createSpace, reachableSpaces, readableSpace, shortName } from "../../spaces/access.ts";
 import { inWritingTurn } from "../../spaces/drafting.ts";
 import { requireFileFor } from "../../spaces/files.ts";
@@ -25,6 +24,7 @@ import type { Space } from "../../spaces/spaces.ts";
 import { getType, listTypes } from "../../spaces/types.ts";
 import { addReader } from "../../store/files.ts";
 import type { Store } from "../../store/store.ts";
+import { defineEffect, type Effect, type EffectContext } from "../effect.ts";
 import { type InputOf, objectId as id, spaceRef, spaceWrites } from "./writes.ts";
 
 const fileName = z.string().regex(/^[^\p{Cc}]{1,500}$/u, "expected a file's name");

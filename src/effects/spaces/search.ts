@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { shown, strict } from "../../base/strict.ts";
-import { defineEffect, type Effect } from "../../runs/effects/effect.ts";
 import { readableSpace } from "../../spaces/access.ts";
 import { searchObjects } from "../../spaces/search/objects.ts";
 import { MAX_HITS, type SearchIndex } from "../../spaces/search/search-index.ts";
+import { defineEffect, type Effect } from "../effect.ts";
 import { spaceRef } from "./writes.ts";
 
 export function searchEffects(index: SearchIndex): Effect[] {

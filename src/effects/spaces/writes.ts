@@ -2,11 +2,11 @@
 
 import { z } from "zod";
 import { strict } from "../../base/strict.ts";
-import { defineEffect, type Effect, type EffectContext } from "../../runs/effects/effect.ts";
 import { writableSpace } from "../../spaces/access.ts";
 import { clientIds } from "../../spaces/client-id.ts";
 import { writeDraft } from "../../spaces/drafting.ts";
 import type { Writer } from "../../spaces/writer.ts";
+import { defineEffect, type Effect, type EffectContext } from "../effect.ts";
 
 export const spaceRef = z.string("expected a space's name first, such as the global `space`").max(200);
 export const objectId = z.string("expected an object's id").max(200);

@@ -3,7 +3,7 @@ import { AnyrtError, messageOf } from "../../base/errors.ts";
 import type { HostProgram } from "../../catalog/entries.ts";
 import { firstLineOf } from "../../language/listing.ts";
 import { signatureOf } from "../../language/schema-type.ts";
-import { defineEffect, type Effect, type EffectContext } from "../../runs/effects/effect.ts";
+import { defineEffect, type Effect, type EffectContext } from "../effect.ts";
 import type { HostTool, ToolCallOptions } from "./host-tool.ts";
 import { accepted, readSchema, type ToolSchema } from "./schemas.ts";
 

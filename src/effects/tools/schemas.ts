@@ -2,7 +2,7 @@ import type { FlexibleSchema } from "@ai-sdk/provider-utils";
 import { z } from "zod";
 import { messageOf } from "../../base/errors.ts";
 import { wrongInput } from "../../runs/effects/input.ts";
-import { schemaCheck } from "../../runs/effects/schema-check.ts";
+import { schemaCheck } from "../../work/schema-check.ts";
 import type { Work } from "../../work/work.ts";
 import { type Checked, type Issue, likeliestIssues } from "./issues.ts";
 import { describeWireForm, reviving } from "./wire-forms.ts";

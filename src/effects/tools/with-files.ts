@@ -1,7 +1,7 @@
 // The host's code takes and gives the web's `File`, where a kernel and a trace have a reference.
 
 import { FileReference } from "../../base/file-reference.ts";
-import type { Effect, EffectContext } from "../../runs/effects/effect.ts";
+import type { Effect, EffectContext } from "../effect.ts";
 import { HostFiles } from "../files/host-files.ts";
 import { undeliverable } from "../undeliverable.ts";
 import type { BoundTool } from "./host-tools.ts";

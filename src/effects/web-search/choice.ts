@@ -3,9 +3,9 @@
 import { type ModelConfig, searchProvider } from "../../base/config.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { shown } from "../../base/strict.ts";
-import type { EffectContext } from "../../runs/effects/effect.ts";
 import type { Db } from "../../store/schema.ts";
 import { readSetting } from "../../store/settings.ts";
+import type { EffectContext } from "../effect.ts";
 import { type Choice, choose, type Owner, splitModelName, toModel, withOwnersServer } from "../llm/choice.ts";
 import { type Model, PROVIDER_FACTS, type Provider } from "../llm/providers.ts";
 

@@ -3,9 +3,9 @@
 import { z } from "zod";
 import { localDay } from "../../base/local-time.ts";
 import { shown, strict } from "../../base/strict.ts";
-import { defineEffect, type Effect, type EffectContext } from "../../runs/effects/effect.ts";
 import type { Db } from "../../store/schema.ts";
 import { scrubValue } from "../../store/scrubbing.ts";
+import { defineEffect, type Effect, type EffectContext } from "../effect.ts";
 import type { Owner } from "../llm/choice.ts";
 import type { ModelRequest } from "../llm/messages.ts";
 import type { Model } from "../llm/providers.ts";

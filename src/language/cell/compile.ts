@@ -1,19 +1,11 @@
 import MagicString from "magic-string";
 import { TooComplex } from "../parsing/limits.ts";
 import { traceBack } from "../positions.ts";
-import type { CellScript } from "../script.ts";
+import type { CellFault, CellScript, CompiledCell } from "../script.ts";
 import { positionsOf, wrap } from "../syntax.ts";
 import { asRefusal } from "./refusal.ts";
 import { rewrite } from "./rewrite.ts";
 import { stripTypes } from "./strip-types.ts";
-
-interface CellFault {
-  message: string;
-  line?: number;
-  column?: number;
-}
-
-export type CompiledCell = { script: CellScript } | { fault: CellFault };
 
 const SOURCES = ["cell"];
 

@@ -3,9 +3,10 @@
 
 import { AnyrtError } from "../../base/errors.ts";
 import { sha256 } from "../../base/ids.ts";
-import type { BuiltEngine, Engine } from "../../kernel/engine.ts";
+import type { BuiltEngine } from "../../kernel/engine.ts";
 import type { FindEngine } from "../../kernel/kernels.ts";
 import type { Layout } from "../../kernel/layout.ts";
+import type { Engine } from "../../kernel/state.ts";
 import { chunk, putBlobs, readChunks } from "../../store/blobs.ts";
 import type { Db, Tables } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";

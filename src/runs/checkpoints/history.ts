@@ -1,44 +1,41 @@
 import type { SelectQueryBuilder } from "kysely";
 import { LRUCache } from "lru-cache";
 import { AnyrtError } from "../../base/errors.ts";
-import type { Engine } from "../../kernel/engine.ts";
-import { replayCostOf } from "../../kernel/jobs.ts";
-import { bytesHeldBy, type KernelState, type Kernels } from "../../kernel/kernels.ts";
+import type { Kernels } from "../../kernel/kernels.ts";
+import { bytesHeldBy, type Engine, type KernelState, replayCostOf } from "../../kernel/state.ts";
 import { unpack } from "../../store/packed.ts";
 import type { Db, Tables } from "../../store/schema.ts";
 import type { Holding } from "../../work/memory-budget.ts";
-import { advance, isOver, noProgress, type Progress } from "../executing/run-state.ts";
-import { type Course, stepOf } from "../executing/step.ts";
-import { type RunRow, type StoredRun, withPlan } from "../table.ts";
-import { follow } from "../trace/follow.ts";
-import { bytesOfRecords, readRecords, recordsOf } from "../trace/journal.ts";
+import { follow } from "../executing/follow.ts";
+import { type RunSoFar, stepOf } from "../executing/step.ts";
+import { type Room, readRecords, recordsOf } from "../stored/records.ts";
+import { hasRun, type RunRow, runAt, runsBetween, type StoredRun, withPlan } from "../table.ts";
 import type { TraceRecord } from "../trace/records.ts";
+import { advance, isOver, newRunState, type RunState } from "../trace/run-state.ts";
 import { imageBytesOf, readImage } from "./images.ts";
 
 /** What reading one more run from the store costs, in fuel. */
 const RUN_COST = 50_000;
 /** Storing a byte of an image takes about as long as burning this much fuel. */
 const STORE_COST_PER_BYTE = 3;
-/** A trace that is no larger is read without asking the memory budget. */
-const UNASKED_BYTES = 1_000_000;
 const MIN_STORE_COST = 2_000_000;
 /** A step that is taken again on another engine may burn this many times what it did, and a little more. */
 const REBUILD_FUEL_FACTOR = 10;
 
-/** A kernel's state, with what it would cost to get there from the last stored image. */
-export interface Standing {
+/** A kernel's state, with the fuel that it would cost to get there from the last checkpoint. */
+export interface CostedState {
   state: KernelState;
   /** Infinite when the state cannot be reached by retaking recorded steps exactly, so it must be stored. */
-  debt: number;
+  rebuildCost: number;
 }
 
 /** How a kernel is fetched from the store. */
 export interface Fetching {
   signal?: AbortSignal;
-  /** Is awaited before so many more bytes are read. */
-  room?(bytes: number): Promise<void>;
+  room?: Room;
 }
 
+/** Its column `progress` holds the run's state, if the image is from inside a run. */
 type Checkpoint = Tables["checkpoints"] & Pick<Tables["images"], "engine" | "chunks">;
 
 /** Finds out what a kernel held at some point, from stored images and the traces between them. */
@@ -47,7 +44,7 @@ export class History {
   private readonly kernels: Kernels;
   private readonly recent = new LRUCache<
     string,
-    Standing & { ordinal: number; id: string; holding: Holding }
+    CostedState & { ordinal: number; id: string; holding: Holding }
   >({
     max: 32,
     dispose: ({ holding }) => this.kernels.budget.close(holding),
@@ -58,10 +55,10 @@ export class History {
     this.kernels = kernels;
   }
 
-  remember({ id, kernel_id, ordinal, space }: RunRow, { state, debt }: Standing): void {
+  remember({ id, kernel_id, ordinal, space }: RunRow, { state, rebuildCost }: CostedState): void {
     const { budget } = this.kernels;
     const holding = { space, bytes: 0 };
-    this.recent.set(kernel_id, { state, debt: debt + RUN_COST, ordinal, id, holding });
+    this.recent.set(kernel_id, { state, rebuildCost: rebuildCost + RUN_COST, ordinal, id, holding });
     budget.set(holding, bytesHeldBy(state));
     budget.rest(holding, { isCheap: true, putAway: () => this.forget(kernel_id) });
   }
@@ -74,30 +71,31 @@ export class History {
     this.recent.clear();
   }
 
-  isWorthStoring({ state, debt }: Standing): boolean {
-    return debt > Math.max(MIN_STORE_COST, (state.image?.length ?? 0) * STORE_COST_PER_BYTE);
+  isWorthStoring({ state, rebuildCost }: CostedState): boolean {
+    return rebuildCost > Math.max(MIN_STORE_COST, (state.image?.length ?? 0) * STORE_COST_PER_BYTE);
   }
 
   /** The kernel as `run` found it. Throws `diverged` or `pruned` if its engine is gone and it cannot be rebuilt. */
-  async before(run: RunRow, { signal, room }: Fetching = {}): Promise<Standing> {
+  async before(run: RunRow, { signal, room }: Fetching = {}): Promise<CostedState> {
     const recent = this.recent.get(run.kernel_id);
-    // Its space may have been removed and made again, with a kernel of the same name.
-    const isStored = (id: string): Promise<unknown> =>
-      this.db.selectFrom("runs").select("id").where("id", "=", id).executeTakeFirst();
-    if (recent?.ordinal === run.ordinal - 1 && (await isStored(recent.id))) return recent;
+    // The kernel's space may have been removed and made again, with a kernel of the same name.
+    if (recent?.ordinal === run.ordinal - 1 && (await hasRun(this.db, recent.id))) return recent;
     const { base, runs } = await this.lineage(run, "latest");
-    let standing = await this.from(base, room);
+    let kernel = await this.from(base, room);
     for (const row of runs) {
-      const { state, debt } = await this.through(standing, await withPlan(this.db, row), { signal, room });
-      standing = { state, debt: debt + RUN_COST };
+      const { state, rebuildCost } = await this.through(kernel, await withPlan(this.db, row), {
+        signal,
+        room,
+      });
+      kernel = { state, rebuildCost: rebuildCost + RUN_COST };
     }
-    return standing;
+    return kernel;
   }
 
   /** The kernel at the base of a lineage. If the engine is gone, that base is empty, and this release's stands in. */
-  async from(base: Checkpoint, room?: Fetching["room"]): Promise<Standing> {
+  async from(base: Checkpoint, room?: Room): Promise<CostedState> {
     if (await this.kernels.engineOf(base.engine)) return this.after(base, room);
-    return { state: this.kernels.boot, debt: Number.POSITIVE_INFINITY };
+    return { state: this.kernels.boot, rebuildCost: Number.POSITIVE_INFINITY };
   }
 
   /**
@@ -121,96 +119,81 @@ export class History {
       base = await query.executeTakeFirst();
     }
     if (!base) throw new AnyrtError("pruned", "Its earlier traces have been removed.");
-    const runs = await this.db
-      .selectFrom("runs")
-      .selectAll()
-      .where("kernel_id", "=", kernel_id)
-      .where("ordinal", ">", base.ordinal)
-      .where("ordinal", "<", ordinal)
-      .where("rolled_back", "=", 0)
-      .orderBy("ordinal")
-      .execute();
+    const runs = await runsBetween(this.db, kernel_id, base.ordinal, ordinal);
     return { base, runs };
   }
 
   /** How far an unfinished run has come, by what is stored: at the end, or just after so many steps. */
-  async progressOf({ row }: StoredRun, steps: number = Number.POSITIVE_INFINITY): Promise<Progress> {
+  async runStateOf({ row }: StoredRun, steps: number = Number.POSITIVE_INFINITY): Promise<RunState> {
     const inside = await this.checkpointInside(row);
-    const progress = inside?.progress ? await unpack<Progress>(this.db, inside.progress) : noProgress();
-    for await (const record of recordsOf(this.db, row.id, progress.records)) {
-      if (progress.steps >= steps) break;
-      advance(progress, record);
+    const state = inside?.progress ? await unpack<RunState>(this.db, inside.progress) : newRunState();
+    for await (const record of recordsOf(this.db, row.id, state.records)) {
+      if (state.steps >= steps) break;
+      advance(state, record);
     }
-    return progress;
+    return state;
   }
 
   /** The kernel after all that `run` has recorded, if an image from inside the run is stored and can be used. */
-  async inside({ row, plan }: StoredRun, room?: Fetching["room"]): Promise<Standing | undefined> {
+  async inside({ row, plan }: StoredRun, room?: Room): Promise<CostedState | undefined> {
     const inside = await this.checkpointInside(row);
     if (!inside?.progress || !(await this.kernels.engineOf(inside.engine))) return undefined;
     const from = await this.open(inside, room);
-    const progress = await unpack<Progress>(this.db, inside.progress);
-    const records = await this.recordsOf(row, progress.records, room);
-    return this.append(from, { space: row.space, plan, progress }, records);
+    const state = await unpack<RunState>(this.db, inside.progress);
+    const records = await readRecords(this.db, row.id, state.records, room);
+    return this.append(from, { space: row.space, plan, state }, records);
   }
 
   /** The kernel after all that `run` has recorded. On the run's own engine, nothing is executed until it is used. */
   async through(
-    from: Standing,
+    from: CostedState,
     { row, plan }: StoredRun,
     { signal, room }: Fetching = {},
-  ): Promise<Standing> {
-    const records = await this.recordsOf(row, 0, room);
-    if (row.engine === from.state.engine.tag && Number.isFinite(from.debt)) {
-      return this.append(from, { space: row.space, plan, progress: noProgress() }, records);
+  ): Promise<CostedState> {
+    const records = await readRecords(this.db, row.id, 0, room);
+    if (row.engine === from.state.engine.tag && Number.isFinite(from.rebuildCost)) {
+      return this.append(from, { space: row.space, plan, state: newRunState() }, records);
     }
     const trace = { runId: row.id, space: row.space, plan, records };
     const stepFuel = plan.limits.fuel * REBUILD_FUEL_FACTOR + MIN_STORE_COST;
-    const { state, progress } = await follow(this.kernels, from.state, trace, { stepFuel, signal });
+    const { kernel, state } = await follow(this.kernels, from.state, trace, { stepFuel, signal });
     const hadEnded = records.some((record) => record.type === "step" && record.events.at(-1)?.type === "end");
-    if (progress.steps > 0 && (progress.failure || isOver(progress) !== hadEnded)) {
+    if (state.steps > 0 && (state.failure || isOver(state) !== hadEnded)) {
       throw new AnyrtError(
         "diverged",
-        `Run ${row.id} ends differently. ${progress.failure?.message ?? ""}`.trim(),
+        `Run ${row.id} ends differently. ${state.failure?.message ?? ""}`.trim(),
       );
     }
-    return { state, debt: Number.POSITIVE_INFINITY };
+    return { state: kernel, rebuildCost: Number.POSITIVE_INFINITY };
   }
 
-  private async recordsOf({ id }: RunRow, from: number, room: Fetching["room"]): Promise<TraceRecord[]> {
-    const bytes = room ? await bytesOfRecords(this.db, id, from) : 0;
-    if (bytes > UNASKED_BYTES) await room?.(bytes);
-    return readRecords(this.db, id, from);
-  }
-
-  private append(from: Standing, course: Course, records: TraceRecord[]): Standing {
-    let { state, debt } = from;
+  private append(from: CostedState, run: RunSoFar, records: TraceRecord[]): CostedState {
+    let { state, rebuildCost } = from;
     for (const record of records) {
       if (record.type === "step" && !record.failure) {
-        state = this.kernels.after(state, stepOf(course, record));
-        debt += replayCostOf(record.fuel);
+        state = this.kernels.after(state, stepOf(run, record));
+        rebuildCost += replayCostOf(record.fuel);
       }
-      advance(course.progress, record);
+      advance(run.state, record);
     }
-    return { state, debt };
+    return { state, rebuildCost };
   }
 
   /** The kernel at the end of the checkpoint's run. */
-  private async after(base: Checkpoint, room: Fetching["room"]): Promise<Standing> {
+  private async after(base: Checkpoint, room: Room | undefined): Promise<CostedState> {
     if (base.progress === null) return this.open(base, room);
-    const query = this.db.selectFrom("runs").selectAll().where("kernel_id", "=", base.kernel_id);
-    const row = await query.where("ordinal", "=", base.ordinal).executeTakeFirstOrThrow();
-    return (await this.inside(await withPlan(this.db, row), room)) as Standing;
+    const row = (await runAt(this.db, base.kernel_id, base.ordinal)) as RunRow;
+    return (await this.inside(await withPlan(this.db, row), room)) as CostedState;
   }
 
   private async open(
     { image_id, engine: tag, chunks }: Checkpoint,
-    room: Fetching["room"],
-  ): Promise<Standing> {
-    if (image_id === this.kernels.engine.bootId) return { state: this.kernels.boot, debt: 0 };
+    room: Room | undefined,
+  ): Promise<CostedState> {
+    if (image_id === this.kernels.engine.bootId) return { state: this.kernels.boot, rebuildCost: 0 };
     const engine = (await this.kernels.engineOf(tag)) as Engine;
     await room?.(imageBytesOf(chunks));
-    return { state: this.kernels.fromImage(engine, await readImage(this.db, chunks)), debt: 0 };
+    return { state: this.kernels.fromImage(engine, await readImage(this.db, chunks)), rebuildCost: 0 };
   }
 
   private checkpointInside({ kernel_id, ordinal }: RunRow): Promise<Checkpoint | undefined> {

@@ -3,26 +3,27 @@
 
 import { messageOf } from "../../base/errors.ts";
 import { Turnstile } from "../../base/turnstile.ts";
-import { bytesHeldBy, type KernelState, type Kernels } from "../../kernel/kernels.ts";
+import type { Kernels } from "../../kernel/kernels.ts";
+import { bytesHeldBy, type KernelState } from "../../kernel/state.ts";
 import { unmeteredStore } from "../../store/metered.ts";
 import type { Tx } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
 import type { HostWork } from "../../work/host-work.ts";
 import type { Holding } from "../../work/memory-budget.ts";
-import { findRun, type RunRow } from "../table.ts";
+import { hasRun, type RunRow } from "../table.ts";
 import { putCheckpoint, putImage, stageImage } from "./images.ts";
 
 const DELAY_MS = 250;
 const RELEASES_PER_WRITE = 500;
 
-/** It counts against its space's memory, so runs that make images faster than they are stored come to wait. */
+/** A state that waits to be stored. It counts against its space's memory, so runs that make images faster than they are stored come to wait. */
 interface Pending {
   row: RunRow;
   state: KernelState;
   holding: Holding;
 }
 
-export class Keeper {
+export class CheckpointWriter {
   private readonly store: Store;
   private readonly kernels: Kernels;
   private readonly work: HostWork;
@@ -40,7 +41,7 @@ export class Keeper {
   }
 
   /** `state` is the kernel after the run of `row`, whose end is stored. */
-  keep(row: RunRow, state: KernelState): void {
+  schedule(row: RunRow, state: KernelState): void {
     const holding = { space: row.space, bytes: 0 };
     this.forget(row.kernel_id);
     this.pending.set(row.kernel_id, { row, state, holding });
@@ -110,7 +111,7 @@ export class Keeper {
         const query = tx.selectFrom("checkpoints").select("progress");
         const there = await query.where((where) => where.and(place)).executeTakeFirst();
         // Meanwhile the run may have been removed, or another engine may have stored what it builds on.
-        if (there?.progress === null || !(await findRun(tx, row.id))) return;
+        if (there?.progress === null || !(await hasRun(tx, row.id))) return;
         await putImage(tx, image);
         await putCheckpoint(tx, { ...place, image_id: image.id, is_boot: 0, progress: null });
       },

@@ -1,10 +1,14 @@
 // Bounds a run's effects in flight, by count and by bytes. An effect starts only while few results wait for the
 // kernel, so many large reads go through a few at a time.
 
+import { messageOf } from "../../base/errors.ts";
+import { FairLimit } from "../../base/fair-limit.ts";
 import { MiB } from "../../base/limits.ts";
 import type { Bodies } from "../../work/memory-budget.ts";
 import type { Work } from "../../work/work.ts";
-import type { EffectCost } from "./effect.ts";
+import { type Failure, movedTooMuch, tooMuchInFlight } from "../results/failures.ts";
+import type { EffectCost } from "./declaration.ts";
+import type { LiveRun } from "./live-run.ts";
 
 const OF_RUN = { effects: 256, meteredEffects: 4, resultBytes: 16 * MiB };
 const OF_SPACE = { meteredEffects: 16, resultBytes: 128 * MiB };
@@ -13,62 +17,22 @@ const INPUT_PER_SLICE = 200_000;
 const EFFECT_WEIGHT = 2000;
 
 /** Lets callers through in order, while few are inside and few bytes wait. */
-class Gate {
-  private readonly maxInside: number;
-  private readonly maxBytes: number;
-  private readonly line = new Set<() => void>();
-  private inside = 0;
+class Gate extends FairLimit {
   bytes = 0;
+  private readonly maxBytes: number;
 
   constructor(maxInside: number, maxBytes: number = Number.POSITIVE_INFINITY) {
-    this.maxInside = maxInside;
+    super({ inAll: maxInside, perSpace: maxInside });
     this.maxBytes = maxBytes;
-  }
-
-  /** Rejects with the signal's reason while it waits. */
-  async pass<Result>(signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
-    if (this.line.size === 0 && this.hasRoom) this.inside += 1;
-    else await this.wait(signal);
-    try {
-      return await work();
-    } finally {
-      this.inside -= 1;
-      this.open();
-    }
   }
 
   add(bytes: number): void {
     this.bytes += bytes;
-    this.open();
+    this.admit();
   }
 
-  private get hasRoom(): boolean {
-    return this.inside < this.maxInside && this.bytes < this.maxBytes;
-  }
-
-  private wait(signal: AbortSignal): Promise<void> {
-    signal.throwIfAborted();
-    return new Promise((resolve, reject) => {
-      const leave = (): void => {
-        this.line.delete(enter);
-        reject(signal.reason);
-      };
-      const enter = (): void => {
-        signal.removeEventListener("abort", leave);
-        resolve();
-      };
-      signal.addEventListener("abort", leave, { once: true });
-      this.line.add(enter);
-    });
-  }
-
-  private open(): void {
-    for (const enter of this.line) {
-      if (!this.hasRoom) return;
-      this.line.delete(enter);
-      this.inside += 1;
-      enter();
-    }
+  protected override hasRoom(): boolean {
+    return super.hasRoom() && this.bytes < this.maxBytes;
   }
 }
 
@@ -93,6 +57,9 @@ export class SpaceGates {
 }
 
 export class BackPressure {
+  /** Why the run must end, once it has more in flight than it may. */
+  overflow: Failure | undefined;
+  private readonly run: LiveRun;
   private readonly all = new Gate(OF_RUN.effects, OF_RUN.resultBytes);
   private readonly metered = new Gate(OF_RUN.meteredEffects);
   private readonly ofSpace: ReturnType<SpaceGates["join"]>;
@@ -105,8 +72,9 @@ export class BackPressure {
   private checking: Promise<void> | undefined;
   private isClosed = false;
 
-  constructor(ofSpace: ReturnType<SpaceGates["join"]>, bodies: Bodies) {
-    this.ofSpace = ofSpace;
+  constructor(run: LiveRun, gates: SpaceGates, bodies: Bodies) {
+    this.run = run;
+    this.ofSpace = gates.join(run.space);
     this.bodies = bodies;
   }
 
@@ -115,21 +83,24 @@ export class BackPressure {
     return this.all.bytes;
   }
 
-  /** Throws `too_large` if the working space has too much in flight. */
-  holdInput(n: number, bytes: number): void {
-    if (this.isClosed || this.inputs.has(n)) return;
-    this.bodies.take(bytes);
-    this.inputs.set(n, bytes);
-    this.inputBytes += bytes;
+  /** Returns false if there is no room, and the run must end with `overflow`. */
+  holdInput(n: number, bytes: number): boolean {
+    return this.fits(() => {
+      if (this.inputs.has(n)) return;
+      this.bodies.take(bytes);
+      this.inputs.set(n, bytes);
+      this.inputBytes += bytes;
+    });
   }
 
-  /** Throws as `holdInput` does. */
-  holdResult(n: number, bytes: number): void {
-    if (this.isClosed) return;
-    this.dropResult(n);
-    this.bodies.take(bytes);
-    this.results.set(n, bytes);
-    this.addResultBytes(bytes);
+  /** Returns false as `holdInput` does. */
+  holdResult(n: number, bytes: number): boolean {
+    return this.fits(() => {
+      this.dropResult(n);
+      this.bodies.take(bytes);
+      this.results.set(n, bytes);
+      this.addResultBytes(bytes);
+    });
   }
 
   /** The kernel has been given the effect's outcome. */
@@ -156,9 +127,10 @@ export class BackPressure {
 
   /** Runs `work` once the effect may be in flight. */
   occupy<Result>(cost: EffectCost, signal: AbortSignal, work: () => Promise<Result>): Promise<Result> {
+    const call = { space: this.run.space, signal };
     if (cost === "idle") return work();
-    if (cost !== "metered") return this.all.pass(signal, work);
-    return this.metered.pass(signal, () => this.all.pass(signal, () => this.ofSpace.gate.pass(signal, work)));
+    if (cost !== "metered") return this.all.pass(call, work);
+    return this.metered.pass(call, () => this.all.pass(call, () => this.ofSpace.gate.pass(call, work)));
   }
 
   close(): void {
@@ -167,6 +139,20 @@ export class BackPressure {
     this.results.clear();
     this.bodies.set(0);
     this.ofSpace.leave();
+  }
+
+  /** `hold` throws if the working space has too much in flight. */
+  private fits(hold: () => void): boolean {
+    if (this.overflow) return false;
+    try {
+      if (!this.isClosed) hold();
+    } catch (error) {
+      this.overflow = tooMuchInFlight(messageOf(error));
+    }
+    const { plan, journal } = this.run;
+    if (journal.state.bytes + this.resultBytes > plan.limits.traceBytes)
+      this.overflow = movedTooMuch(plan.limits);
+    return this.overflow === undefined;
   }
 
   private dropResult(n: number): void {

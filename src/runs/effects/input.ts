@@ -5,7 +5,7 @@ import { decode } from "../../base/codec.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { PRICES } from "../../work/prices.ts";
 import type { Work } from "../../work/work.ts";
-import type { PendingEffect } from "../executing/run-state.ts";
+import type { PendingEffect } from "../trace/run-state.ts";
 
 const MAX_ISSUES = 5;
 /** However many items so short an input has, reading it takes about a slice. */

@@ -1,79 +1,75 @@
 import { messageOf } from "../../base/errors.ts";
 import { FULL_SHARE, MiB } from "../../base/limits.ts";
-import { bytesOf } from "../../kernel/jobs.ts";
-import type { KernelState, Kernels } from "../../kernel/kernels.ts";
-import type { Outcome, Step, StepReport, Stimulus } from "../../kernel/protocol.ts";
-import type { JobLink } from "../../kernel/thread.ts";
+import type { Outcome, Step, StepReport, StepRequest } from "../../kernel/protocol.ts";
+import { bytesOf, type JobLink, type KernelState, type Stepper } from "../../kernel/state.ts";
 import type { CellScript } from "../../language/script.ts";
-import { stopped, tooCostlyEffects, tooFull, tooManyEffects } from "../results/failures.ts";
-import type { Failure, GuestEvent, Plan, StepRecord } from "../trace/records.ts";
+import { type Failure, stopped, tooCostlyEffects, tooFull, tooManyEffects } from "../results/failures.ts";
+import type { GuestEvent, Plan, StepRecord } from "../trace/records.ts";
+import type { RunState } from "../trace/run-state.ts";
 import { parseEmissions } from "./guest-events.ts";
-import type { Progress } from "./run-state.ts";
 
 /** Any cell leaves a few bytes behind, and a kernel that is just about full must still run one. */
 const FULL_KERNEL_SLACK_BYTES = 16 * 1024;
 
-/** A run, as far as its kernel is concerned. Live runs and replays take their steps through this file alike. */
-export interface Course {
+/** What the next step needs to know of its run. Live runs and replays take their steps through this file alike. */
+export interface RunSoFar {
   space: string;
   plan: Plan;
-  progress: Progress;
+  state: RunState;
 }
 
-/** What the host decides about a step. A step's record is the cue to take it again. */
-export type StepCue = Pick<
+/** The host's decisions about a step. To take a step again, its record is given in their place. */
+export type StepTerms = Pick<
   StepRecord,
   "at" | "settles" | "elapsedMs" | "effectFuel" | "catalog" | "upgrades"
 > &
-  Pick<Stimulus, "ticks">;
+  Pick<StepRequest, "ticks">;
 
-function stimulusOf({ space, plan, progress }: Course, cue: StepCue): Stimulus {
-  const { at, ticks, settles, catalog, upgrades } = cue;
+function requestOf({ space, plan, state }: RunSoFar, terms: StepTerms): StepRequest {
+  const { at, ticks, settles, catalog, upgrades } = terms;
   const { outputBytes, valueBytes, digestChars, memoryMiB } = plan.limits;
-  const terms = { at, ticks, seed: plan.seed, timezone: plan.timezone, memoryMiB };
+  const common = { at, ticks, seed: plan.seed, timezone: plan.timezone, memoryMiB };
   if (settles !== undefined) {
-    const outcome = progress.pending[settles]?.outcome as Outcome;
-    return { ...terms, input: { n: settles, outcome } };
+    const outcome = state.pending[settles]?.outcome as Outcome;
+    return { ...common, input: { n: settles, outcome } };
   }
   const task =
-    plan.task.kind === "cell"
-      ? ({ kind: "cell", script: progress.script as CellScript } as const)
-      : plan.task;
+    plan.task.kind === "cell" ? ({ kind: "cell", script: state.script as CellScript } as const) : plan.task;
   const start = { task, space, outputBytes, valueBytes, digestChars, catalog };
-  return { ...terms, input: { start, upgrades } };
+  return { ...common, input: { start, upgrades } };
 }
 
-/** A recorded step, in the form in which a kernel takes it again. `progress` must not include it yet. */
-export function stepOf(course: Course, record: StepRecord): Step {
+/** A recorded step, in the form in which a kernel takes it again. `state` must not include it yet. */
+export function stepOf(run: RunSoFar, record: StepRecord): Step {
   const answers = record.events.flatMap((event) => (event.type === "call" ? [event.answer] : []));
-  return { ...stimulusOf(course, record), ticks: record.ticks, answers, fuel: record.fuel };
+  return { ...requestOf(run, record), ticks: record.ticks, answers, fuel: record.fuel };
 }
 
 /** Takes one step, and returns its record for the caller to add. `maxFuel` stands in for what the run has left. */
 export async function takeStep(
-  kernels: Kernels,
-  state: KernelState,
-  course: Course,
-  cue: StepCue,
+  kernels: Stepper,
+  from: KernelState,
+  run: RunSoFar,
+  terms: StepTerms,
   link: JobLink,
   maxFuel?: number,
-): Promise<{ record: StepRecord; state: KernelState }> {
-  const { progress, plan } = course;
-  const settled = cue.settles === undefined ? undefined : progress.pending[cue.settles];
-  const burnt = progress.fuel + (cue.effectFuel ?? 0) + (settled?.childFuel ?? 0);
+): Promise<{ record: StepRecord; kernel: KernelState }> {
+  const { state, plan } = run;
+  const settled = terms.settles === undefined ? undefined : state.pending[terms.settles];
+  const burnt = state.fuel + (terms.effectFuel ?? 0) + (settled?.childFuel ?? 0);
   const allowance = {
     fuel: maxFuel ?? Math.max(0, plan.limits.fuel - burnt),
-    bytes: plan.limits.traceBytes - progress.bytes - bytesOf(settled?.outcome),
+    bytes: plan.limits.traceBytes - state.bytes - bytesOf(settled?.outcome),
   };
-  const stepped = await kernels.step(state, stimulusOf(course, cue), allowance, {
+  const stepped = await kernels.step(from, requestOf(run, terms), allowance, {
     ...link,
-    space: course.space,
+    space: run.space,
   });
   const { report } = stepped;
-  const work = kernels.workFor(course.space);
+  const work = kernels.workFor(run.space);
   let events: GuestEvent[] = [];
   try {
-    events = await parseEmissions(report.emissions, progress.effects, work);
+    events = await parseEmissions(report.emissions, state.effects, work);
   } catch (error) {
     report.stop ??= {
       reason: "broken",
@@ -82,13 +78,13 @@ export async function takeStep(
   }
   // Only a prelude whose built-ins were tampered with waits for nothing. Parked, it would hold its kernel for ever.
   // Each step after the first settles one effect.
-  const goesOn = events.some(({ type }) => type === "effect" || type === "end");
-  if (!goesOn && progress.effects === progress.steps)
+  const hasMore = events.some(({ type }) => type === "effect" || type === "end");
+  if (!hasMore && state.effects === state.steps)
     report.stop ??= { reason: "broken", detail: "it neither ended nor waits for anything" };
-  const liveBytes = cue.settles === undefined ? report.liveBytes[0] : undefined;
-  const failure = judge(course, cue, report, events, liveBytes ?? progress.liveBytesAtStart);
+  const liveBytes = terms.settles === undefined ? report.liveBytes[0] : undefined;
+  const failure = judge(run, terms, report, events, liveBytes ?? state.liveBytesAtStart);
   await work.pause();
-  const { at, settles, elapsedMs, effectFuel, catalog, upgrades } = cue;
+  const { at, settles, elapsedMs, effectFuel, catalog, upgrades } = terms;
   const { fuel, ticks } = report;
   return {
     record: {
@@ -105,13 +101,13 @@ export async function takeStep(
       events,
       failure,
     },
-    state: stepped.state,
+    kernel: stepped.state,
   };
 }
 
 function judge(
-  { plan, progress }: Course,
-  { effectFuel = 0 }: StepCue,
+  { plan, state }: RunSoFar,
+  { effectFuel = 0 }: StepTerms,
   report: StepReport,
   events: GuestEvent[],
   before: number,
@@ -119,7 +115,7 @@ function judge(
   const { limits } = plan;
   if (report.stop?.reason === "out_of_fuel" && effectFuel > limits.fuel / 2) return tooCostlyEffects(limits);
   if (report.stop) return stopped(report.stop, limits);
-  const effects = progress.effects + events.filter(({ type }) => type === "effect").length;
+  const effects = state.effects + events.filter(({ type }) => type === "effect").length;
   if (effects > limits.effects) return tooManyEffects(limits);
   const after = report.liveBytes[1];
   const isFull = after > limits.memoryMiB * MiB * FULL_SHARE && after > before + FULL_KERNEL_SLACK_BYTES;

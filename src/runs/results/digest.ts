@@ -1,7 +1,14 @@
+import { decodeAsJson } from "../../base/codec.ts";
 import { cutMiddle, grouped } from "../../base/measure.ts";
 import type { Ending } from "../../kernel/protocol.ts";
-import type { Writes } from "../executing/run-state.ts";
-import type { Interrupt, RunError } from "./result.ts";
+import type { Interrupt, RunError, RunResult } from "./result.ts";
+
+export type WriteState = "done" | "failed" | "unknown";
+
+export interface Writes {
+  counts: Record<WriteState, number>;
+  first: { n: number; label: string; state: WriteState }[];
+}
 
 /** What is stored of a run that has ended or is suspended. A result is made from it. */
 export interface Conclusion {
@@ -31,6 +38,16 @@ const WRITE_MARKS = {
   failed: " (failed)",
   unknown: " (outcome unknown: check before you repeat it)",
 };
+
+export function resultOf(runId: string, conclusion: Conclusion, suspension?: Suspension): RunResult {
+  const { error, value, output, rolledBack, fuel } = conclusion;
+  const images = conclusion.ending?.images;
+  const digest = composeDigest(conclusion, suspension);
+  const fields = { output, rolledBack, fuel, runId, digest, ...(images && { images }) };
+  if (suspension) return { status: "suspended", ...suspension, ...fields };
+  if (error) return { status: "error", error, ...fields };
+  return { status: "ok", ...(value === undefined ? {} : { value: decodeAsJson(value) }), ...fields };
+}
 
 /** What a model is shown of a run, within the run's budget. Output gives way first. */
 export function composeDigest(conclusion: Conclusion, suspension: Suspension | undefined): string {

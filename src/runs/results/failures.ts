@@ -2,8 +2,12 @@ import { AnyrtError } from "../../base/errors.ts";
 import { FULL_SHARE, type Limits } from "../../base/limits.ts";
 import { grouped } from "../../base/measure.ts";
 import type { StepReport } from "../../kernel/protocol.ts";
-import type { Failure } from "../trace/records.ts";
-import type { RunErrorCode } from "./result.ts";
+import type { RunError, RunErrorCode } from "./result.ts";
+
+/** An end that the host decided. */
+export interface Failure extends Omit<RunError, "name"> {
+  rolledBack: boolean;
+}
 
 function limit(code: RunErrorCode, message: string): Failure {
   return { code, message, rolledBack: true };
@@ -22,7 +26,7 @@ export function notStarted({ code, message }: AnyrtError): Failure {
   return { code: "not_started", thrownCode: code, message, rolledBack: false };
 }
 
-/** For the caller of a stored run that a full disk has stopped, who would otherwise have its writes made twice. */
+/** For the caller of a stored run that a full disk has stopped. Starting the run again would make its writes twice. */
 export function waitsForRoom(fault: AnyrtError, runId: string): AnyrtError {
   const advice = `Run ${runId} then goes on by itself, so do not start it again.`;
   return new AnyrtError(fault.code, `${fault.message} ${advice}`, { cause: fault });

@@ -1,14 +1,22 @@
 // Which runs, kernels and images may go. Each function here takes short steps, and every step leaves the home
 // whole: it decides in the transaction that removes, or from what can no longer change.
 
-import { type ExpressionBuilder, type ExpressionWrapper, type SqlBool, sql } from "kysely";
+import { type SqlBool, sql } from "kysely";
 import { DAY_MS } from "../../base/local-time.ts";
 import { eraseUnusedImages, releaseBlobs } from "../../store/erase.ts";
 import { keyPages } from "../../store/key-pages.ts";
 import { isAlive, isHeld } from "../../store/leases.ts";
 import type { Db, Tables, Tx } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
-import { type RunRow, withPlan } from "../table.ts";
+import {
+  deleteRuns,
+  firstEndOfKernel,
+  type OldRun,
+  oldestRunsOf,
+  retentionOf,
+  runAt,
+  withPlan,
+} from "../table.ts";
 
 /** A process on another machine cannot be seen to end. Its throwaway kernels count as closed after this long. */
 const UNSEEN_KEEPER_MS = 30 * DAY_MS;
@@ -42,8 +50,6 @@ export interface Sweep {
 /** Yields after each step, with the key after which the work would go on. With nothing to do, it takes none. */
 export type Steps = AsyncGenerator<string>;
 
-type OldRun = Pick<RunRow, "id" | "space" | "status">;
-
 /** The next part of a kernel's history that can go. */
 interface Cut {
   /** The runs up to this go, and the checkpoints before it. */
@@ -56,8 +62,7 @@ interface Cut {
 export async function* pruneKernels(sweep: Sweep, start: string): Steps {
   const { store, terms } = sweep;
   for await (const page of keyPages(store.db, "kernels", "id", start)) {
-    const firstEnd = sql`(select coalesce(ended_at, ${terms.cutoff + 1}) from runs
-      where kernel_id = kernels.id order by ordinal limit 1)`;
+    const firstEnd = firstEndOfKernel(terms.cutoff + 1);
     const due = await store.db
       .selectFrom("kernels")
       .select("id")
@@ -78,14 +83,8 @@ export async function* pruneKernels(sweep: Sweep, start: string): Steps {
 /** Cuts a kernel's history at the last image before its first retained run. */
 async function* pruneKernel({ store, terms, report }: Sweep, id: string): AsyncGenerator<void> {
   for (let expiredUpTo = 0; ; yield) {
-    const rows = await store.db
-      .selectFrom("runs")
-      .select((where) => ["ordinal", isRetained(where, terms).as("isRetained")])
-      .where("kernel_id", "=", id)
-      .where("ordinal", ">", expiredUpTo)
-      .orderBy("ordinal")
-      .limit(RUNS_PER_READ)
-      .execute();
+    const page = { after: expiredUpTo, limit: RUNS_PER_READ, cutoff: terms.cutoff };
+    const rows = await retentionOf(store.db, id, page);
     const retained = rows.find((row) => row.isRetained);
     expiredUpTo = retained ? retained.ordinal - 1 : (rows.at(-1)?.ordinal ?? expiredUpTo);
     const removeNext = async (tx: Tx): Promise<Pick<GcReport, "runs" | "kernels">> => {
@@ -104,30 +103,10 @@ async function* pruneKernel({ store, terms, report }: Sweep, id: string): AsyncG
   }
 }
 
-/** A run is retained for as long as the root of its tree is, or a trigger has yet to read how that ended. */
-function isRetained(
-  { exists, or, selectFrom }: ExpressionBuilder<Tables, "runs">,
-  { cutoff }: Terms,
-): ExpressionWrapper<Tables, "runs", SqlBool> {
-  const root = selectFrom("runs as root").select("root.id").whereRef("root.id", "=", "runs.root_id");
-  const firing = selectFrom("firings").select("firings.state").whereRef("firings.id", "=", "runs.root_id");
-  return or([
-    sql<SqlBool>`runs.ended_at is null`,
-    exists(root.where((where) => where("root.ended_at", "is", null).or("root.ended_at", ">", cutoff))),
-    sql<SqlBool>`coalesce(${firing}, '') = 'started'`,
-  ]);
-}
-
 async function nextCut(db: Db, id: string, expiredUpTo: number, terms: Terms): Promise<Cut | undefined> {
   const kernel = await db.selectFrom("kernels").selectAll().where("id", "=", id).executeTakeFirst();
   if (!kernel) return undefined;
-  const oldest = await db
-    .selectFrom("runs")
-    .select(["id", "space", "status", "ordinal", "started_at"])
-    .where("kernel_id", "=", id)
-    .orderBy("ordinal")
-    .limit(RUNS_PER_WRITE + 1)
-    .execute();
+  const oldest = await oldestRunsOf(db, id, RUNS_PER_WRITE + 1);
   // The kernel may have been removed and made again since its runs were looked at.
   if (oldest[0] && oldest[0].started_at > terms.cutoff) return undefined;
   const hasExpired = oldest.length === 0 || kernel.runs <= expiredUpTo;
@@ -167,7 +146,7 @@ async function removeRuns(tx: Tx, runs: OldRun[]): Promise<number> {
   await releaseBlobs(tx, ids);
   await tx.deleteFrom("waits").where("root_id", "in", ids).execute();
   await tx.deleteFrom("token_usage").where("root_id", "in", ids).execute();
-  await tx.deleteFrom("runs").where("id", "in", ids).execute();
+  await deleteRuns(tx, ids);
   return ids.length;
 }
 
@@ -176,12 +155,7 @@ async function canBeUsedAgain(
   { id, name, runs, keeper, used_at }: Tables["kernels"],
 ): Promise<boolean> {
   if (name === null) return keeper !== null && (isAlive(keeper) ?? used_at > Date.now() - UNSEEN_KEEPER_MS);
-  const last = await db
-    .selectFrom("runs")
-    .selectAll()
-    .where("kernel_id", "=", id)
-    .where("ordinal", "=", runs)
-    .executeTakeFirst();
+  const last = await runAt(db, id, runs);
   return !last || !(await withPlan(db, last)).plan.fresh;
 }
 

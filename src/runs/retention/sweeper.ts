@@ -2,10 +2,10 @@
 // whole passes. Two that sweep at once only repeat each other's reads.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../../base/errors.ts";
+import { isCutOff, messageOf } from "../../base/errors.ts";
 import { DAY_MS } from "../../base/local-time.ts";
 import type { Tables } from "../../store/schema.ts";
-import { isCutOff, type Store } from "../../store/store.ts";
+import type { Store } from "../../store/store.ts";
 import { daysKept, isSwept, type Retention, rememberRetention } from "./days.ts";
 import { newSweep, type Position, passOver } from "./sweep.ts";
 

@@ -2,12 +2,13 @@
 
 import { sha256 } from "../../base/ids.ts";
 import { unpack } from "../../store/packed.ts";
-import type { Db, Tx } from "../../store/schema.ts";
+import type { Db } from "../../store/schema.ts";
 import type { Work } from "../../work/work.ts";
-import { advance, noProgress, OUTCOME_UNKNOWN, type Progress } from "../executing/run-state.ts";
-import { keptDying, keptDyingInWrites } from "../results/failures.ts";
-import type { RunRow } from "../table.ts";
-import type { Failure, GuestEvent, TraceRecord } from "../trace/records.ts";
+import { type Failure, keptDying, keptDyingInWrites } from "../results/failures.ts";
+import { batchesAfter } from "../stored/records.ts";
+import { type RunRow, unfinishedChildrenOf } from "../table.ts";
+import type { GuestEvent, TraceRecord } from "../trace/records.ts";
+import { advance, newRunState, OUTCOME_UNKNOWN, type RunState } from "../trace/run-state.ts";
 
 const MAX_IN_PLACE = 3;
 /** More, because a healthy run that writes all the time is cut off in a write by most deaths. */
@@ -31,7 +32,7 @@ export interface Deaths {
 /** The run's count, with one more death. */
 export async function withAnotherDeath(db: Db, row: RunRow): Promise<Deaths> {
   const before = row.deaths ? (JSON.parse(row.deaths) as Deaths) : undefined;
-  const [records, children] = [await storedRecordsOf(db, row.id), await childrenOf(db, row.id)];
+  const [records, children] = [await storedRecordsOf(db, row.id), await childrenHashOf(db, row.id)];
   if (!before) return { records, children, inPlace: 1, inWrites: 1 };
   if (records === before.records)
     return { ...before, children, inPlace: children === before.children ? before.inPlace + 1 : 1 };
@@ -49,25 +50,13 @@ export function hasOneLifeLeft(deaths: Deaths): boolean {
   return !verdictOn(deaths) && deaths.inPlace === MAX_IN_PLACE - 1;
 }
 
-export async function forgetDeaths(tx: Tx, runId: string): Promise<void> {
-  await tx.updateTable("runs").set({ deaths: null }).where("id", "=", runId).execute();
-}
-
 export async function storedRecordsOf(db: Db, runId: string): Promise<number> {
   const query = db.selectFrom("records").select("seq").where("run_id", "=", runId);
   return (await query.orderBy("seq", "desc").limit(1).executeTakeFirst())?.seq ?? 0;
 }
 
-export function unfinishedChildrenOf(
-  db: Db,
-  runId: string,
-): Promise<Pick<RunRow, "id" | "status" | "deaths">[]> {
-  const query = db.selectFrom("runs").select(["id", "status", "deaths"]).where("parent_id", "=", runId);
-  return query.where("ended_at", "is", null).orderBy("id").execute();
-}
-
-/** A child is counted as it is claimed. So this stays the same only if its parent died before it came to the child. */
-async function childrenOf(db: Db, runId: string): Promise<string> {
+/** A child's death is counted as it is resumed. So the hash stays the same only if its parent died before it came to the child. */
+async function childrenHashOf(db: Db, runId: string): Promise<string> {
   const marks: unknown[] = [];
   for (const child of await unfinishedChildrenOf(db, runId))
     marks.push([child, await storedRecordsOf(db, child.id)]);
@@ -86,22 +75,12 @@ function endsWrite(record: TraceRecord): boolean {
   return !("error" in record.outcome) || record.outcome.error.code !== OUTCOME_UNKNOWN;
 }
 
-function batchesAfter(
-  db: Db,
-  runId: string,
-  seq: number,
-  most: number,
-): Promise<{ seq: number; body: string }[]> {
-  const query = db.selectFrom("records").select(["seq", "body"]).where("run_id", "=", runId);
-  return query.where("seq", ">", seq).orderBy("seq").limit(most).execute();
-}
-
-/** Enough of a run's progress to fail it: its writes, output and fuel. No image or result is read. */
-export async function outlineOf(db: Db, runId: string, work: Work): Promise<Progress> {
-  const progress = noProgress();
+/** Enough of a run's state to fail it: its writes, output and fuel. No image or result is read. */
+export async function outlineOf(db: Db, runId: string, work: Work): Promise<RunState> {
+  const state = newRunState();
   for (;;) {
-    const batches = await batchesAfter(db, runId, progress.records, BATCHES_PER_PAGE);
-    if (batches.length === 0) return progress;
+    const batches = await batchesAfter(db, runId, state.records, BATCHES_PER_PAGE);
+    if (batches.length === 0) return state;
     for (const { body } of batches) {
       const records = JSON.parse(body) as TraceRecord[];
       // A long list of events is itself in blobs.
@@ -110,8 +89,7 @@ export async function outlineOf(db: Db, runId: string, work: Work): Promise<Prog
           [record.events] = await unpack<[GuestEvent[]]>(db, JSON.stringify([record.events]));
       }
       const outline = records.map(withoutData);
-      for (const record of await unpack<TraceRecord[]>(db, JSON.stringify(outline)))
-        advance(progress, record);
+      for (const record of await unpack<TraceRecord[]>(db, JSON.stringify(outline))) advance(state, record);
       await work.pause();
     }
   }

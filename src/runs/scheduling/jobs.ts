@@ -1,23 +1,31 @@
 // On a store that machines share, a run in the background is a job for whichever process has room.
 
+import { setTimeout as sleep } from "node:timers/promises";
 import { AnyrtError } from "../../base/errors.ts";
 import { fence, type Lease } from "../../store/leases.ts";
 import type { Db } from "../../store/schema.ts";
 import type { Cluster, Store } from "../../store/store.ts";
 import type { RunResult } from "../results/result.ts";
-import { settledResult } from "../results/stored.ts";
+import { settledResult } from "../stored/results.ts";
 import { getRun, type RunRow, withPlan } from "../table.ts";
 import type { Plan } from "../trace/records.ts";
 import { readyRoots } from "../waiting/waits.ts";
 
 /** In case an announcement is lost. */
 const POLL_MS = 2000;
+/** Between tries for a kernel. Where its release is announced, the tries are only a fallback. */
+const KERNEL_POLL_MS = { alone: 20, inCluster: 500 };
 
 export const JOBS_TOPIC = "jobs";
 
-/** It is announced when a run leaves the kernel. */
+/** The topic that is announced whenever a run lets go of this kernel. */
 export function topicOf(kernelId: string): string {
   return `kernel ${kernelId}`;
+}
+
+/** Whether a process with these tools has any of those that the run began with. Without, its calls would only fail. */
+export function hasToolsFor(plan: Plan, tools: string[]): boolean {
+  return canBeJob(plan) || plan.tools.split("\n").some((name) => tools.includes(name));
 }
 
 /** A run with the host's tools needs a process that has them, so it is not queued for any that comes. */
@@ -36,7 +44,7 @@ export async function queueRuns(cluster: Cluster, ids: string[]): Promise<void> 
 }
 
 /** Lets go of a run that was just stored. If it cannot be queued, the next search for due runs finds it. */
-export async function handOver(store: Store, cluster: Cluster, id: string, lease: Lease): Promise<void> {
+export async function releaseAsJob(store: Store, cluster: Cluster, id: string, lease: Lease): Promise<void> {
   await store.write((tx) => fence(tx, lease, "release"), [`kernel ${lease.kernelId}`]);
   await queueRuns(cluster, [id]).catch(() => {});
 }
@@ -71,8 +79,14 @@ export async function resultElsewhere(
   return undefined;
 }
 
+/** Waits before the next try for a kernel that another run holds. */
+export function pauseForKernel({ cluster }: Store, kernelId: string): Promise<void> {
+  if (!cluster) return sleep(KERNEL_POLL_MS.alone);
+  return nextAnnouncement(cluster, topicOf(kernelId), KERNEL_POLL_MS.inCluster).heard;
+}
+
 /** `heard` also settles after `limitMs`, and when a signal aborts. */
-export function nextAnnouncement(
+function nextAnnouncement(
   cluster: Cluster,
   topic: string,
   limitMs: number,

@@ -4,43 +4,45 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Turnstile } from "../../base/turnstile.ts";
 import type { Db } from "../../store/schema.ts";
-import { storedRecordsOf, unfinishedChildrenOf } from "./crashes.ts";
+import type { Execution } from "../executing/execution.ts";
+import { unfinishedChildrenOf } from "../table.ts";
+import { storedRecordsOf } from "./crashes.ts";
 
 const POLL_MS = 100;
 /** A run in one long call keeps the next waiting no longer than this. */
 const MAX_TURN_MS = 30_000;
 
 export interface Probationer {
-  /** How many effects it waits for that do more than wait. `undefined`: it is at work itself. */
-  readonly busyEffects: number | undefined;
+  readonly execution: Pick<Execution, "busyEffects">;
+  /** Forgets the deaths so far, which were not this run's doing. */
   acquit(): Promise<void>;
 }
 
 export class Probation {
   private readonly db: Db;
-  private readonly liveRun: (id: string) => Probationer | undefined;
+  private readonly live: ReadonlyMap<string, Probationer>;
   private readonly line = new Turnstile();
 
-  constructor(db: Db, liveRun: (id: string) => Probationer | undefined) {
+  constructor(db: Db, live: ReadonlyMap<string, Probationer>) {
     this.db = db;
-    this.liveRun = liveRun;
+    this.live = live;
   }
 
-  /** Calls `goOn` in the run's turn, or as soon as the signal aborts. */
-  async serve<Result>(id: string, signal: AbortSignal, goOn: () => Promise<Result>): Promise<Result> {
+  /** Calls `resume` in the run's turn, or as soon as the signal aborts. */
+  async serve<Result>(id: string, signal: AbortSignal, resume: () => Promise<Result>): Promise<Result> {
     const served = await this.line.pass("", signal, async () => {
       const records = await storedRecordsOf(this.db, id);
       const over = new AbortController();
-      const result = goOn();
+      const result = resume();
       // A fault of the store's reaches the caller through the run.
       await Promise.race([result, this.watch(id, records, over.signal)]).catch(() => {});
       over.abort();
       return { result };
     });
-    return served ? served.result : goOn();
+    return served ? served.result : resume();
   }
 
-  /** Returns once the run has made progress, or has been seen to do nothing but wait. */
+  /** Returns once the run has stored more records, or has been seen to do nothing but wait. */
   private async watch(id: string, records: number, signal: AbortSignal): Promise<void> {
     for (const endsAt = performance.now() + MAX_TURN_MS; performance.now() < endsAt; ) {
       await sleep(POLL_MS, undefined, { signal });
@@ -48,8 +50,9 @@ export class Probation {
       // Each child answers for itself.
       const children = await unfinishedChildrenOf(this.db, id);
       const running = children.filter(({ status }) => status === "running").length;
-      const run = this.liveRun(id);
-      if (run?.busyEffects !== undefined && run.busyEffects <= running) return run.acquit();
+      const run = this.live.get(id);
+      const busy = run?.execution.busyEffects;
+      if (run && busy !== undefined && busy <= running) return run.acquit();
     }
   }
 }

@@ -1,52 +1,21 @@
 // A run that has to wait for its kernel is stored at once, as "running" with no kernel yet, and has a place in that
 // kernel's queue. The process that waits holds a lease on the place. When the lease ends, any process may take it over.
 
-import { sql } from "kysely";
 import { isHeld, type LeaseColumns, thisProcess } from "../../store/leases.ts";
-import { prepared } from "../../store/prepared.ts";
 import type { Db, Tables, Tx } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
 import type { KernelChoice } from "../request.ts";
-import type { RunRow } from "../table.ts";
 
 const HEARTBEAT_MS = 1000;
 const IDS_PER_WRITE = 500;
 
 export type Place = Tables["queued_runs"];
 
-export function isQueued({ ordinal }: RunRow): boolean {
-  return ordinal === 0;
-}
-
-const selectFirst = prepared((db, { kernelId }: { kernelId: string }) =>
-  db
-    .selectFrom("queued_runs")
-    .selectAll()
-    .where("kernel_id", "=", kernelId)
-    .orderBy("position")
-    .limit(sql.lit(1)),
-);
-
-export async function firstPlace(db: Db, kernelId: string): Promise<Place | undefined> {
-  return (await selectFirst(db, { kernelId })).rows[0];
-}
-
 export function findPlace(db: Db, runId: string): Promise<Place | undefined> {
   return db.selectFrom("queued_runs").selectAll().where("run_id", "=", runId).executeTakeFirst();
 }
 
-/** In the order in which they will run. */
-export function queuedFor(db: Db, kernelId: string): Promise<RunRow[]> {
-  return db
-    .selectFrom("queued_runs")
-    .innerJoin("runs", "runs.id", "run_id")
-    .selectAll("runs")
-    .where("queued_runs.kernel_id", "=", kernelId)
-    .orderBy("position")
-    .execute();
-}
-
-/** Of each queue, the last run that no process waits with. Going on with it goes on with those before it. */
+/** Of each queue, the last run that no process waits with. Resuming that one resumes those before it. */
 export async function abandonedRuns(db: Db): Promise<string[]> {
   const places = await db.selectFrom("queued_runs").selectAll().orderBy("position").execute();
   const abandoned = places.filter((place) => !isHeld(place));

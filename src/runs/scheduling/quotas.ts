@@ -9,7 +9,7 @@ import type { Tx } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
 import { storedBytes } from "../../store/stored-bytes.ts";
 import { type Account, addSpending, type Spending, spendingOf } from "../../store/usage.ts";
-import type { SyncContext } from "../effects/effect.ts";
+import type { SyncContext } from "../effects/declaration.ts";
 
 /** Storage is measured again after this long, or after many times as long as measuring it took. */
 const MEASURE_EVERY_MS = 1000;

@@ -1,11 +1,10 @@
 import { LRUCache } from "lru-cache";
-import { messageOf } from "../../base/errors.ts";
+import { isCutOff, messageOf } from "../../base/errors.ts";
 import { type DiskSpace, isDiskFull } from "../../store/disk-space.ts";
 import { isHeld } from "../../store/leases.ts";
 import type { Db } from "../../store/schema.ts";
-import { type Cluster, isCutOff, type Store } from "../../store/store.ts";
-import type { Runs } from "../runs.ts";
-import { getRun, withPlan } from "../table.ts";
+import type { Cluster, Store } from "../../store/store.ts";
+import { getRun, type RunRow, runningRoots, withPlan } from "../table.ts";
 import { readyRoots } from "../waiting/waits.ts";
 import { canBeJob, JOBS_TOPIC, queueRuns } from "./jobs.ts";
 import { abandonedRuns } from "./queue.ts";
@@ -18,16 +17,15 @@ const REQUEUE_MS = 5000;
 /** For how long a run is left to other processes, after it could not go on in this one. */
 const PASS_OVER_MS = 60_000;
 
+export interface Resumable {
+  readonly isClosing: boolean;
+  canResume(row: RunRow): Promise<boolean>;
+  take(runId: string): Promise<unknown>;
+}
+
 /** The trees that could go on now: their process died, an interrupt was answered, or a time has come. */
 export async function dueRoots(db: Db, among?: string[]): Promise<string[]> {
-  const running = await db
-    .selectFrom("runs")
-    .innerJoin("kernels", "kernels.id", "runs.kernel_id")
-    .select(["runs.id", "lease_holder", "lease_expires_at"])
-    .where("status", "=", "running")
-    .whereRef("runs.id", "=", "root_id")
-    .$if(among !== undefined, (query) => query.where("runs.id", "in", among ?? []))
-    .execute();
+  const running = await runningRoots(db, among);
   const held = new Set(running.filter(isHeld).map(({ id }) => id));
   const roots = new Set([
     ...running.map(({ id }) => id),
@@ -38,14 +36,14 @@ export async function dueRoots(db: Db, among?: string[]): Promise<string[]> {
 }
 
 /**
- * Goes on with due runs in the background. Where machines share the store, it queues them, and takes from the
+ * Resumes due runs in the background. Where machines share the store, it queues them, and takes from the
  * queue while it has room. It does not keep the process alive while nothing runs.
  */
 export class Scheduler {
   private readonly db: Db;
   private readonly cluster: Cluster | undefined;
   private readonly diskSpace: DiskSpace;
-  private readonly runs: Runs;
+  private readonly runs: Resumable;
   private readonly atOnce: number;
   private readonly active = new Set<string>();
   private readonly passedOver = new LRUCache<string, true>({ max: 10_000, ttl: PASS_OVER_MS });
@@ -56,7 +54,7 @@ export class Scheduler {
   private mayHaveJobs = false;
   private isClosed = false;
 
-  constructor({ db, cluster, diskSpace }: Store, runs: Runs, atOnce: number) {
+  constructor({ db, cluster, diskSpace }: Store, runs: Resumable, atOnce: number) {
     this.db = db;
     this.cluster = cluster;
     this.diskSpace = diskSpace;
@@ -98,7 +96,7 @@ export class Scheduler {
       if (this.active.has(id) || this.passedOver.has(id) || this.queuedAt.has(id)) continue;
       const row = await getRun(this.db, id);
       if (this.cluster && canBeJob((await withPlan(this.db, row)).plan)) jobs.push(id);
-      else if (!(await this.runs.canGoOn(row))) this.passedOver.set(id, true);
+      else if (!(await this.runs.canResume(row))) this.passedOver.set(id, true);
       else if (this.room > 0) void this.resume(id);
     }
     if (!this.cluster || jobs.length === 0) return;

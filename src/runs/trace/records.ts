@@ -1,10 +1,15 @@
 // The stored form of a trace. Released homes hold it, so fields may be added but never changed.
-import type { Json } from "../../base/codec.ts";
+import { encode, type Json } from "../../base/codec.ts";
+import { AnyrtError, messageOf } from "../../base/errors.ts";
 import type { Limits } from "../../base/limits.ts";
 import type { Outcome, ProgramTask, Signal, Tick, Upgrade } from "../../kernel/protocol.ts";
 import type { CellScript } from "../../language/script.ts";
-import type { EffectClass, SyncContext } from "../effects/effect.ts";
-import type { RunError } from "../results/result.ts";
+import type { ChildRequest } from "../request.ts";
+import type { Failure } from "../results/failures.ts";
+
+const KEPT_SOURCE_CHARS = 1000;
+
+export type EffectClass = "read" | "mutate";
 
 /** What a run was asked to do, and under which terms. */
 export interface Plan {
@@ -26,8 +31,23 @@ export function scopeOf(plan: Plan): Record<string, Json> {
   return JSON.parse(plan.scope) as Record<string, Json>;
 }
 
-export function syncContextOf(space: string, plan: Plan): SyncContext {
-  return { space, scope: scopeOf(plan), limits: plan.limits, timezone: plan.timezone ?? "UTC" };
+export function planOf(
+  { task, grants = [], scope = {} }: ChildRequest,
+  { tools, ...terms }: Pick<Plan, "fresh" | "limits" | "seed" | "timezone"> & { tools: string[] },
+): Plan {
+  const { sourceBytes, valueBytes } = terms.limits;
+  const common = { ...terms, grants, scope: JSON.stringify(scope), tools: tools.join("\n") };
+  if (task.kind === "cell") {
+    const { source } = task;
+    const isTooLarge = source.length > sourceBytes || new TextEncoder().encode(source).length > sourceBytes;
+    if (!isTooLarge) return { ...common, task };
+    return { ...common, task: { kind: "cell", source: source.slice(0, KEPT_SOURCE_CHARS), isTooLarge } };
+  }
+  try {
+    return { ...common, task: { ...task, args: encode(task.args, valueBytes) } };
+  } catch (cause) {
+    throw new AnyrtError("too_large", `The arguments cannot enter a kernel. ${messageOf(cause)}`, { cause });
+  }
 }
 
 /** A synchronous effect, with its answer. */
@@ -40,11 +60,6 @@ export interface Call {
 
 /** `payload` is an effect's input or the run's value, as wire text, or a line of output. */
 export type GuestEvent = (Signal | Call) & { payload?: string };
-
-/** An end that the host decided. */
-export interface Failure extends Omit<RunError, "name"> {
-  rolledBack: boolean;
-}
 
 export interface StepRecord {
   type: "step";
@@ -84,7 +99,7 @@ export interface OutcomeRecord {
 
 export type TraceRecord =
   | { type: "compiled"; script: CellScript }
-  /** It takes the place of an earlier one with its `key`, or else with its text. With no text, it only does that. */
+  /** A note replaces an earlier one with its `key`, or else with its text. With no text, it only removes that one. */
   | { type: "note"; text: string; key?: string }
   | StepRecord
   /** A write is about to be executed. */

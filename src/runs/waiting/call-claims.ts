@@ -2,14 +2,10 @@
 
 import { AnyrtError } from "../../base/errors.ts";
 import type { Store } from "../../store/store.ts";
-import { type Description, getOpenInterrupt, type WaitRow } from "./waits.ts";
+import { getOpenInterrupt, type StoredDetail } from "./waits.ts";
 
 /** "abandoned": its claimant has fallen silent, so the call is over and its run can go on. */
 type Claiming = "granted" | "held" | "abandoned";
-
-export function isClaimed({ detail }: WaitRow): boolean {
-  return (JSON.parse(detail) as Description).claim !== undefined;
-}
 
 /**
  * The same claimant renews its claim. One that has lapsed ends the call only when another client asks, so a handler
@@ -24,7 +20,7 @@ export function claimCall(store: Store, id: string, claimant: string, holdMs: nu
         `Interrupt ${id} is no call of a client tool. Just resolve it.`,
       );
     }
-    const detail = JSON.parse(wait.detail) as Description;
+    const detail = JSON.parse(wait.detail) as StoredDetail;
     const [row, now] = [tx.updateTable("waits").where("id", "=", id), Date.now()];
     if (!detail.claim || detail.claim.claimant === claimant) {
       const claim = { claimant, heldUntil: now + holdMs };

@@ -1,43 +1,21 @@
 import { isDeepStrictEqual } from "node:util";
 import { decodeAsJson } from "../../base/codec.ts";
 import { AnyrtError } from "../../base/errors.ts";
-import { derivedId, randomId } from "../../base/ids.ts";
+import { randomId } from "../../base/ids.ts";
 import { filesIn, holdFiles } from "../../store/files.ts";
 import type { Db, Tables, Tx } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
 import type { Work } from "../../work/work.ts";
+import { interruptOf } from "../effects/waiting.ts";
 import type { Suspension } from "../results/digest.ts";
-import type { Interrupt } from "../results/result.ts";
-import { getRun, type RunRow } from "../table.ts";
-import { addStanding, type StandingApproval } from "./standing-approvals.ts";
+import { getRun, type RunRow, runColumn } from "../table.ts";
+import type { Answer, Wait, WaitDetail } from "../trace/journal.ts";
 
 export type WaitRow = Tables["waits"];
 
-/** Thrown through an effect that cannot go on yet. It is run again when a wait in its tree is ready. */
-export class Waiting extends Error {}
-
-export interface Answer {
-  approved: boolean;
-  /** Told to the cell when it is refused. */
-  reason?: string;
-  /** Wire text: what a form, a client's tool or a callback gives. */
-  value?: string;
-  /** The same tool needs no approval in this chat from now on. */
-  always?: boolean;
-}
-
-export interface Description {
-  dueAt: number;
-  tool?: string;
-  /** Wire text. */
-  input?: string;
-  schema?: object;
+export interface StoredDetail extends WaitDetail {
   /** What an answer of "always" would approve. Absent outside a chat. */
-  standing?: StandingApproval;
-  /** The request that asks for the answer may have been sent, and has not been acknowledged. */
-  isSending?: boolean;
-  /** The client that has begun to run this call of a client tool. */
-  claim?: { claimant: string; heldUntil: number };
+  standing?: Tables["approvals"];
 }
 
 /** What waits for nobody in particular: a long sleep, and a run that should look at its effects again. */
@@ -59,61 +37,12 @@ export function requireAnswerable(
   );
 }
 
-export function waitId(runId: string, effect: number, kind: string): string {
-  return derivedId("int", runId, effect, kind);
-}
-
 export function findWait(db: Db, id: string): Promise<WaitRow | undefined> {
   return db.selectFrom("waits").selectAll().where("id", "=", id).executeTakeFirst();
 }
 
-export async function openWait(
-  tx: Tx,
-  run: RunRow,
-  effect: number,
-  kind: string,
-  { dueAt, ...detail }: Description,
-): Promise<void> {
-  await tx
-    .insertInto("waits")
-    .values({
-      id: waitId(run.id, effect, kind),
-      run_id: run.id,
-      root_id: run.root_id,
-      effect,
-      kind,
-      detail: JSON.stringify(detail),
-      state: "open",
-      answer: null,
-      created_at: Date.now(),
-      due_at: dueAt,
-    })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
-}
-
-export function isSending({ detail }: WaitRow): boolean {
-  return (JSON.parse(detail) as Description).isSending === true;
-}
-
-export async function markDelivered(tx: Tx, id: string): Promise<void> {
-  const { isSending: _, ...detail } = JSON.parse(((await findWait(tx, id)) as WaitRow).detail) as Description;
-  await tx
-    .updateTable("waits")
-    .set({ detail: JSON.stringify(detail) })
-    .where("id", "=", id)
-    .execute();
-}
-
-/** Ends a wait, and returns the answer that it had by then. Without one, it has expired. */
-export async function closeWait(tx: Tx, id: string): Promise<Answer | undefined> {
-  const row = await tx
-    .updateTable("waits")
-    .set({ state: "closed" })
-    .where("id", "=", id)
-    .returning("answer")
-    .executeTakeFirst();
-  return row?.answer ? (JSON.parse(row.answer) as Answer) : undefined;
+export function waitOf({ id, run_id, kind, state, due_at, detail }: WaitRow): Wait & StoredDetail {
+  return { ...(JSON.parse(detail) as StoredDetail), id, runId: run_id, kind, state, dueAt: due_at };
 }
 
 export async function closeWaitsOf(tx: Tx, run: RunRow, kind?: string): Promise<void> {
@@ -121,7 +50,7 @@ export async function closeWaitsOf(tx: Tx, run: RunRow, kind?: string): Promise<
   await (kind ? query.where("kind", "=", kind) : query).where("run_id", "=", run.id).execute();
 }
 
-/** Makes a run ready to go on: it was parked in the middle of its work, or its child has ended. */
+/** Makes a run ready to resume: it was suspended in the middle of its work, or its child has ended. */
 export async function nudge(tx: Tx, runId: string, rootId: string): Promise<void> {
   const wait = {
     effect: 0,
@@ -197,28 +126,28 @@ async function answerOne(tx: Tx, id: string, answer: Answer): Promise<WaitRow> {
   return wait;
 }
 
-/** It covers the calls of the same tool that wait now, too. */
+/** An answer of "always" also covers the calls of the same tool that wait now. */
 async function approveAlways(tx: Tx, wait: WaitRow): Promise<void> {
-  const standingOf = ({ detail }: WaitRow): Description["standing"] =>
-    (JSON.parse(detail) as Description).standing;
-  const standing = standingOf(wait);
+  const { standing } = waitOf(wait);
   if (!standing) return;
-  await addStanding(tx, standing);
+  const insert = tx.insertInto("approvals").values(standing);
+  await insert.onConflict((conflict) => conflict.doNothing()).execute();
   const open = tx
     .selectFrom("waits")
     .selectAll()
     .where("root_id", "=", wait.root_id)
     .where("state", "=", "open");
   for (const other of await open.where("due_at", ">", Date.now()).execute()) {
-    if (isDeepStrictEqual(standingOf(other), standing)) await answerOne(tx, other.id, { approved: true });
+    if (isDeepStrictEqual(waitOf(other).standing, standing))
+      await answerOne(tx, other.id, { approved: true });
   }
 }
 
 /** A wrong value leaves the interrupt open, so that it can be corrected. */
-async function checkValue({ detail, kind }: WaitRow, { approved, value }: Answer, work: Work): Promise<void> {
-  const { schema } = JSON.parse(detail) as Description;
+async function checkValue(wait: WaitRow, { approved, value }: Answer, work: Work): Promise<void> {
+  const { schema, kind } = waitOf(wait);
   if (!schema || !approved) return;
-  const { issuesAgainst } = await import("../effects/schema-check.ts");
+  const { issuesAgainst } = await import("../../work/schema-check.ts");
   const issues = await issuesAgainst(schema, decodeAsJson(value ?? "null"), work);
   if (issues.length === 0) return;
   const lines = issues.map(({ path, message }) => [path.join("."), message].filter(Boolean).join(": "));
@@ -237,29 +166,15 @@ export async function suspensionOf(db: Db, rootId?: string, space?: string): Pro
     .where("due_at", ">", Date.now())
     .$if(rootId !== undefined, (query) => query.where("root_id", "=", rootId as string))
     .$if(space !== undefined, (query) =>
-      query.where(
-        ({ selectFrom }) => selectFrom("runs").select("space").whereRef("runs.id", "=", "waits.run_id"),
-        "=",
-        space as string,
-      ),
+      query.where(runColumn("space", "waits.run_id"), "=", space as string),
     )
     .orderBy("created_at")
     .orderBy("effect")
     .execute();
-  const interrupts = open.filter(({ kind }) => !SILENT_KINDS.includes(kind)).map(interruptOf);
+  const interrupts = open
+    .filter(({ kind }) => !SILENT_KINDS.includes(kind))
+    .map(waitOf)
+    .map(interruptOf);
   const [timer] = open.filter(({ kind }) => kind === "timer").sort((a, b) => a.due_at - b.due_at);
   return timer ? { interrupts, wakesAt: new Date(timer.due_at).toISOString() } : { interrupts };
-}
-
-export function interruptOf({ id, kind, detail, run_id, due_at }: WaitRow): Interrupt {
-  const { tool = "", input = "null", schema } = JSON.parse(detail) as Description;
-  return {
-    id,
-    kind,
-    tool,
-    input: decodeAsJson(input),
-    ...(schema && { schema }),
-    runId: run_id,
-    expiresAt: new Date(due_at).toISOString(),
-  };
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { defaultMemoryBudgetMiB, MiB } from "../../../src/base/limits.ts";
+import { MiB } from "../../../src/base/limits.ts";
+import { defaultMemoryBudgetMiB } from "../../../src/base/machine-memory.ts";
 import { connect } from "../../../src/client/index.ts";
 import { okValue } from "../../support/open.ts";
 import { IS_FULL, keepAsking, options, serverWith } from "./load.ts";

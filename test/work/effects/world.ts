@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { storedScope } from "../../../src/agents/scope.ts";
 import { MiB } from "../../../src/base/limits.ts";
-import type { Effect } from "../../../src/runs/effects/effect.ts";
+import type { Effect } from "../../../src/effects/effect.ts";
 import type { RunRequest } from "../../../src/runs/request.ts";
 import { tempFolder } from "../../support/folders.ts";
 import { okValue, open } from "../../support/open.ts";

@@ -3,36 +3,15 @@
 import { decodeAsJson, type Json } from "../../base/codec.ts";
 import type { Outcome } from "../../kernel/protocol.ts";
 import type { Db } from "../../store/schema.ts";
-import { storedResult } from "../results/stored.ts";
-import { getRun, type RunRow, withPlan } from "../table.ts";
-import { readRecords } from "./journal.ts";
-import type { StepRecord, TraceRecord } from "./records.ts";
-import type { EffectEntry, RunSummary, SpanEntry, Trace, TraceEntry } from "./types.ts";
-
-interface RunFilter {
-  limit: number;
-  /** Absent: only the runs at the top of their trees. */
-  parentId?: string;
-  space?: string;
-  /** Only runs that started before this one. */
-  before?: string;
-}
+import { findRuns, getRun, type RunFilter, type RunRow, withPlan } from "../table.ts";
+import type { StepRecord, TraceRecord } from "../trace/records.ts";
+import type { EffectEntry, RunSummary, SpanEntry, Trace, TraceEntry } from "../trace/types.ts";
+import { readRecords } from "./records.ts";
+import { storedResult } from "./results.ts";
 
 /** Newest first. */
-export async function listRuns(db: Db, { limit, parentId, space, before }: RunFilter): Promise<RunSummary[]> {
-  let query = db.selectFrom("runs").selectAll();
-  query =
-    parentId === undefined ? query.where("parent_id", "is", null) : query.where("parent_id", "=", parentId);
-  if (space !== undefined) query = query.where("space", "=", space);
-  if (before !== undefined) {
-    const { started_at, id } = await getRun(db, before);
-    query = query.where(({ eb, refTuple, tuple }) =>
-      eb(refTuple("started_at", "id"), "<", tuple(started_at, id)),
-    );
-  }
-  // All have one parent. But for "is null", PostgreSQL reads an index in order only if the sort names it too.
-  const newest = query.orderBy("parent_id", "desc").orderBy("started_at", "desc").orderBy("id", "desc");
-  return (await newest.limit(limit).execute()).map(summaryOf);
+export async function listRuns(db: Db, filter: RunFilter): Promise<RunSummary[]> {
+  return (await findRuns(db, filter)).map(summaryOf);
 }
 
 export async function readTrace(db: Db, runId: string): Promise<Trace> {

@@ -5,10 +5,11 @@ import type { Outcome } from "../../kernel/protocol.ts";
 import { parseSpec } from "../../language/program/spec.ts";
 import type { LinkedProgram, UseAnswer, UseRequest } from "../../language/script.ts";
 import { openSqlite } from "../../store/sqlite.ts";
+import type { Work } from "../../work/work.ts";
 import type { Broker } from "../effects/broker.ts";
-import type { PendingEffect } from "../executing/run-state.ts";
-import type { FollowOptions, RecordedRun } from "./follow.ts";
-import { type Call, syncContextOf } from "./records.ts";
+import type { FollowOptions, RecordedRun } from "../executing/follow.ts";
+import type { Call } from "../trace/records.ts";
+import type { PendingEffect } from "../trace/run-state.ts";
 
 const USE = "catalog.use";
 const TARGET = "edited";
@@ -53,9 +54,9 @@ export class EditedPrograms {
     }
   }
 
-  answersFor({ space, plan }: RecordedRun): FollowOptions["answer"] {
+  answersFor({ space, plan }: RecordedRun, work: Work): FollowOptions["answer"] {
     const live = (call: PendingEffect): Promise<Outcome> =>
-      this.broker.answer(call, plan.grants, syncContextOf(space, plan));
+      this.broker.answer(call, { space, plan }, work.free());
     return (recorded) => {
       for (const call of recorded) this.learn(call);
       return async (call) =>

@@ -1,10 +1,10 @@
 import { AnyrtError } from "../../base/errors.ts";
-import type { KernelState, Kernels } from "../../kernel/kernels.ts";
 import type { Outcome } from "../../kernel/protocol.ts";
-import { parseCall } from "../executing/guest-events.ts";
-import { advance, isOver, noProgress, type PendingEffect, type Progress } from "../executing/run-state.ts";
-import { type Course, takeStep } from "../executing/step.ts";
-import type { Call, GuestEvent, Plan, StepRecord, TraceRecord } from "./records.ts";
+import type { KernelState, Stepper } from "../../kernel/state.ts";
+import type { Call, GuestEvent, Plan, StepRecord, TraceRecord } from "../trace/records.ts";
+import { advance, isOver, newRunState, type PendingEffect, type RunState } from "../trace/run-state.ts";
+import { parseCall } from "./guest-events.ts";
+import { type RunSoFar, takeStep } from "./step.ts";
 
 export interface RecordedRun {
   runId: string;
@@ -29,32 +29,32 @@ const SHOWN_CHARS = 200;
 
 /** Runs a trace's steps again, with its outcomes. Throws `diverged` at the first effect that differs. */
 export async function follow(
-  kernels: Kernels,
+  kernels: Stepper,
   from: KernelState,
   trace: RecordedRun,
   options: FollowOptions = {},
-): Promise<{ state: KernelState; progress: Progress }> {
-  const course: Course = { space: trace.space, plan: trace.plan, progress: noProgress() };
-  let state = from;
+): Promise<{ kernel: KernelState; state: RunState }> {
+  const run: RunSoFar = { space: trace.space, plan: trace.plan, state: newRunState() };
+  let kernel = from;
   for (const record of trace.records) {
     if (record.type === "outcome" && record.child) {
       const fuel = (await options.child?.(record.child.runId)) ?? record.child.fuel;
-      advance(course.progress, { ...record, child: { ...record.child, fuel } });
+      advance(run.state, { ...record, child: { ...record.child, fuel } });
     } else if (record.type !== "step") {
-      if (record.type !== "failure" || !isOver(course.progress)) advance(course.progress, record);
-    } else if (!isOver(course.progress)) {
-      const again = await retake(kernels, state, course, record, trace.runId, options);
-      advance(course.progress, again.record);
-      state = again.state;
+      if (record.type !== "failure" || !isOver(run.state)) advance(run.state, record);
+    } else if (!isOver(run.state)) {
+      const again = await retake(kernels, kernel, run, record, trace.runId, options);
+      advance(run.state, again.record);
+      kernel = again.kernel;
     }
   }
-  return { state, progress: course.progress };
+  return { kernel, state: run.state };
 }
 
 async function retake(
-  kernels: Kernels,
-  state: KernelState,
-  course: Course,
+  kernels: Stepper,
+  kernel: KernelState,
+  run: RunSoFar,
   recorded: StepRecord,
   runId: string,
   { stepFuel, answer, signal }: FollowOptions,
@@ -79,7 +79,7 @@ async function retake(
     },
   };
   const maxFuel = wasInterrupted ? Math.max(0, recorded.fuel - 1) : stepFuel;
-  const again = await takeStep(kernels, state, course, recorded, link, maxFuel);
+  const again = await takeStep(kernels, kernel, run, recorded, link, maxFuel);
   signal?.throwIfAborted();
   const actual = again.record.events.filter(isAsked);
   // Where both were stopped by a limit, other code or another engine may have come further or less far.

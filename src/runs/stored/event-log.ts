@@ -14,7 +14,7 @@ const EVENTS_PER_INSERT = 20;
 type Row = Omit<Tables["events"], "seq">;
 
 /** With no chat: all of the working space. */
-interface Channel {
+export interface Channel {
   space: string;
   chat?: string;
 }

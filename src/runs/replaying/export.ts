@@ -13,7 +13,7 @@ import type { Db } from "../../store/schema.ts";
 import { openSqlite } from "../../store/sqlite.ts";
 import type { Store } from "../../store/store.ts";
 import type { History } from "../checkpoints/history.ts";
-import { getRun, type RunRow, withPlan } from "../table.ts";
+import { childrenOf, getRun, insertRuns, type RunRow, withPlan } from "../table.ts";
 
 export const MAX_EXPORT_BYTES = 400 * MiB;
 const MAX_CHUNK_BYTES = MiB;
@@ -132,10 +132,7 @@ async function gather(
   top: RunRow,
 ): Promise<{ runs: RunRow[] } & Pick<Export, "checkpoints" | "images">> {
   const tree = [top];
-  for (const { id } of tree) {
-    const children = db.selectFrom("runs").selectAll().where("parent_id", "=", id);
-    tree.push(...(await children.orderBy("ordinal").execute()));
-  }
+  for (const { id } of tree) tree.push(...(await childrenOf(db, id)));
   const runs = new Map(tree.map((row) => [row.id, row]));
   const checkpoints = new Map<string, Export["checkpoints"][number]>();
   const images = new Map<string, Export["images"][number]>();
@@ -169,10 +166,11 @@ export async function openExport(content: string | Uint8Array): Promise<{ store:
     if (sha256(chunk) !== hash) throw notAnExport(`blob ${hash.slice(0, 12)} is damaged`);
     rows.push({ hash, data });
   }
-  const tables = { blobs: rows, runs, records, waits, checkpoints, images };
+  const tables = { blobs: rows, records, waits, checkpoints, images };
   const store = await openSqlite(":memory:");
   try {
     await store.write(async (tx) => {
+      await insertRuns(tx, runs);
       for (const table of Object.keys(tables) as (keyof typeof tables)[]) {
         for (const row of tables[table]) await tx.insertInto(table).values(row).execute();
       }

@@ -2,11 +2,11 @@
 // task if it turns out to be long. Only the attempt that ends is charged, so the charge does not depend on the machine.
 
 import { createContext, Script } from "node:vm";
-import { type Findings, SchemaInspector, uncheckable, withExactIntegers } from "../../base/json-schema.ts";
-import type { Count } from "../../base/schema-tally.ts";
-import { PRICES } from "../../work/prices.ts";
-import { defineTask, type Meter } from "../../work/task.ts";
-import type { Work } from "../../work/work.ts";
+import { type Findings, SchemaInspector, uncheckable, withExactIntegers } from "../base/json-schema.ts";
+import type { Count } from "../base/schema-tally.ts";
+import { PRICES } from "./prices.ts";
+import { defineTask, type Meter } from "./task.ts";
+import type { Work } from "./work.ts";
 
 const PATTERN_MS_HERE = 5;
 /** A schema that a cell gives is read on the host's thread up to this size. */
@@ -39,7 +39,7 @@ interface Job extends CheckOptions {
 }
 
 export const checkSchema = defineTask({
-  file: "runs/effects/schema-check",
+  file: "work/schema-check",
   name: "checkSchema",
   run: (job: Job, meter: Meter) => inspect(new SchemaInspector(job.schema), job, meter, patternLimitMs),
 });

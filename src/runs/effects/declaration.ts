@@ -1,13 +1,25 @@
+// What an effect declares, and what each call of it is given. `src/effects/effect.ts` adds the store of a home.
+
 import type { z } from "zod";
 import type { Json } from "../../base/codec.ts";
 import type { Limits } from "../../base/limits.ts";
-import type { Tx } from "../../store/schema.ts";
-import type { Store } from "../../store/store.ts";
 import type { Work } from "../../work/work.ts";
 import type { ChildRequest } from "../request.ts";
 import type { RunResult } from "../results/result.ts";
+import type { EffectClass } from "../trace/records.ts";
 
-export type EffectClass = "read" | "mutate";
+/**
+ * The outcome of a call that cannot go on yet. An effect that gets it from its context returns it, and is run again
+ * from its top when a wait in its run's tree is ready. Meanwhile the run may be suspended.
+ */
+export const WAITING = { status: "waiting" } as const;
+
+export type Waiting = typeof WAITING;
+
+/** By identity, so that no tool's result can pass for it. */
+export function isWaiting(value: unknown): value is Waiting {
+  return value === WAITING;
+}
 
 /**
  * How an effect's cost to the host is bounded. Each pays for its input and its result, whose sizes have limits.
@@ -30,7 +42,7 @@ export interface Question {
   expiryMs?: number;
 }
 
-export interface EffectContext {
+export interface CallContext {
   runId: string;
   /** The run at the top of this one's tree. */
   rootId: string;
@@ -44,8 +56,6 @@ export interface EffectContext {
   signal: AbortSignal;
   /** Charges the run, shares the host's thread, and runs tasks on another. */
   work: Work;
-  /** The store, with each statement charged to `work`. */
-  store: Store;
   /** The same for this call in every process, and different for every other call. */
   idempotencyKey: string;
   /** What the run had left of its limits after its last step. */
@@ -58,29 +68,26 @@ export interface EffectContext {
    */
   note(text: string, key?: string): void;
   emit(event: { type: string; [field: string]: unknown }): void;
-  /**
-   * Runs a child to its end, on this run's budget; at most one per call. If the child suspends, this throws
-   * and the effect is run again from its top when the child can go on. So let what it throws pass.
-   */
-  runChild(request: ChildRequest): Promise<Exclude<RunResult, { status: "suspended" }>>;
+  /** Runs a child to its end, on this run's budget; at most one per call. It is `WAITING` while the child is suspended. */
+  runChild(request: ChildRequest): Promise<Exclude<RunResult, { status: "suspended" }> | Waiting>;
   /** The value of a child that has ended, with its files and bytes, which a result holds only as JSON. */
   childValue(childRunId: string): Promise<unknown>;
-  /** Returns at `time`. A long wait throws as `runChild` does, and the run is parked meanwhile. */
-  sleepUntil(time: number): Promise<void>;
+  /** Is `WAITING` until `time`, if that is far enough off to suspend the run for. A shorter wait is the caller's. */
+  suspendUntil(time: number): Promise<Waiting | undefined>;
   /**
-   * Raises an interrupt, and returns the value that it is resolved with. Until then it throws as `runChild`
-   * does. `send` is called at most once, after the interrupt is on the disk. If it throws, the interrupt is closed,
-   * and if it is cut off, the call fails with `outcome_unknown`.
+   * Raises an interrupt, and returns the value that it is resolved with, or until then `WAITING`. `send` is called at
+   * most once, after the interrupt is on the disk. If it throws, the interrupt is closed, and if it is cut off, the
+   * call fails with `outcome_unknown`.
    */
   interrupt(question: Question, send?: (id: string) => Promise<void>): Promise<unknown>;
 }
 
 /** What is known of a run without a call. A synchronous effect may use this, `work` and `store`. */
-export type SyncContext = Pick<EffectContext, "space" | "scope" | "limits" | "timezone">;
+export type SyncContext = Pick<CallContext, "space" | "scope" | "limits" | "timezone">;
 
-export type InputContext = SyncContext & Pick<EffectContext, "work">;
+export type InputContext = SyncContext & Pick<CallContext, "work">;
 
-interface EffectFields<Input> {
+interface EffectFields<Input, Context> {
   name: string;
   /** A `mutate` effect runs at most once. A `read` may run again after a crash. */
   class: EffectClass | ((input: Input) => EffectClass);
@@ -99,16 +106,16 @@ interface EffectFields<Input> {
   /** How a digest and a trace name one call. Absent: the name, and the start of the input. */
   label?(input: Input): string;
   /** For a write that then waits: it is called, and never `run`, when the effect is met again after its intent. */
-  afterIntent?(input: Input, context: EffectContext): unknown;
+  afterIntent?(input: Input, context: Context): unknown;
   /** The name under which a person must approve this call, or `undefined` if it needs no approval. */
-  approval?(input: Input, context: EffectContext): Promise<string | undefined>;
+  approval?(input: Input, context: Context): Promise<string | undefined>;
 }
 
 /**
  * Calls `write` in the transaction of the effect's record. What it returns is the effect's output, unless that is
  * `known` before, and so need not be encoded while other writes wait.
  */
-export type Commit = (write: (tx: Tx) => Promise<unknown>, known?: { output: unknown }) => Promise<void>;
+export type Commit<Tx> = (write: (tx: Tx) => Promise<unknown>, known?: { output: unknown }) => Promise<void>;
 
 /**
  * The output is encoded for the guest. What is thrown becomes an error there, with its `message` and `code`.
@@ -117,23 +124,24 @@ export type Commit = (write: (tx: Tx) => Promise<unknown>, known?: { output: unk
  * Both may run more than once, and one commit is kept. One that holds something from its preparation until its commit,
  * or may have to prepare again, has `transact`, and ends once a call of `commit` has succeeded.
  */
-export type Effect<Input = unknown, Prepared = unknown> = EffectFields<Input> &
+export type EffectDeclaration<
+  Input = unknown,
+  Prepared = unknown,
+  Context = CallContext,
+  Tx = unknown,
+> = EffectFields<Input, Context> &
   (
-    | { run(input: Input, context: EffectContext): unknown }
-    | { transact(input: Input, context: EffectContext, commit: Commit): Promise<unknown> }
+    | { run(input: Input, context: Context): unknown }
+    | { transact(input: Input, context: Context, commit: Commit<Tx>): Promise<unknown> }
     | {
-        prepare?(input: Input, context: EffectContext): Promise<Prepared>;
-        commit(input: Input, context: EffectContext, tx: Tx, prepared: Prepared): Promise<unknown>;
+        prepare?(input: Input, context: Context): Promise<Prepared>;
+        commit(input: Input, context: Context, tx: Tx, prepared: Prepared): Promise<unknown>;
       }
   );
 
 /** Gives the effect that a name means to one run, or throws if the run may not have it. `usual` is the host's. */
-export type Policy = (
+export type Policy<Effect = EffectDeclaration> = (
   name: string,
   usual: Effect | undefined,
   run: SyncContext & { grants: string[] },
 ) => Promise<Effect | undefined>;
-
-export function defineEffect<Input, Prepared = undefined>(effect: Effect<Input, Prepared>): Effect {
-  return effect as Effect;
-}
