@@ -5,7 +5,7 @@ import { openSystem } from "../../src/runtime.ts";
 import { placesOf, type Route } from "../../src/server/route.ts";
 import { startServer } from "../../src/server/server.ts";
 import { blocks, code, linkTo, sentence, table } from "./markdown.ts";
-import { factsOf, propertiesOf } from "./schemas.ts";
+import { factsOf, propertiesOf, type Schema } from "./schemas.ts";
 
 const INTRODUCTION = `A runtime and a client have the same methods, and each calls the route beside it. \`GET /openapi.json\` has the whole
 schema of each input and reply. Every route that needs a token also takes \`?workspace=NAME\`.`;
@@ -82,7 +82,9 @@ function sectionOf(title: string, routes: Route[]): string {
 
 function inputsOf(route: Route): string {
   const { query, body } = placesOf(route);
-  const input = route.input ? z.toJSONSchema(route.input, { io: "input", unrepresentable: "any" }) : {};
+  const input: Schema = route.input
+    ? z.toJSONSchema(route.input, { io: "input", unrepresentable: "any" })
+    : {};
   const placeOf = (key: string): string | undefined => {
     if (route.local?.includes(key)) return "library only";
     return query.includes(key) ? "query" : body.includes(key) ? "body" : undefined;
