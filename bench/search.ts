@@ -6,7 +6,7 @@ import { Bm25 } from "../src/spaces/search/bm25.ts";
 import { objectsOf, searchObjects } from "../src/spaces/search/objects.ts";
 import { SearchIndex } from "../src/spaces/search/search-index.ts";
 import { ensureSpace, type Space } from "../src/spaces/spaces.ts";
-import { openSqlite } from "../src/store/sqlite.ts";
+import { openSqlite } from "../src/store/sqlite/open.ts";
 import type { Store } from "../src/store/store.ts";
 import { writeTo } from "../test/support/writes.ts";
 import { compare, type Ratio, type Section } from "./measure.ts";

@@ -6,7 +6,7 @@ import { raiseCounter } from "./counters.ts";
 import { isPostgres } from "./dialect.ts";
 import { createPostgresMatcher } from "./postgres/matcher.ts";
 import { type Db, TABLES, type Tx } from "./schema.ts";
-import { createTokenTable, stopAutomerge } from "./sqlite-matcher.ts";
+import { createTokenTable, stopAutomerge } from "./sqlite/matcher.ts";
 import { upgradeTable } from "./tables/create.ts";
 
 /** The format that this anyrt writes. Raise it for each change to the tables. */

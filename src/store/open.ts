@@ -1,7 +1,7 @@
 import type { StorageConfig } from "../base/config.ts";
 import type { Work } from "../work/work.ts";
 import { refuseMoved } from "./moved.ts";
-import { openSqlite } from "./sqlite.ts";
+import { openSqlite } from "./sqlite/open.ts";
 import type { Store } from "./store.ts";
 
 /** PostgreSQL if there is a URL, whose driver is loaded only then. `file` is as for `openSqlite`. */

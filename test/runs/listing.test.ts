@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { listRuns } from "../../src/runs/stored/traces.ts";
-import { openSqlite } from "../../src/store/sqlite.ts";
+import { openSqlite } from "../../src/store/sqlite/open.ts";
 import { planOf } from "../support/plans.ts";
 
 test.each([

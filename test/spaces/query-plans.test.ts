@@ -3,7 +3,7 @@ import { dateOrderOf } from "../../src/spaces/query/dates.ts";
 import { queryObjects, querySchema } from "../../src/spaces/query/page.ts";
 import { select } from "../../src/spaces/query/selection.ts";
 import { ensureSpace } from "../../src/spaces/spaces.ts";
-import { openSqlite } from "../../src/store/sqlite.ts";
+import { openSqlite } from "../../src/store/sqlite/open.ts";
 import { planOf } from "../support/plans.ts";
 import { writeTo } from "../support/writes.ts";
 

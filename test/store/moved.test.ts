@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createBackup } from "../../src/store/backup/create.ts";
 import { markMoved } from "../../src/store/moved.ts";
-import { openSqlite } from "../../src/store/sqlite.ts";
+import { openSqlite } from "../../src/store/sqlite/open.ts";
 import { tempFolder } from "../support/folders.ts";
 
 test("what a home left behind as it moved to PostgreSQL does not pass for a backup of it", async () => {

@@ -6,7 +6,7 @@ import { FORMAT, migrate } from "../../src/store/migrations.ts";
 import { addressOf } from "../../src/store/postgres/address.ts";
 import * as postgres from "../../src/store/postgres/connections.ts";
 import { type Db, TABLES } from "../../src/store/schema.ts";
-import * as sqlite from "../../src/store/sqlite-driver.ts";
+import * as sqlite from "../../src/store/sqlite/driver.ts";
 import { storedByFormat11 } from "../releases/released.ts";
 import { databaseUrl, hasPostgres } from "../support/postgres.ts";
 import { schemaOf } from "./described.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { MiB } from "../../src/base/limits.ts";
-import { openSqlite } from "../../src/store/sqlite.ts";
+import { openSqlite } from "../../src/store/sqlite/open.ts";
 import { HostWork } from "../../src/work/host-work.ts";
 import { tempFolder } from "../support/folders.ts";
 

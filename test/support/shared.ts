@@ -7,7 +7,7 @@ import { sql } from "kysely";
 import { openCatalog } from "../../src/catalog/catalog.ts";
 import { loadEngine } from "../../src/kernel/engine.ts";
 import type { Seams } from "../../src/runtime.ts";
-import { openSqlite } from "../../src/store/sqlite.ts";
+import { openSqlite } from "../../src/store/sqlite/open.ts";
 import type { Store } from "../../src/store/store.ts";
 
 type Shared = Required<Pick<Seams, "engine" | "compilers" | "database">>;

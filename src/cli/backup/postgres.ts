@@ -10,7 +10,7 @@ import { copyTables, isEmpty } from "../../store/copy.ts";
 import { markMoved } from "../../store/moved.ts";
 import { addressOf } from "../../store/postgres/address.ts";
 import { openPostgres } from "../../store/postgres/open.ts";
-import { openSqlite } from "../../store/sqlite.ts";
+import { openSqlite } from "../../store/sqlite/open.ts";
 import type { Store } from "../../store/store.ts";
 
 interface MigrationReport {

@@ -4,7 +4,7 @@ import { WORKING_SPACE } from "../../catalog/entries.ts";
 import type { Outcome } from "../../kernel/protocol.ts";
 import { parseSpec } from "../../language/program/spec.ts";
 import type { LinkedProgram, UseAnswer, UseRequest } from "../../language/script.ts";
-import { openSqlite } from "../../store/sqlite.ts";
+import { openSqlite } from "../../store/sqlite/open.ts";
 import type { Work } from "../../work/work.ts";
 import type { Broker } from "../effects/broker.ts";
 import type { FollowOptions, RecordedRun } from "../executing/follow.ts";

@@ -10,7 +10,7 @@ import { grouped } from "../../base/measure.ts";
 import { decodeUtf8 } from "../../base/text.ts";
 import { chunksIn } from "../../store/packed.ts";
 import type { Db } from "../../store/schema.ts";
-import { openSqlite } from "../../store/sqlite.ts";
+import { openSqlite } from "../../store/sqlite/open.ts";
 import type { Store } from "../../store/store.ts";
 import type { History } from "../checkpoints/history.ts";
 import { childrenOf, getRun, insertRuns, type RunRow, withPlan } from "../table.ts";

@@ -2,9 +2,9 @@
 
 import { serialize } from "node:v8";
 import Database from "better-sqlite3";
-import { defineTask, type Meter } from "../work/task.ts";
-import { compilePatterns, type TextTest } from "./patterns.ts";
-import type { Scan } from "./store.ts";
+import { defineTask, type Meter } from "../../work/task.ts";
+import { compilePatterns, type TextTest } from "../patterns.ts";
+import type { Scan } from "../store.ts";
 
 /** The host takes in so many rows in about a slice. */
 const ROWS_PER_PART = 500;
@@ -51,7 +51,7 @@ export function bytesToCopy(database: Database.Database): number | undefined {
  * stayed would keep the log from being removed when the store closes.
  */
 export const scanOnThread = defineTask<{ source: Source; scan: PricedScan }, Uint8Array[]>({
-  file: "store/sqlite-scan",
+  file: "store/sqlite/scan",
   name: "scanOnThread",
   endsItself: true,
   async run({ source, scan }, meter) {

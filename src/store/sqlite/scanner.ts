@@ -2,13 +2,13 @@ import { resolve } from "node:path";
 import { deserialize } from "node:v8";
 import type Database from "better-sqlite3";
 import { CompiledQuery } from "kysely";
-import { SCAN_PRICES } from "../work/scan-prices.ts";
-import type { Meter } from "../work/task.ts";
-import { TRIAL_FUEL, type Work } from "../work/work.ts";
-import { priceOfScan } from "./scanner.ts";
-import type { Db } from "./schema.ts";
-import { addScanFunctions, bytesToCopy, type PricedScan, type Source, scanOnThread } from "./sqlite-scan.ts";
-import type { Scanner } from "./store.ts";
+import { SCAN_PRICES } from "../../work/scan-prices.ts";
+import type { Meter } from "../../work/task.ts";
+import { TRIAL_FUEL, type Work } from "../../work/work.ts";
+import { priceOfScan } from "../scanner.ts";
+import type { Db } from "../schema.ts";
+import type { Scanner } from "../store.ts";
+import { addScanFunctions, bytesToCopy, type PricedScan, type Source, scanOnThread } from "./scan.ts";
 
 /** A scan that is not soon done on the host's connection is taken again on a thread. */
 export function sqliteScanner(database: Database.Database, db: Db): Scanner {

@@ -4,9 +4,9 @@
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
-import { defineTask } from "../work/task.ts";
-import type { Work } from "../work/work.ts";
-import type { Db } from "./schema.ts";
+import { defineTask } from "../../work/task.ts";
+import type { Work } from "../../work/work.ts";
+import type { Db } from "../schema.ts";
 
 /** In pages. The first is SQLite's own default. */
 const DUE = 1000;
@@ -22,7 +22,7 @@ interface Counts {
 }
 
 export const checkpointOnThread = defineTask<string, void>({
-  file: "store/sqlite-log",
+  file: "store/sqlite/log",
   name: "checkpointOnThread",
   endsItself: true,
   run(file) {

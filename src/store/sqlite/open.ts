@@ -1,19 +1,19 @@
 import Database from "better-sqlite3";
 import { sql } from "kysely";
-import { type StorageConfig, storageSchema } from "../base/config.ts";
-import { AnyrtError, messageOf } from "../base/errors.ts";
-import { FairLimit } from "../base/fair-limit.ts";
-import { MiB } from "../base/limits.ts";
-import { HostWork } from "../work/host-work.ts";
-import type { Work } from "../work/work.ts";
-import { DiskSpace, ROOM_BYTES } from "./disk-space.ts";
-import { migrate } from "./migrations.ts";
-import { compactFile } from "./sqlite-compact.ts";
-import { kyselyOn, whenUnlocked } from "./sqlite-driver.ts";
-import { WriteAheadLog } from "./sqlite-log.ts";
-import { sqliteMatcher } from "./sqlite-matcher.ts";
-import { sqliteScanner } from "./sqlite-scanner.ts";
-import type { Store, Write } from "./store.ts";
+import { type StorageConfig, storageSchema } from "../../base/config.ts";
+import { AnyrtError, messageOf } from "../../base/errors.ts";
+import { FairLimit } from "../../base/fair-limit.ts";
+import { MiB } from "../../base/limits.ts";
+import { HostWork } from "../../work/host-work.ts";
+import type { Work } from "../../work/work.ts";
+import { DiskSpace, ROOM_BYTES } from "../disk-space.ts";
+import { migrate } from "../migrations.ts";
+import type { Store, Write } from "../store.ts";
+import { compactFile } from "./compact.ts";
+import { kyselyOn, whenUnlocked } from "./driver.ts";
+import { WriteAheadLog } from "./log.ts";
+import { sqliteMatcher } from "./matcher.ts";
+import { sqliteScanner } from "./scanner.ts";
 import { WalFlush } from "./wal-flush.ts";
 
 /** Twice what the log reaches between checkpoints. */

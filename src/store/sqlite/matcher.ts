@@ -2,9 +2,9 @@
 
 import type { Database } from "better-sqlite3";
 import { sql } from "kysely";
-import { AnyrtError, messageOf } from "../base/errors.ts";
-import { type Matcher, nearest } from "./matcher.ts";
-import type { Tx } from "./schema.ts";
+import { AnyrtError, messageOf } from "../../base/errors.ts";
+import { type Matcher, nearest } from "../matcher.ts";
+import type { Tx } from "../schema.ts";
 
 const PAGES_PER_MERGE = 16;
 /** A page holds some 500 tokens, and each is written again at every level of segments. */

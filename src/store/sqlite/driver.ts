@@ -13,10 +13,10 @@ import {
   SqliteDriver,
   type SqliteStatement,
 } from "kysely";
-import { AnyrtError } from "../base/errors.ts";
-import { Pace } from "../base/pace.ts";
-import { diskFull } from "./disk-space.ts";
-import type { Db, Tables } from "./schema.ts";
+import { AnyrtError } from "../../base/errors.ts";
+import { Pace } from "../../base/pace.ts";
+import { diskFull } from "../disk-space.ts";
+import type { Db, Tables } from "../schema.ts";
 
 const BUSY_LIMIT_MS = 60_000;
 const MAX_CACHED_STATEMENTS = 500;

@@ -5,8 +5,8 @@
 import { type FileHandle, open } from "node:fs/promises";
 import { setImmediate } from "node:timers/promises";
 import Sqlite, { type Database, type Statement } from "better-sqlite3";
-import type { Db } from "./schema.ts";
-import { refusedWrite, whenUnlocked } from "./sqlite-driver.ts";
+import type { Db } from "../schema.ts";
+import { refusedWrite, whenUnlocked } from "./driver.ts";
 
 interface Round {
   /** How the database stood when the flush began. Absent until then, and empty if it failed. */
