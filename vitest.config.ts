@@ -5,7 +5,7 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     // Vitest would leave a core to its main process, which has little to do.
     maxWorkers: "100%",
-    // A worker keeps its modules, its compiled code and `sharedSeams()` from one file to the next.
+    // A worker keeps its modules, its compiled code and what test/support/shared.ts makes from one file to the next.
     isolate: false,
     restoreMocks: true,
     unstubEnvs: true,

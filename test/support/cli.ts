@@ -7,6 +7,7 @@ import { onTestFinished } from "vitest";
 import { builtFile } from "../../src/base/paths.ts";
 import type { Io } from "../../src/cli/io.ts";
 import { suiteEnv } from "./postgres.ts";
+import { openShared } from "./shared.ts";
 
 export const CLI = fileURLToPath(builtFile("cli/main.js"));
 
@@ -38,7 +39,8 @@ export async function cli(args: string[], options: CliOptions) {
   const printed = Promise.all([text(stdout), text(stderr)]);
   // Many files import this one only to start a server, and need not load the command line.
   const { runCli } = await import("../../src/cli/run.ts");
-  const status = await runCli(args, testIo({ env: envOf(options), cwd: options.cwd, stdin, stdout, stderr }));
+  const io = testIo({ env: envOf(options), cwd: options.cwd, stdin, stdout, stderr });
+  const status = await runCli(args, io, openShared);
   stdout.end();
   stderr.end();
   const [out, err] = await printed;

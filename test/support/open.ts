@@ -1,17 +1,17 @@
 import { expect, onTestFinished } from "vitest";
 import { cellsIn } from "../../src/adapters/testing/cells.ts";
-import { runtimeOf } from "../../src/api/runtime.ts";
 import type { RunOptions, RunResult, RuntimeOptions } from "../../src/index.ts";
-import { openSystem, type Seams } from "../../src/runtime.ts";
+import type { Seams } from "../../src/runtime.ts";
 import { type Files, tempFolder } from "./folders.ts";
 import { onSuiteStore } from "./postgres.ts";
-import { sharedSeams } from "./shared.ts";
+import { openShared } from "./shared.ts";
 
 /** A runtime that is in memory unless given a home, sees no environment, and closes when the test ends. */
 export async function open(options: RuntimeOptions = {}, seams: Seams = {}) {
-  const settled = onSuiteStore({ home: ":memory:", env: {}, ...options });
-  const system = await openSystem(settled, { ...(await sharedSeams()), ...seams });
-  const runtime = runtimeOf(system);
+  const { system, runtime } = await openShared(
+    onSuiteStore({ home: ":memory:", env: {}, ...options }),
+    seams,
+  );
   onTestFinished(() => runtime.close());
   const { cell, value } = await cellsIn(runtime);
   return {

@@ -4,10 +4,11 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { sql } from "kysely";
+import { runtimeOf } from "../../src/api/runtime.ts";
 import { openCatalog } from "../../src/catalog/catalog.ts";
 import { loadEngine } from "../../src/kernel/engine.ts";
-import type { Seams } from "../../src/runtime.ts";
 import { openSqlite } from "../../src/store/sqlite/open.ts";
+import { openSystem, type Seams, type SystemOptions } from "../../src/runtime.ts";
 import type { Store } from "../../src/store/store.ts";
 
 type Shared = Required<Pick<Seams, "engine" | "compilers" | "database">>;
@@ -15,11 +16,13 @@ type Shared = Required<Pick<Seams, "engine" | "compilers" | "database">>;
 let shared: Promise<Shared> | undefined;
 
 /** A home on disk or in PostgreSQL does not start from `database`, and is made as a user's is. */
-export async function sharedSeams(): Promise<Seams> {
+export async function openShared(options: SystemOptions, seams: Seams = {}) {
   shared ??= makeSeams();
-  const { compilers, ...rest } = await shared;
+  const { engine, database, compilers } = await shared;
   // A test may replace a method of its checker.
-  return { ...rest, compilers: { ...compilers, checker: { ...compilers.checker } } };
+  const own = { ...compilers, checker: { ...compilers.checker } };
+  const system = await openSystem(options, { engine, database, compilers: own, ...seams });
+  return { system, runtime: runtimeOf(system) };
 }
 
 async function makeSeams(): Promise<Shared> {
