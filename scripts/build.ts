@@ -1,4 +1,5 @@
-import { execFileSync } from "node:child_process";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { chmodSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
@@ -15,10 +16,15 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
 
 await buildMethods();
-execFileSync(process.execPath, [tsc, "-p", "tsconfig.build.json"], { cwd: root, stdio: "inherit" });
-const bundled = await bundleEntries();
-chmodSync(builtFile("cli/main.js"), 0o755);
+// The compiler works on another core, and only the bundles wait for it, since they replace some of its files.
+const compiler = spawn(process.execPath, [tsc, "-p", "tsconfig.build.json"], { cwd: root, stdio: "inherit" });
+const compiled = once(compiler, "exit");
 await buildKernel(builtFile("engine/"), await buildEngine(RELEASE_TUNING));
 await buildShippedOverlay(root, fileURLToPath(builtFile("overlays/agent.json")));
 await buildConsole(builtFile("console/"));
+
+const [status] = await compiled;
+if (status !== 0) process.exit(1);
+const bundled = await bundleEntries();
+chmodSync(builtFile("cli/main.js"), 0o755);
 writeNotices(builtFile("THIRD-PARTY-NOTICES.txt"), bundled);
