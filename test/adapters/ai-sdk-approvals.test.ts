@@ -3,6 +3,7 @@ import { text } from "node:stream/consumers";
 import { convertToModelMessages, readUIMessageStream, streamText, type UIMessage } from "ai";
 import { describe, expect, test } from "vitest";
 import { tempFolder } from "../support/folders.ts";
+import { NODE_FLAGS } from "../support/node-flags.ts";
 import { scriptedModel } from "../support/scripted-model.ts";
 import { answers, openAgent, pay } from "./agent.ts";
 
@@ -48,7 +49,7 @@ test("another process answers the approval, and the same cell goes on there with
   await first.kernels.close();
 
   const model = await scriptedModel(["Paid."]);
-  const child = spawn(process.execPath, ["test/adapters/second-request.mjs"], {
+  const child = spawn(process.execPath, [...NODE_FLAGS, "test/adapters/second-request.mjs"], {
     env: {},
     stdio: ["pipe", "pipe", "inherit"],
   });

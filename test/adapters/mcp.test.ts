@@ -5,6 +5,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { OWNER, served } from "../server/served.ts";
 import { CLI, spawnedCli, startCli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
+import { NODE_FLAGS } from "../support/node-flags.ts";
 import { open } from "../support/open.ts";
 import { PIXEL, SHOW_PIXEL } from "./pixel.ts";
 
@@ -39,7 +40,7 @@ async function connect(transport: any, { mode = "legacy", user }: Options = {}) 
 function overStdio(home: string, ...flags: string[]) {
   return new StdioClientTransport({
     command: process.execPath,
-    args: [CLI, "mcp", "--home", home, ...flags],
+    args: [...NODE_FLAGS, CLI, "mcp", "--home", home, ...flags],
   });
 }
 

@@ -10,6 +10,7 @@ import { promisify } from "node:util";
 import { transform } from "esbuild";
 import { onTestFinished } from "vitest";
 import { tempFolder } from "../support/folders.ts";
+import { NODE_FLAGS } from "../support/node-flags.ts";
 import { databaseUrl, hasPostgres } from "../support/postgres.ts";
 import { scriptedModel, serve } from "../support/scripted-model.ts";
 import { root, type Step } from "./pages.ts";
@@ -57,7 +58,7 @@ export async function openReader(steps: Step[], script: Script) {
         return run("sh", ["-c", code], code.startsWith("npm run") ? root : folder);
       case "program": {
         const program = await transform(code, { loader: "ts" });
-        return run(process.execPath, ["--input-type=module", "-e", program.code]);
+        return run(process.execPath, [...NODE_FLAGS, "--input-type=module", "-e", program.code]);
       }
       case "cell": {
         const { output } = JSON.parse(await run("anyrt", ["--json", "cell", "-e", code]));
@@ -75,7 +76,8 @@ export async function openReader(steps: Step[], script: Script) {
 /** anyrt is linked into the reader's folder, and the project's other packages into its parent. */
 function install() {
   const main = join(root, "dist/cli/main.js");
-  const parent = tempFolder({ "bin/anyrt": `#!/bin/sh\nexec "${process.execPath}" "${main}" "$@"\n` });
+  const command = `"${process.execPath}" ${NODE_FLAGS.join(" ")} "${main}"`;
+  const parent = tempFolder({ "bin/anyrt": `#!/bin/sh\nexec ${command} "$@"\n` });
   const folder = join(parent, "reader");
   chmodSync(join(parent, "bin/anyrt"), 0o755);
   mkdirSync(join(folder, "node_modules"), { recursive: true });

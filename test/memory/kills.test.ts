@@ -3,6 +3,7 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { tempFolder } from "../support/folders.ts";
+import { NODE_FLAGS } from "../support/node-flags.ts";
 import { onSuiteStore } from "../support/postgres.ts";
 import { type Answers, DAY, numbered, sweeping } from "./sweeping.ts";
 
@@ -14,7 +15,11 @@ async function killable(answers?: Answers) {
   const options = onSuiteStore({ home, env: {}, config: opened.config });
   /** Runs a sweep in another process, which is killed after it has stored its cursor so many times. */
   async function kill(sweep: string, advances: number, ahead = 0) {
-    const args = [VICTIM, JSON.stringify({ options, sweep, advances, now: Date.now() + ahead })];
+    const args = [
+      ...NODE_FLAGS,
+      VICTIM,
+      JSON.stringify({ options, sweep, advances, now: Date.now() + ahead }),
+    ];
     await expect(promisify(execFile)(process.execPath, args)).rejects.toMatchObject({ signal: "SIGKILL" });
   }
   /** The runtime also resumes the killed run, so the two may work side by side. */

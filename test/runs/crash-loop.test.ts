@@ -7,6 +7,7 @@ import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import type { RuntimeOptions } from "../../src/index.ts";
 import { tempFolder } from "../support/folders.ts";
+import { NODE_FLAGS } from "../support/node-flags.ts";
 import { open } from "../support/open.ts";
 import { onSuiteStore } from "../support/postgres.ts";
 import { runCell, scriptedModel } from "../support/scripted-model.ts";
@@ -26,7 +27,8 @@ function host(config?: RuntimeOptions["config"]) {
 
   /** Returns the results, or `undefined` if the process was killed. */
   async function live(job: object): Promise<any[] | undefined> {
-    const child = spawn(process.execPath, [VICTIM, JSON.stringify({ options, log, ...job })]);
+    const args = [...NODE_FLAGS, VICTIM, JSON.stringify({ options, log, ...job })];
+    const child = spawn(process.execPath, args);
     const [stdout, stderr, [, signal]] = await Promise.all([
       text(child.stdout),
       text(child.stderr),

@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { tempFolder } from "../support/folders.ts";
+import { NODE_FLAGS } from "../support/node-flags.ts";
 import { open } from "../support/open.ts";
 import { serve } from "../support/scripted-model.ts";
 import { T } from "./tools.ts";
@@ -31,7 +32,7 @@ test(`${KILLS} kills repeat no write and lose none`, { timeout: 30_000 + KILLS *
 
   /** Returns the run's result, or `undefined` if the process was killed. */
   async function live(round: number, point?: { writes: number; ms: number }) {
-    const child = spawn(process.execPath, [VICTIM, home, origin, String(round)]);
+    const child = spawn(process.execPath, [...NODE_FLAGS, VICTIM, home, origin, String(round)]);
     let left = point?.writes ?? -1;
     const killIfDue = () =>
       left-- === 0 && (point?.ms ? setTimeout(() => child.kill("SIGKILL"), point.ms) : child.kill("SIGKILL"));

@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { builtFile } from "../../src/base/paths.ts";
 import type { Io } from "../../src/cli/io.ts";
+import { NODE_FLAGS } from "./node-flags.ts";
 import { suiteEnv } from "./postgres.ts";
 import { openShared } from "./shared.ts";
 
@@ -49,7 +50,10 @@ export async function cli(args: string[], options: CliOptions) {
 
 /** Starts the built command, in UTC and with no other environment than the one given. It is killed when the test ends. */
 export function startCli(args: string[], options: CliOptions) {
-  const child = spawn(process.execPath, [CLI, ...args], { cwd: options.cwd, env: envOf(options) });
+  const child = spawn(process.execPath, [...NODE_FLAGS, CLI, ...args], {
+    cwd: options.cwd,
+    env: envOf(options),
+  });
   onTestFinished(() => void child.kill("SIGKILL"));
   return child;
 }
