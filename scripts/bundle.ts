@@ -1,10 +1,15 @@
 // Node takes about a millisecond for each module that it loads, and a command would load 700. So the command line
-// and the workers are bundled, with the packages that every start needs. The library is not.
+// and what threads load are bundled, with the packages that every start needs. The library is not.
 
-import { readdirSync, rmSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build, type OutputOptions, type Plugin } from "rolldown";
 import { builtFile } from "../src/base/paths.ts";
+
+const SOURCE = fileURLToPath(new URL("../src", import.meta.url));
+const REQUIRING = `import { createRequire } from "node:module";
+export default createRequire(import.meta.url)("typescript");`;
 
 const PACKAGES = [
   "@cfworker/json-schema",
@@ -32,33 +37,40 @@ function packageOf(path: string): string | undefined {
 }
 
 function isExternal(id: string, importer: string | undefined, isResolved: boolean): boolean {
-  if (
-    id.endsWith("typescript") ||
-    isResolved ||
-    !importer ||
-    importer.includes("node_modules") ||
-    id.startsWith(".")
-  )
-    return false;
-  return !PACKAGES.includes(packageOf(id) ?? "");
+  if (isResolved || !importer || importer.includes("node_modules") || id.startsWith(".")) return false;
+  return id !== "typescript" && !PACKAGES.includes(packageOf(id) ?? "");
 }
 
-/** Node scans a CommonJS file for its exports before an `import`. For TypeScript that takes twice as long as loading it. */
+/** Before an `import`, Node scans a CommonJS file for its exports. For TypeScript that triples the time to load. */
 const requireTypeScript: Plugin = {
   name: "require-typescript",
-  resolveId: (id) => (id === "typescript" ? `\0${id}` : undefined),
-  load: (id) =>
-    id === "\0typescript"
-      ? 'import { createRequire } from "node:module"; export default createRequire(import.meta.url)("typescript");'
-      : undefined,
+  resolveId: (id) => (id === "typescript" ? "\0typescript" : undefined),
+  load: (id) => (id === "\0typescript" ? REQUIRING : undefined),
 };
 
-/** Takes the place of the compiler's output for `entry`, and returns the packages that are inside. */
-async function bundle(entry: string, codeSplitting: OutputOptions["codeSplitting"]): Promise<string[]> {
-  const dir = fileURLToPath(new URL(".", builtFile(entry)));
-  for (const file of readdirSync(dir)) if (file.startsWith("chunk-")) rmSync(`${dir}/${file}`);
+/** Gives the files that define tasks, each under the name that a thread loads it by. */
+function taskFiles(): Record<string, string> {
+  const files = readdirSync(SOURCE, { recursive: true, encoding: "utf8" })
+    .filter((file) => file.endsWith(".ts") && /defineTask[<(]/.test(readFileSync(join(SOURCE, file), "utf8")))
+    .map((file) => file.replaceAll("\\", "/").replace(/\.ts$/, ""));
+  return Object.fromEntries(files.map((file) => [file.replaceAll("/", "."), file]));
+}
+
+/**
+ * Writes each entry into one of the folders of `dist/`, where it may replace the compiler's output. Returns the
+ * packages that are inside.
+ */
+async function bundle(
+  folder: string,
+  entries: Record<string, string>,
+  codeSplitting: OutputOptions["codeSplitting"] = true,
+): Promise<string[]> {
+  const dir = fileURLToPath(builtFile(folder));
+  mkdirSync(dir, { recursive: true });
+  for (const file of readdirSync(dir)) if (file.startsWith("chunk-")) rmSync(join(dir, file));
+  const inputs = Object.entries(entries).map(([name, file]) => [name, join(SOURCE, `${file}.ts`)]);
   const { output } = await build({
-    input: fileURLToPath(new URL(`../src/${entry}.ts`, import.meta.url)),
+    input: Object.fromEntries(inputs),
     platform: "node",
     external: isExternal,
     plugins: [requireTypeScript],
@@ -71,10 +83,14 @@ async function bundle(entry: string, codeSplitting: OutputOptions["codeSplitting
 }
 
 export async function bundleEntries(): Promise<string[]> {
-  return [
-    ...(await bundle("cli/main", { groups: [{ name: "start", test: AT_START }] })),
-    ...(await bundle("kernel/worker", true)),
-    ...(await bundle("language/compiler-worker", false)),
-    ...(await bundle("language/checker-worker", false)),
-  ];
+  const packages = await Promise.all([
+    bundle("cli", { main: "cli/main" }, { groups: [{ name: "start", test: AT_START }] }),
+    bundle("kernel", { worker: "kernel/worker" }),
+    bundle("language", {
+      "compiler-worker": "language/compiler-worker",
+      "checker-worker": "language/checker-worker",
+    }),
+    bundle("tasks", { worker: "work/task-worker", ...taskFiles() }),
+  ]);
+  return packages.flat();
 }

@@ -22,7 +22,7 @@ export class TaskThread implements PooledThread {
 
   constructor(heapBytes: number) {
     this.heapMiB = Math.round(heapBytes / MiB);
-    this.worker = new Worker(builtFile("work/task-worker.js"), {
+    this.worker = new Worker(builtFile("tasks/worker.js"), {
       workerData: this.gauge,
       execArgv: [],
       resourceLimits: { maxOldGenerationSizeMb: this.heapMiB, stackSizeMb: STACK_MIB },

@@ -13,7 +13,8 @@ const gauge = workerData as Float64Array;
 const host = parentPort as MessagePort;
 
 async function perform({ file, name, input, maxFuel }: TaskJob): Promise<unknown> {
-  const exported = (await import(builtFile(`${file}.js`).href)) as Record<string, Task<unknown, unknown>>;
+  const bundle = builtFile(`tasks/${file.replaceAll("/", ".")}.js`);
+  const exported = (await import(bundle.href)) as Record<string, Task<unknown, unknown>>;
   const task = exported[name];
   if (!task)
     throw new AnyrtError("broken_install", `${file} has no task ${name}. Install or build anyrt again.`);
