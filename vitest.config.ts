@@ -1,10 +1,11 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    // Vitest would leave a core to its main process, which has little to do.
-    maxWorkers: "100%",
+    // The spare worker uses the core of a test that waits for a deadline or a lease.
+    maxWorkers: availableParallelism() + 1,
     // A worker keeps its modules, its compiled code and what test/support/shared.ts makes from one file to the next.
     isolate: false,
     restoreMocks: true,
@@ -14,5 +15,6 @@ export default defineConfig({
     env: { TZ: "UTC" },
     testTimeout: 60_000,
     hookTimeout: 60_000,
+    expect: { poll: { timeout: 30_000 } },
   },
 });

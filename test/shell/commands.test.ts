@@ -49,7 +49,8 @@ describe.each(SANDBOXES)("with sandbox: %s", (sandbox) => {
   });
 
   test("the time limit ends a command, and a call cannot raise it", async () => {
-    const { run } = await openShell({ sandbox, timeoutMs: 300 });
+    // A busy machine must have time to set the trap.
+    const { run } = await openShell({ sandbox, timeoutMs: 2000 });
     const { command, count } = sleeper();
     expect(await run(`trap "" TERM; ${command}`, { timeoutMs: 1e9 })).toMatchObject({
       stopped: "timeout",
