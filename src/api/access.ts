@@ -32,9 +32,9 @@ export interface Caller {
   isOwner: boolean;
   /** The working space: the token's, else the one that was asked for, else "home". */
   space: string;
-  /** The same, if nothing of another may be seen. */
+  /** The one working space whose runs the caller may see. Absent: it sees those of all. */
   only: string | undefined;
-  /** It acts for one customer, and so cannot speak for a service. */
+  /** A caller that acts for one customer cannot speak for a service. */
   isCustomer: boolean;
 }
 
@@ -80,7 +80,7 @@ function checkToken({ scope, workspace, agent }: TokenSummary, { access, isForCh
 
 export function requireAllSpaces({ only }: Caller): void {
   if (only === undefined) return;
-  throw forbidden("This covers every working space. Use a token that is bound to none.");
+  throw forbidden("This covers every working space. Name none, and use no token that is bound to one.");
 }
 
 /** Another working space's run is answered as one that does not exist. So is a child, to an agent's token. */

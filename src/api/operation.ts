@@ -37,7 +37,7 @@ export interface Declaration<Input extends z.ZodObject = z.ZodObject, Output = u
   query?: FieldOf<Input>[];
   /** Fields that name a folder of the host, so that only the library may give them. */
   local?: FieldOf<Input>[];
-  /** It gets no method. Those of `portable/api.ts` call it. */
+  /** The operation gets no method of its own: one that is written by hand in `portable/api.ts` calls it. */
   isInner?: boolean;
   /** The body is no JSON, and is the Blob in the field `content`. */
   takes?: string;
@@ -65,7 +65,7 @@ type Reply<Output> = Output | Running | (Output extends (infer Item)[] ? (Item |
 
 export interface Operation<Input = unknown, Output = unknown> extends Declaration {
   input: z.ZodObject;
-  /** Never set. It carries the types of the method. */
+  /** Never set: this member only carries the method's types. */
   types?: { input: Input; output: Output };
 }
 

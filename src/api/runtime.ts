@@ -8,6 +8,7 @@ import { type Api, apiOver } from "./portable/api.ts";
 export interface Workspace extends Api {
   /**
    * Another working space, made on first use. It has its own data, programs, chats and kernels, and sees no others.
+   * The methods that concern the whole home, such as `deploy`, `secrets` and `tokens`, do the same on every one.
    * Use it at once, or await it to know that it has been made.
    */
   workspace(name: string): Workspace & Promise<Workspace>;
@@ -29,13 +30,14 @@ export async function openRuntime(options: RuntimeOptions = {}): Promise<Runtime
 }
 
 export function runtimeOf(system: System): Runtime {
+  const link = linkTo(system);
   return {
-    ...workspaceOver(linkTo(system)),
+    ...workspaceOver(link),
     async deliverCallback(url, body) {
       system.closing.throwIfAborted();
       return deliverCallback(system, parseArgument("url", text, url), body);
     },
-    close: () => system.close(),
+    close: link.close,
   };
 }
 

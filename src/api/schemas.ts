@@ -28,6 +28,8 @@ export const baseRevision = z
     "The revision that was read, or 0 for none. If there is another now, the save is refused with `conflict`.",
   );
 
+export const agentId = z.string().optional().describe("The same as agent.");
+
 export const revision = z.int().min(1).optional();
 
 export const revisionsSchema = z.array(

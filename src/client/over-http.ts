@@ -1,5 +1,6 @@
 // The client's link: each operation is a request.
 
+import { copied } from "../api/portable/copied.ts";
 import type { CallOptions, Link, Listening, Route } from "../api/portable/link.ts";
 import { randomKey } from "../api/portable/timing.ts";
 import { ApiError } from "./error.ts";
@@ -64,7 +65,7 @@ export function linkOver(http: Transport): Link {
   const link: Link = {
     isLocal: false,
     call: call as Link["call"],
-    begin,
+    wait: async (route, input, listening, finish) => finish(await begin(route, input, listening), listening),
     follow(route, input, signal) {
       const { path, query = {} } = requestFor(route, input);
       return follow(http, path, query, signal);
@@ -78,7 +79,7 @@ export function linkOver(http: Transport): Link {
 
 function requestFor(route: Route, input: object): Request {
   const [method, pattern] = route.http.split(" ") as [string, string];
-  const fields: Fields = { ...input };
+  const fields: Fields = copied({ ...input });
   const take = (name: string): unknown => {
     const value = fields[name];
     delete fields[name];

@@ -29,11 +29,11 @@ function words(maxChars: number): z.ZodType<string, string> {
 }
 
 /** The length comes first, or all of a list that is far too long would be checked. */
-export function listOf<Item>(item: z.ZodType<Item>, most: number): z.ZodType<Item[]> {
+export function listOf<Item, Given>(item: z.ZodType<Item, Given>, most: number): z.ZodType<Item[], Given[]> {
   return z
     .unknown()
     .refine((given) => !Array.isArray(given) || given.length <= most, `expected at most ${most} items`)
-    .pipe(z.array(item));
+    .pipe(z.array(item as z.ZodType<Item>)) as z.ZodType<Item[], Given[]>;
 }
 
 export const memoryId = z.string("expected a memory's id").max(200);

@@ -36,6 +36,8 @@ export function createApp(
       default: {
         const admitted = await callers.admit(context, route);
         const query = readQuery(route, context);
+        // `perform` checks this too, but by then a large body would have been read.
+        if (route.stores) await system.quotas.checkStorage({ space: admitted.caller.space });
         await limit(route, context);
         const fields = { ...(await readBody(route, context)), ...query, ...context.req.param() };
         return route.handle(context, { ...admitted, fields });

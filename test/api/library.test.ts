@@ -42,7 +42,7 @@ test("a working space can be used at once or awaited, and a wrong name rejects e
   await expect(runtime.workspace("agent").kernel()).rejects.toThrow("is an overlay");
 });
 
-test("closing a runtime ends its streams, and rejects what waits for a client tool", async () => {
+test("closing a runtime ends its streams, and cancels a turn that waits for a client tool", async () => {
   const { runtime, add } = await openAgents();
   let calls = 0;
   const slow = tool("slow").handler(() => new Promise(() => calls++));
@@ -58,6 +58,6 @@ test("closing a runtime ends its streams, and rejects what waits for a client to
   await eventually(() => expect([calls, heard.includes("interrupt")]).toEqual([1, true]));
   await runtime.close();
   await Promise.all([following, serving]);
-  expect(await turn).toMatchObject({ code: "closed" });
+  expect(await turn).toMatchObject({ error: { code: "cancelled" } });
   await expect(runtime.chats.list()).rejects.toMatchObject({ code: "closed" });
 });

@@ -21,7 +21,7 @@ import {
   waitingMessages,
 } from "../chat-pages.ts";
 import { defineOperation } from "../operation.ts";
-import { fileSchema, runSchema, time } from "../schemas.ts";
+import { agentId, fileSchema, runSchema, time } from "../schemas.ts";
 
 const MAX_LISTED_UNREAD = 200;
 
@@ -61,7 +61,7 @@ export const create = defineOperation({
   input: strict({
     name: chatName.optional().describe("Absent: a new one."),
     agent: askSchema.shape.agent,
-    agent_id: z.string().optional().describe("The same as agent."),
+    agent_id: agentId,
     context: askSchema.shape.context,
   }),
   output: summarySchema,

@@ -8,10 +8,10 @@ import { derivedId } from "../../base/ids.ts";
 import { shown, strict } from "../../base/strict.ts";
 import { allowedBinding, checkModel } from "../access.ts";
 import { defineOperation } from "../operation.ts";
-import { resultSchema, runningSchema, waitMs } from "../schemas.ts";
+import { agentId, resultSchema, runningSchema, waitMs } from "../schemas.ts";
 import { readTurns, turnReportSchema } from "../turn-reports.ts";
 
-const message = { ...askSchema.shape, agent_id: z.string().optional().describe("The same as agent.") };
+const message = { ...askSchema.shape, agent_id: agentId };
 
 export const ask = defineOperation({
   name: "ask",

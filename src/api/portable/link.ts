@@ -23,9 +23,9 @@ export interface Route<Input = never, Output = unknown> {
   envelope?: string;
   waits?: "start" | "resume" | "report";
   hasValues?: boolean;
-  /** It is told the names of the client tools that the caller will answer. */
+  /** The input has `tools`: the names of the client tools that the caller will answer. */
   takesTools?: boolean;
-  /** Never set. */
+  /** Never set: this member only carries the operation's types. */
   types?(input: Input): Output;
 }
 
@@ -102,15 +102,20 @@ export interface Cells {
 }
 
 export interface Link {
-  /** Its operations can read the caller's folders. */
+  /** Whether operations run in this process, and so can read the caller's folders. */
   isLocal: boolean;
   call<Input extends object, Output>(
     route: Route<Input, Output>,
     input: NoInfer<Input>,
     options?: CallOptions,
   ): Promise<Output>;
-  /** Calls an operation that waits. A run that is given as still running is the caller's to follow. */
-  begin(route: Route, input: object, listening: Listening): Promise<unknown>;
+  /** Calls an operation that waits for a run, and gives its reply to `finish`, which follows what is still running. */
+  wait<Result>(
+    route: Route,
+    input: object,
+    listening: Listening,
+    finish: (reply: unknown, listening: Listening) => Promise<Result>,
+  ): Promise<Result>;
   /** Gives each message once and in order, until the signal aborts. */
   follow<Input extends object>(
     route: Route<Input, Feed>,

@@ -5,6 +5,8 @@ import { namesOf, outcomeWith } from "./calls.ts";
 import { type Methods, ROUTES } from "./generated.ts";
 import type { Link, Listening, Outcome, Route } from "./link.ts";
 
+const LISTENERS = ["signal", "onEvent", "tools"];
+
 export function methodsOver(link: Link): Methods {
   const methods: Record<string, object> = {};
   for (const route of Object.values<Route>(ROUTES)) {
@@ -19,10 +21,18 @@ export function methodsOver(link: Link): Methods {
   return methods as unknown as Methods;
 }
 
-function fieldsOf(link: Link, { name, args = [], objects = 0 }: Route, given: unknown[]): object {
-  const following = given.slice(args.length, args.length + objects).map((each) => objectOf(link, name, each));
-  const leading = args.map((key, index) => [key, given[index]]);
-  return Object.assign({}, ...following, Object.fromEntries(leading));
+function fieldsOf(link: Link, route: Route, given: unknown[]): object {
+  const { name, args = [], objects = 0 } = route;
+  const [fields, options = {}] = given
+    .slice(args.length, args.length + objects)
+    .map((each) => objectOf(link, name, each));
+  const allowed = route.query ?? LISTENERS;
+  const stray = Object.keys(options).find((key) => !allowed.includes(key));
+  if (stray) {
+    const message = `Wrong arguments of ${name}. The last takes ${allowed.join(", ")}, and no "${stray}".`;
+    throw link.error("invalid_argument", message);
+  }
+  return { ...fields, ...options, ...Object.fromEntries(args.map((key, index) => [key, given[index]])) };
 }
 
 /** Anything else would be spread into nothing, and the call would do what was not meant. */
@@ -38,21 +48,21 @@ export async function resultOf(
   route: Route,
   fields: Listening,
 ): Promise<RunResult | RunResult[]> {
-  const { signal, onEvent, tools, ...input } = fields;
-  const listening = { signal, onEvent, tools };
+  const { signal, onEvent, tools, ...rest } = fields;
   const names = tools && namesOf(link, tools);
-  const reply = await link.begin(route, route.takesTools ? { ...input, tools: names } : input, listening);
+  const input = route.takesTools ? { ...rest, tools: names } : rest;
 
-  async function settle(outcome: Outcome): Promise<RunResult> {
+  return link.wait(route, input, { signal, onEvent, tools }, async (reply, listening) => {
     // A request that is sent again is answered with the result, if there is one by then.
-    if (outcome.status !== "running" && !(tools && outcome.status === "suspended")) return outcome;
-    return outcomeWith(link, outcome, listening);
-  }
-
-  if (Array.isArray(reply)) return Promise.all(reply.map(settle));
-  const result = await settle(reply as Outcome);
-  if (route.waits !== "start" || result.status !== "error" || result.error.code !== "not_started")
-    return result;
-  // The run was refused after a wait in the queue.
-  throw link.error(result.error.thrownCode ?? result.error.code, result.error.message);
+    const settle = async (outcome: Outcome): Promise<RunResult> =>
+      outcome.status === "running" || (tools && outcome.status === "suspended")
+        ? outcomeWith(link, outcome, listening)
+        : outcome;
+    if (Array.isArray(reply)) return Promise.all(reply.map(settle));
+    const result = await settle(reply as Outcome);
+    if (route.waits !== "start" || result.status !== "error" || result.error.code !== "not_started")
+      return result;
+    // The run was refused after a wait in the queue.
+    throw link.error(result.error.thrownCode ?? result.error.code, result.error.message);
+  });
 }
