@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import { isAbsolute, join } from "node:path";
 import { type Command as Commander, CommanderError } from "commander";
-import type { Runtime, Workspace } from "../api/runtime.ts";
+import type { Api } from "../api/portable/api.ts";
+import { AnyrtError } from "../base/errors.ts";
 import { homeOf } from "../base/home.ts";
-import type { Client } from "../client/client.ts";
+import { untilAborted } from "../base/until-aborted.ts";
 import type { System, SystemOptions } from "../runtime.ts";
 import type { Command } from "./command.ts";
 import type { Io } from "./io.ts";
@@ -11,7 +12,7 @@ import { EXIT, type ExitStatus, Output } from "./output.ts";
 
 interface Home {
   system: System;
-  runtime: Runtime;
+  runtime: Api;
 }
 
 export type OpenHome = (options: SystemOptions) => Promise<Home>;
@@ -23,19 +24,12 @@ interface CommonFlags {
   space?: string;
 }
 
-interface Opened {
-  runtime: Runtime;
-  system: System;
-  client?: Client;
-}
-
 /** One call of a command. The home or the server is opened when the command asks for it, and closed at its end. */
 export class Invocation extends Output {
   readonly command: Command;
   readonly flags: CommonFlags;
   private readonly opener: OpenHome;
-  private readonly systems: System[] = [];
-  private opened: Promise<Opened> | undefined;
+  private home: Promise<Home> | undefined;
 
   constructor(io: Io, command: Command, opener: OpenHome = loadAndOpen) {
     const flags = command.optsWithGlobals<CommonFlags>();
@@ -57,18 +51,44 @@ export class Invocation extends Output {
     }
   }
 
-  get signal(): AbortSignal {
-    return this.io.stopSignal();
-  }
-
-  async untilStopped(): Promise<void> {
-    if (!this.signal.aborted) await once(this.signal, "abort");
-  }
-
   /** The server that the command is for, if any. `--home` wins over ANYRT_URL. */
   get url(): string | undefined {
     const { home, url } = this.flags;
     return url ?? (home === undefined ? this.io.env.ANYRT_URL : undefined);
+  }
+
+  /** The interface that a home and a server both give. Most commands need nothing else. */
+  async runtime(): Promise<Api> {
+    const { url } = this;
+    if (!url) return (await this.openHome()).runtime;
+    const token = this.io.env.ANYRT_TOKEN?.trim();
+    if (!token) throw new AnyrtError("invalid_argument", "A server needs a token. Set ANYRT_TOKEN to it.");
+    return (await import("../client/client.ts")).connect({ url, token });
+  }
+
+  /** For work that no operation gives, because it needs the home's own files or process. */
+  async system(what: string = `"${nameOf(this.command)}"`): Promise<System> {
+    if (!this.url) return (await this.openHome()).system;
+    const fix = "Run it on the server's machine, with --home.";
+    throw new AnyrtError("invalid_argument", `${what} needs the home itself. ${fix}`);
+  }
+
+  /** Only the first call's options count. By default a command does what it was asked, and takes up no other run. */
+  openHome(options: SystemOptions = {}): Promise<Home> {
+    const { env } = this.io;
+    this.home ??= this.opener({ home: this.homeFolder(), env, resume: false, ...options })
+      // From here on, Ctrl-C lets the home close in good order.
+      .finally(() => this.io.stopSignal());
+    return this.home;
+  }
+
+  homeFolder(): string {
+    return homeOf(this.flags.home, this.io.env, this.io.cwd);
+  }
+
+  /** For a command that opens the home in its own way, and must never take the local one for the server's. */
+  refuseServer(): void {
+    if (this.url) this.refuse(`"${nameOf(this.command)}" needs the home itself. Give --home, and no --url`);
   }
 
   /** Ends the command as a wrong flag does. */
@@ -82,60 +102,24 @@ export class Invocation extends Output {
     return cwd === undefined || isAbsolute(given) ? given : join(cwd, given);
   }
 
-  /** For a command that must never take the local home for the server's. */
-  refuseServer(): void {
-    if (this.url) this.refuse(`"${nameOf(this.command)}" needs the home itself. Give --home, and no --url`);
+  get signal(): AbortSignal {
+    return this.io.stopSignal();
   }
 
-  homeFolder(): string {
-    return homeOf(this.flags.home, this.io.env, this.io.cwd);
+  async untilStopped(): Promise<void> {
+    if (!this.signal.aborted) await once(this.signal, "abort");
   }
 
-  /** By default a command does what it was asked, and takes up no other run. */
-  async openHome(options: SystemOptions = {}): Promise<Home> {
-    const { env } = this.io;
-    const home = await this.opener({ home: this.homeFolder(), env, resume: false, ...options });
-    this.systems.push(home.system);
-    return home;
-  }
-
-  async runtime(): Promise<Runtime> {
-    return (await this.open()).runtime;
-  }
-
-  async system(): Promise<System> {
-    return (await this.open()).system;
-  }
-
-  /** That of `--space`, or the default one. */
-  async workspace(name: string | undefined = this.flags.space): Promise<Workspace> {
-    const { runtime, system, client } = await this.open();
-    if (name === undefined) return runtime;
-    if (!client) await (await import("./working-space.ts")).assertNotOfHome(system, name);
-    return runtime.workspace(name);
-  }
-
-  /** That of `--space`. Without it, a token that is bound to a working space works in that one. */
-  async spaceName(): Promise<string> {
-    const { client } = await this.open();
-    const { space = "home" } = this.flags;
-    if (!client || this.command.getOptionValueSource("space") === "cli") return space;
-    return (await client.me()).workspace ?? space;
-  }
-
-  open(): Promise<Opened> {
-    this.opened ??= this.openOnce().finally(() => this.io.stopSignal());
-    return this.opened;
-  }
-
-  private async openOnce(): Promise<Opened> {
-    if (this.url)
-      return (await import("./remote.ts")).openRemote(this.url, nameOf(this.command), this.io.env);
-    return this.openHome();
+  /** For a call that takes no signal. Closing the home then ends its work. */
+  unlessStopped<Result>(call: Promise<Result>): Promise<Result> {
+    return untilAborted(call, this.signal).catch((error: unknown) => {
+      throw this.signal.aborted ? new AnyrtError("cancelled", "The command was cancelled.") : error;
+    });
   }
 
   private async close(): Promise<void> {
-    for (const system of this.systems) await system.close();
+    const home = await this.home?.catch(() => undefined);
+    await home?.system.close();
   }
 }
 

@@ -18,6 +18,13 @@ export function isRefusal(error: unknown): error is AnyrtError | ApiError {
   return error instanceof AnyrtError || error instanceof ApiError;
 }
 
+/** For a promise's `catch`, where a refusal with one of these codes is no failure. */
+export function ignoring(...codes: string[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!isRefusal(error) || !codes.includes(error.code)) throw error;
+  };
+}
+
 /** Results go to standard output, and everything else to standard error. */
 export class Output {
   readonly io: Io;

@@ -15,6 +15,8 @@ export type Firing = Selectable<Tables["firings"]>;
 interface Occasion {
   /** What makes it this firing and no other: its due time, its place in the change feed, or its delivery. */
   key: string | number;
+  /** Of its run. Absent: it follows from the key. */
+  id?: string;
   dueAt: number;
   depth?: number;
   event?: Record<string, Json>;
@@ -29,8 +31,7 @@ export function firingId({ row }: Trigger, key: Occasion["key"]): string {
 
 export async function queueFiring(tx: Tx, trigger: Trigger, occasion: Occasion): Promise<string> {
   const { row } = trigger;
-  const { key, dueAt, depth = 0, event = {}, manualUntil } = occasion;
-  const id = firingId(trigger, key);
+  const { key, id = firingId(trigger, key), dueAt, depth = 0, event = {}, manualUntil } = occasion;
   await tx
     .insertInto("firings")
     .values({

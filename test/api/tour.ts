@@ -137,6 +137,7 @@ async function spaces(api: Api) {
   const { spaces } = api;
   await spaces.create("work");
   expect(names(await spaces.list())).toContain("work");
+  expect(names(await spaces.all())).toContain("home/work");
   await spaces.putType("work", { xKey: "task", properties: [{ xKey: "due", kind: "date" }] });
   expect((await spaces.types("work")).map(({ xKey }) => xKey)).toContain("task");
   const due = new Date("2030-01-02T03:04:05Z");
@@ -189,6 +190,10 @@ async function triggers({ triggers }: Api) {
   expect((await triggers.resume("later")).state).toBe("active");
   const { runId } = await triggers.run("later");
   expect((await triggers.get("later")).firings).toMatchObject([{ runId }]);
+  const fired = await triggers.fire("hook");
+  expect(fired.status).toBe("ok");
+  expect((await triggers.get("hook")).firings).toMatchObject([{ runId: fired.runId, status: "ok" }]);
+  expect(await triggers.isServed()).toBeTypeOf("boolean");
   await triggers.remove("hook");
   expect(names(await triggers.list())).toEqual(["later"]);
 }

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { expect, test } from "vitest";
 import { cli, startCli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
@@ -96,4 +97,32 @@ test("a prompt that is fired by hand prints its answer, and a reader is told whe
     status: 0,
     stdout: "Nothing to run.\n",
   });
+});
+
+test("Ctrl-C cancels a firing on the server, and the trigger can be fired again", async () => {
+  const { client, gate, as, optionsOf } = await remote();
+  const source = `/** Waits. */\nexport async function main() {\n  ${GATE};\n  return "through";\n}`;
+  await client.programs.save("wait@v1", source);
+  await client.triggers.create({ name: "brief", on: "webhook", program: "wait@v1" });
+  const child = startCli(["triggers", "run", "brief"], optionsOf(OWNER));
+  await gate.atGate();
+  expect((await as(OWNER)("triggers", "run", "brief")).stderr).toContain("has not ended");
+  child.kill("SIGINT");
+  expect(await once(child, "close")).toEqual([1, null]);
+  expect((await client.triggers.get("brief")).firings).toMatchObject([{ status: "error" }]);
+  gate.openGate();
+  expect((await as(OWNER)("triggers", "run", "brief")).stdout).toContain("through");
+});
+
+test("a bound token lists and searches its own spaces, and no other's", async () => {
+  const { as, client, token } = await remote();
+  for (const owner of ["acme", "globex"]) {
+    await client.workspace(owner).spaces.create("notes");
+    await client.workspace(owner).spaces.change("notes", [{ op: "create", name: `Invoice of ${owner}` }]);
+  }
+  const anyrt = as(await token("run", "acme"));
+  const listed = JSON.parse((await anyrt("space", "ls", "--json")).stdout);
+  expect(listed.map(({ name }: any) => name)).toEqual(["acme", "acme/notes", "agent"]);
+  expect((await anyrt("space", "search", "notes", "invoice")).stdout).toContain("Invoice of acme");
+  expect(await anyrt("space", "search", "globex/notes", "invoice")).toMatchObject({ status: 1, stdout: "" });
 });

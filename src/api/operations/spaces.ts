@@ -41,6 +41,20 @@ export const workspaces = defineOperation({
   },
 });
 
+export const all = defineOperation({
+  name: "spaces.all",
+  summary: "List every space that the caller reaches, in any working space, by its full name",
+  http: "GET /all-spaces",
+  access: "read",
+  output: z.array(spaceSchema),
+  async run(_, { system: { store }, caller: { only } }) {
+    const spaces = await (only === undefined
+      ? store.db.selectFrom("spaces").selectAll().orderBy("position").execute()
+      : reachableSpaces(store.db, only));
+    return spaces.map(({ id, name, role }) => ({ id, name, role }));
+  },
+});
+
 export const create = defineOperation({
   name: "spaces.create",
   summary: "Make a space that belongs to the working space",

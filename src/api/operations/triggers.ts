@@ -5,6 +5,7 @@ import { strict } from "../../base/strict.ts";
 import { requestSchema } from "../../triggers/definition.ts";
 import type { FiringSummary, TriggerSummary } from "../../triggers/listing.ts";
 import { defineOperation } from "../operation.ts";
+import { resultSchema, waitMs } from "../schemas.ts";
 
 const MAX_LISTED_FIRINGS = 100;
 
@@ -117,7 +118,7 @@ export const resume = defineOperation({
   run: async ({ name }, { system, space }) => (await system.triggers()).setState(space, name, "active"),
 });
 
-export const fire = defineOperation({
+export const queue = defineOperation({
   name: "triggers.run",
   summary: "Queue a firing now, and do not wait for it",
   http: "POST /triggers/:name/run",
@@ -126,6 +127,32 @@ export const fire = defineOperation({
   input: named,
   output: z.object({ runId: z.string() }),
   run: async ({ name }, { system, space }) => ({ runId: await (await system.triggers()).queue(space, name) }),
+});
+
+export const fire = defineOperation({
+  name: "triggers.fire",
+  summary:
+    "Fire a trigger now, whatever its state, and get the result. It needs no process that fires triggers",
+  http: "POST /triggers/:name/fire",
+  access: "run",
+  waits: "start",
+  args: ["name"],
+  input: strict({ name: z.string(), waitMs }),
+  output: resultSchema,
+  async run({ name, waitMs }, { system, space, driver }) {
+    const triggers = await system.triggers();
+    return driver.start((fixed) => triggers.run(space, name, fixed), waitMs);
+  },
+});
+
+export const isServed = defineOperation({
+  name: "triggers.isServed",
+  summary: "Say whether some process fires the home's triggers",
+  http: "GET /triggers-served",
+  access: "read",
+  envelope: "served",
+  output: z.boolean(),
+  run: async (_, { system }) => (await system.triggers()).isServed(),
 });
 
 export const newPath = defineOperation({

@@ -1,7 +1,9 @@
+import type { Api } from "../../api/portable/api.ts";
 import type { ResumeOptions } from "../../api/portable/link.ts";
 import { cutMiddle } from "../../base/measure.ts";
 import { WORKING_SPACE } from "../../catalog/entries.ts";
 import type { Usage } from "../../effects/llm/messages.ts";
+import type { RunResult } from "../../runs/results/result.ts";
 import type { Invocation } from "../invocation.ts";
 import { EXIT, type ExitStatus, exitOf } from "../output.ts";
 import { attend } from "../terminal/attend.ts";
@@ -9,8 +11,8 @@ import { History } from "../terminal/history.ts";
 import type { Terminal } from "../terminal/open.ts";
 import { shellWord } from "../text.ts";
 import { TurnView } from "../views/turn.ts";
-import type { ChatAccess, Turn } from "./access.ts";
 import { type ChatSettings, runChatCommand } from "./slash-commands.ts";
+import { transcriptOf } from "./transcript.ts";
 
 const LABEL = "you> ";
 const RECALLED_MESSAGES = 6;
@@ -21,17 +23,17 @@ export class ChatLoop {
   private readonly cli: Invocation;
   private readonly terminal: Terminal;
   private readonly settings: ChatSettings;
-  private readonly chats: ChatAccess;
+  private readonly workspace: Api;
   private readonly used: Usage = { inputTokens: 0, outputTokens: 0, cachedTokens: 0 };
   private hasSwitchedBack = false;
   private turn: Promise<void> | undefined;
   private status: ExitStatus = EXIT.done;
 
-  constructor(cli: Invocation, terminal: Terminal, chats: ChatAccess, settings: ChatSettings) {
+  constructor(cli: Invocation, terminal: Terminal, workspace: Api, settings: ChatSettings) {
     this.cli = cli;
     this.terminal = terminal;
     this.settings = settings;
-    this.chats = chats;
+    this.workspace = workspace;
   }
 
   async run(): Promise<ExitStatus> {
@@ -62,38 +64,55 @@ export class ChatLoop {
   private async enter(): Promise<void> {
     const { chat } = this.settings;
     const { screen, input } = this.terminal;
+    const { spoken, unfinishedRunId } = await transcriptOf(this.workspace, chat);
     if (input.isAttended) {
       screen.log(`Chat ${chat}. Ctrl-C stops a turn, Ctrl-D leaves, /help says more.`, "dim");
-      for (const { role, text } of await this.chats.spoken(chat, RECALLED_MESSAGES))
+      for (const { role, text } of spoken.slice(-RECALLED_MESSAGES))
         screen.log(`${role === "user" ? LABEL : ""}${cutMiddle(text, MAX_RECALLED_CHARS)}`, "dim");
     }
-    const unfinished = await this.chats.unfinished(chat);
-    if (!unfinished) return;
+    if (!unfinishedRunId) return;
     screen.log("Its last turn has not ended, and goes on.", "dim");
-    this.begin(unfinished);
+    this.begin((options) => this.takeUp(unfinishedRunId, options));
+  }
+
+  /** A server goes on with its runs by itself. In a home this command has to, unless another process is at it. */
+  private takeUp(runId: string, options: ResumeOptions): Promise<RunResult> {
+    const { workspace } = this;
+    if (this.cli.url) return workspace.result(runId, options);
+    return new Promise((resolve, reject) => {
+      // The signal does not reach another process.
+      const cancel = (): void => void workspace.cancel(runId).catch(reject);
+      options.signal?.addEventListener("abort", cancel);
+      void workspace
+        .resume(runId, options)
+        .then(resolve, reject)
+        .finally(() => options.signal?.removeEventListener("abort", cancel));
+    });
   }
 
   private async take(text: string): Promise<void> {
     if (!text.trim()) return;
-    const { settings, used, terminal, chats } = this;
+    const { settings, used, terminal, workspace } = this;
     const enter = async (name: string): Promise<void> => {
       await this.turn;
       settings.chat = name;
-      this.hasSwitchedBack = (await chats.spoken(name, 1)).length > 0;
+      this.hasSwitchedBack = (await transcriptOf(workspace, name)).spoken.length > 0;
       await this.enter();
     };
-    if (await runChatCommand(text, { ...terminal, chats, settings, used, enter })) return;
-    const { space: _, agent, context, ...rest } = settings;
+    if (await runChatCommand(text, { ...terminal, workspace, settings, used, enter })) return;
+    const { space: _, chat, agent, context, ...rest } = settings;
     // A chat that was there before keeps the agent and the context that it has.
     const binding = this.hasSwitchedBack ? {} : { agent, context };
-    const message = { text, ...rest, ...binding };
-    const next = this.turn ? await chats.join(message) : chats.ask(message);
-    if (!next) return;
+    const terms = { ...rest, ...binding };
+    if (!this.turn) return this.begin((options) => workspace.ask(text, { chat, ...terms, ...options }));
+    // A turn that takes no more messages is followed by another.
+    const { joined, runId, after } = await workspace.chats.send(chat, text, terms);
+    if (joined) return;
     await this.turn;
-    this.begin(next);
+    this.begin((options) => workspace.result(runId, { ...options, after }));
   }
 
-  private begin(start: Turn): void {
+  private begin(start: (options: ResumeOptions) => Promise<RunResult>): void {
     const { cli } = this;
     const { screen, input } = this.terminal;
     const view = new TurnView(cli, { screen });

@@ -3,6 +3,7 @@
 import { chatName } from "../../agents/names.ts";
 import type { AskOptions } from "../../agents/turn.ts";
 import { parseArgument } from "../../api/arguments.ts";
+import type { Api } from "../../api/portable/api.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { randomId } from "../../base/ids.ts";
 import { splitModelName } from "../../effects/llm/choice.ts";
@@ -10,7 +11,7 @@ import type { Usage } from "../../effects/llm/messages.ts";
 import type { Terminal } from "../terminal/open.ts";
 import { table } from "../text.ts";
 import { tokensText } from "../views/turn.ts";
-import type { ChatAccess } from "./access.ts";
+import { latestChats } from "./transcript.ts";
 
 const HELP = [
   ["/new", "start another chat"],
@@ -28,7 +29,7 @@ export type ChatSettings = Pick<AskOptions, "model" | "baseUrl" | "contextWindow
 };
 
 interface ChatControls extends Terminal {
-  chats: ChatAccess;
+  workspace: Api;
   settings: ChatSettings;
   used: Usage;
   enter(chat: string): Promise<void>;
@@ -37,9 +38,12 @@ interface ChatControls extends Terminal {
 const COMMANDS: Record<string, (argument: string, controls: ChatControls) => unknown> = {
   help: (_, { screen }) => screen.log(table(HELP)),
   new: (_, { enter }) => enter(randomId("chat")),
-  async chat(name, { chats, screen, enter }) {
+  async chat(name, { workspace, screen, enter }) {
     if (name) return enter(parseArgument("name of a chat", chatName, name));
-    const rows = (await chats.latest()).map((chat) => [chat.name, new Date(chat.updatedAt).toLocaleString()]);
+    const rows = (await latestChats(workspace)).map((chat) => [
+      chat.name,
+      new Date(chat.updatedAt).toLocaleString(),
+    ]);
     screen.log(table(rows) || "There is no chat yet.");
   },
   model(argument, { screen, settings }) {
@@ -53,7 +57,6 @@ const COMMANDS: Record<string, (argument: string, controls: ChatControls) => unk
   },
   usage: (_, { screen, used }) => screen.log(`${tokensText(used)}.`),
   exit: (_, { input }) => input.end(),
-  quit: (_, { input }) => input.end(),
 };
 
 /** Returns whether the text was a command. A path such as /etc/hosts is not. */

@@ -29,7 +29,9 @@ export function addAgent(program: Command): void {
 async function add(cli: Invocation, file: string, flags: { baseRevision?: number }): Promise<void> {
   const bytes = await readBytes(cli, file, MAX_FILE_BYTES);
   const { agents } = await cli.runtime();
-  const report = await agents.add(bytes, { ...flags, file, folder: dirname(cli.path(file)) });
+  // A server reads no file that a definition names.
+  const folder = cli.url ? undefined : dirname(cli.path(file));
+  const report = await agents.add(bytes, { ...flags, file, folder });
   if (!cli.json)
     for (const { line, message } of report.warnings) cli.log(`warning: ${file}:${line}: ${message}`);
   cli.answer(report, `${report.name}: ${report.change}`);

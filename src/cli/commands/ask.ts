@@ -3,6 +3,7 @@ import { repeated, wholeNumber, withSpaceFlag } from "../flags.ts";
 import { readFiles, readText } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
 import { type ExitStatus, exitOf } from "../output.ts";
+import { workspaceOf } from "../spaces.ts";
 import { TurnView } from "../views/turn.ts";
 
 export interface AskFlags {
@@ -37,12 +38,12 @@ export function withAskFlags(command: Command): Command {
 }
 
 export async function ask(cli: Invocation, words: string[], flags: AskFlags): Promise<ExitStatus> {
-  const { quiet, file = [], space, ...options } = flags;
+  const { quiet, file = [], space: _, ...options } = flags;
   const given = words.join(" ");
   if (given === "-" && file.includes("-")) cli.refuse("the message and a file cannot both be standard input");
   const text = given === "-" ? await readText(cli, "-") : given;
   const files = await readFiles(cli, file);
-  const workspace = await cli.workspace(space);
+  const workspace = await workspaceOf(cli);
   const view = new TurnView(cli, { quiet });
   const listeners = { signal: cli.signal, onEvent: view.show.bind(view) };
   const result = await workspace.ask(text, { ...options, files, ...listeners }).finally(() => view.pause());

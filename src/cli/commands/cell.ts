@@ -3,6 +3,7 @@ import { type LimitFlags, withLimitFlags, withSpaceFlag } from "../flags.ts";
 import { readText } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
 import type { ExitStatus } from "../output.ts";
+import { workspaceOf } from "../spaces.ts";
 import { withActivity } from "../views/activity.ts";
 
 interface Flags extends LimitFlags {
@@ -21,11 +22,11 @@ export function addCell(program: Command): void {
 }
 
 async function cell(cli: Invocation, file: string | undefined, flags: Flags): Promise<ExitStatus> {
-  const { eval: given, kernel: name, space, ...limits } = flags;
+  const { eval: given, kernel: name, space: _, ...limits } = flags;
   if (file !== undefined && given !== undefined) cli.refuse("give a file or -e, not both");
   const isRepl = file === undefined && given === undefined && cli.io.stdin.isTTY;
   const code = isRepl ? undefined : (given ?? (await readText(cli, file ?? "-")));
-  const workspace = await cli.workspace(space);
+  const workspace = await workspaceOf(cli);
   const kernel = await workspace.kernel(name);
   try {
     if (code === undefined)

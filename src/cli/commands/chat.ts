@@ -5,7 +5,8 @@ import type { ChatSettings } from "../chat/slash-commands.ts";
 import type { Command } from "../command.ts";
 import { contextValue } from "../flags.ts";
 import type { Invocation } from "../invocation.ts";
-import type { ExitStatus } from "../output.ts";
+import { type ExitStatus, ignoring } from "../output.ts";
+import { ownSpace, workspaceOf } from "../spaces.ts";
 import { withTurnFlags } from "./ask.ts";
 
 type Flags = Partial<ChatSettings> & { continue?: boolean };
@@ -20,20 +21,19 @@ export function addChat(program: Command): void {
 }
 
 async function chat(cli: Invocation, { continue: goesOn, ...flags }: Flags): Promise<ExitStatus> {
-  const [{ ChatLoop }, { chatAccess }, { withTerminal }] = await Promise.all([
+  const [{ ChatLoop }, { latestChats }, { withTerminal }] = await Promise.all([
     import("../chat/loop.ts"),
-    import("../chat/access.ts"),
+    import("../chat/transcript.ts"),
     import("../terminal/open.ts"),
   ]);
-  const space = await cli.spaceName();
   // A wrong name is better told now than after the first message is typed.
-  await cli.workspace(space);
-  // On a server, only an owner may read a definition.
-  if (flags.agent !== undefined && !cli.url) await (await cli.runtime()).agents.get(flags.agent);
-  const chats = await chatAccess(cli, space);
-  const [latest] = goesOn ? await chats.latest() : [];
+  const [runtime, workspace] = [await cli.runtime(), await workspaceOf(cli)];
+  const space = flags.space ?? (await ownSpace(runtime));
+  // Only the owner may read a definition.
+  if (flags.agent !== undefined) await runtime.agents.get(flags.agent).catch(ignoring("forbidden"));
+  const [latest] = goesOn ? await latestChats(workspace) : [];
   if (goesOn && !latest)
     throw new AnyrtError("unknown_chat", 'There is no chat yet. Start one with "anyrt chat".');
   const settings = { ...flags, space, chat: flags.chat ?? latest?.name ?? randomId("chat") };
-  return withTerminal(cli.io, (terminal) => new ChatLoop(cli, terminal, chats, settings).run());
+  return withTerminal(cli.io, (terminal) => new ChatLoop(cli, terminal, workspace, settings).run());
 }

@@ -1,3 +1,5 @@
+import type { Inputs } from "../../api/portable/generated.ts";
+import { version } from "../../base/version.ts";
 import type { DeployOptions, DeployReport } from "../../catalog/deploy-report.ts";
 import type { Command } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
@@ -14,20 +16,32 @@ export function addDeploy(program: Command): void {
     .does(deploy);
 }
 
-async function deploy(
-  cli: Invocation,
-  { watch, ...flags }: DeployOptions & { watch?: boolean },
-): Promise<void> {
+async function deploy(cli: Invocation, flags: DeployOptions & { watch?: boolean }): Promise<void> {
   const runtime = await cli.runtime();
-  const source = cli.path(flags.source);
+  const { watch, source: folder, ...terms } = flags;
+  const source = cli.path(folder);
   async function once(): Promise<void> {
-    const report = await runtime.deploy({ ...flags, source });
+    const content = cli.url ? { compiled: await compile(source) } : { source };
+    const report = await runtime.deploy({ ...terms, ...content });
     if (cli.json) cli.printJson(report);
     else printReport(cli, report);
   }
   if (!watch) return once();
   const { watchSource } = await import("../authoring/watch.ts");
   await watchSource(cli, source, () => once().catch((error: unknown) => cli.printFailure(error)));
+}
+
+/** A server gets the folder compiled, because the packages that its programs import are here. */
+async function compile(source: string): Promise<Inputs["deploy"]["compiled"]> {
+  const [{ compileSource }, { createCompiler }] = await Promise.all([
+    import("../../catalog/source.ts"),
+    import("../../language/program/compiler.ts"),
+  ]);
+  const compiler = createCompiler();
+  const compiled = await compileSource(source, compiler.compile, { readme: true }).finally(() =>
+    compiler.close(),
+  );
+  return { ...compiled, source, version };
 }
 
 function printReport(cli: Invocation, report: DeployReport): void {

@@ -1,8 +1,7 @@
-import { AnyrtError } from "../../base/errors.ts";
-import { untilAborted } from "../../base/until-aborted.ts";
 import { firstLineOf } from "../../language/listing.ts";
 import type { Command } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
+import { workspaceOf } from "../spaces.ts";
 
 export function addMcp(program: Command): void {
   const group = program
@@ -20,7 +19,7 @@ export function addMcp(program: Command): void {
     .argument("<file>", 'another MCP client\'s file, or "-" for standard input')
     .option("--replace", "also where anyrt.yaml has another server of the same name")
     .does(async (cli, file: string, { replace = false }: { replace?: boolean }) =>
-      (await import("../mcp/servers.ts")).importServers(cli, file, replace),
+      (await import("../mcp/import.ts")).importServers(cli, file, replace),
     );
   group.command("ls").description("list the MCP servers that agents can take tools from").does(listServers);
   group.command("tools").description("ask one of them for its tools").argument("<server>").does(listTools);
@@ -37,7 +36,7 @@ async function serve(cli: Invocation, { kernel, space }: { kernel?: string; spac
     import("../../adapters/lender.ts"),
   ]);
   // Both names are checked before a client is answered.
-  await (await cli.workspace(space)).kernel(kernel);
+  await (await workspaceOf(cli)).kernel(kernel);
   const { stdin, stdout } = cli.io;
   if (stdin.isTTY) cli.log("This waits for an MCP client, which should start it itself. Ctrl-C ends it.");
   const onerror = ({ message }: Error): void => cli.log(message);
@@ -62,9 +61,7 @@ async function listServers(cli: Invocation): Promise<void> {
 
 async function listTools(cli: Invocation, server: string): Promise<void> {
   const { mcpServers } = await cli.runtime();
-  const tools = await untilAborted(mcpServers.tools(server), cli.signal).catch((error: unknown) => {
-    throw cli.signal.aborted ? new AnyrtError("cancelled", "The command was cancelled.") : error;
-  });
+  const tools = await cli.unlessStopped(mcpServers.tools(server));
   cli.printList(
     tools,
     ["NAME", "KIND", "DESCRIPTION"],

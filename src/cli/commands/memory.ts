@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from "commander";
 import type { Api } from "../../api/portable/api.ts";
+import type { Inputs } from "../../api/portable/generated.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { localDay } from "../../base/local-time.ts";
 import { machineTimeZone } from "../../base/time-zone.ts";
@@ -7,11 +8,12 @@ import type { Memory } from "../../memory/types.ts";
 import type { Command } from "../command.ts";
 import { repeated, wholeNumber } from "../flags.ts";
 import type { Invocation } from "../invocation.ts";
+import { givenSpace, isMissing, SEE_THE_LIST } from "../spaces.ts";
 import { oneLine } from "../text.ts";
 
 const MAX_CELL_CHARS = 100;
 
-type MemoryChanges = Parameters<Api["memories"]["update"]>[1];
+type MemoryChanges = Omit<Inputs["memories.update"], "id" | "space">;
 
 interface Flags extends Omit<MemoryChanges, "tags"> {
   tag?: string[];
@@ -57,14 +59,12 @@ function fieldsOf({ category, tag, importance, confidence }: Flags): MemoryChang
 async function memoriesOf(
   cli: Invocation,
 ): Promise<{ memories: Api["memories"]; place: { space?: string } }> {
-  const { runtime, client, system } = await cli.open();
-  const name = await cli.spaceName();
-  const { findSpace } = await import("../../spaces/spaces.ts");
-  if (!client && ((await findSpace(system.store.db, name))?.role ?? "overlay") === "overlay")
-    throw new AnyrtError("invalid_argument", `No space "${name}". "anyrt space ls" lists them.`);
+  const [runtime, name] = [await cli.runtime(), givenSpace(cli)];
+  if (name === undefined) return { memories: runtime.memories, place: {} };
+  if (await isMissing(cli, name, ["working", "data"]))
+    throw new AnyrtError("invalid_argument", `No space "${name}". ${SEE_THE_LIST}`);
   const [working = "", space] = name.split("/");
-  const { memories } = await runtime.workspace(working);
-  return { memories, place: { space } };
+  return { memories: runtime.workspace(working).memories, place: { space } };
 }
 
 async function list(cli: Invocation, words: string[], { superseded, limit = 100 }: Flags): Promise<void> {

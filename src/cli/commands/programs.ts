@@ -1,9 +1,9 @@
-import { AnyrtError } from "../../base/errors.ts";
-import type { Client } from "../../client/client.ts";
+import type { Api } from "../../api/portable/api.ts";
 import type { Command } from "../command.ts";
 import { wholeNumber } from "../flags.ts";
 import type { Invocation } from "../invocation.ts";
 import { EXIT, type ExitStatus } from "../output.ts";
+import { existingWorkspace } from "../spaces.ts";
 
 const SPEC = "name@vN, or alias:name@vN";
 
@@ -42,21 +42,12 @@ export function addPrograms(program: Command): void {
   about("rm", "delete a program of the working space, and keep its revisions").does(remove);
 }
 
-async function programsIn(cli: Invocation): Promise<{ programs: Client["programs"] }> {
-  const { client, runtime, system } = await cli.open();
-  const { space: given } = cli.flags;
-  if (client) return given === undefined ? client : client.workspace(given);
-  const { findSpace } = await import("../../spaces/spaces.ts");
-  const space = given ?? "home";
-  if ((await findSpace(system.store.db, space))?.role === "working") return runtime.workspace(space);
-  throw new AnyrtError(
-    "space_not_found",
-    `No working space "${space}". An overlay's program is named ALIAS:name@vN.`,
-  );
+async function programsOf(cli: Invocation): Promise<Api["programs"]> {
+  return (await existingWorkspace(cli, "An overlay's program is named ALIAS:name@vN.")).programs;
 }
 
 async function listPrograms(cli: Invocation): Promise<void> {
-  const { programs } = await programsIn(cli);
+  const programs = await programsOf(cli);
   cli.printList(await programs.list(), ["PROGRAM", "SPACE", "STATE", "SUMMARY"], (program) => {
     const { spec, space, anyTool, shadowed, unproven, summary } = program;
     const kind = anyTool ? "tool" : "program";
@@ -65,7 +56,7 @@ async function listPrograms(cli: Invocation): Promise<void> {
 }
 
 async function listRevisions(cli: Invocation, spec: string): Promise<void> {
-  const { programs } = await programsIn(cli);
+  const programs = await programsOf(cli);
   cli.printList(
     await programs.revisions(spec),
     ["REVISION", "SAVED", "BY", ""],
@@ -79,7 +70,7 @@ async function listRevisions(cli: Invocation, spec: string): Promise<void> {
 }
 
 async function show(cli: Invocation, spec: string, { revision }: Flags): Promise<void> {
-  const { programs } = await programsIn(cli);
+  const programs = await programsOf(cli);
   const text = await programs.get(spec, revision);
   if (cli.json) return cli.printJson(text);
   if (text.deleted) cli.log(`${text.spec} is deleted. This is its revision ${text.revision}.`);
@@ -88,14 +79,14 @@ async function show(cli: Invocation, spec: string, { revision }: Flags): Promise
 }
 
 async function diff(cli: Invocation, spec: string, from?: number, to?: number): Promise<void> {
-  const { programs } = await programsIn(cli);
-  const compared = await programs.diff(spec, from, to);
+  const programs = await programsOf(cli);
+  const compared = await cli.unlessStopped(programs.diff(spec, from, to));
   if (compared.diff === "") cli.confirm(compared, "The revisions have the same text.");
   else cli.answer(compared, compared.diff);
 }
 
 async function pull(cli: Invocation, spec: string, dir: string, flags: Flags): Promise<void> {
-  const { programs } = await programsIn(cli);
+  const programs = await programsOf(cli);
   const { writeProgram } = await import("../../catalog/authoring/pull.ts");
   const text = await programs.get(spec, flags.revision);
   const sources = { [text.entry]: text.source, ...text.files };
@@ -104,15 +95,15 @@ async function pull(cli: Invocation, spec: string, dir: string, flags: Flags): P
 }
 
 async function restore(cli: Invocation, spec: string, { revision }: Flags): Promise<ExitStatus> {
-  const { programs } = await programsIn(cli);
-  const saved = await programs.restore(spec, revision);
+  const programs = await programsOf(cli);
+  const saved = await cli.unlessStopped(programs.restore(spec, revision));
   cli.answer(saved, `Restored ${saved.spec} as revision ${saved.revision}.`);
   if (saved.hint) cli.log(saved.hint);
   return saved.ok ? EXIT.done : EXIT.failed;
 }
 
 async function remove(cli: Invocation, spec: string): Promise<void> {
-  const { programs } = await programsIn(cli);
+  const programs = await programsOf(cli);
   await programs.remove(spec);
   cli.answer({ removed: spec }, `Deleted ${spec}.`);
 }

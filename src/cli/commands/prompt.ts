@@ -1,6 +1,7 @@
 import type { Command } from "../command.ts";
 import { withSpaceFlag } from "../flags.ts";
 import type { Invocation } from "../invocation.ts";
+import { workspaceOf } from "../spaces.ts";
 
 export function addPrompt(program: Command): void {
   withSpaceFlag(program.command("prompt"))
@@ -9,8 +10,8 @@ export function addPrompt(program: Command): void {
     .does(show);
 }
 
-async function show(cli: Invocation, { space, agent }: { space?: string; agent?: string }): Promise<void> {
-  const workspace = await cli.workspace(space);
+async function show(cli: Invocation, { agent }: { agent?: string }): Promise<void> {
+  const workspace = await workspaceOf(cli);
   const prompt = await workspace.systemPrompt({ agent });
   cli.answer({ prompt }, prompt);
 }

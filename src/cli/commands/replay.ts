@@ -16,6 +16,7 @@ export function addReplay(program: Command): void {
 }
 
 async function replay(cli: Invocation, given: string, flags: { with?: string }): Promise<ExitStatus> {
+  if (flags.with !== undefined) await cli.system("--with");
   const runtime = await cli.runtime();
   const isFile = given === "-" || existsSync(cli.path(given)) || !given.startsWith("run_");
   const { MAX_EXPORT_BYTES } = await import("../../runs/replaying/export.ts");

@@ -2,6 +2,7 @@ import type { Command } from "../command.ts";
 import { type LimitFlags, parseJson, withLimitFlags, withSpaceFlag } from "../flags.ts";
 import type { Invocation } from "../invocation.ts";
 import type { ExitStatus } from "../output.ts";
+import { workspaceOf } from "../spaces.ts";
 import { withActivity } from "../views/activity.ts";
 
 interface Flags extends LimitFlags {
@@ -17,8 +18,8 @@ export function addRun(program: Command): void {
     .does(run);
 }
 
-async function run(cli: Invocation, spec: string, { args, space, ...limits }: Flags): Promise<ExitStatus> {
-  const workspace = await cli.workspace(space);
+async function run(cli: Invocation, spec: string, { args, space: _, ...limits }: Flags): Promise<ExitStatus> {
+  const workspace = await workspaceOf(cli);
   const result = await withActivity(cli.io, (listeners) =>
     workspace.run(spec, args?.value, { ...limits, ...listeners }),
   );

@@ -1,7 +1,7 @@
 import { AnyrtError } from "../../base/errors.ts";
-import type { Client } from "../../client/client.ts";
 import type { Command } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
+import { existingWorkspace } from "../spaces.ts";
 import { oneLine } from "../text.ts";
 
 const MAX_DESCRIPTION_CHARS = 80;
@@ -19,16 +19,8 @@ export function addSkills(program: Command): void {
     .does(show);
 }
 
-async function skillsIn(cli: Invocation): Promise<{ skills: Pick<Client["skills"], "list" | "get"> }> {
-  const { client, runtime, system } = await cli.open();
-  const { space } = cli.flags;
-  if (client) return space === undefined ? client : client.workspace(space);
-  const { workingSpaceNamed } = await import("../working-space.ts");
-  return runtime.workspace(await workingSpaceNamed(system, space));
-}
-
 async function list(cli: Invocation): Promise<void> {
-  const { skills } = await skillsIn(cli);
+  const { skills } = await existingWorkspace(cli);
   cli.printList(await skills.list(), ["SKILL", "SPACE", "KIND", "DESCRIPTION"], (skill) => [
     skill.name,
     skill.space,
@@ -38,7 +30,7 @@ async function list(cli: Invocation): Promise<void> {
 }
 
 async function show(cli: Invocation, wanted: string): Promise<void> {
-  const { skills } = await skillsIn(cli);
+  const { skills } = await existingWorkspace(cli);
   const found = (await skills.list()).find(({ name, space }) => [name, `${space}:${name}`].includes(wanted));
   if (!found) throw new AnyrtError("skill_not_found", `No skill "${wanted}". "anyrt skills ls" lists them.`);
   const markdown = await skills.get(found.space, found.name);

@@ -1,12 +1,9 @@
 import { AnyrtError } from "../../base/errors.ts";
 import { grouped } from "../../base/measure.ts";
-import { choices, shown } from "../../base/strict.ts";
-import type { Client } from "../../client/client.ts";
-import type { Space } from "../../spaces/spaces.ts";
-import type { Db } from "../../store/schema.ts";
 import type { Command } from "../command.ts";
 import { wholeNumber } from "../flags.ts";
 import type { Invocation } from "../invocation.ts";
+import { spaceNamed } from "../spaces.ts";
 
 const PROGRESS_EVERY_MS = 5000;
 
@@ -18,7 +15,7 @@ export function addSpaceIndex(space: Command): void {
     .argument("<query...>", "any text")
     .option("--type <xKey>", "only objects of this type")
     .option("--limit <n>", "the most hits (default: 10)", wholeNumber)
-    .does(printHits);
+    .does(search);
   space
     .command("reindex")
     .description("build the search indexes again, and embed their text if there is an embedding model")
@@ -27,13 +24,17 @@ export function addSpaceIndex(space: Command): void {
     .does(reindex);
 }
 
-async function printHits(
+async function search(
   cli: Invocation,
   name: string,
   words: string[],
   flags: { type?: string; limit?: number },
 ): Promise<void> {
-  const { hits, notice } = await search(cli, name, words.join(" "), flags);
+  const runtime = await cli.runtime();
+  const { id, name: fullName, role } = await spaceNamed(runtime, name);
+  // Every working space reaches the overlays.
+  const owner = role === "overlay" ? runtime : runtime.workspace(fullName.replace(/\/.*/, ""));
+  const { hits, notice } = await cli.unlessStopped(owner.spaces.search(id, words.join(" "), flags));
   if (notice) cli.log(notice);
   if (hits.length === 0) return cli.confirm(hits, "Nothing matches.");
   const texts = hits.map((hit) => `${hit.name}  (${hit.type} ${hit.id})\n  ${hit.snippet}`.trimEnd());
@@ -46,12 +47,16 @@ async function reindex(
   flags: { missing?: boolean },
 ): Promise<void> {
   const system = await cli.system();
-  const { store, search } = system;
+  const { search, store } = system;
+  const { findSpace } = await import("../../spaces/spaces.ts");
+  const runtime = await cli.runtime();
   const { signal } = cli;
-  const all = await allSpaces(store.db);
+  const spaces = name === undefined ? await runtime.spaces.all() : [await spaceNamed(runtime, name)];
   const reports = [];
   let shownAt = Date.now();
-  for (const space of name === undefined ? all : [pick(all, name)]) {
+  for (const space of spaces) {
+    const stored = await findSpace(store.db, space.name);
+    if (!stored) continue;
     const progress = (done: number, total: number): void => {
       if (Date.now() - shownAt < PROGRESS_EVERY_MS) return;
       shownAt = Date.now();
@@ -60,7 +65,7 @@ async function reindex(
     const work = system.work.begin(space.name, signal);
     if (!flags.missing) await search.drop({ space: space.name });
     const report = { space: space.name, passages: 0, embedded: 0, refused: 0 };
-    for (const collection of search.collectionsOf(space)) {
+    for (const collection of search.collectionsOf(stored)) {
       const counts = await search.complete(collection, { work, progress }).catch((error: unknown) => {
         if (!signal.aborted && !(error instanceof AnyrtError)) throw error;
         const { code, message } =
@@ -82,42 +87,4 @@ async function reindex(
     grouped(it.passages),
     grouped(it.embedded),
   ]);
-}
-
-async function search(
-  cli: Invocation,
-  name: string,
-  query: string,
-  flags: { type?: string; limit?: number },
-): ReturnType<Client["spaces"]["search"]> {
-  const { client, system } = await cli.open();
-  if (client) {
-    const [first = "", owned] = name.split("/");
-    const isWorking = (await client.workspaces()).some((space) => space.name === first);
-    return isWorking
-      ? client.workspace(first).spaces.search(owned ?? first, query, flags)
-      : client.spaces.search(name, query, flags);
-  }
-  const { searchObjects } = await import("../../spaces/search/objects.ts");
-  const { db } = system.store;
-  const space = pick(await allSpaces(db), name);
-  return searchObjects({ db, index: system.search }, space, {
-    ...flags,
-    query,
-    work: system.work.begin(space.name, cli.signal),
-  });
-}
-
-function allSpaces(db: Db): Promise<Space[]> {
-  return db.selectFrom("spaces").selectAll().orderBy("position").execute();
-}
-
-/** A space that belongs to home also has the short name that an import gave it. */
-function pick(spaces: Space[], given: string): Space {
-  const space =
-    spaces.find(({ id, name }) => id === given || name === given) ??
-    spaces.find(({ name }) => name === `home/${given}`);
-  if (space) return space;
-  const names = spaces.map(({ name }) => name);
-  throw new AnyrtError("space_not_found", `No space ${shown(given)}. There are: ${choices(given, names)}.`);
 }

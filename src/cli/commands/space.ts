@@ -1,5 +1,4 @@
 import { createInterface } from "node:readline/promises";
-import type { Client } from "../../client/client.ts";
 import type { Command } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { addSpaceFolders } from "./space-folders.ts";
@@ -21,19 +20,8 @@ export function addSpace(program: Command): void {
 }
 
 async function list(cli: Invocation): Promise<void> {
-  const { client, system } = await cli.open();
-  const spaces = await ((client && spacesOn(client)) ??
-    system.store.db.selectFrom("spaces").select(["id", "name", "role"]).orderBy("position").execute());
-  cli.printList(spaces, ["NAME", "ROLE", "ID"], ({ id, name, role }) => [name, role, id]);
-}
-
-/** The token's own, and the other working spaces that it reaches. */
-async function spacesOn(client: Client): Promise<Awaited<ReturnType<Client["workspaces"]>>> {
-  const [own, working] = await Promise.all([client.spaces.list(), client.workspaces()]);
-  const named = own.map((space) =>
-    space.role === "data" ? { ...space, name: `${own[0]?.name}/${space.name}` } : space,
-  );
-  return [...named, ...working.filter(({ id }) => id !== own[0]?.id)];
+  const { spaces } = await cli.runtime();
+  cli.printList(await spaces.all(), ["NAME", "ROLE", "ID"], ({ id, name, role }) => [name, role, id]);
 }
 
 async function remove(cli: Invocation, name: string, { yes }: { yes?: boolean }): Promise<void> {

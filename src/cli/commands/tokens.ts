@@ -1,6 +1,5 @@
 import { Option } from "commander";
 import type { NewToken } from "../../api/types.ts";
-import type { Client } from "../../client/client.ts";
 import type { Command } from "../command.ts";
 import { contextValue, wholeNumber } from "../flags.ts";
 import type { Invocation } from "../invocation.ts";
@@ -33,18 +32,14 @@ export function addTokens(program: Command): void {
     .does(revoke);
 }
 
-async function tokensIn(cli: Invocation): Promise<{ tokens: Client["tokens"] }> {
-  return (await cli.open()).runtime;
-}
-
 async function create(cli: Invocation, name: string, flags: Omit<NewToken, "name">): Promise<void> {
-  const { tokens } = await tokensIn(cli);
+  const { tokens } = await cli.runtime();
   const made = await tokens.create({ name, ...flags });
   cli.answer(made, made.token);
 }
 
 async function list(cli: Invocation): Promise<void> {
-  const { tokens } = await tokensIn(cli);
+  const { tokens } = await cli.runtime();
   cli.printList(
     await tokens.list(),
     ["NAME", "SCOPE", "WORKSPACE", "AGENT", "CREATED", "EXPIRES"],
@@ -54,7 +49,7 @@ async function list(cli: Invocation): Promise<void> {
 }
 
 async function revoke(cli: Invocation, name: string): Promise<void> {
-  const { tokens } = await tokensIn(cli);
+  const { tokens } = await cli.runtime();
   await tokens.revoke(name);
   cli.confirm({ revoked: name });
 }

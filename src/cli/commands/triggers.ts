@@ -3,12 +3,22 @@ import type { Command } from "../command.ts";
 import { contextValue, parseJson, wholeNumber } from "../flags.ts";
 import type { Invocation } from "../invocation.ts";
 import type { ExitStatus } from "../output.ts";
+import { existingWorkspace } from "../spaces.ts";
 import { indented, oneLine } from "../text.ts";
-import type { TriggerAccess } from "../trigger-access.ts";
 import { goOn } from "./runs.ts";
 
-const MAX_SHOWN_UNREAD = 200;
+const MAX_SHOWN_FIRINGS = 20;
 const MAX_CELL_CHARS = 50;
+
+/** The other flags are fields of the trigger as they are. */
+interface NewFlags {
+  space: string;
+  agent?: string;
+  context?: Record<string, string>;
+  args?: { value: unknown };
+  on?: { value: unknown };
+  catchUp: boolean;
+}
 
 export function addTriggers(program: Command): void {
   const group = program
@@ -38,15 +48,11 @@ export function addTriggers(program: Command): void {
   add("resume <name>", "turn on one that is paused or disabled").does(resume);
   add("rm <name>", "delete one").does(remove);
   add("url <name>", "make a secret path for a webhook's sender, in place of any earlier one").does(newPath);
-  add("unread", "print what was posted into chats, and mark it as read").does(unread);
-}
-
-async function triggersIn(cli: Invocation): Promise<{ triggers: TriggerAccess }> {
-  return { triggers: await (await import("../trigger-access.ts")).triggerAccess(cli) };
+  add("unread", "print what was posted into chats, and mark it as read").does(printUnread);
 }
 
 async function list(cli: Invocation): Promise<void> {
-  const { triggers } = await triggersIn(cli);
+  const { triggers } = await existingWorkspace(cli);
   const all = await triggers.list();
   const none = "No triggers. Ask the agent for one, or call create_trigger of any@v1.";
   cli.printList(all, ["NAME", "STATE", "WHEN", "RUNS", "NEXT", "LAST"], rowOf, none);
@@ -54,19 +60,20 @@ async function list(cli: Invocation): Promise<void> {
   await warnIfUnserved(cli, all);
 }
 
-async function create(cli: Invocation, name: string): Promise<void> {
-  const { triggers } = await triggersIn(cli);
-  const { space: _, agent, context, args, on, catchUp, ...flags } = cli.command.opts();
+async function create(cli: Invocation, name: string, flags: NewFlags): Promise<void> {
+  const { triggers } = await existingWorkspace(cli);
   const { requestSchema } = await import("../../triggers/definition.ts");
   const { parseArgument } = await import("../../api/arguments.ts");
-  const given = { ...flags, name, args: args?.value, on: on?.value, ...(!catchUp && { catchUp }) };
+  const { space: _, agent, context, args, on, catchUp, ...rest } = flags;
+  const given = { ...rest, name, args: args?.value, on: on?.value, ...(!catchUp && { catchUp }) };
   const request = parseArgument("trigger", requestSchema, given);
-  await printState(cli, await triggers.create(request, { agent, context }));
+  await printState(cli, await triggers.create({ ...request, agent, context }));
 }
 
 async function show(cli: Invocation, name: string): Promise<void> {
-  const { triggers } = await triggersIn(cli);
-  const { last: _, firings, ...trigger } = await triggers.show(name);
+  const { triggers } = await existingWorkspace(cli);
+  const { last: _, firings: latest, ...trigger } = await triggers.get(name);
+  const firings = latest.slice(0, MAX_SHOWN_FIRINGS);
   if (cli.json) return cli.printJson({ ...trigger, firings });
   cli.print((await import("yaml")).stringify(trigger));
   if (firings.length === 0) return;
@@ -80,45 +87,46 @@ async function show(cli: Invocation, name: string): Promise<void> {
 }
 
 async function fire(cli: Invocation, name: string): Promise<ExitStatus> {
-  const { triggers } = await triggersIn(cli);
-  return goOn(cli, () => triggers.run(name, cli.signal));
+  const { triggers } = await existingWorkspace(cli);
+  return goOn(cli, () => triggers.fire(name, { signal: cli.signal }));
 }
 
 async function pause(cli: Invocation, name: string): Promise<void> {
-  const { triggers } = await triggersIn(cli);
-  await printState(cli, await triggers.setState(name, "paused"));
+  const { triggers } = await existingWorkspace(cli);
+  await printState(cli, await triggers.pause(name));
 }
 
 async function resume(cli: Invocation, name: string): Promise<void> {
-  const { triggers } = await triggersIn(cli);
-  await printState(cli, await triggers.setState(name, "active"));
+  const { triggers } = await existingWorkspace(cli);
+  await printState(cli, await triggers.resume(name));
 }
 
 async function remove(cli: Invocation, name: string): Promise<void> {
-  const { triggers } = await triggersIn(cli);
-  await triggers.delete(name);
+  const { triggers } = await existingWorkspace(cli);
+  await triggers.remove(name);
   cli.confirm({ removed: name }, `Deleted "${name}".`);
 }
 
 async function newPath(cli: Invocation, name: string): Promise<void> {
-  const { triggers } = await triggersIn(cli);
-  const path = await triggers.newHookPath(name);
+  const { triggers } = await existingWorkspace(cli);
+  const { path } = await triggers.newPath(name);
   cli.answer({ path }, path);
   if (!cli.json)
     cli.log("POST to this path on the server. It needs no token, so keep it secret. It is not shown again.");
 }
 
-async function unread(cli: Invocation): Promise<void> {
-  const { triggers } = await triggersIn(cli);
-  const posts = await triggers.unread(MAX_SHOWN_UNREAD);
+async function printUnread(cli: Invocation): Promise<void> {
+  const { unread } = await existingWorkspace(cli);
+  const { posts, counts } = await unread.list();
   const last = posts.at(-1);
   if (!last) return cli.confirm(posts, "Nothing is unread.");
   cli.answer(
     posts,
     posts.map(({ chat, at, text }) => `${chat}, ${at}\n${indented(text, "  ")}`).join("\n\n"),
   );
-  await triggers.markRead(last.seq);
-  if (posts.length === MAX_SHOWN_UNREAD) cli.log("There may be more. Run it again.");
+  await unread.clear({ upTo: last.seq });
+  const total = Object.values(counts).reduce((sum, count) => sum + count, 0);
+  if (posts.length < total) cli.log("There may be more. Run it again.");
 }
 
 async function printState(cli: Invocation, trigger: TriggerSummary): Promise<void> {
@@ -129,7 +137,7 @@ async function printState(cli: Invocation, trigger: TriggerSummary): Promise<voi
 
 async function warnIfUnserved(cli: Invocation, shown: TriggerSummary[]): Promise<void> {
   if (!shown.some(({ state, firedBy }) => state === "active" && !firedBy)) return;
-  const { triggers } = await triggersIn(cli);
+  const { triggers } = await cli.runtime();
   if (!(await triggers.isServed())) cli.log((await import("../../triggers/heartbeat.ts")).NO_SERVER);
 }
 

@@ -1,10 +1,16 @@
 import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
 import { AnyrtError } from "../../base/errors.ts";
+import { builtFile } from "../../base/paths.ts";
+import type { System } from "../../runtime.ts";
 import { readSecret } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
 import type { Connection } from "./connection.ts";
-import { connectionsOf } from "./connections.ts";
-import { deployConnectors, SHIPPED_CONNECTORS } from "./shipped.ts";
+import { mcpConnections } from "./mcp.ts";
+import { programConnections } from "./programs.ts";
+
+/** Their overlay is in the package, and in no home until one of them is wanted. */
+const SHIPPED_CONNECTORS = ["github", "gmail", "linear"];
 
 export interface ConnectFlags {
   token?: boolean;
@@ -39,12 +45,16 @@ export async function listConnections(cli: Invocation): Promise<void> {
 }
 
 export async function connect(cli: Invocation, name: string, flags: ConnectFlags): Promise<void> {
-  const [system, { secrets }] = [await cli.system(), await cli.runtime()];
-  if (!flags.forget && undeployed(await connectionsOf(system)).includes(name)) await deployConnectors(cli);
+  const [system, runtime] = [await cli.system(), await cli.runtime()];
+  if (!flags.forget && undeployed(await connectionsOf(system)).includes(name)) {
+    const source = fileURLToPath(builtFile("../overlays/connectors"));
+    cli.log(`Deploying ${source} to the overlay "connectors".`);
+    await runtime.deploy({ source, target: "connectors" });
+  }
   const connection = await find(cli, name);
   const { secret, hosts, oauth, tokenHelp } = connection;
   if (flags.forget) {
-    await secrets.remove(secret);
+    await runtime.secrets.remove(secret);
     const text = `Removed the credential of ${name}. It stays valid until you revoke it at the service.`;
     return cli.confirm({ name, secret, connected: false }, text);
   }
@@ -56,13 +66,17 @@ export async function connect(cli: Invocation, name: string, flags: ConnectFlags
   if (oauth && !flags.token) await inBrowser(cli, { ...connection, oauth }, flags);
   else {
     if (tokenHelp) cli.log(tokenHelp);
-    await secrets.set(secret, await readSecret(cli, `Token for ${name}:`), { hosts });
+    await runtime.secrets.set(secret, await readSecret(cli, `Token for ${name}:`), { hosts });
   }
   if (!cli.json)
     cli.log(`Stored the credential of ${name} as the secret "${secret}", for ${hosts.join(", ")}.`);
   const verdict = await connection.verify?.(cli.signal);
   if (cli.json) cli.printJson({ name, secret, connected: true });
   else if (verdict) cli.log(verdict);
+}
+
+async function connectionsOf(system: System): Promise<Connection[]> {
+  return [...(await programConnections(system)), ...mcpConnections(system)];
 }
 
 function undeployed(all: Connection[]): string[] {

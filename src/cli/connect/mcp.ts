@@ -4,7 +4,7 @@ import { boundHost } from "../../store/secrets.ts";
 import type { Connection } from "./connection.ts";
 
 /** A server that is a process has no sign-in: its keys are in its `env`. */
-export async function mcpConnections({ config, mcp }: System): Promise<Connection[]> {
+export function mcpConnections({ config, mcp }: System): Connection[] {
   const remote = Object.entries(config.mcpServers).filter(([, { url }]) => url !== undefined);
   return remote.map(([name]): Connection => {
     // Late, so that a variable that one server lacks does not keep the others from being listed.

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Api } from "../../api/portable/api.ts";
 import type { ResumeOptions } from "../../api/portable/link.ts";
-import type { Workspace } from "../../api/runtime.ts";
 import type { RunResult } from "../../runs/results/result.ts";
 import { isRefusal } from "../output.ts";
 import { type Asking, ask, canAsk } from "./questions.ts";
@@ -10,7 +10,7 @@ const POLL_MS = 500;
 type Suspended = Extract<RunResult, { status: "suspended" }>;
 
 interface Attending extends Asking, Pick<ResumeOptions, "onEvent"> {
-  runtime: Pick<Workspace, "resolve" | "resume" | "cancel">;
+  runtime: Pick<Api, "resolve" | "resume" | "cancel">;
   /** Called whenever the run is found to be suspended. */
   onPause?(): void;
 }

@@ -1,6 +1,6 @@
 import { tokenizer } from "acorn";
+import type { Api } from "../../api/portable/api.ts";
 import type { Kernel } from "../../api/portable/kernel.ts";
-import type { Workspace } from "../../api/runtime.ts";
 import type { RunResult } from "../../runs/results/result.ts";
 import type { LimitFlags } from "../flags.ts";
 import type { Invocation } from "../invocation.ts";
@@ -17,7 +17,7 @@ const CONTINUERS = ", . ?. ? : = _= => +/- * / % ** && || ?? | & ==/!=/===/!== e
 
 export async function repl(
   cli: Invocation,
-  runtime: Workspace,
+  runtime: Api,
   kernel: Kernel,
   limits: LimitFlags,
 ): Promise<ExitStatus> {
