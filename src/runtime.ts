@@ -208,6 +208,7 @@ export async function openSystem(options: SystemOptions, seams: Seams = {}): Pro
     }
     const registry = {
       store,
+      work,
       config,
       agents,
       builtIn: seams.builtInTriggers ?? BUILT_IN_TRIGGERS,

@@ -5,6 +5,7 @@ import { AnyrtError } from "../base/errors.ts";
 import { localIso } from "../base/local-time.ts";
 import { meteredStore } from "../store/metered.ts";
 import type { Db, Tx } from "../store/schema.ts";
+import { tankOf } from "../work/work.ts";
 import { type Batch, nextBatch } from "./changes.ts";
 import { watchOf } from "./definition.ts";
 import { MAX_DEPTH, openFirings, queueFiring } from "./firings.ts";
@@ -76,11 +77,11 @@ export async function readChanges(
   id: string,
   signal: AbortSignal,
 ): Promise<Reading | undefined> {
-  const { store, config } = parts;
+  const { store, work, config } = parts;
   const trigger = await findTrigger(parts, store.db, id);
   const watch = trigger?.row.state === "active" && watchOf(trigger.definition);
   if (!trigger || !watch || (await openFirings(store.db, id)).length > 0) return undefined;
-  const metered = meteredStore(store, store.work.forSpace(trigger.row.space, signal, config.limits.fuel));
+  const metered = meteredStore(store, work.begin(trigger.row.space, signal, tankOf(config.limits.fuel)));
   try {
     return {
       trigger,

@@ -4,11 +4,13 @@ import type { Config } from "../base/config.ts";
 import type { Runs } from "../runs/runs.ts";
 import type { Secrets } from "../store/secrets.ts";
 import type { Store } from "../store/store.ts";
+import type { HostWork } from "../work/host-work.ts";
 import type { BuiltInTrigger } from "./built-in.ts";
 
 /** What it takes to register and list triggers. */
 export interface RegistryParts {
   store: Store;
+  work: HostWork;
   config: Config;
   agents: Agents;
   builtIn: readonly BuiltInTrigger[];

@@ -26,6 +26,15 @@ const SLICE_FUEL = 300_000;
 
 const BOTTOMLESS: Tank = { left: () => Number.POSITIVE_INFINITY, draw: () => {} };
 
+/** For work that has fuel of its own, and no run's. */
+export function tankOf(fuel: number): Tank {
+  let drawn = 0;
+  const draw = (more: number): void => {
+    drawn += more;
+  };
+  return { left: () => fuel - drawn, draw };
+}
+
 export function outOfFuel(): AnyrtError {
   return new AnyrtError("out_of_fuel", "The run has no fuel left for this call.");
 }
@@ -69,15 +78,6 @@ export class Work implements Meter {
   /** The same job, for a part of it that was paid for earlier or that no run pays for. */
   free(): Work {
     return new Work(this.means, this.space, this.signal);
-  }
-
-  /** A job of its own, with so much fuel, for what a space asks for outside a run. */
-  forSpace(space: string, signal: AbortSignal, fuel: number): Work {
-    let left = fuel;
-    const draw = (drawn: number): void => {
-      left -= drawn;
-    };
-    return new Work(this.means, space, signal, { left: () => left, draw });
   }
 
   /**

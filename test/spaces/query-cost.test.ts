@@ -9,6 +9,7 @@ import { getRow } from "../../src/spaces/read.ts";
 import { spaceId } from "../../src/spaces/spaces.ts";
 import { meteredStore } from "../../src/store/metered.ts";
 import type { Store } from "../../src/store/store.ts";
+import { tankOf } from "../../src/work/work.ts";
 import { tempFolder } from "../support/folders.ts";
 import { isSuiteOnPostgres, psql, suiteEnv } from "../support/postgres.ts";
 import { withTasks } from "./tasks.ts";
@@ -29,7 +30,7 @@ async function withJobs(home: string = tempFolder({})) {
     const randomNote = () => ({ properties: { note: Array.from({ length: 20000 }, () => (Math.random() < 0.5 ? "a" : "c")).join("") } });
     const items = Array.from({ length: 1000 }, (_, i) => "item " + i);`);
   const job = (fuel = ALL_FUEL, signal = new AbortController().signal, space = "home"): Store =>
-    meteredStore(store, work.own.forSpace(space, signal, fuel));
+    meteredStore(store, work.begin(space, signal, tankOf(fuel)));
   return { ...opened, home, job, borrow: vi.spyOn(work.threads, "borrow") };
 }
 

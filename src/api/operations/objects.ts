@@ -21,6 +21,7 @@ import { listTypes } from "../../spaces/types.ts";
 import { Writer } from "../../spaces/writer.ts";
 import { meteredStore } from "../../store/metered.ts";
 import type { Store } from "../../store/store.ts";
+import { tankOf } from "../../work/work.ts";
 import { type Call, defineOperation } from "../operation.ts";
 import { fileName, fileSchema, json, time } from "../schemas.ts";
 
@@ -71,8 +72,8 @@ function spaceOf(name: string, call: Call): Promise<Space> {
 }
 
 /** A call may ask for as much work as a cell may, and the work ends when its caller goes away. */
-function storeFor({ system: { store, config }, space, signal }: Call): Store {
-  return meteredStore(store, store.work.forSpace(space, signal, config.limits.fuel));
+function storeFor({ system: { store, work, config }, space, signal }: Call): Store {
+  return meteredStore(store, work.begin(space, signal, tankOf(config.limits.fuel)));
 }
 
 function write<Result>(
