@@ -12,7 +12,7 @@ import { addUnread } from "./unread.ts";
 const MAX_TOLD_POSTS = 10;
 
 /** What a person reads of a chat. */
-export interface SpokenMessage {
+interface SpokenMessage {
   role: "user" | "assistant";
   text: string;
   /** ISO text. */

@@ -13,7 +13,7 @@ import { type Scope, storedScope } from "./scope.ts";
 const MAX_TITLE_CHARS = 80;
 const EFFECTS_PER_STEP = 1000;
 
-export interface TurnPlan extends Binding {
+interface TurnPlan extends Binding {
   chat: Chat;
   text: string;
   /** Absent for the default agent. */

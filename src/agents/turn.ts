@@ -77,18 +77,18 @@ export type TurnValue = {
   usage: Pick<Usage, keyof Usage>;
 };
 
-export interface FinishedTurn extends Extract<RunResult, { status: "ok" }> {
+interface FinishedTurn extends Extract<RunResult, { status: "ok" }> {
   value: TurnValue;
   error?: never;
   interrupts?: never;
 }
 
-export interface FailedTurn extends Extract<RunResult, { status: "error" }> {
+interface FailedTurn extends Extract<RunResult, { status: "error" }> {
   value?: never;
   interrupts?: never;
 }
 
-export interface SuspendedTurn extends Extract<RunResult, { status: "suspended" }> {
+interface SuspendedTurn extends Extract<RunResult, { status: "suspended" }> {
   value?: never;
   error?: never;
 }
@@ -106,7 +106,7 @@ export interface Sent {
   result: Promise<RunResult>;
 }
 
-export interface TurnParts {
+interface TurnParts {
   config: Config;
   store: Store;
   runs: Runs;

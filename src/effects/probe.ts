@@ -7,7 +7,7 @@ import type { EffectContext } from "./effect.ts";
 /** With no effects allowed, what a top level asks for is never started: no write, no approval, no wait. */
 export const PROBE_LIMITS = { fuel: 50_000_000, timeoutMs: 10_000, effects: 0 };
 
-export interface Probe {
+interface Probe {
   ok: boolean;
   /** Names the probe's trace. */
   runId?: string;

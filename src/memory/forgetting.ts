@@ -24,7 +24,7 @@ type Move =
   { type: "descend"; id: string } | { type: "cleaned"; pairs: string[] } | { type: "erased" | "ready" };
 
 /** Erases the memory itself in the caller's transaction, and returns the ids of all that went. */
-export type FinishForgetting = (tx: Tx) => Promise<string[]>;
+type FinishForgetting = (tx: Tx) => Promise<string[]>;
 
 export async function beginForgetting(
   store: Store,

@@ -9,7 +9,7 @@ import { termsOf } from "../spaces/search/terms.ts";
 import type { Space } from "../spaces/spaces.ts";
 import type { Db, Tx } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
-import { SEARCH_PRICES } from "../work/search-prices.ts";
+import { SEARCH_PRICES } from "../work/prices.ts";
 import type { Work } from "../work/work.ts";
 import { memoryRows } from "./collections.ts";
 import { type Item, sourceKey } from "./fields.ts";
@@ -41,7 +41,7 @@ export function remainsOf(text: string, sources: string[]): { words: string; wit
 }
 
 /** Says, inside the transaction of a write, whether one of the items that it was made for was forgotten. */
-export type ForgottenCheck = (tx: Tx, item: Item) => Promise<boolean>;
+type ForgottenCheck = (tx: Tx, item: Item) => Promise<boolean>;
 
 /**
  * An item was forgotten if it shares a source with a forgotten memory, has all the words of one, or has no word beyond

@@ -4,7 +4,7 @@ import { type Expression, type ExpressionBuilder, type SqlBool, sql } from "kyse
 import { AnyrtError } from "../base/errors.ts";
 import { MEMORY_TYPE } from "../spaces/objects.ts";
 import type { Db, Tables } from "../store/schema.ts";
-import { SEARCH_PRICES } from "../work/search-prices.ts";
+import { SEARCH_PRICES } from "../work/prices.ts";
 import { memoryRows } from "./collections.ts";
 import type { Reader } from "./reader.ts";
 import { type MemoryRecord, readMemories, valuesOf } from "./stored.ts";

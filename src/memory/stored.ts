@@ -7,7 +7,7 @@ import { fieldNumber } from "../spaces/derive.ts";
 import { MEMORY_TYPE } from "../spaces/objects.ts";
 import { slices } from "../spaces/search/collection.ts";
 import type { Db, Tables } from "../store/schema.ts";
-import { SEARCH_PRICES } from "../work/search-prices.ts";
+import { SEARCH_PRICES } from "../work/prices.ts";
 import type { Meter } from "../work/task.ts";
 import { EDGE_TYPES, edgeKey, edgesOf, type Stored, sourcesOf, storedSchema } from "./fields.ts";
 import type { Reader } from "./reader.ts";

@@ -9,8 +9,7 @@ import { type Author, changeDocument, mergeUpdates } from "../spaces/change-docu
 import { fieldsOf, propertiesOf, setJson } from "../spaces/documents.ts";
 import { addressOf, MEMORY_TYPE } from "../spaces/objects.ts";
 import type { Tx } from "../store/schema.ts";
-import { PRICES } from "../work/prices.ts";
-import { SEARCH_PRICES } from "../work/search-prices.ts";
+import { PRICES, SEARCH_PRICES } from "../work/prices.ts";
 import type { Meter } from "../work/task.ts";
 import {
   edgeKey,
@@ -60,7 +59,7 @@ export interface Saving {
   supersedes?: string;
 }
 
-export interface Marking extends Pick<Stored, "swept">, Pick<Memory, "edges"> {
+interface Marking extends Pick<Stored, "swept">, Pick<Memory, "edges"> {
   changes: z.output<typeof sweptChangesSchema>;
 }
 

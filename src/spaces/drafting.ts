@@ -6,7 +6,7 @@ import type { Work } from "../work/work.ts";
 import { Draft, type DraftOptions, StaleDraft } from "./draft.ts";
 import type { Space } from "./spaces.ts";
 
-export interface Drafting<Result> extends Pick<DraftOptions, "store" | "isUnlimited"> {
+interface Drafting<Result> extends Pick<DraftOptions, "store" | "isUnlimited"> {
   /** The working space or the overlay that the space belongs to, or is. */
   owner: string;
   space(db: Db): Promise<Space>;

@@ -5,7 +5,7 @@ import { type RawBuilder, sql } from "kysely";
 import { isPostgres, startOf } from "../store/dialect.ts";
 import { examined, scan } from "../store/scanner.ts";
 import type { Store } from "../store/store.ts";
-import { SCAN_PRICES } from "../work/scan-prices.ts";
+import { SCAN_PRICES } from "../work/prices.ts";
 import { formerNameField, formerNameNumber } from "./former-names.ts";
 import { leafOf, NOTE_ENDING, nameKey, OBJECT_ID } from "./link-targets.ts";
 import { HIDDEN_TYPES } from "./objects.ts";

@@ -3,7 +3,7 @@
 import { sql } from "kysely";
 import { examined, scan } from "../store/scanner.ts";
 import type { Store } from "../store/store.ts";
-import { SCAN_PRICES } from "../work/scan-prices.ts";
+import { SCAN_PRICES } from "../work/prices.ts";
 import { formerNamesOf } from "./former-names.ts";
 import { bestCandidate, LinkCandidates, pathOf, type Sized } from "./link-candidates.ts";
 import { leafOf, nameKey } from "./link-targets.ts";

@@ -10,7 +10,7 @@ import type { Writer } from "./writer.ts";
 const MAX_RECEIPTS = 200;
 const QUICK_CHARS = 200_000;
 
-export interface TextEdit {
+interface TextEdit {
   base: string;
   markdown: string;
   /** The sender's name for this save, the same each time that it is sent. */

@@ -22,8 +22,7 @@ export type Times = Record<"createdAt" | "updatedAt", number>;
 /** JSON text by key. `null` removes the entry. */
 export type Entries = Map<string, string | null>;
 
-export type BodyChange =
-  { markdown: string } | { append: string } | { edits: Parameters<typeof applyEdits>[1] };
+type BodyChange = { markdown: string } | { append: string } | { edits: Parameters<typeof applyEdits>[1] };
 
 export interface ObjectChange {
   fields?: Record<string, string | boolean>;

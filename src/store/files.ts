@@ -5,7 +5,7 @@ import { FileReference } from "../base/file-reference.ts";
 import { MiB } from "../base/limits.ts";
 import { grouped } from "../base/measure.ts";
 import { sha256InPieces } from "../work/bytes.ts";
-import { CONTENT_PRICES } from "../work/content-prices.ts";
+import { CONTENT_PRICES } from "../work/prices.ts";
 import { chunk, putBlobs, readChunks, stageBlobs } from "./blobs.ts";
 import type { Db, Tx } from "./schema.ts";
 import type { Store } from "./store.ts";

@@ -3,7 +3,7 @@ import type { Db, Tables } from "./schema.ts";
 
 const ROWS_PER_PAGE = 500;
 
-export interface KeyPage {
+interface KeyPage {
   after: string;
   /** Absent in the last page. */
   upTo: string | undefined;

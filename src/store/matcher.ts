@@ -1,11 +1,11 @@
 import { type RawBuilder, sql } from "kysely";
-import { SEARCH_PRICES } from "../work/search-prices.ts";
+import { SEARCH_PRICES } from "../work/prices.ts";
 import type { Work } from "../work/work.ts";
 import type { Db, Tx } from "./schema.ts";
 
 const VECTORS_PER_SCAN = 5000;
 
-export interface NearQuery {
+interface NearQuery {
   collection: number;
   model: string;
   kinds?: readonly string[];

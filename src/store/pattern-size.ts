@@ -1,7 +1,7 @@
 // What compiling a pattern will take, told from its text. Compiling cannot be stopped, and `(...){1000}` makes a
 // thousand copies, so this must be known first. It never tells too little of a pattern that compiles.
 
-import { SCAN_PRICES } from "../work/scan-prices.ts";
+import { SCAN_PRICES } from "../work/prices.ts";
 
 /** A class such as `\pL` has up to 700 ranges, and each copy of it is gone through. */
 const STEPS_OF_UNICODE_CLASS = 30;
@@ -24,7 +24,7 @@ const RANGE_END = /(?<=-)(?:\\x\{(?<hex>[0-9a-fA-F]+)\}|.)/gsu;
 const FOLDS_CASE = /\(\?[a-zA-Z]*i/;
 const LAST_CODE_POINT = 0x10ffff;
 
-export interface PatternSize {
+interface PatternSize {
   /** Of the compiled program. */
   steps: number;
   fuel: number;

@@ -6,7 +6,7 @@ import { createRequire } from "node:module";
 import type { RE2JS } from "re2js";
 import { AnyrtError, messageOf } from "../base/errors.ts";
 import { MiB } from "../base/limits.ts";
-import { SCAN_PRICES } from "../work/scan-prices.ts";
+import { SCAN_PRICES } from "../work/prices.ts";
 import type { Meter } from "../work/task.ts";
 import { sizeOfPattern } from "./pattern-size.ts";
 

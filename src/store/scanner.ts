@@ -2,8 +2,7 @@
 // thread free, and ends at its job's signal. It sees only what is committed, so no transaction may wait for one.
 
 import { type CompiledQuery, type RawBuilder, sql } from "kysely";
-import { PRICES } from "../work/prices.ts";
-import { SCAN_PRICES } from "../work/scan-prices.ts";
+import { PRICES, SCAN_PRICES } from "../work/prices.ts";
 import { isPostgres } from "./dialect.ts";
 import { priceOf } from "./metered.ts";
 import type { Pattern } from "./patterns.ts";

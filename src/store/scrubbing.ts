@@ -3,7 +3,7 @@
 import { FileReference } from "../base/file-reference.ts";
 import { MAX_MATCH_CHARS, type Rule, type Scrubber } from "../base/scrubber.ts";
 import { joined, PIECE_BYTES } from "../work/bytes.ts";
-import { CONTENT_PRICES } from "../work/content-prices.ts";
+import { CONTENT_PRICES } from "../work/prices.ts";
 import type { Work } from "../work/work.ts";
 
 interface Span {

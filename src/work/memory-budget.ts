@@ -21,7 +21,7 @@ export interface Holding {
   bytes: number;
 }
 
-export interface Offer {
+interface Offer {
   /** Frees the memory, and closes the holding or sets what is left of it. It must not wait for the budget. */
   putAway(): unknown;
   /** Nothing is stored and little is lost, so it goes first. */

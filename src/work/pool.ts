@@ -29,7 +29,7 @@ export interface PooledThread {
   end(): Promise<void>;
 }
 
-export interface Borrower<Thread> {
+interface Borrower<Thread> {
   space: string;
   signal?: AbortSignal;
   prefers?(thread: Thread): boolean;

@@ -61,3 +61,100 @@ export const PRICES = {
   /** Of what a change adds. A write pays for its indexing, so that a search need not. */
   indexedCharacter: 16,
 } as const;
+
+/** Files, bodies and source text. */
+export const CONTENT_PRICES = {
+  /** Of a file that is stored, or read from the store. */
+  storedByte: 2,
+  readByte: 1,
+  /** That is sent or received, or comes out of a decompression or a command. */
+  bodyByte: 0.5,
+  /** That is turned into text. */
+  decodedByte: 1,
+  /** That is searched for one spelling of a secret, or for the text of an edit. */
+  soughtCharacter: 0.25,
+  /** That a walk through data meets. */
+  value: 50,
+  /** Of a reply that is parsed as JSON and encoded for the kernel. */
+  parsedCharacter: 10,
+  signedCharacter: 10,
+  comparedLine: 20,
+  /** That is compiled, or has its types checked. */
+  compiledCharacter: 500,
+  process: 200_000,
+} as const;
+
+/** Filters, sorts, aggregates and links, beyond the rows that they give. */
+export const SCAN_PRICES = {
+  /** Of a statement that is prepared. */
+  sqlCharacter: 15,
+  sqlValue: 200,
+
+  /** An object, a value or a link that SQLite looks at. */
+  examinedRow: 200,
+  /** Of an object's values for one property. */
+  lookUp: 300,
+  condition: 50,
+  /** With one of a select's options, to find a value's rank. */
+  comparison: 10,
+  comparedByte: 0.125,
+  /** That is sorted by, grouped by or computed with. */
+  sortedValue: 100,
+  /** More than its time, since a large sort fills a temporary file. */
+  sortedByte: 2,
+  /** Of a group in an aggregate's result. */
+  groupValue: 200,
+  /** Of a database in memory, which a thread gets a copy of. It is not charged, and only sets when to make one. */
+  copiedByte: 0.25,
+
+  /** A row or an index entry that PostgreSQL reads, or a search of an index. */
+  rowReadByServer: 200,
+  /** Whose id goes to PostgreSQL, as one that a pattern matches. */
+  matchedObject: 1000,
+
+  pattern: 15_000,
+  /** Of a pattern's program, to compile it. */
+  patternStep: 150,
+  /** Such as `\pL`. */
+  patternClass: 75_000,
+  /** A character of a range whose case is ignored. */
+  patternFold: 10,
+  /** That a pattern is tried on. */
+  patternText: 100,
+  patternCharacter: 2,
+  /** A path through the program, in a new state of the automaton. */
+  patternState: 25,
+  /** A step of the program for a character, where no automaton is used. */
+  patternPath: 2,
+
+  /** Whose offset is looked up in a zone's rules. */
+  zonedDay: 10_000,
+  link: 1000,
+  /** An object that a link may mean. */
+  linkCandidate: 200,
+} as const;
+
+/** Search and recall, beyond the rows that they read. */
+export const SEARCH_PRICES = {
+  /** Of a query, of a passage that a snippet comes from, or of a speaker's name. */
+  termCharacter: 40,
+  /** Of a text that is compared with forgotten memories. */
+  hashedCharacter: 150,
+  /** A passage that is taken from a term's list. */
+  listed: 75,
+  /** A passage in the shortest of several lists that are intersected, for each list. */
+  intersected: 5,
+  /** One term of the query, in one passage. */
+  scoredTerm: 75,
+  /** The signs of one vector or cluster. */
+  comparedSigns: 75,
+  /** Of a vector whose cosine is taken. */
+  dimension: 1,
+  /** A word of a forgotten memory that is looked for in a text. */
+  comparedWord: 15,
+  /** A memory's row that is parsed, and then each of its characters. */
+  memory: 5000,
+  memoryCharacter: 4,
+  /** A row that a statement passes over. */
+  passedRow: 400,
+} as const;

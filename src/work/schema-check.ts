@@ -23,7 +23,7 @@ const UNIT_PRICES = {
   character: PRICES.character,
 } as const;
 
-export interface CheckOptions {
+interface CheckOptions {
   /** The text of a long integer becomes a BigInt where the schema wants a number, and a rounded one is an issue. */
   exactIntegers?: boolean;
 }

@@ -28,7 +28,7 @@ export const appEntry = entrySchema({
   }),
 });
 
-export type AppEntry = z.output<typeof appEntry>;
+type AppEntry = z.output<typeof appEntry>;
 
 export interface App {
   /** With its overlay's alias. */

@@ -6,7 +6,7 @@ import { parseExactly } from "../../base/exact-json.ts";
 import { FileReference, type StoredFile } from "../../base/file-reference.ts";
 import { type Rule, scrubbedJson } from "../../base/scrubber.ts";
 import { priceOfReading } from "../../store/scrubbing.ts";
-import { CONTENT_PRICES } from "../../work/content-prices.ts";
+import { CONTENT_PRICES } from "../../work/prices.ts";
 import { defineTask, type Task } from "../../work/task.ts";
 import { isRecord } from "./call-values.ts";
 

@@ -1,7 +1,6 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { grouped } from "../../base/measure.ts";
-import { CONTENT_PRICES } from "../../work/content-prices.ts";
-import { PRICES } from "../../work/prices.ts";
+import { CONTENT_PRICES, PRICES } from "../../work/prices.ts";
 import { defineTask, type Meter, type Task } from "../../work/task.ts";
 
 /** A diff's cost grows with the square of this. */

@@ -6,7 +6,7 @@ import { AnyrtError, faultsError } from "../../base/errors.ts";
 import { randomId } from "../../base/ids.ts";
 import type { Compile } from "../../language/program/facts.ts";
 import type { Tx } from "../../store/schema.ts";
-import { CONTENT_PRICES } from "../../work/content-prices.ts";
+import { CONTENT_PRICES } from "../../work/prices.ts";
 import type { Work } from "../../work/work.ts";
 import type { ProgramValue } from "../entries.ts";
 import { putEntry, removeEntry } from "../publish.ts";

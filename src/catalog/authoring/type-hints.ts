@@ -2,7 +2,7 @@ import type { Checker } from "../../language/check/checker.ts";
 import type { ProgramText } from "../../language/check/request.ts";
 import { listNamed } from "../../spaces/objects.ts";
 import { spaceId } from "../../spaces/spaces.ts";
-import { CONTENT_PRICES } from "../../work/content-prices.ts";
+import { CONTENT_PRICES } from "../../work/prices.ts";
 import type { Work } from "../../work/work.ts";
 import { HOST_PROGRAM_SPEC, type ProgramValue } from "../entries.ts";
 import type { View } from "../view.ts";

@@ -1,7 +1,7 @@
 import { TextDecoder } from "node:util";
 import { AnyrtError } from "../../base/errors.ts";
 import { piecesOf } from "../../work/bytes.ts";
-import { CONTENT_PRICES } from "../../work/content-prices.ts";
+import { CONTENT_PRICES } from "../../work/prices.ts";
 import type { Work } from "../../work/work.ts";
 
 const FIX =

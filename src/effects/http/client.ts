@@ -9,7 +9,7 @@ import { OUTCOME_UNKNOWN } from "../../runs/trace/run-state.ts";
 import { scrubBytes } from "../../store/scrubbing.ts";
 import type { Secrets } from "../../store/secrets.ts";
 import { joined } from "../../work/bytes.ts";
-import { CONTENT_PRICES } from "../../work/content-prices.ts";
+import { CONTENT_PRICES } from "../../work/prices.ts";
 import type { Work } from "../../work/work.ts";
 import { FreshTokens } from "../oauth/fresh-tokens.ts";
 import { type Auth, Credential } from "./auth.ts";

@@ -1,4 +1,4 @@
-import { CONTENT_PRICES } from "../../work/content-prices.ts";
+import { CONTENT_PRICES } from "../../work/prices.ts";
 import { defineTask, type Task } from "../../work/task.ts";
 import type { Work } from "../../work/work.ts";
 import type { HeaderList } from "./exchange.ts";

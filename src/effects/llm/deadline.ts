@@ -2,7 +2,7 @@ import type { Caller } from "./call.ts";
 import type { Reply } from "./messages.ts";
 
 /** `isLate`: its time ran out, and this is the text that had come. */
-export type TimedReply = Reply & { isLate?: true };
+type TimedReply = Reply & { isLate?: true };
 
 /** Gives a model call `timeoutMs`, its retries included. Calls in a reply that is cut off are dropped. */
 export async function replyWithin(

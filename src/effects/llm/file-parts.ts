@@ -6,7 +6,7 @@ import { FileReference } from "../../base/file-reference.ts";
 import { grouped } from "../../base/measure.ts";
 import { shown } from "../../base/strict.ts";
 import { decodeUtf8 } from "../../base/text.ts";
-import { CONTENT_PRICES } from "../../work/content-prices.ts";
+import { CONTENT_PRICES } from "../../work/prices.ts";
 import type { Work } from "../../work/work.ts";
 import { IMAGE_FORMATS, MAX_MEDIA_BYTES, mediaTypeOf } from "../files/media.ts";
 import type { Message, ModelRequest, Part, PartOf, Reply } from "./messages.ts";

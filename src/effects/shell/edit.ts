@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { applyEdits, areQuick, type editsSchema } from "../../base/edits.ts";
-import { CONTENT_PRICES } from "../../work/content-prices.ts";
+import { CONTENT_PRICES } from "../../work/prices.ts";
 import { defineTask, type Task } from "../../work/task.ts";
 
 export type Edits = z.output<typeof editsSchema>;

@@ -4,7 +4,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
 import { MiB } from "../../base/limits.ts";
-import { CONTENT_PRICES } from "../../work/content-prices.ts";
+import { CONTENT_PRICES } from "../../work/prices.ts";
 import type { Work } from "../../work/work.ts";
 import { Capture } from "./capture.ts";
 

@@ -19,7 +19,7 @@ export interface BoundTool {
   outputSchema?: Record<string, unknown>;
 }
 
-export interface BoundTools {
+interface BoundTools {
   program: HostProgram;
   byName: Map<string, BoundTool>;
 }

@@ -7,7 +7,7 @@ import { grouped } from "../../base/measure.ts";
 import { strict } from "../../base/strict.ts";
 import { examined, paidPerGroupedRow } from "../../store/scanner.ts";
 import type { Store } from "../../store/store.ts";
-import { SCAN_PRICES } from "../../work/scan-prices.ts";
+import { SCAN_PRICES } from "../../work/prices.ts";
 import { isList } from "../properties.ts";
 import { dateOrderOf, localDayOf, storedDate } from "./dates.ts";
 import {

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { examined } from "../../store/scanner.ts";
-import { SCAN_PRICES } from "../../work/scan-prices.ts";
+import { SCAN_PRICES } from "../../work/prices.ts";
 import { allOf, anyOf, type Scope, type Sql } from "./fields.ts";
 
 /** A part of a filter, about a row of `objects`. */

@@ -5,7 +5,7 @@ import { sql } from "kysely";
 import { DAY_CHARS, DAY_MS, isDay, offsetAt, offsetChange, startOfDay } from "../../base/local-time.ts";
 import { dayOf, shifted } from "../../store/dialect.ts";
 import type { Db } from "../../store/schema.ts";
-import { SCAN_PRICES } from "../../work/scan-prices.ts";
+import { SCAN_PRICES } from "../../work/prices.ts";
 import type { Work } from "../../work/work.ts";
 import { holdsDay } from "./date-bounds.ts";
 import { type Field, joinedValue, type Sql } from "./fields.ts";

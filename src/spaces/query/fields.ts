@@ -6,7 +6,7 @@ import { choices, shown } from "../../base/strict.ts";
 import { isPostgres } from "../../store/dialect.ts";
 import { examined } from "../../store/scanner.ts";
 import type { Db } from "../../store/schema.ts";
-import { SCAN_PRICES } from "../../work/scan-prices.ts";
+import { SCAN_PRICES } from "../../work/prices.ts";
 import { fieldNumber } from "../derive.ts";
 import { HIDDEN_TYPES } from "../objects.ts";
 import { isList, OWN_FIELDS, type Property } from "../properties.ts";

@@ -8,7 +8,7 @@ import { choices, shown } from "../../base/strict.ts";
 import { isPostgres, startOf } from "../../store/dialect.ts";
 import type { Pattern } from "../../store/patterns.ts";
 import { examined, matches } from "../../store/scanner.ts";
-import { SCAN_PRICES } from "../../work/scan-prices.ts";
+import { SCAN_PRICES } from "../../work/prices.ts";
 import { nameKey } from "../link-targets.ts";
 import { checkedItem, isList, isRecord } from "../properties.ts";
 import { type Condition, either, every, not, some } from "./conditions.ts";
@@ -50,7 +50,7 @@ const OPERATORS = [
 
 type Operators = Record<string, Json>;
 
-export interface CompiledFilter extends Condition {
+interface CompiledFilter extends Condition {
   /** Their syntax is checked when they are compiled. */
   patterns: FieldPattern[];
 }

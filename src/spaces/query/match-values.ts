@@ -1,5 +1,5 @@
 import { compilePatterns, type Pattern } from "../../store/patterns.ts";
-import { SCAN_PRICES } from "../../work/scan-prices.ts";
+import { SCAN_PRICES } from "../../work/prices.ts";
 import { defineTask } from "../../work/task.ts";
 
 /** One value of an object's field. */

@@ -6,7 +6,7 @@ import { isPostgres } from "../../store/dialect.ts";
 import type { Pattern } from "../../store/patterns.ts";
 import { examined, scan } from "../../store/scanner.ts";
 import type { Store } from "../../store/store.ts";
-import { SCAN_PRICES } from "../../work/scan-prices.ts";
+import { SCAN_PRICES } from "../../work/prices.ts";
 import { isRecord } from "../properties.ts";
 import { allOf, type Joined, type Scope, type Sql, scopeOf } from "./fields.ts";
 import { compileFilter } from "./filter.ts";

@@ -1,5 +1,5 @@
 import type { Store } from "../../store/store.ts";
-import { SEARCH_PRICES } from "../../work/search-prices.ts";
+import { SEARCH_PRICES } from "../../work/prices.ts";
 import { type CollectionRow, slices } from "./collection.ts";
 import { lengthOf, packedCount } from "./passages.ts";
 import { termsOf } from "./terms.ts";

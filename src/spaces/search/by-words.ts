@@ -3,7 +3,7 @@
 // passages where the terms meet.
 
 import type { Store } from "../../store/store.ts";
-import { SEARCH_PRICES } from "../../work/search-prices.ts";
+import { SEARCH_PRICES } from "../../work/prices.ts";
 import type { Bm25, QueryTerm } from "./bm25.ts";
 import { slices } from "./collection.ts";
 import { sortedSlices } from "./sorting.ts";

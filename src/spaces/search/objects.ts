@@ -16,7 +16,7 @@ const DEFAULT_HITS = 10;
 const VALUES_PER_PAUSE = 1000;
 const TEXTS = ["name", "markdown", "properties", "files"] as const;
 
-export interface ObjectHit {
+interface ObjectHit {
   id: string;
   type: string;
   name: string;

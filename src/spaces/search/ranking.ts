@@ -1,7 +1,7 @@
 // One ranking from words and meaning.
 
 import type { Store } from "../../store/store.ts";
-import { SEARCH_PRICES } from "../../work/search-prices.ts";
+import { SEARCH_PRICES } from "../../work/prices.ts";
 import { Bm25 } from "./bm25.ts";
 import { bestOfEachDocument, findByWords, type Scope, type Scored } from "./by-words.ts";
 import { type CollectionRow, slices } from "./collection.ts";

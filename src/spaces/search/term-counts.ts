@@ -12,7 +12,7 @@ const TERMS_PER_STEP = 1000;
 const ROWS_PER_READ = 8;
 
 /** The `terms` of passages, joined. */
-export type Uncounted = Pick<Tables["search_uncounted"], "added" | "removed">;
+type Uncounted = Pick<Tables["search_uncounted"], "added" | "removed">;
 
 /** For each term, how many more passages have it. */
 type Growth = Map<string, number>;

@@ -4,7 +4,7 @@ import { AnyrtError } from "../../base/errors.ts";
 import { derivedId } from "../../base/ids.ts";
 import type { Db } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
-import { SEARCH_PRICES } from "../../work/search-prices.ts";
+import { SEARCH_PRICES } from "../../work/prices.ts";
 import type { Work } from "../../work/work.ts";
 import { bestOfEachDocument, type Scope, type Scored } from "./by-words.ts";
 import { addVectors, removeVectors, split, type Vector } from "./clusters.ts";

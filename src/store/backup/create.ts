@@ -13,14 +13,14 @@ import { belongsToHome, DATABASE, SECRET_KEY, SIDE_FILES, stampOf } from "./arch
 
 const BUSY_LIMIT_MS = 60_000;
 
-export interface BackupOptions {
+interface BackupOptions {
   withKey: boolean;
   signal?: AbortSignal;
   /** For a store that is not in the home: writes it to a SQLite file, and returns whether it has secrets. */
   copyDatabase?(file: string): Promise<boolean>;
 }
 
-export interface BackupReport {
+interface BackupReport {
   file: string;
   bytes: number;
   files: string[];

@@ -11,7 +11,7 @@ import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { flushFile, flushFolder } from "../../base/flush.ts";
 import { belongsToHome, DATABASE, SECRET_KEY, SIDE_FILES, stampOf } from "./archive.ts";
 
-export interface RestoreOptions {
+interface RestoreOptions {
   /** Without it, a home that has a database is refused. */
   replace: boolean;
   /** Gets a home that holds the backup's database alone, before that is put in place. */
@@ -19,7 +19,7 @@ export interface RestoreOptions {
   signal?: AbortSignal;
 }
 
-export interface RestoreReport {
+interface RestoreReport {
   files: string[];
   /** The folder that has what the home held before. It is a home too. */
   previous?: string;

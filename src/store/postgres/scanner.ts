@@ -6,7 +6,7 @@ import { CompiledQuery, sql } from "kysely";
 import pLimit, { type LimitFunction } from "p-limit";
 import { randomId } from "../../base/ids.ts";
 import { untilAborted } from "../../base/until-aborted.ts";
-import { SCAN_PRICES } from "../../work/scan-prices.ts";
+import { SCAN_PRICES } from "../../work/prices.ts";
 import { priceOfScan } from "../scanner.ts";
 import type { Db } from "../schema.ts";
 import type { Scan, Scanner } from "../store.ts";

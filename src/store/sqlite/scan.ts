@@ -10,7 +10,7 @@ import type { Scan } from "../store.ts";
 const ROWS_PER_PART = 500;
 
 /** Has the functions `examined` and `matches` serve one scan, until `read` has settled. */
-export type Metering = <Rows>(scan: PricedScan, meter: Meter, read: () => Promise<Rows>) => Promise<Rows>;
+type Metering = <Rows>(scan: PricedScan, meter: Meter, read: () => Promise<Rows>) => Promise<Rows>;
 
 export interface PricedScan extends Scan {
   /** Paid before it starts. */

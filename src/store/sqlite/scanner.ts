@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { deserialize } from "node:v8";
 import type Database from "better-sqlite3";
 import { CompiledQuery } from "kysely";
-import { SCAN_PRICES } from "../../work/scan-prices.ts";
+import { SCAN_PRICES } from "../../work/prices.ts";
 import type { Meter } from "../../work/task.ts";
 import { TRIAL_FUEL, type Work } from "../../work/work.ts";
 import { priceOfScan } from "../scanner.ts";
