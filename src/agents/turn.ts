@@ -58,7 +58,8 @@ export type TurnValue = {
   text: string;
   chat: string;
   /** What an agent gave to `finish`. */
-  output?: Json;
+  // biome-ignore lint/suspicious/noExplicitAny: its type is the agent's own, and `unknown` would not fit a run's value
+  output?: any;
   /**
    * "length": the answer is still cut off after the model was asked to go on. "no_output": the agent has an
    * output schema, and would not call `finish`.

@@ -67,6 +67,8 @@ describe.each(SIDES)("the %s", (side) => {
       ["invalid_argument", () => loose.deploy({ target: "team" })],
       ["invalid_argument", () => loose.ask("Hi", { tools: [tool("unfinished")] })],
       ["invalid_argument", () => loose.workspace("not a name").chats.create()],
+      ["invalid_argument", () => loose.resolve("int_0", { approved: false }, { approved: true })],
+      ["invalid_argument", () => loose.memories.add({ text: "Tea" }, { text: "Coffee" })],
       ["unknown_run", () => api.trace("run_0")],
       ["unknown_run", () => api.result("run_0")],
       ["unknown_run", () => api.result("run_0", { onEvent() {} })],
@@ -87,6 +89,42 @@ describe.each(SIDES)("the %s", (side) => {
     const { api } = await openSide(side);
     const { runId } = await (await api.kernel()).runCell("1");
     expect(await Promise.all([runId].map(api.trace))).toMatchObject([{ runId }]);
+  });
+
+  test("a call takes its arguments as they are when it is made", async () => {
+    const { api } = await openSide(side);
+    await api.agents.add({ name: "a", context: [{ name: "customer", in_prompt: true }] });
+    const context = { customer: "" };
+    const made = ["c_1", "c_2"].map((name) => {
+      context.customer = name;
+      return api.chats.create({ name, agent: "a", context });
+    });
+    await Promise.all(made);
+    expect(await api.chats.create({ name: "c_1", agent: "a", context: { customer: "c_1" } })).toMatchObject({
+      name: "c_1",
+    });
+    await expect(api.chats.create({ name: "c_1", agent: "a", context })).rejects.toMatchObject({
+      code: "chat_bound",
+    });
+
+    const batch: any[] = [{ op: "create", name: "Kept" }];
+    const changing = api.spaces.change("home", batch);
+    batch.length = 0;
+    expect(await changing).toMatchObject([{ name: "Kept" }]);
+  });
+
+  test("an answer whose signal has aborted pays nothing, with client tools too", async () => {
+    const { tools, paid } = testTools();
+    const { api } = await openSide(side, { tools });
+    for (const listening of [{}, { tools: [] }]) {
+      const { interrupts }: any = await (await api.kernel()).runCell(PAY);
+      const options = { ...listening, signal: AbortSignal.abort() };
+      const outcome: any = await api
+        .resolve(interrupts[0].id, { approved: true }, options)
+        .catch((error) => ({ error }));
+      expect(outcome.error.code).toBe("cancelled");
+    }
+    expect(paid).toEqual([]);
   });
 
   test("a working space sees nothing of another", async () => {
