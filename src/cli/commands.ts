@@ -2,54 +2,40 @@ import { InvalidArgumentError, Option, type OutputConfiguration } from "commande
 import { version } from "../base/version.ts";
 import { Command } from "./command.ts";
 import { addAgent } from "./commands/agent.ts";
-import { addAsk } from "./commands/ask.ts";
 import { addAuthoring } from "./commands/authoring.ts";
 import { addBackup } from "./commands/backup.ts";
-import { addCell } from "./commands/cell.ts";
-import { addChat } from "./commands/chat.ts";
-import { addConnect } from "./commands/connect.ts";
-import { addDeploy } from "./commands/deploy.ts";
+import { addCells } from "./commands/cells.ts";
+import { addCredentials } from "./commands/credentials.ts";
 import { addDoctor } from "./commands/doctor.ts";
-import { addInterrupts } from "./commands/interrupts.ts";
 import { addMcp } from "./commands/mcp.ts";
 import { addMemory } from "./commands/memory.ts";
 import { addPrograms } from "./commands/programs.ts";
-import { addPrompt } from "./commands/prompt.ts";
-import { addReplay } from "./commands/replay.ts";
-import { addRun } from "./commands/run.ts";
-import { addRunCommands } from "./commands/runs.ts";
-import { addSecrets } from "./commands/secrets.ts";
+import { addRuns } from "./commands/runs.ts";
 import { addServe } from "./commands/serve.ts";
 import { addSkills } from "./commands/skills.ts";
 import { addSpace } from "./commands/space.ts";
 import { addTokens } from "./commands/tokens.ts";
-import { addTrace } from "./commands/trace.ts";
+import { addTraces } from "./commands/traces.ts";
 import { addTriggers } from "./commands/triggers.ts";
+import { addTurns } from "./commands/turns.ts";
 import { addUsage } from "./commands/usage.ts";
 
 /** In the order of `--help`. */
 const GROUPS = [
-  addAsk,
-  addChat,
+  addTurns,
   addAgent,
-  addCell,
-  addRun,
-  addDeploy,
+  addCells,
   addAuthoring,
   addPrograms,
   addSkills,
-  addPrompt,
-  addTrace,
-  addReplay,
-  addInterrupts,
-  addRunCommands,
+  addTraces,
+  addRuns,
   addServe,
   addTokens,
   addTriggers,
   addMemory,
   addMcp,
-  addSecrets,
-  addConnect,
+  addCredentials,
   addDoctor,
   addUsage,
   addSpace,

@@ -1,14 +1,13 @@
 import { once } from "node:events";
 import { isAbsolute, join } from "node:path";
-import { type Command as Commander, CommanderError } from "commander";
+import type { Command } from "commander";
 import type { Api } from "../api/portable/api.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { homeOf } from "../base/home.ts";
 import { untilAborted } from "../base/until-aborted.ts";
 import type { System, SystemOptions } from "../runtime.ts";
-import type { Command } from "./command.ts";
 import type { Io } from "./io.ts";
-import { EXIT, type ExitStatus, Output } from "./output.ts";
+import { Output } from "./output.ts";
 
 interface Home {
   system: System;
@@ -37,18 +36,6 @@ export class Invocation extends Output {
     this.command = command;
     this.flags = flags;
     this.opener = opener;
-  }
-
-  async run(): Promise<ExitStatus> {
-    const { body, processedArgs } = this.command;
-    const given = [...processedArgs, this.command.opts()] as never[];
-    try {
-      const status = await body?.(this, ...given).finally(() => this.close());
-      return status ?? EXIT.done;
-    } catch (error) {
-      if (error instanceof CommanderError) throw error;
-      return this.printFailure(error);
-    }
   }
 
   /** The server that the command is for, if any. `--home` wins over ANYRT_URL. */
@@ -117,7 +104,7 @@ export class Invocation extends Output {
     });
   }
 
-  private async close(): Promise<void> {
+  async close(): Promise<void> {
     const home = await this.home?.catch(() => undefined);
     await home?.system.close();
   }
@@ -132,6 +119,6 @@ async function loadAndOpen(options: SystemOptions): Promise<Home> {
   return { system, runtime: runtimeOf(system) };
 }
 
-function nameOf(command: Commander): string {
+function nameOf(command: Command): string {
   return command.parent ? `${nameOf(command.parent)} ${command.name()}` : command.name();
 }

@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import { FileReference, storedFileSchema } from "../../base/file-reference.ts";
+import { grouped } from "../../base/measure.ts";
 import { strict } from "../../base/strict.ts";
 import { timeZoneSchema } from "../../base/time-zone.ts";
 import { readableSpace, writableSpace } from "../../spaces/access.ts";
@@ -152,7 +153,11 @@ export const search = defineOperation({
     space,
     query: z.string(),
     type: z.string().optional(),
-    limit: z.int().min(1).max(MAX_HITS).optional(),
+    limit: z
+      .int()
+      .min(1)
+      .max(MAX_HITS, `a search gives at most ${grouped(MAX_HITS)} hits`)
+      .optional(),
   }),
   output: z.object({ hits: z.array(hitSchema), notice: z.string().optional() }),
   async run({ space, ...search }, call) {

@@ -4,7 +4,7 @@ import type { Command } from "../command.ts";
 import { contextValue, wholeNumber } from "../flags.ts";
 import { readBytes } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
-import { type AskFlags, ask, withAskFlags } from "./ask.ts";
+import { type AskFlags, ask, withAskFlags } from "./turns.ts";
 
 const MAX_FILE_BYTES = 8 * MiB;
 

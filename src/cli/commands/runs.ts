@@ -3,11 +3,30 @@ import type { ResumeOptions } from "../../api/portable/link.ts";
 import { grouped } from "../../base/measure.ts";
 import type { RunResult } from "../../runs/results/result.ts";
 import type { Command } from "../command.ts";
+import { parseJson } from "../flags.ts";
 import type { Invocation } from "../invocation.ts";
 import { EXIT, type ExitStatus, exitOf } from "../output.ts";
 import { TurnView } from "../views/turn.ts";
 
-export function addRunCommands(program: Command): void {
+interface AnswerFlags {
+  always?: boolean;
+  value?: { value: unknown };
+  refuse?: boolean;
+  reason?: string;
+}
+
+export function addRuns(program: Command): void {
+  const interrupts = program.command("interrupts").description("see and answer what runs wait for");
+  interrupts.command("ls").description("list the open interrupts").does(listInterrupts);
+  interrupts
+    .command("resolve")
+    .description("approve interrupts, and go on with their runs")
+    .argument("<id...>")
+    .option("--always", "approve this tool for the rest of the chat")
+    .option("--value <json>", "the answers to a form, or the result of a client's tool", parseJson)
+    .option("--refuse", "refuse instead: the call fails, and the cell can catch that")
+    .option("--reason <text>", "told to the cell with a refusal")
+    .does(resolve);
   program
     .command("resume")
     .description("go on with a run, or with all whose process died or whose wait is over")
@@ -23,6 +42,29 @@ export function addRunCommands(program: Command): void {
     .description("remove old traces, and the images and files that nothing needs")
     .option("--days <n>", "keep the runs of this many days (default: retention.days, else 30)", days)
     .does(collectGarbage);
+}
+
+async function listInterrupts(cli: Invocation): Promise<void> {
+  const runtime = await cli.runtime();
+  cli.printList(
+    await runtime.interrupts(),
+    ["ID", "KIND", "RUN", "CALL"],
+    ({ id, kind, runId, tool, input }) => [id, kind, runId, `${tool}(${JSON.stringify(input)})`],
+    "Nothing waits for an answer.",
+  );
+}
+
+async function resolve(cli: Invocation, ids: string[], flags: AnswerFlags): Promise<ExitStatus> {
+  const { refuse, value, ...answer } = flags;
+  if (answer.reason !== undefined && !refuse) cli.refuse("--reason goes with --refuse");
+  if (refuse && (answer.always || value)) cli.refuse("--refuse takes only --reason");
+  const answers = ids.map((id) => ({ id, approved: !refuse, ...answer, ...value }));
+  const runtime = await cli.runtime();
+  return goOn(cli, async (options) => {
+    const results = await runtime.resolveAll(answers, options);
+    for (const { runId, status } of results.slice(0, -1)) cli.log(`${runId}  ${status}`);
+    return results.at(-1) as RunResult;
+  });
 }
 
 async function resume(cli: Invocation, runId: string): Promise<ExitStatus> {

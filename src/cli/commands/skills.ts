@@ -1,7 +1,8 @@
 import { AnyrtError } from "../../base/errors.ts";
 import type { Command } from "../command.ts";
+import { withSpaceFlag } from "../flags.ts";
 import type { Invocation } from "../invocation.ts";
-import { existingWorkspace } from "../spaces.ts";
+import { existingWorkspace, workspaceOf } from "../spaces.ts";
 import { oneLine } from "../text.ts";
 
 const MAX_DESCRIPTION_CHARS = 80;
@@ -17,6 +18,10 @@ export function addSkills(program: Command): void {
     .description("print a skill")
     .argument("<name>", "its name, or SPACE:NAME for one that is shadowed")
     .does(show);
+  withSpaceFlag(program.command("prompt"))
+    .description("print the system prompt")
+    .option("--agent <name>", "that of this agent")
+    .does(showPrompt);
 }
 
 async function list(cli: Invocation): Promise<void> {
@@ -35,4 +40,10 @@ async function show(cli: Invocation, wanted: string): Promise<void> {
   if (!found) throw new AnyrtError("skill_not_found", `No skill "${wanted}". "anyrt skills ls" lists them.`);
   const markdown = await skills.get(found.space, found.name);
   cli.answer({ ...found, markdown }, markdown);
+}
+
+async function showPrompt(cli: Invocation, { agent }: { agent?: string }): Promise<void> {
+  const workspace = await workspaceOf(cli);
+  const prompt = await workspace.systemPrompt({ agent });
+  cli.answer({ prompt }, prompt);
 }

@@ -1,27 +1,37 @@
 import type { Command } from "../command.ts";
-import { type LimitFlags, withLimitFlags, withSpaceFlag } from "../flags.ts";
+import { type LimitFlags, parseJson, withLimitFlags, withSpaceFlag } from "../flags.ts";
 import { readText } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
 import type { ExitStatus } from "../output.ts";
 import { workspaceOf } from "../spaces.ts";
 import { withActivity } from "../views/activity.ts";
 
-interface Flags extends LimitFlags {
+interface CellFlags extends LimitFlags {
   eval?: string;
   kernel?: string;
   space?: string;
 }
 
-export function addCell(program: Command): void {
+interface RunFlags extends LimitFlags {
+  args?: { value: unknown };
+  space?: string;
+}
+
+export function addCells(program: Command): void {
   withLimitFlags(withSpaceFlag(program.command("cell")))
     .description("run one cell; on a terminal with no input, open a REPL")
     .argument("[file]", 'a file with the code, or "-" for standard input')
     .option("-e, --eval <code>", "the code itself")
     .option("--kernel <name>", "a named kernel, which keeps its variables")
     .does(cell);
+  withLimitFlags(withSpaceFlag(program.command("run")))
+    .description("run a program's main")
+    .argument("<spec>", "name@vN or alias:name@vN")
+    .option("--args <json>", "the argument of main (default: {})", parseJson)
+    .does(run);
 }
 
-async function cell(cli: Invocation, file: string | undefined, flags: Flags): Promise<ExitStatus> {
+async function cell(cli: Invocation, file: string | undefined, flags: CellFlags): Promise<ExitStatus> {
   const { eval: given, kernel: name, space: _, ...limits } = flags;
   if (file !== undefined && given !== undefined) cli.refuse("give a file or -e, not both");
   const isRepl = file === undefined && given === undefined && cli.io.stdin.isTTY;
@@ -39,4 +49,16 @@ async function cell(cli: Invocation, file: string | undefined, flags: Flags): Pr
     // An open kernel with no name is kept for as long as its process lives. A server that has gone is no failure now.
     await kernel.close().catch(() => {});
   }
+}
+
+async function run(
+  cli: Invocation,
+  spec: string,
+  { args, space: _, ...limits }: RunFlags,
+): Promise<ExitStatus> {
+  const workspace = await workspaceOf(cli);
+  const result = await withActivity(cli.io, (listeners) =>
+    workspace.run(spec, args?.value, { ...limits, ...listeners }),
+  );
+  return cli.printResult(result);
 }

@@ -1,9 +1,13 @@
+import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { grouped } from "../../base/measure.ts";
 import type { Command } from "../command.ts";
 import { wholeNumber } from "../flags.ts";
+import { readBytes } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
+import { EXIT, type ExitStatus } from "../output.ts";
+import { indented } from "../text.ts";
 import { renderTrace } from "../views/trace.ts";
 
 interface ListFlags {
@@ -12,7 +16,7 @@ interface ListFlags {
   before?: string;
 }
 
-export function addTrace(program: Command): void {
+export function addTraces(program: Command): void {
   const trace = program.command("trace").description("list and read runs");
   trace
     .command("ls")
@@ -33,6 +37,12 @@ export function addTrace(program: Command): void {
     .argument("<run>", "its id")
     .option("--out <file>", "the file (default: standard output)")
     .does(exportRun);
+  program
+    .command("replay")
+    .description("run a cell, a program or a turn again from its trace; exits with 1 if it ends differently")
+    .argument("<run>", 'its id, or a file from "anyrt trace export"')
+    .option("--with <dir>", "use this folder's programs in place of the recorded ones")
+    .does(replay);
 }
 
 async function list(cli: Invocation, { parent, ...query }: ListFlags): Promise<void> {
@@ -66,4 +76,25 @@ async function exportRun(cli: Invocation, runId: string, { out }: { out?: string
   await writeFile(cli.path(out), text).catch((cause: unknown) => {
     throw new AnyrtError("unwritable_file", `Cannot write ${out}: ${messageOf(cause)}.`, { cause });
   });
+}
+
+async function replay(cli: Invocation, given: string, flags: { with?: string }): Promise<ExitStatus> {
+  if (flags.with !== undefined) await cli.system("--with");
+  const runtime = await cli.runtime();
+  const isFile = given === "-" || existsSync(cli.path(given)) || !given.startsWith("run_");
+  const { MAX_EXPORT_BYTES } = await import("../../runs/replaying/export.ts");
+  const run = isFile ? { exported: await readBytes(cli, given, MAX_EXPORT_BYTES) } : given;
+  const result = await runtime.replay(run, { with: flags.with && cli.path(flags.with), signal: cli.signal });
+  cli.printResult(result);
+  const { same, fuel, recorded, notes } = result;
+  for (const note of notes) cli.log(note);
+  if (!same) {
+    cli.log(
+      `The recorded run made the same effects, and ended differently:\n${indented(recorded.digest, "  ")}`,
+    );
+    return EXIT.failed;
+  }
+  const burnt = fuel === recorded.fuel ? "as recorded" : `and the recorded run ${grouped(recorded.fuel)}`;
+  cli.log(`The same result as recorded. It burnt ${grouped(fuel)} fuel, ${burnt}.`);
+  return EXIT.done;
 }
