@@ -11,7 +11,7 @@ import type { LiveRun } from "./effects/live-run.ts";
 import type { KernelChoice, Listeners, RunRequest } from "./request.ts";
 import type { RunResult } from "./results/result.ts";
 import { Admission, ownKernel, type Runner } from "./scheduling/admission.ts";
-import { type RunStarter, StoredChildren } from "./scheduling/children.ts";
+import { type RunStarter, storedChildren } from "./scheduling/children.ts";
 import { isWorthAJob, queueIfReady, releaseAsJob, resultElsewhere } from "./scheduling/jobs.ts";
 import { LeasedRun, type LeasedRunParts } from "./scheduling/leased-run.ts";
 import { type Granted, newRunOf } from "./scheduling/leases.ts";
@@ -58,7 +58,7 @@ export class Runs implements Runner, RunStarter {
       history: this.history,
       checkpoints: this.checkpoints,
       gates: new SpaceGates(),
-      children: new StoredChildren(store.db, this, config.limits.fuel),
+      children: storedChildren(store.db, this, config.limits.fuel),
       live: new Map(),
       closing: this.closing.signal,
     };
@@ -141,7 +141,7 @@ export class Runs implements Runner, RunStarter {
     return this.closing.signal.aborted;
   }
 
-  // The next four are for `Admission` and `StoredChildren`, whose work must go on while the runtime closes.
+  // The next four are for `Admission` and `storedChildren`, whose work must go on while the runtime closes.
 
   async startAs(id: string, request: RunRequest & Listeners, parent?: LiveRun): Promise<RunResult> {
     const { config, chance, tools, work } = this.parts;

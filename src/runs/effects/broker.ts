@@ -16,7 +16,6 @@ import {
   type Commit,
   type EffectDeclaration,
   type InputContext,
-  isWaiting,
   type Policy,
   WAITING,
   type Waiting,
@@ -67,7 +66,7 @@ export class Broker {
     let effectClass: EffectClass | undefined = pending.hasIntent ? "mutate" : undefined;
     let label = (): string => labelOf(pending);
     const done = (outcome: Outcome | Waiting, isRecorded = false): Done | Waiting =>
-      isWaiting(outcome) ? outcome : { status: "done", class: effectClass, label, outcome, isRecorded };
+      "status" in outcome ? outcome : { status: "done", class: effectClass, label, outcome, isRecorded };
     try {
       // The intent commits first: after a crash, a write with no outcome must not run again.
       if (pending.hasIntent) return done(await this.afterIntent(call, context));

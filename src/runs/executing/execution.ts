@@ -5,8 +5,7 @@ import type { LiveRun } from "../effects/live-run.ts";
 import type { Conclusion } from "../results/digest.ts";
 import { sourceTooLarge, timedOut } from "../results/failures.ts";
 import { conclude, isOver, type PendingEffect, type RunState } from "../trace/run-state.ts";
-import { parseCall } from "./guest-events.ts";
-import { type StepTerms, takeStep } from "./step.ts";
+import { parseCall, type StepTerms, takeStep } from "./step.ts";
 
 const FEW_RUNS = 8;
 

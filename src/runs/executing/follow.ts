@@ -3,8 +3,7 @@ import type { Outcome } from "../../kernel/protocol.ts";
 import type { KernelState, Stepper } from "../../kernel/state.ts";
 import type { Call, GuestEvent, Plan, StepRecord, TraceRecord } from "../trace/records.ts";
 import { advance, isOver, newRunState, type PendingEffect, type RunState } from "../trace/run-state.ts";
-import { parseCall } from "./guest-events.ts";
-import { type RunSoFar, takeStep } from "./step.ts";
+import { parseCall, type RunSoFar, takeStep } from "./step.ts";
 
 export interface RecordedRun {
   runId: string;

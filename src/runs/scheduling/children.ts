@@ -16,40 +16,27 @@ export interface RunStarter {
 }
 
 /** A child is a stored run like any other. Its id comes from its call, so a parent that is resumed finds it again. */
-export class StoredChildren implements ChildRunner {
-  private readonly db: Db;
-  private readonly runs: RunStarter;
-  private readonly defaultFuel: number;
-
-  constructor(db: Db, runs: RunStarter, defaultFuel: number) {
-    this.db = db;
-    this.runs = runs;
-    this.defaultFuel = defaultFuel;
-  }
-
-  async run(call: ParentCall, request: ChildRequest): Promise<RunResult> {
+export function storedChildren(db: Db, runs: RunStarter, defaultFuel: number): ChildRunner {
+  async function run(call: ParentCall, request: ChildRequest): Promise<RunResult> {
     const { id: parentId, space, plan, sink, isBackground } = call.run;
     const id = derivedId("run", parentId, call.n);
     const onEvent = (event: RunEvent): void => {
       if (request.relays?.includes(event.type) ?? true) sink.tell({ type: "event", event });
     };
     const listeners = { signal: call.signal, onEvent, isBackground };
-    if (await hasRun(this.db, id)) return this.runs.resumeHere(id, listeners);
+    if (await hasRun(db, id)) return runs.resumeHere(id, listeners);
     const { scope = scopeOf(plan), timezone = plan.timezone, hasSiblings = false } = request;
-    const fuel = call.reserveFuel(request.limits?.fuel ?? this.defaultFuel, hasSiblings);
+    const fuel = call.reserveFuel(request.limits?.fuel ?? defaultFuel, hasSiblings);
     const limits = { ...request.limits, fuel };
-    return this.runs.startAs(id, { ...request, ...listeners, limits, space, scope, timezone }, call.run);
+    return runs.startAs(id, { ...request, ...listeners, limits, space, scope, timezone }, call.run);
   }
 
-  async hasWritten(childId: string): Promise<boolean> {
-    return hasWritten(this.db, await getRun(this.db, childId));
-  }
-
-  async endValueOf(childId: string): Promise<unknown> {
-    return decode((await storedConclusion(this.db, await getRun(this.db, childId))).value);
-  }
-
-  async cancelAll(parentId: string): Promise<void> {
-    for (const { id } of await unfinishedChildrenOf(this.db, parentId)) await this.runs.cancelNow(id);
-  }
+  return {
+    run,
+    hasWritten: async (childId) => hasWritten(db, await getRun(db, childId)),
+    endValueOf: async (childId) => decode((await storedConclusion(db, await getRun(db, childId))).value),
+    async cancelAll(parentId) {
+      for (const { id } of await unfinishedChildrenOf(db, parentId)) await runs.cancelNow(id);
+    },
+  };
 }

@@ -17,7 +17,7 @@ import type { CommitPoint, Journal, Next, Waits } from "../trace/journal.ts";
 import type { TraceRecord } from "../trace/records.ts";
 import { advance, type RunState } from "../trace/run-state.ts";
 import { closeWaitsOf } from "../waiting/waits.ts";
-import { type FencedWriter, SqlWaits } from "./sql-waits.ts";
+import { type FencedWriter, sqlWaits } from "./sql-waits.ts";
 
 const RENEWALS_PER_LEASE = 5;
 /** Past either, the next step waits until the records are stored. */
@@ -71,7 +71,7 @@ export class SqlJournal implements Journal, FencedWriter {
   }
 
   get waits(): Waits {
-    return new SqlWaits(this.store.db, this.run, this);
+    return sqlWaits(this.store.db, this.run, this);
   }
 
   get isStored(): boolean {

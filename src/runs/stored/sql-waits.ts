@@ -1,7 +1,7 @@
 import { derivedId } from "../../base/ids.ts";
 import type { Db, Tx } from "../../store/schema.ts";
 import type { StoredRun } from "../table.ts";
-import type { Answer, CommitPoint, Wait, WaitDetail, Waits } from "../trace/journal.ts";
+import type { Answer, CommitPoint, Waits } from "../trace/journal.ts";
 import { scopeOf } from "../trace/records.ts";
 import { findWait, type StoredDetail, type WaitRow, waitOf } from "../waiting/waits.ts";
 
@@ -12,83 +12,68 @@ export interface FencedWriter {
 }
 
 /** The waits of one live run. Each change commits after the run's earlier records. */
-export class SqlWaits implements Waits {
-  private readonly db: Db;
-  private readonly run: StoredRun;
-  private readonly writer: FencedWriter;
-
-  constructor(db: Db, run: StoredRun, writer: FencedWriter) {
-    this.db = db;
-    this.run = run;
-    this.writer = writer;
-  }
-
-  async find(n: number, kind: string): Promise<Wait | undefined> {
-    const row = await findWait(this.db, this.idOf(n, kind));
-    return row && waitOf(row);
-  }
-
-  /** Whoever hears of an interrupt may act on it, so a power cut must not have it raised again, or for another call. */
-  async open(
-    n: number,
-    kind: string,
-    { dueAt, ...detail }: WaitDetail,
-    signal: AbortSignal,
-  ): Promise<string> {
-    const { id: run_id, root_id } = this.run.row;
-    const id = this.idOf(n, kind);
-    const standing = kind === "approval" ? this.standingApprovalOf(detail.tool as string) : undefined;
-    const wait = { id, run_id, root_id, effect: n, kind, detail: JSON.stringify({ ...detail, standing }) };
-    await this.writer.commit((tx) => {
-      signal.throwIfAborted();
-      return tx
-        .insertInto("waits")
-        .values({ ...wait, state: "open", answer: null, created_at: Date.now(), due_at: dueAt })
-        .onConflict((conflict) => conflict.doNothing())
-        .execute();
-    }, "wait opened");
-    if (kind !== "timer") await this.writer.flushToDisk();
-    return id;
-  }
-
-  async markDelivered(id: string): Promise<void> {
-    await this.writer.commit(async (tx) => {
-      const { detail } = (await findWait(tx, id)) as WaitRow;
-      const { isSending: _, ...rest } = JSON.parse(detail) as StoredDetail;
-      await tx
-        .updateTable("waits")
-        .set({ detail: JSON.stringify(rest) })
-        .where("id", "=", id)
-        .execute();
-    }, "wait delivered");
-    await this.writer.flushToDisk();
-  }
-
-  async close(id: string): Promise<Answer | undefined> {
-    let answer: string | null | undefined;
-    await this.writer.commit(async (tx) => {
-      const closing = tx.updateTable("waits").set({ state: "closed" }).where("id", "=", id);
-      answer = (await closing.returning("answer").executeTakeFirst())?.answer;
-    }, "wait closed");
-    return answer ? (JSON.parse(answer) as Answer) : undefined;
-  }
-
-  async hasStandingApproval(tool: string): Promise<boolean> {
-    const approval = this.standingApprovalOf(tool);
-    if (!approval) return false;
-    const query = this.db.selectFrom("approvals").select("tool");
-    return (await query.where((where) => where.and(approval)).executeTakeFirst()) !== undefined;
-  }
+export function sqlWaits(db: Db, { row, plan }: StoredRun, writer: FencedWriter): Waits {
+  const idOf = (n: number, kind: string): string => derivedId("int", row.id, n, kind);
 
   /** An answer of "always" approves one tool of one agent for the rest of a chat, and of its sub-agents' chats. */
-  private standingApprovalOf(tool: string): StoredDetail["standing"] {
-    const scope = scopeOf(this.run.plan);
+  function standingApprovalOf(tool: string): StoredDetail["standing"] {
+    const scope = scopeOf(plan);
     const chat = scope.topChat ?? scope.chat;
     if (typeof chat !== "string") return undefined;
-    return { space: this.run.row.space, chat, agent: String(scope.agent ?? ""), tool };
+    return { space: row.space, chat, agent: String(scope.agent ?? ""), tool };
   }
 
-  private idOf(n: number, kind: string): string {
-    return derivedId("int", this.run.row.id, n, kind);
-  }
+  return {
+    async find(n, kind) {
+      const found = await findWait(db, idOf(n, kind));
+      return found && waitOf(found);
+    },
+    async open(n, kind, { dueAt, ...detail }, signal) {
+      const wait = {
+        id: idOf(n, kind),
+        run_id: row.id,
+        root_id: row.root_id,
+        effect: n,
+        kind,
+        due_at: dueAt,
+      };
+      const standing = kind === "approval" ? standingApprovalOf(detail.tool as string) : undefined;
+      const json = JSON.stringify({ ...detail, standing });
+      await writer.commit((tx) => {
+        signal.throwIfAborted();
+        return tx
+          .insertInto("waits")
+          .values({ ...wait, detail: json, state: "open", answer: null, created_at: Date.now() })
+          .onConflict((conflict) => conflict.doNothing())
+          .execute();
+      }, "wait opened");
+      // Whoever hears of an interrupt may act on it, so a power cut must not have it raised again, or for another call.
+      if (kind !== "timer") await writer.flushToDisk();
+      return wait.id;
+    },
+    async markDelivered(id) {
+      await writer.commit(async (tx) => {
+        const { isSending: _, ...rest } = JSON.parse(
+          ((await findWait(tx, id)) as WaitRow).detail,
+        ) as StoredDetail;
+        const detail = JSON.stringify(rest);
+        await tx.updateTable("waits").set({ detail }).where("id", "=", id).execute();
+      }, "wait delivered");
+      await writer.flushToDisk();
+    },
+    async close(id) {
+      let answer: string | null | undefined;
+      await writer.commit(async (tx) => {
+        const closing = tx.updateTable("waits").set({ state: "closed" }).where("id", "=", id);
+        answer = (await closing.returning("answer").executeTakeFirst())?.answer;
+      }, "wait closed");
+      return answer ? (JSON.parse(answer) as Answer) : undefined;
+    },
+    async hasStandingApproval(tool) {
+      const approval = standingApprovalOf(tool);
+      if (!approval) return false;
+      const query = db.selectFrom("approvals").select("tool");
+      return (await query.where((where) => where.and(approval)).executeTakeFirst()) !== undefined;
+    },
+  };
 }
