@@ -7,8 +7,8 @@ import { sql } from "kysely";
 import { runtimeOf } from "../../src/api/runtime.ts";
 import { openCatalog } from "../../src/catalog/catalog.ts";
 import { loadEngine } from "../../src/kernel/engine.ts";
-import { openSqlite } from "../../src/store/sqlite/open.ts";
 import { openSystem, type Seams, type SystemOptions } from "../../src/runtime.ts";
+import { openSqlite } from "../../src/store/sqlite/open.ts";
 import type { Store } from "../../src/store/store.ts";
 
 type Shared = Required<Pick<Seams, "engine" | "compilers" | "database">>;
