@@ -1,7 +1,6 @@
 export type { AgentReport } from "./agents/save.ts";
 export type { TurnResult, TurnValue } from "./agents/turn.ts";
 export type { TurnEvent } from "./agents/turn-events.ts";
-export type { RuntimeOptions } from "./api/arguments.ts";
 export type { Api, ReplayOptions, ReplayResult } from "./api/portable/api.ts";
 export type { Kernel } from "./api/portable/kernel.ts";
 export type { ResumeOptions, RunOptions, ServerEvent } from "./api/portable/link.ts";
@@ -17,4 +16,5 @@ export type { ChatImport, Memory, MemoryPage } from "./memory/types.ts";
 export type { Interrupt, RunError, RunResult } from "./runs/results/result.ts";
 export type { GcReport } from "./runs/retention/prune.ts";
 export type { RunSummary, Trace, TraceEntry } from "./runs/trace/types.ts";
+export type { RuntimeOptions } from "./runtime.ts";
 export type { SecretSummary } from "./store/secrets.ts";

@@ -73,13 +73,20 @@ import { notifyOfPosts } from "./triggers/outbox.ts";
 import type { Triggers } from "./triggers/triggers.ts";
 import { HostWork } from "./work/host-work.ts";
 
-export interface SystemOptions {
+export interface RuntimeOptions {
+  /** A folder, or ":memory:" to keep nothing. Absent: `ANYRT_HOME`, else `~/.anyrt`. */
   home?: string;
+  /** A `postgres://` URL. Everything is then stored there, and no folder is made. Absent: `ANYRT_DATABASE_URL`. */
   databaseUrl?: string;
+  /** Cells reach these as `use("tools@v1").name(input)`. */
   tools?: Record<string, HostTool>;
+  /** The keys of `anyrt.yaml`. They win over the file. */
   config?: ConfigInput;
+  /** Where providers' keys are read. Absent: `process.env`. */
   env?: Env;
+  /** Whether to go on, in the background, with runs whose process died or whose wait is over. Absent: true. */
   resume?: boolean;
+  /** Whether to fire the home's triggers, as `anyrt serve` does. It keeps the process alive. Absent: false. */
   fireTriggers?: boolean;
 }
 
@@ -128,7 +135,7 @@ export interface System {
   closing: AbortSignal;
 }
 
-export async function openSystem(options: SystemOptions, seams: Seams = {}): Promise<System> {
+export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Promise<System> {
   const { env = process.env, tools = {}, resume = true } = options;
   const folder = homeOf(options.home, env);
   const databaseUrl = databaseUrlOf(options.databaseUrl, folder, env);

@@ -2,11 +2,11 @@
 
 import type { PrepareStepFunction, StopCondition, Tool, ToolExecutionOptions, ToolSet } from "ai";
 import { z } from "zod";
-import type { RuntimeOptions } from "../api/arguments.ts";
 import { kernelName, parseArgument, refuseUnsetUrl, runtimeOptions } from "../api/arguments.ts";
 import type { Runtime } from "../api/runtime.ts";
 import { runtimeOf } from "../api/runtime.ts";
 import { WORKING_SPACE } from "../catalog/entries.ts";
+import type { RuntimeOptions } from "../runtime.ts";
 import { openSystem } from "../runtime.ts";
 import { ensureWorkingSpace } from "../spaces/working.ts";
 import type { RunCellInput, RunCellOutput } from "./ai-sdk/calls.ts";

@@ -2,14 +2,13 @@
 
 import { z } from "zod";
 import { turnEventsTo } from "../agents/turn-events.ts";
-import type { ConfigInput } from "../base/config.ts";
 import { AnyrtError } from "../base/errors.ts";
-import { type Env, IN_MEMORY } from "../base/home.ts";
+import { IN_MEMORY } from "../base/home.ts";
 import { type Limits, limitsSchema } from "../base/limits.ts";
 import { strict } from "../base/strict.ts";
 import { timeZoneSchema } from "../base/time-zone.ts";
-import type { HostTool } from "../effects/tools/host-tool.ts";
 import type { Listeners } from "../runs/request.ts";
+import type { RuntimeOptions } from "../runtime.ts";
 import type { ResumeOptions, RunOptions } from "./portable/link.ts";
 
 export function parseArgument<Value>(what: string, schema: z.ZodType<Value>, given: unknown): Value {
@@ -21,23 +20,6 @@ export function parseArgument<Value>(what: string, schema: z.ZodType<Value>, giv
 
 export const text = z.string();
 const record = z.record(z.string(), z.unknown());
-
-export interface RuntimeOptions {
-  /** A folder, or ":memory:" to keep nothing. Absent: `ANYRT_HOME`, else `~/.anyrt`. */
-  home?: string;
-  /** A `postgres://` URL. Everything is then stored there, and no folder is made. Absent: `ANYRT_DATABASE_URL`. */
-  databaseUrl?: string;
-  /** Cells reach these as `use("tools@v1").name(input)`. */
-  tools?: Record<string, HostTool>;
-  /** The keys of `anyrt.yaml`. They win over the file. */
-  config?: ConfigInput;
-  /** Where providers' keys are read. Absent: `process.env`. */
-  env?: Env;
-  /** Whether to go on, in the background, with runs whose process died or whose wait is over. Absent: true. */
-  resume?: boolean;
-  /** Whether to fire the home's triggers, as `anyrt serve` does. It keeps the process alive. Absent: false. */
-  fireTriggers?: boolean;
-}
 
 export const runtimeOptions = z.strictObject({
   home: z.string().optional(),

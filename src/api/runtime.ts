@@ -1,5 +1,5 @@
-import { openSystem, type System } from "../runtime.ts";
-import { parseArgument, type RuntimeOptions, refuseUnsetUrl, runtimeOptions, text } from "./arguments.ts";
+import { openSystem, type RuntimeOptions, type System } from "../runtime.ts";
+import { parseArgument, refuseUnsetUrl, runtimeOptions, text } from "./arguments.ts";
 import { deliverCallback } from "./callbacks.ts";
 import { type LocalLink, linkTo } from "./in-process.ts";
 import { type Api, apiOver } from "./portable/api.ts";

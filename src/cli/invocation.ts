@@ -5,7 +5,7 @@ import type { Api } from "../api/portable/api.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { homeOf } from "../base/home.ts";
 import { untilAborted } from "../base/until-aborted.ts";
-import type { System, SystemOptions } from "../runtime.ts";
+import type { RuntimeOptions, System } from "../runtime.ts";
 import type { Io } from "./io.ts";
 import { Output } from "./output.ts";
 
@@ -14,7 +14,7 @@ interface Home {
   runtime: Api;
 }
 
-export type OpenHome = (options: SystemOptions) => Promise<Home>;
+export type OpenHome = (options: RuntimeOptions) => Promise<Home>;
 
 interface CommonFlags {
   home?: string;
@@ -61,7 +61,7 @@ export class Invocation extends Output {
   }
 
   /** Only the first call's options count. By default a command does what it was asked, and takes up no other run. */
-  openHome(options: SystemOptions = {}): Promise<Home> {
+  openHome(options: RuntimeOptions = {}): Promise<Home> {
     const { env } = this.io;
     this.home ??= this.opener({ home: this.homeFolder(), env, resume: false, ...options })
       // From here on, Ctrl-C lets the home close in good order.
@@ -110,7 +110,7 @@ export class Invocation extends Output {
   }
 }
 
-async function loadAndOpen(options: SystemOptions): Promise<Home> {
+async function loadAndOpen(options: RuntimeOptions): Promise<Home> {
   const [{ runtimeOf }, { openSystem }] = await Promise.all([
     import("../api/runtime.ts"),
     import("../runtime.ts"),

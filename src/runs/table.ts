@@ -1,4 +1,5 @@
-// The table `runs`. Every query of it is here, so that what a row means is decided in one place.
+// The table `runs`. Every query of it is here, so that what a row means is decided in one place. The exceptions pass over
+// all of a space's tables: `store/erase.ts` and `store/stored-bytes.ts`.
 
 import { type RawBuilder, type SqlBool, sql } from "kysely";
 import { AnyrtError } from "../base/errors.ts";

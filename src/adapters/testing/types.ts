@@ -1,7 +1,7 @@
-import type { RuntimeOptions } from "../../api/arguments.ts";
 import type { RunOptions } from "../../api/portable/link.ts";
 import type { Runtime } from "../../api/runtime.ts";
 import type { RunResult } from "../../runs/results/result.ts";
+import type { RuntimeOptions } from "../../runtime.ts";
 
 /** A string is an answer. A cell is run, and its result is in the next request. */
 export type ModelReply = string | { cell: string };

@@ -94,6 +94,7 @@ export class Broker {
       return done(outcome, !("run" in effect));
     } catch (error) {
       if (isCutOff(error)) throw error;
+      if (call.isPutOff) return WAITING;
       // A write that was cut off may or may not have arrived.
       const isUnknown = pending.hasIntent && call.signal.aborted;
       return done(await this.scrubbed(isUnknown ? unknownOutcome(pending.name) : error));

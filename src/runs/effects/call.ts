@@ -13,8 +13,8 @@ const MAX_LABEL_CHARS = 120;
 /** A child leaves its parent this share of the fuel, to deal with its failure. */
 const PARENT_SHARE = 0.1;
 
-/** What the calls of one run share, its fuel among it. */
-export interface InFlight extends Tank {
+/** What the calls of one run share. As a `Tank`, it is the run's fuel. */
+export interface SharedByCalls extends Tank {
   readonly host: RunHost;
   readonly run: LiveRun;
   readonly pressure: BackPressure;
@@ -29,11 +29,13 @@ export class EffectCall implements ParentCall {
   readonly run: LiveRun;
   readonly n: number;
   readonly pending: PendingEffect;
-  readonly inFlight: InFlight;
+  readonly inFlight: SharedByCalls;
   readonly signal: AbortSignal;
   readonly work: Work;
   /** It has begun a write or a child, so a run that leaves waits for it. */
   mustFinish = false;
+  /** Its commit came when the run was leaving, so it is left to the process that resumes the run. */
+  isPutOff = false;
   hasChild = false;
   /** Set once its child has ended. */
   child: OutcomeRecord["child"];
@@ -41,7 +43,7 @@ export class EffectCall implements ParentCall {
   /** The fuel that is set aside for its child. */
   private reserved: number | undefined;
 
-  constructor(inFlight: InFlight, n: number, pending: PendingEffect) {
+  constructor(inFlight: SharedByCalls, n: number, pending: PendingEffect) {
     this.host = inFlight.host;
     this.run = inFlight.run;
     this.n = n;
@@ -82,7 +84,7 @@ export class EffectCall implements ParentCall {
       suspendUntil: (time) => suspendUntil(this, time),
       // Also when the call is met again after its intent, a run that leaves must see the request to its end.
       interrupt: async (question, send) =>
-        send && !this.mayAct() ? WAITING : interrupt(this, question, send),
+        send && !this.tryToAct() ? WAITING : interrupt(this, question, send),
       runChild: (request) => this.runChild(request),
       childValue: (id) => this.children.endValueOf(id),
     };
@@ -90,7 +92,7 @@ export class EffectCall implements ParentCall {
 
   /** Returns once the intent is on the disk. `WAITING`: the write is left to the process that resumes the run. */
   async intend(label: string): Promise<Waiting | undefined> {
-    if (!this.mayAct()) return WAITING;
+    if (!this.tryToAct()) return WAITING;
     await this.run.journal.intend(this.n, label);
     // The run may have ended meanwhile, and a host's tool need not heed its signal.
     this.run.control.signal.throwIfAborted();
@@ -98,11 +100,12 @@ export class EffectCall implements ParentCall {
   }
 
   /**
-   * Stores the intent and the outcome in the transaction of the write itself. In a run that is leaving this fails, so
-   * that the effect undoes what it has prepared, and the run records nothing of a call that has no intent.
+   * Stores the intent and the outcome in the transaction of the write itself. In a run that is leaving this throws, so
+   * that the effect undoes what it has prepared, and the call then waits.
    */
   async commit(label: string, write: (tx: unknown) => Promise<Outcome>, known?: Outcome): Promise<Outcome> {
-    if (!this.mayAct()) throw closedError();
+    this.isPutOff = !this.tryToAct();
+    if (this.isPutOff) throw closedError();
     const { n, work } = this;
     let outcome: Outcome = {};
     const recorded = async (tx: unknown): Promise<TraceRecord[]> => {
@@ -117,7 +120,10 @@ export class EffectCall implements ParentCall {
     return outcome;
   }
 
-  /** Siblings are the calls of one family that were made together. They split what is left evenly, and one share stays for later ones. */
+  /**
+   * Sets fuel aside for the call's child, and returns how much. Calls of one family that were made together are siblings:
+   * they split what is left evenly, and one share stays for later ones.
+   */
   reserveFuel(wanted: number, hasSiblings: boolean): number {
     const calls = [...this.inFlight.calls.values()];
     const familyOf = ({ pending }: EffectCall): string | undefined => pending.name.split(".")[0];
@@ -135,7 +141,8 @@ export class EffectCall implements ParentCall {
     throw new AnyrtError("forbidden", "This host starts no child runs.");
   }
 
-  private mayAct(): boolean {
+  /** False if the run is leaving. Otherwise a run that leaves from now on waits for this call. */
+  private tryToAct(): boolean {
     if (this.inFlight.isLeaving) return false;
     this.mustFinish = true;
     return true;
@@ -144,7 +151,7 @@ export class EffectCall implements ParentCall {
   private async runChild(request: ChildRequest): ReturnType<CallContext["runChild"]> {
     const { control, journal, isTurn } = this.run;
     control.signal.throwIfAborted();
-    if (!this.mayAct()) return WAITING;
+    if (!this.tryToAct()) return WAITING;
     this.hasChild = true;
     await journal.storeBefore("child");
     const result = await this.children.run(this, request).finally(() => {

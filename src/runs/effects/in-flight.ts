@@ -3,7 +3,7 @@ import { PRICES } from "../../work/prices.ts";
 import { Work } from "../../work/work.ts";
 import { BackPressure, type SpaceGates } from "./back-pressure.ts";
 import type { Broker, Done } from "./broker.ts";
-import { EffectCall, type InFlight } from "./call.ts";
+import { EffectCall, type SharedByCalls } from "./call.ts";
 import type { LiveRun, RunHost } from "./live-run.ts";
 
 const MAX_EFFECT_EVENTS = 100;
@@ -14,7 +14,7 @@ export interface EffectHost extends RunHost {
 }
 
 /** The effects of one live run, between the guest's asking and their outcome. */
-export class EffectsInFlight implements InFlight {
+export class EffectsInFlight implements SharedByCalls {
   readonly host: EffectHost;
   readonly run: LiveRun;
   readonly pressure: BackPressure;
@@ -122,8 +122,8 @@ export class EffectsInFlight implements InFlight {
     const { id: runId, journal, sink, control, isTurn } = this.run;
     const { name } = pending;
     const { outcome, isRecorded } = done;
-    if (this.isLeaving && !pending.hasIntent && !child) return;
     sink.tell({ type: "effect", name, class: done.class, failed: "error" in outcome, ms });
+    if (this.isLeaving && !pending.hasIntent && !child) return;
     if (!isRecorded) {
       if (control.signal.aborted && !child) return;
       journal.add({ type: "outcome", n, at: Date.now(), class: done.class, outcome, fuel: work.fuel, child });

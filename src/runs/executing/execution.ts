@@ -115,7 +115,10 @@ export class Execution {
     return { status: "ended", conclusion: conclude(plan, state) };
   }
 
-  /** Aborts the reads that a run which left still has under way. One that finds its wait would close it, so store first. */
+  /**
+   * Aborts the reads that a run which left still has under way. Store the run's suspension first: an aborted read that
+   * then finds its wait would close that wait.
+   */
   close(): void {
     this.run.control.abort();
     this.effects.pressure.close();

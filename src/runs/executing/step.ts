@@ -129,7 +129,7 @@ export async function takeStep(
       detail: `it said something malformed (${messageOf(error).slice(0, 200)})`,
     };
   }
-  // Only a prelude whose built-ins were tampered with waits for nothing. Parked, it would hold its kernel for ever.
+  // Only a prelude whose built-ins were tampered with waits for nothing. Suspended, it would hold its kernel for ever.
   // Each step after the first settles one effect.
   const hasMore = events.some(({ type }) => type === "effect" || type === "end");
   if (!hasMore && state.effects === state.steps)

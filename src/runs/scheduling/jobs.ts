@@ -23,7 +23,7 @@ export function topicOf(kernelId: string): string {
   return `kernel ${kernelId}`;
 }
 
-/** Whether a process with these tools has any of those that the run began with. Without, its calls would only fail. */
+/** Whether a process with these tools has any of those that the run began with. With none, the run's calls would fail. */
 export function hasToolsFor(plan: Plan, tools: string[]): boolean {
   return canBeJob(plan) || plan.tools.split("\n").some((name) => tools.includes(name));
 }

@@ -15,7 +15,7 @@ export interface SinkParts {
   monitor: Monitor;
 }
 
-/** Leaves in order what a run was writing, since a run that is stopped cannot do that itself. */
+/** Completes what a stopped run leaves half written, such as a turn's messages, in the transaction that ends the run. */
 export interface Finalizer {
   /** Hears the events of the live run and of its children. */
   hear(event: RunEvent): void;
@@ -23,7 +23,7 @@ export interface Finalizer {
   ended(tx: Tx, error: RunError | undefined): Promise<void>;
 }
 
-interface Teller {
+interface TellingRun {
   row: RunIdentity;
   plan: Plan;
 }
@@ -31,13 +31,13 @@ interface Teller {
 /** Passes what a run tells on to those who want it: the event log, the metrics, its finalizer and its caller. */
 export class EventSink implements RunSink {
   private readonly parts: SinkParts;
-  private readonly run: Teller;
+  private readonly run: TellingRun;
   private readonly listeners: Listeners;
   private readonly finalizer: Finalizer | undefined;
   private channel: Channel | undefined;
   private hasLogged = false;
 
-  constructor(parts: SinkParts, run: Teller, listeners: Listeners, finalizer?: Finalizer) {
+  constructor(parts: SinkParts, run: TellingRun, listeners: Listeners, finalizer?: Finalizer) {
     this.parts = parts;
     this.run = run;
     this.listeners = listeners;

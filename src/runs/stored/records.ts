@@ -23,9 +23,14 @@ export function batchesAfter(
 
 /** The records after the first `from`. It holds the large values of one batch at a time. */
 export async function* recordsOf(db: Db, runId: string, from = 0, room?: Room): AsyncGenerator<TraceRecord> {
-  const batches = await batchesAfter(db, runId, from);
+  let batches = await batchesAfter(db, runId, from);
   const bytes = room ? batches.reduce((sum, { body }) => sum + unpackedBytesOf(body), 0) : 0;
-  if (bytes > UNASKED_BYTES) await room?.(bytes);
+  if (bytes > UNASKED_BYTES) {
+    // Rows that were held during the wait for room would count against no budget.
+    batches = [];
+    await room?.(bytes);
+    batches = await batchesAfter(db, runId, from);
+  }
   for (const { seq, body } of batches) yield* (await unpack<TraceRecord[]>(db, body)).slice(from - seq);
 }
 

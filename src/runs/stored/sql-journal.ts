@@ -32,7 +32,7 @@ const insertRecords = preparedInsert("records");
 /** A run whose kernel this process has the lease of. */
 export interface Leased extends StoredRun {
   lease: Lease;
-  /** The run is not stored yet. This must come first in its first transaction. */
+  /** Stores a run that is not stored yet. The journal calls it at the start of the run's first transaction. */
   opening?(tx: Tx): Promise<void>;
 }
 

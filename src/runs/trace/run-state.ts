@@ -6,7 +6,7 @@ import type { Failure } from "../results/failures.ts";
 import type { RunError } from "../results/result.ts";
 import type { GuestEvent, OutcomeRecord, Plan, StepRecord, TraceRecord } from "./records.ts";
 
-/** A digest has room for no more, and a parked run should not grow with its past. */
+/** A digest has room for no more, and a suspended run should not grow with its past. */
 const MAX_LISTED_WRITES = 30;
 const MAX_GUEST_NOTES = 20;
 const FAILURE_NAMES: Partial<Record<RunError["code"], string>> = {
