@@ -13,7 +13,10 @@ const DUE = 1000;
 const FEW = 100;
 /** Past this many, writers wait for a checkpoint to finish, or steady writes would grow the log for ever. */
 const LONG_LOG = 16_000;
-const MAX_HOLD_MS = 500;
+/** Past this many, the thread has fallen behind, as on a busy machine, and writers wait without letting it end a pass first. */
+const OVERGROWN_LOG = 64_000;
+/** A thread may be waiting for memory that only a write frees, so no hold is for ever. */
+const MAX_HOLD_MS = { long: 500, overgrown: 10_000 };
 const EMPTYING = { tries: 100, pauseMs: 20 };
 
 interface Counts {
@@ -43,6 +46,7 @@ export class WriteAheadLog {
   private readonly file: string;
   private readonly counts: Database.Statement<[], Counts>;
   private underWay: Promise<void> | undefined;
+  private onOvergrown: (() => void) | undefined;
   /** The log's length after a checkpoint that did not move all of it. The next is due so many pages later. */
   private unfinishedAt = 0;
 
@@ -57,7 +61,13 @@ export class WriteAheadLog {
 
   /** Call it after each commit, with the connection still in hand. */
   checkpointIfDue(): void {
-    if (this.underWay || !this.isDue()) return;
+    const counts = this.read();
+    if (!counts) return;
+    const { log, checkpointed } = counts;
+    if (log >= OVERGROWN_LOG) this.onOvergrown?.();
+    if (this.underWay) return;
+    if (log < this.unfinishedAt) this.unfinishedAt = 0;
+    if (log - Math.max(checkpointed, this.unfinishedAt) < DUE) return;
     // As with SQLite's own checkpoints, a failure leaves the log whole, and the next write tells of a full disk.
     this.underWay = this.checkpoint()
       .catch(() => {})
@@ -85,28 +95,32 @@ export class WriteAheadLog {
     return this.work.run(checkpointOnThread, this.file).catch(() => {});
   }
 
-  private isDue(): boolean {
+  private read(): Counts | undefined {
     try {
-      const { log, checkpointed } = this.counts.get() as Counts;
-      if (log < this.unfinishedAt) this.unfinishedAt = 0;
-      return log - Math.max(checkpointed, this.unfinishedAt) >= DUE;
+      return this.counts.get();
     } catch {
       // The commit has happened, and must not be reported as failed.
-      return false;
+      return undefined;
     }
   }
 
   /** The log starts over only once all of it is moved. So the host moves what was written while the thread worked. */
   private async checkpoint(): Promise<void> {
-    await this.onThread();
+    const firstPass = this.onThread();
+    await new Promise<void>((resolve) => {
+      this.onOvergrown = resolve;
+      void firstPass.then(resolve);
+    });
     await this.db.connection().execute(async () => {
       const { log, checkpointed } = this.counts.get() as Counts;
       const isFar = log - checkpointed > FEW && log < LONG_LOG;
       this.unfinishedAt = log;
       if (isFar) return;
       // Writers wait meanwhile, but the host's thread is free.
-      if (log - checkpointed > FEW)
-        await Promise.race([this.onThread(), sleep(MAX_HOLD_MS, undefined, { ref: false })]);
+      if (log - checkpointed > FEW) {
+        const holdMs = log < OVERGROWN_LOG ? MAX_HOLD_MS.long : MAX_HOLD_MS.overgrown;
+        await Promise.race([firstPass.then(() => this.onThread()), sleep(holdMs, undefined, { ref: false })]);
+      }
       const [after] = this.database.pragma("wal_checkpoint(passive)") as [Counts];
       if (after.checkpointed === log) this.unfinishedAt = 0;
     });
