@@ -25,13 +25,14 @@ test("a home that is being written to comes back whole: objects, kernels, secret
   await system.secrets.set({ name: "token", value: "s3cr3t-value", hosts: ["example.com"] });
   await value('const kept = 42, c = use("any@v1")');
   const writer = await runtime.kernel();
+  const write = () =>
+    writer.runCell('await use("any@v1").batch(space, Array(7).fill({ op: "create", name: "n" }))');
+  await write();
   let isDone = false;
   const backingUp = backUp(home).finally(() => {
     isDone = true;
   });
-  while (!isDone) {
-    await writer.runCell('await use("any@v1").batch(space, Array(7).fill({ op: "create", name: "n" }))');
-  }
+  while (!isDone) await write();
   const [file, copy] = [await backingUp, join(tempFolder(), "copy")];
   expect(statSync(file).mode & 0o077).toBe(0);
   expect((await cli(["restore", file], { home: copy })).status).toBe(0);

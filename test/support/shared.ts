@@ -7,7 +7,7 @@ import { sql } from "kysely";
 import { runtimeOf } from "../../src/api/runtime.ts";
 import { openCatalog } from "../../src/catalog/catalog.ts";
 import { loadEngine } from "../../src/kernel/engine.ts";
-import { openSystem, type Seams, type SystemOptions } from "../../src/runtime.ts";
+import { openSystem, type RuntimeOptions, type Seams } from "../../src/runtime.ts";
 import { openSqlite } from "../../src/store/sqlite/open.ts";
 import type { Store } from "../../src/store/store.ts";
 
@@ -16,7 +16,7 @@ type Shared = Required<Pick<Seams, "engine" | "compilers" | "database">>;
 let shared: Promise<Shared> | undefined;
 
 /** A home on disk or in PostgreSQL does not start from `database`, and is made as a user's is. */
-export async function openShared(options: SystemOptions, seams: Seams = {}) {
+export async function openShared(options: RuntimeOptions, seams: Seams = {}) {
   shared ??= makeSeams();
   const { engine, database, compilers } = await shared;
   // A test may replace a method of its checker.
