@@ -15,8 +15,6 @@ export type Firing = Selectable<Tables["firings"]>;
 interface Occasion {
   /** What makes it this firing and no other: its due time, its place in the change feed, or its delivery. */
   key: string | number;
-  /** Of its run. Absent: it follows from the key. */
-  id?: string;
   dueAt: number;
   depth?: number;
   event?: Record<string, Json>;
@@ -31,7 +29,8 @@ export function firingId({ row }: Trigger, key: Occasion["key"]): string {
 
 export async function queueFiring(tx: Tx, trigger: Trigger, occasion: Occasion): Promise<string> {
   const { row } = trigger;
-  const { key, id = firingId(trigger, key), dueAt, depth = 0, event = {}, manualUntil } = occasion;
+  const { key, dueAt, depth = 0, event = {}, manualUntil } = occasion;
+  const id = firingId(trigger, key);
   await tx
     .insertInto("firings")
     .values({

@@ -5,7 +5,7 @@ import type { Json } from "../base/codec.ts";
 import type { Limits } from "../base/limits.ts";
 import { localIso } from "../base/local-time.ts";
 import { cutMiddle } from "../base/measure.ts";
-import type { RunEvent, RunRequest } from "../runs/request.ts";
+import type { RunEvent } from "../runs/request.ts";
 import type { RunResult } from "../runs/results/result.ts";
 import type { Listeners } from "../runs/runs.ts";
 import { findRun } from "../runs/table.ts";
@@ -19,14 +19,12 @@ import { type Trigger, zoneOf } from "./rows.ts";
 /** Of the changes or the webhook that a prompt is shown. */
 const MAX_EVENT_CHARS = 20_000;
 
-export type FiringTerms = Listeners & Pick<RunRequest, "id" | "requestHash">;
-
 /** Returns when the run has ended or is suspended. If the run exists already, this only waits for it. */
 export async function startFiring(
   parts: TriggerParts,
   trigger: Trigger,
   firing: Firing,
-  { signal, onEvent: listener, ...given }: FiringTerms,
+  { signal, onEvent: listener, isBackground }: Listeners,
 ): Promise<RunResult> {
   const { store, runs, turns } = parts;
   const { row, definition } = trigger;
@@ -44,7 +42,7 @@ export async function startFiring(
   try {
     const { scope, limits } = await termsOf(parts, trigger);
     const terms = { limits, timezone, scope: storedScope(scope) };
-    const fixed = { ...given, id, ...terms, hasOwnQueue: true, onEvent };
+    const fixed = { id, ...terms, hasOwnQueue: true, isBackground, onEvent };
     if ("prompt" in definition) {
       await checkPrompt(store.db, { space, scope }, chat);
       const message = promptOf(id, row.name, localIso(firing.due_at, timezone), definition.prompt, event);

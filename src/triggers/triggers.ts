@@ -4,6 +4,7 @@ import { type Binding, findBinding } from "../agents/binding.ts";
 import { resolveContext } from "../agents/context.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { randomId } from "../base/ids.ts";
+import type { Listeners } from "../runs/request.ts";
 import type { RunResult } from "../runs/results/result.ts";
 import { findRun } from "../runs/table.ts";
 import { reachOf } from "./authority.ts";
@@ -17,7 +18,7 @@ import { register } from "./register.ts";
 import { deleteTrigger, getTrigger, setState, unknownTrigger } from "./registry.ts";
 import { putRow, type Trigger, triggerId } from "./rows.ts";
 import { settleRun } from "./settle.ts";
-import { type FiringTerms, startFiring } from "./start.ts";
+import { startFiring } from "./start.ts";
 import { type Delivery, newHookPath, type Receipt, receive, rowOfHookKey, webhookOf } from "./webhooks.ts";
 
 /** If the process that asked for a firing has not started it by then, a server does. */
@@ -48,6 +49,11 @@ export class Triggers {
 
   async close(): Promise<void> {
     await this.loop?.close();
+  }
+
+  /** Whether this process fires the triggers. */
+  get isFiring(): boolean {
+    return this.loop !== undefined;
   }
 
   isServed(): Promise<boolean> {
@@ -102,11 +108,11 @@ export class Triggers {
   }
 
   /** The same, and runs it in this process. */
-  async run(space: string, name: string, terms: FiringTerms = {}): Promise<RunResult> {
+  async run(space: string, name: string, listeners: Listeners = {}): Promise<RunResult> {
     const { parts } = this;
     const { store } = parts;
-    const { trigger, firing } = await this.queueByHand(space, name, parts.now() + MANUAL_MS, terms.id);
-    const result = await startFiring(parts, trigger, firing, terms).catch(async (error: unknown) => {
+    const { trigger, firing } = await this.queueByHand(space, name, parts.now() + MANUAL_MS);
+    const result = await startFiring(parts, trigger, firing, listeners).catch(async (error: unknown) => {
       if (!(await findRun(store.db, firing.id)))
         await store.write((tx) => tx.deleteFrom("firings").where("id", "=", firing.id).execute());
       throw error;
@@ -158,7 +164,6 @@ export class Triggers {
     space: string,
     name: string,
     manualUntil: number,
-    firingId?: string,
   ): Promise<{ trigger: Trigger; firing: Firing }> {
     const { parts } = this;
     const id = triggerId(space, name);
@@ -177,7 +182,6 @@ export class Triggers {
       }
       if (trigger.builtIn) await putRow(tx, trigger.row);
       const runId = await queueFiring(tx, trigger, {
-        id: firingId,
         key: randomId("manual"),
         dueAt: parts.now(),
         manualUntil,

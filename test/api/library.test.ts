@@ -3,7 +3,7 @@
 import { expect, test } from "vitest";
 import { tool } from "../../src/client/index.ts";
 import { openAgents } from "../agents/agent.ts";
-import { eventually, running, served } from "../server/served.ts";
+import { eventually, GATE, running, served, testTools } from "../server/served.ts";
 import { tempFolder } from "../support/folders.ts";
 import { open } from "../support/open.ts";
 
@@ -60,4 +60,18 @@ test("closing a runtime ends its streams, and cancels a turn that waits for a cl
   await Promise.all([following, serving]);
   expect(await turn).toMatchObject({ error: { code: "cancelled" } });
   await expect(runtime.chats.list()).rejects.toMatchObject({ code: "closed" });
+});
+
+test("firings that are asked of a server keep to its limit on firings under way", async () => {
+  const { tools, atGate, openGate } = testTools();
+  const { client } = await served({ tools, config: { triggers: { concurrency: 2 } } });
+  await client.programs.save("wait@v1", `/** Waits. */\nexport async function main() { ${GATE}; }`);
+  const names = ["a", "b", "c"];
+  for (const name of names) await client.triggers.create({ name, on: "webhook", program: "wait@v1" });
+  const results = Promise.all(names.map((name) => client.triggers.fire(name)));
+  await atGate(2);
+  const statuses = async () => (await client.triggers.list()).map(({ last }) => last?.status).sort();
+  await eventually(async () => expect(await statuses()).toEqual(["queued", "running", "running"]));
+  openGate();
+  expect((await results).map(({ status }) => status)).toEqual(["ok", "ok", "ok"]);
 });

@@ -192,7 +192,7 @@ async function triggers({ triggers }: Api) {
   expect((await triggers.get("later")).firings).toMatchObject([{ runId }]);
   const fired = await triggers.fire("hook");
   expect(fired.status).toBe("ok");
-  expect((await triggers.get("hook")).firings).toMatchObject([{ runId: fired.runId, status: "ok" }]);
+  expect((await triggers.get("hook")).firings).toMatchObject([{ runId: fired.runId }]);
   expect(await triggers.isServed()).toBeTypeOf("boolean");
   await triggers.remove("hook");
   expect(names(await triggers.list())).toEqual(["later"]);

@@ -131,17 +131,20 @@ export const queue = defineOperation({
 
 export const fire = defineOperation({
   name: "triggers.fire",
-  summary:
-    "Fire a trigger now, whatever its state, and get the result. It needs no process that fires triggers",
+  summary: "Fire a trigger now, whatever its state. A server queues the firing, and answers 202",
   http: "POST /triggers/:name/fire",
   access: "run",
-  waits: "start",
-  args: ["name"],
+  isInner: true,
+  waits: "resume",
   input: strict({ name: z.string(), waitMs }),
   output: resultSchema,
-  async run({ name, waitMs }, { system, space, driver }) {
+  async run({ name }, { system, space, driver, background }) {
     const triggers = await system.triggers();
-    return driver.start((fixed) => triggers.run(space, name, fixed), waitMs);
+    // The queue keeps `triggers.concurrency`. Only a process that has none runs the firing by itself.
+    if (driver !== background && !triggers.isFiring)
+      return driver.start((listeners) => triggers.run(space, name, listeners));
+    const after = await system.events.head();
+    return { status: "running" as const, runId: await triggers.queue(space, name), after };
   },
 });
 

@@ -4,9 +4,10 @@
 import type { StoredFile } from "../../base/file-reference.ts";
 import type { RunResult } from "../../runs/results/result.ts";
 import { outcomeWith, serveChat } from "./calls.ts";
+import { fireTrigger } from "./firing.ts";
 import { type Inputs, type Methods, type Outputs, ROUTES } from "./generated.ts";
 import { type Kernel, openKernel } from "./kernel.ts";
-import type { ClientTool, Link, Listening, RunOptions, ServerEvent } from "./link.ts";
+import type { ClientTool, Link, Listening, ResumeOptions, RunOptions, ServerEvent } from "./link.ts";
 import { methodsOver, objectOf, resultOf } from "./methods.ts";
 
 export type ReplayResult = Outputs["replay"];
@@ -44,6 +45,10 @@ export interface Api extends Methods {
   chats: Methods["chats"] & {
     /** Answers the chat's calls of `tools`, those that are open already too, until the signal aborts. */
     serve(chat: string, tools: ClientTool[], options?: { signal?: AbortSignal }): Promise<void>;
+  };
+  triggers: Methods["triggers"] & {
+    /** Fires a trigger now, whatever its state, and gives the result. It needs no process that fires triggers. */
+    fire(name: string, options?: ResumeOptions): Promise<RunResult>;
   };
   spaces: Methods["spaces"] & {
     attach(space: string, id: string, file: File | StoredFile): Promise<void>;
@@ -107,6 +112,10 @@ export function apiOver(link: Link): Omit<Api, "workspace"> {
     chats: {
       ...methods.chats,
       serve: (chat, tools, { signal } = {}) => serveChat(link, chat, tools, signal),
+    },
+    triggers: {
+      ...methods.triggers,
+      fire: async (name, options) => fireTrigger(link, name, objectOf(link, "triggers.fire", options)),
     },
     spaces: {
       ...methods.spaces,
