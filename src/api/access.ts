@@ -83,6 +83,14 @@ export function requireAllSpaces({ only }: Caller): void {
   throw forbidden("This covers every working space. Name none, and use no token that is bound to one.");
 }
 
+/** A key that is set for one customer would be sent for all the others. */
+export function requireHomeSecrets({ isCustomer }: Caller): void {
+  if (!isCustomer) return;
+  throw forbidden(
+    "Secrets belong to the whole home, and every working space uses them. Change them on the runtime.",
+  );
+}
+
 /** Another working space's run is answered as one that does not exist. So is a child, to an agent's token. */
 export async function ownRun(db: Db, caller: Caller, id: string): Promise<RunRow> {
   const row = await findRun(db, id);

@@ -8,7 +8,7 @@ import { type Api, apiOver } from "./portable/api.ts";
 export interface Workspace extends Api {
   /**
    * Another working space, made on first use. It has its own data, programs, chats and kernels, and sees no others.
-   * The methods that concern the whole home, such as `deploy`, `secrets` and `tokens`, do the same on every one.
+   * The methods that concern the whole home, such as `deploy` and `tokens`, do the same on every one.
    * Use it at once, or await it to know that it has been made.
    */
   workspace(name: string): Workspace & Promise<Workspace>;

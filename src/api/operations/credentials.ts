@@ -10,6 +10,7 @@ import { choices, shown, strict } from "../../base/strict.ts";
 import { ensureWorkingSpace } from "../../spaces/working.ts";
 import type { Db } from "../../store/schema.ts";
 import { secretSchema } from "../../store/secrets.ts";
+import { requireHomeSecrets } from "../access.ts";
 import { defineOperation } from "../operation.ts";
 import { time } from "../schemas.ts";
 import { newSecret, OWNER, SCOPES, type TokenSummary, tokenOf } from "../tokens.ts";
@@ -143,7 +144,10 @@ export const setSecret = defineOperation({
   access: "owner",
   args: ["name", "value"],
   input: strict(secretSchema.shape),
-  run: (secret, { system }) => system.secrets.set(secret),
+  run(secret, { system, caller }) {
+    requireHomeSecrets(caller);
+    return system.secrets.set(secret);
+  },
 });
 
 export const removeSecret = defineOperation({
@@ -153,5 +157,8 @@ export const removeSecret = defineOperation({
   access: "owner",
   args: ["name"],
   input: strict({ name: secretSchema.shape.name }),
-  run: ({ name }, { system }) => system.secrets.remove(name),
+  run({ name }, { system, caller }) {
+    requireHomeSecrets(caller);
+    return system.secrets.remove(name);
+  },
 });
