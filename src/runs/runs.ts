@@ -100,15 +100,11 @@ export class Runs implements Runner, RunStarter {
     return this.track(async () => this.resumeHere(await this.wake(runId), { isBackground: true }));
   }
 
-  async resolve(id: string, answer: Answer, listeners: Listeners = {}): Promise<RunResult> {
-    return (await this.resolveAll([{ id, ...answer }], listeners))[0] as RunResult;
-  }
-
-  /** Stores all the answers or none. Returns the next result of each tree that they belong to. */
-  resolveAll(answers: ({ id: string } & Answer)[], listeners: Listeners = {}): Promise<RunResult[]> {
+  /** Stores the answer, and returns the next result of the tree that it belongs to. */
+  resolve(id: string, answer: Answer, listeners: Listeners = {}): Promise<RunResult> {
     return this.track(async () => {
-      const roots = await answerInterrupts(this.parts.store, answers);
-      return Promise.all(roots.map((root) => this.resume(root, listeners)));
+      const [root] = await answerInterrupts(this.parts.store, [{ id, ...answer }]);
+      return this.resume(root as string, listeners);
     });
   }
 
