@@ -10,7 +10,7 @@ import { createTokenTable, stopAutomerge } from "./sqlite/matcher.ts";
 import { upgradeTable } from "./tables/create.ts";
 
 /** The format that this anyrt writes. Raise it for each change to the tables. */
-export const FORMAT = 20;
+export const FORMAT = 21;
 
 /** Above 0 in a home that was made when only `gc` removed anything. As a row, it goes with every copy of the home. */
 export const KEEPS_ALL_COUNTER = "keeps_all";
