@@ -36,7 +36,10 @@ export async function attend(first: RunResult, attending: Attending): Promise<Ru
       });
     } else {
       const waits = waitsOf(result);
-      if (waits !== told) screen.log(`Waiting for ${waits}. Ctrl-C cancels.`, "dim");
+      if (waits !== told) {
+        for (const link of linksOf(result)) screen.log(link);
+        screen.log(`Waiting for ${waits}. Ctrl-C cancels.`, "dim");
+      }
       told = waits;
       await sleep(POLL_MS);
       if (!input.hasEnded) result = await runtime.resume(result.runId, { signal, onEvent });
@@ -45,8 +48,16 @@ export async function attend(first: RunResult, attending: Attending): Promise<Ru
   return result;
 }
 
+function linksOf({ interrupts }: Suspended): string[] {
+  return interrupts
+    .filter(({ kind }) => kind === "sign_in")
+    .map(({ input }) => `Sign in to ${Object(input).service} at:\n\n  ${Object(input).url}\n`);
+}
+
 function waitsOf({ interrupts, wakesAt }: Suspended): string {
-  const waits = interrupts.map(({ id, tool }) => `the result of ${tool} (${id})`);
+  const waits = interrupts.map(
+    ({ id, kind, tool }) => `${kind === "sign_in" ? "the sign-in to" : "the result of"} ${tool} (${id})`,
+  );
   if (wakesAt) waits.push(`a sleep that ends at ${new Date(wakesAt).toLocaleString()}`);
   return waits.join(" and ") || "a process that has the tools which it began with";
 }

@@ -1,5 +1,5 @@
 import type { Client } from "anyrt/client";
-import { ClipboardList, PlugZap, ShieldQuestion } from "lucide-preact";
+import { ClipboardList, LogIn, type LucideIcon, PlugZap, ShieldQuestion } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { pretty } from "../data/format.ts";
@@ -29,7 +29,7 @@ interface Asking extends Props {
 
 export function InterruptCard({ interrupt, isInChat, origin }: Props): VNode {
   const { client, refresh } = useSession();
-  const { id, kind, tool, input, runId, expiresAt } = interrupt;
+  const { id, runId, expiresAt } = interrupt;
 
   // `client.resolve` would hold a connection for as long as the run goes on.
   async function answer(given: Answer): Promise<void> {
@@ -38,12 +38,7 @@ export function InterruptCard({ interrupt, isInChat, origin }: Props): VNode {
       .finally(refresh);
   }
 
-  const [Icon, title, Body] =
-    kind === "approval"
-      ? [ShieldQuestion, `Allow ${tool}?`, Approval]
-      : kind === "form"
-        ? [ClipboardList, String(Object(input).title ?? "A form"), Questions]
-        : [PlugZap, `${tool} waits for its result`, Outside];
+  const [Icon, title, Body] = lookOf(interrupt);
   return (
     <section class="card interrupt stack" aria-label={title}>
       <header class="row">
@@ -63,6 +58,31 @@ export function InterruptCard({ interrupt, isInChat, origin }: Props): VNode {
       )}
       <Body interrupt={interrupt} isInChat={isInChat} answer={answer} />
     </section>
+  );
+}
+
+function lookOf({ kind, tool, input }: Interrupt): [LucideIcon, string, (asking: Asking) => VNode] {
+  if (kind === "approval") return [ShieldQuestion, `Allow ${tool}?`, Approval];
+  if (kind === "form") return [ClipboardList, String(Object(input).title ?? "A form"), Questions];
+  if (kind === "sign_in") return [LogIn, `Sign in to ${Object(input).service}`, SignIn];
+  return [PlugZap, `${tool} waits for its result`, Outside];
+}
+
+function SignIn({ interrupt, answer }: Asking): VNode {
+  const { url } = interrupt.input as { url: string };
+  return (
+    <>
+      <p class="muted">
+        The account that signs in at {new URL(url).host} is connected to this run's working space, for
+        everyone who uses it.
+      </p>
+      <div class="row">
+        <a class="button primary" href={url} target="_blank" rel="noreferrer">
+          Sign in
+        </a>
+        <Button onClick={() => answer({ approved: false })}>Decline</Button>
+      </div>
+    </>
   );
 }
 

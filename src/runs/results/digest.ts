@@ -57,6 +57,7 @@ export function composeDigest(conclusion: Conclusion, suspension: Suspension | u
     cutMiddle(errorText(conclusion), Math.floor(digestChars / 2)),
     writesText(conclusion.writes, digestChars / 8),
     suspension ? cutMiddle(suspensionText(suspension), Math.floor(digestChars / 4)) : "",
+    ...(suspension?.interrupts ?? []).map(linkText),
     ...remarks(conclusion),
   ].filter(Boolean);
   const room = Math.max(100, digestChars - after.join("\n\n").length - 12);
@@ -110,12 +111,21 @@ function writesText({ counts, first }: Writes, maxChars: number): string {
 
 function suspensionText({ interrupts, wakesAt }: Suspension): string {
   const awaited = (kind: string): string => (kind === "hook" || kind === "client" ? "the result" : kind);
-  const waits = interrupts.map(
-    ({ id, kind, tool, input }) => `- ${awaited(kind)} of ${tool}(${JSON.stringify(input)}): ${id}`,
-  );
+  const lineOf = ({ id, kind, tool, input }: Interrupt): string =>
+    kind === "sign_in"
+      ? `- the user's sign-in to ${tool}: ${id}`
+      : `- ${awaited(kind)} of ${tool}(${JSON.stringify(input)}): ${id}`;
+  const waits = interrupts.map(lineOf);
   if (wakesAt) waits.push(`- a sleep until ${wakesAt}`);
   if (waits.length === 0) return "Suspended. It goes on in a process that has the tools which it began with.";
   return ["Suspended. It waits for:", ...waits].join("\n");
+}
+
+/** It stands apart from the other waits, since a link that is cut is of no use. */
+function linkText({ kind, input }: Interrupt): string {
+  if (kind !== "sign_in") return "";
+  const { service, url } = input as { service: string; url: string };
+  return `Give the user this link to sign in to ${service}. The cell then goes on by itself.\n${url}`;
 }
 
 function remarks({ ending = {}, notes, rolledBack, writes }: Conclusion): string[] {
