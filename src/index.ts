@@ -4,7 +4,7 @@ export type { TurnEvent } from "./agents/turn-events.ts";
 export type { Api, ReplayOptions, ReplayResult } from "./api/portable/api.ts";
 export type { Kernel } from "./api/portable/kernel.ts";
 export type { ResumeOptions, RunOptions, ServerEvent } from "./api/portable/link.ts";
-export { openRuntime, type Runtime, type Workspace } from "./api/runtime.ts";
+export { openRuntime, type Runtime, type Workspace, type WorkspaceOptions } from "./api/runtime.ts";
 export type { AgentSummary, InterruptAnswer, RunsQuery } from "./api/types.ts";
 export { AnyrtError, type Fault } from "./base/errors.ts";
 export type { StoredFile } from "./base/file-reference.ts";

@@ -36,6 +36,7 @@ import { embedders } from "./effects/llm/embed.ts";
 import { McpServers } from "./effects/mcp/servers.ts";
 import { noteEffect } from "./effects/note.ts";
 import { programEffects } from "./effects/programs.ts";
+import { secretsOfFetch } from "./effects/secrets.ts";
 import { shellEffects } from "./effects/shell/effects.ts";
 import { sleepEffect } from "./effects/sleep.ts";
 import { objectEffects } from "./effects/spaces/objects.ts";
@@ -187,7 +188,8 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
         without: config.shell.enabled ? [] : ["_coding"],
         hostProgram: hostTools.program,
         compilers: seams.compilers,
-        isConnected: (service) => isConnected(service, config.connections, secrets),
+        isConnected: (service, { space, isConfined = false }) =>
+          isConnected(service, config.connections, secretsOfFetch(secrets, { space, scope: { isConfined } })),
       }),
     );
     const files = new HostFiles(store);

@@ -2,6 +2,7 @@
 
 import type { PrepareStepFunction, StopCondition, Tool, ToolExecutionOptions, ToolSet } from "ai";
 import { z } from "zod";
+import { libraryCaller } from "../api/access.ts";
 import { kernelName, parseArgument, refuseUnsetUrl, runtimeOptions } from "../api/arguments.ts";
 import type { Runtime } from "../api/runtime.ts";
 import { runtimeOf } from "../api/runtime.ts";
@@ -33,6 +34,8 @@ export interface ConversationOptions {
   system?: string;
   /** The working space, made on first use. Conversations in one share its objects and programs. Absent: "home". */
   space?: string;
+  /** As in `runtime.workspace(name, options)`. Absent: true in every working space but "home". */
+  confined?: boolean;
   /** It sees only the model's own steps. Absent: 20 of them. */
   stopWhen?: Stop | Stop[];
   /** It is called only for the model's own steps. */
@@ -59,6 +62,7 @@ const callback = z.instanceof(Function);
 const conversationOptions = z.strictObject({
   system: z.string().optional(),
   space: z.string().optional(),
+  confined: z.boolean().optional(),
   stopWhen: z.union([callback, z.array(callback)]).optional(),
   prepareStep: callback.optional(),
 });
@@ -74,10 +78,16 @@ export async function openKernels(options: KernelsOptions = {}): Promise<Kernels
   async function conversation(id: string, given: ConversationOptions = {}): Promise<ConversationSettings> {
     system.closing.throwIfAborted();
     parseArgument("options", conversationOptions, given);
-    const { space = WORKING_SPACE, system: own, ...steps } = given;
-    const kernel = lentKernel(space, parseArgument("conversation id", kernelName, id));
+    const { space = WORKING_SPACE, confined = space !== WORKING_SPACE, system: own, ...steps } = given;
+    const kernel = lentKernel(
+      libraryCaller(space, confined),
+      parseArgument("conversation id", kernelName, id),
+    );
     await ensureWorkingSpace(system.store, space);
-    const prompt = await system.catalog.systemPrompt(space, { without: OWN_AGENTS_SKILLS });
+    const prompt = await system.catalog.systemPrompt(space, {
+      without: OWN_AGENTS_SKILLS,
+      isConfined: confined,
+    });
     return {
       system: own ? `${own}\n\n${prompt}` : prompt,
       tools: { ...direct, run_cell: runCellTool(lender, kernel) },

@@ -1,5 +1,6 @@
 // Lends kernels to a model whose loop is someone else's: an MCP client's, or the AI SDK's.
 
+import { type Caller, principalFor } from "../api/access.ts";
 import type { Json } from "../base/codec.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { FileReference, type StoredFile } from "../base/file-reference.ts";
@@ -7,7 +8,7 @@ import { randomId } from "../base/ids.ts";
 import { Turnstile } from "../base/turnstile.ts";
 import { HostFiles } from "../effects/files/host-files.ts";
 import { kernelId } from "../runs/kernel-id.ts";
-import type { RunResult } from "../runs/results/result.ts";
+import type { Interrupt, RunResult } from "../runs/results/result.ts";
 import { findRun, lastRunOf, type RunRow } from "../runs/table.ts";
 import type { Answer } from "../runs/trace/journal.ts";
 import type { System } from "../runtime.ts";
@@ -18,10 +19,20 @@ export interface LentKernel {
   space: string;
   id: string;
   name?: string;
+  borrower: Caller;
 }
 
-export function lentKernel(space: string, name: string | undefined): LentKernel {
-  return { space, name, id: name === undefined ? randomId("kernel") : kernelId(space, name) };
+export function lentKernel(borrower: Caller, name: string | undefined): LentKernel {
+  const { space } = borrower;
+  return { borrower, space, name, id: name === undefined ? randomId("kernel") : kernelId(space, name) };
+}
+
+/** Those that the kernel's borrower may answer. */
+export function approvalsFor({ borrower }: LentKernel, result: RunResult): Interrupt[] {
+  const interrupts = result.status === "suspended" ? result.interrupts : [];
+  return interrupts.filter(
+    ({ kind, audience }) => kind === "approval" && (borrower.isStaff || audience === "user"),
+  );
 }
 
 export interface Visit<Request> {
@@ -66,7 +77,9 @@ export class Lender<Request = never> {
         ended = await runs.cancel(ended.runId);
       }
       const task = { kind: "cell", source: code } as const;
-      const result = await runs.start({ task, kernel, space: kernel.space, scope, signal, isBackground });
+      const { borrower, space, ...choice } = kernel;
+      const terms = { space, scope: { ...scope, ...principalFor(borrower) }, signal, isBackground };
+      const result = await runs.start({ task, kernel: choice, ...terms });
       if (!ended) return result;
       const digest = `The cell that was suspended has ended.\n${ended.digest}\n\nThis cell:\n${result.digest}`;
       return { ...result, digest };
@@ -83,9 +96,10 @@ export class Lender<Request = never> {
       }
       const listeners = { signal, isBackground };
       let result = await runs.resume(runId, listeners);
+      const by = { token: kernel.borrower.token.name };
       for (const [id, answer] of answers) {
-        if (result.status !== "suspended" || !result.interrupts.some((open) => open.id === id)) continue;
-        result = await runs.resolve(id, answer, listeners).catch((error: AnyrtError) => {
+        if (!approvalsFor(kernel, result).some((open) => open.id === id)) continue;
+        result = await runs.resolve(id, { ...answer, by }, listeners).catch((error: AnyrtError) => {
           if (error.code !== "already_resolved") throw error;
           return runs.resume(runId, listeners);
         });

@@ -71,6 +71,7 @@ export class Agent {
     const middle = await catalog.promptParts(space, {
       maxChars: maxChars - opening.length - closing.length,
       store,
+      isConfined: scope.isConfined,
     });
     const parts = [{ name: "Instructions", text: opening }, ...middle, { name: "Context", text: closing }];
     return parts.filter(({ text }) => text !== "");

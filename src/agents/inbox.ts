@@ -4,10 +4,12 @@ import { decode, encode } from "../base/codec.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { derivedId } from "../base/ids.ts";
 import type { Message } from "../effects/llm/messages.ts";
-import { lastRunOf } from "../runs/table.ts";
+import { lastRunOf, withPlan } from "../runs/table.ts";
+import { scopeOf } from "../runs/trace/records.ts";
 import { filesIn, holdFiles } from "../store/files.ts";
 import type { Tx } from "../store/schema.ts";
 import { appendMessages, type Chat, chatId, touchChat } from "./chats.ts";
+import type { Principal } from "./scope.ts";
 
 const MAX_WAITING = 20;
 
@@ -17,7 +19,12 @@ export function turnKernelId({ space, name }: Chat): string {
 }
 
 /** Returns the id of the turn that the message will join, or `undefined` if no turn would still take it. */
-export async function joinTurn(tx: Tx, chat: Chat, message: Message): Promise<string | undefined> {
+export async function joinTurn(
+  tx: Tx,
+  chat: Chat,
+  message: Message,
+  sender: Principal,
+): Promise<string | undefined> {
   const chat_id = chatId(chat);
   const turn = await lastRunOf(tx, turnKernelId(chat));
   const stored = await tx
@@ -26,6 +33,8 @@ export async function joinTurn(tx: Tx, chat: Chat, message: Message): Promise<st
     .where("id", "=", chat_id)
     .executeTakeFirst();
   if (!turn || turn.ended_at !== null || stored?.closed_turn === turn.id) return undefined;
+  // A customer must not steer a turn that has the owner's secrets.
+  if (sender.isConfined && !scopeOf((await withPlan(tx, turn)).plan).isConfined) return undefined;
 
   const waiting = await tx.selectFrom("inbox").select("seq").where("chat_id", "=", chat_id).execute();
   if (waiting.length >= MAX_WAITING) {

@@ -130,5 +130,6 @@ function withApproval(effect: Effect): Effect {
       ? `fetch ${(input as { url: URL }).url.host}`
       : effect.name.replace(/^tools\./, "");
   };
-  return { ...effect, approval };
+  // Staff approve every write but that of a client tool, which is the one tool that has another approver.
+  return { ...effect, approval, approver: effect.name.startsWith("tools.") ? effect.approver : "staff" };
 }

@@ -5,7 +5,15 @@ import type { Limits } from "../base/limits.ts";
 import type { SyncContext } from "../runs/effects/declaration.ts";
 import type { Context } from "./context.ts";
 
-export interface Scope {
+/** On whose behalf a run acts. Its children have the same, and so do the triggers that it registers. */
+export type Principal = {
+  /** It acts for a customer, and so has the home's secrets and models only as far as the owner offers them. */
+  isConfined?: boolean;
+  /** The name of the bound token that it began with. */
+  token?: string;
+};
+
+export interface Scope extends Principal {
   chat?: string;
   /** For a sub-agent: the chat at the top, where the user is. */
   topChat?: string;
@@ -32,6 +40,14 @@ export interface Scope {
   cell?: Partial<Limits>;
   /** Absent: as configured. */
   approveWrites?: boolean;
+  /** A model wrote the run's code, or the prompt that led to it, in this chat. Absent: a person or an application did. */
+  writtenIn?: string;
+  /** Its trigger is older than the rule that a model's code asks before it reaches a new host. */
+  trustsAllHosts?: boolean;
+}
+
+export function principalOf({ isConfined, token }: Principal): Principal {
+  return { ...(isConfined && { isConfined }), ...(token !== undefined && { token }) };
 }
 
 export function readScope({ scope }: Pick<SyncContext, "scope">): Scope {

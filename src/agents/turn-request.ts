@@ -8,7 +8,7 @@ import type { Binding } from "./binding.ts";
 import type { Chat } from "./chats.ts";
 import type { Definition } from "./definition.ts";
 import { turnKernelId } from "./inbox.ts";
-import { type Scope, storedScope } from "./scope.ts";
+import { type Principal, principalOf, type Scope, storedScope } from "./scope.ts";
 
 const MAX_TITLE_CHARS = 80;
 const EFFECTS_PER_STEP = 1000;
@@ -20,6 +20,8 @@ interface TurnPlan extends Binding {
   definition?: Definition;
   /** The caller's choice, which wins over the agent's. */
   model?: Scope["model"];
+  /** A sub-agent has its parent's. */
+  principal?: Principal;
   /** For the loop, beside the text. */
   args?: object;
   /** For a sub-agent. Nothing that it declares lets it pass the limits of the run above it. */
@@ -38,6 +40,7 @@ export function turnRequest(config: Config, plan: TurnPlan): ChildRequest {
     tokens: Math.min(treeTokens, (parent?.usedTokens ?? 0) + turn.tokens),
   };
   const scope: Scope = {
+    ...principalOf(above ?? plan.principal ?? {}),
     chat: chat.name,
     topChat: above && (above.topChat ?? above.chat ?? chat.name),
     branch: above && `${above.branch ?? ""}${chat.name}/`,
@@ -50,6 +53,8 @@ export function turnRequest(config: Config, plan: TurnPlan): ChildRequest {
     tokens: limits.tokens,
     cell: { fuel: cell_fuel, timeoutMs: cell_timeout_ms },
     approveWrites: above && (above.approveWrites ?? config.approveWrites) ? true : definition?.approve_writes,
+    writtenIn: above?.writtenIn ?? chat.name,
+    trustsAllHosts: above?.trustsAllHosts,
   };
   const mustFinish = definition?.output_schema !== undefined;
   return {

@@ -20,6 +20,7 @@ import { type Chat, rememberZone, zoneOfChat } from "./chats.ts";
 import { givenContext } from "./context.ts";
 import { joinTurn, turnKernelId } from "./inbox.ts";
 import { agentName, chatName } from "./names.ts";
+import type { Principal } from "./scope.ts";
 import { type TurnEvent, turnEventsTo } from "./turn-events.ts";
 import { turnRequest } from "./turn-request.ts";
 
@@ -144,12 +145,12 @@ export class Turns {
   async send(
     space: string,
     options: AskOptions,
-    listeners: Pick<Listeners, "isBackground"> = {},
+    { principal = {}, ...listeners }: Pick<Listeners, "isBackground"> & { principal?: Principal } = {},
   ): Promise<Sent> {
     const { store, runs } = this.parts;
-    const { request, chat, message } = await this.plan(space, options);
+    const { request, chat, message } = await this.plan(space, options, principal);
     const sent = await this.turnstile.pass(turnKernelId(chat), undefined, async (): Promise<Sent> => {
-      const joined = await store.write((tx) => joinTurn(tx, chat, message), [`space ${space}`]);
+      const joined = await store.write((tx) => joinTurn(tx, chat, message, principal), [`space ${space}`]);
       const { runId, result } = joined
         ? { runId: joined, result: runs.resume(joined, { ...listeners, onEvent: request.onEvent }) }
         : await runs.launch({ ...request, ...listeners });
@@ -163,6 +164,7 @@ export class Turns {
   private async plan(
     space: string,
     { signal, onEvent, ...options }: AskOptions,
+    principal?: Principal,
   ): Promise<{ request: RunRequest; chat: Chat; message: Message }> {
     const parsed = askSchema.safeParse(options);
     if (!parsed.success) {
@@ -195,6 +197,7 @@ export class Turns {
       chat,
       text,
       definition,
+      principal,
       model: Object.keys(override).length > 0 ? override : undefined,
     };
     const timezone = await this.settleZone(chat, parsed.data.timezone);

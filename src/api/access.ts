@@ -1,13 +1,14 @@
 // Who may do what. An operation says what it needs, and every such decision is made here, for the library and the server.
 
 import type { Context } from "../agents/context.ts";
+import { type Principal, principalOf } from "../agents/scope.ts";
 import { AnyrtError } from "../base/errors.ts";
 import type { Limits } from "../base/limits.ts";
 import { grouped } from "../base/measure.ts";
 import { shown } from "../base/strict.ts";
 import { WORKING_SPACE } from "../catalog/entries.ts";
 import { findRun, type RunRow, unknownRun } from "../runs/table.ts";
-import { findWait, HOOK, unknownInterrupt, type WaitRow } from "../runs/waiting/waits.ts";
+import { findWait, HOOK, unknownInterrupt, type WaitRow, waitOf } from "../runs/waiting/waits.ts";
 import { findSpace } from "../spaces/spaces.ts";
 import { ensureWorkingSpace } from "../spaces/working.ts";
 import type { Db } from "../store/schema.ts";
@@ -36,12 +37,22 @@ export interface Caller {
   only: string | undefined;
   /** A caller that acts for one customer cannot speak for a service. */
   isCustomer: boolean;
+  /** Its runs are confined. */
+  isConfined: boolean;
+  /** It may answer the approvals that are for staff. */
+  isStaff: boolean;
 }
 
 /** The library acts as the owner. With `only`, it does so for the customer of that working space. */
-export function libraryCaller(only?: string): Caller {
+export function libraryCaller(only?: string, isConfined = false): Caller {
   const isCustomer = only !== undefined;
-  return { token: ownerToken(), isOwner: true, space: only ?? WORKING_SPACE, only, isCustomer };
+  const space = only ?? WORKING_SPACE;
+  return { token: ownerToken(), isOwner: true, space, only, isCustomer, isConfined, isStaff: true };
+}
+
+/** For the scope of each run and trigger that the caller starts. */
+export function principalFor({ isConfined, token }: Caller): Principal {
+  return principalOf({ isConfined, token: token.workspace === undefined ? undefined : token.name });
 }
 
 /** `asked` is the working space that the request names. */
@@ -63,7 +74,8 @@ export async function admit(
       throw new AnyrtError("unknown_workspace", `No working space ${shown(only)}. Its first run makes it.`);
   }
   const isOwner = token.scope === "admin" && !isCustomer;
-  return { token, isOwner, space: only ?? WORKING_SPACE, only, isCustomer };
+  const isStaff = !isCustomer || token.staff === true;
+  return { token, isOwner, space: only ?? WORKING_SPACE, only, isCustomer, isConfined: isCustomer, isStaff };
 }
 
 function checkToken({ scope, workspace, agent }: TokenSummary, { access, isForChats }: Needs): void {
@@ -81,14 +93,6 @@ function checkToken({ scope, workspace, agent }: TokenSummary, { access, isForCh
 export function requireAllSpaces({ only }: Caller): void {
   if (only === undefined) return;
   throw forbidden("This covers every working space. Name none, and use no token that is bound to one.");
-}
-
-/** A key that is set for one customer would be sent for all the others. */
-export function requireHomeSecrets({ isCustomer }: Caller): void {
-  if (!isCustomer) return;
-  throw forbidden(
-    "Secrets belong to the whole home, and every working space uses them. Change them on the runtime.",
-  );
 }
 
 /** Another working space's run is answered as one that does not exist. So is a child, to an agent's token. */
@@ -115,6 +119,10 @@ export async function ownWait(
   const wait = await findWait(db, id);
   const root = wait && (await findRun(db, wait.root_id));
   if (!wait || !root || !maySee(caller, root) || !mayAnswer(caller, wait)) throw unknownInterrupt(id);
+  if (waitOf(wait).audience === "staff" && !caller.isStaff)
+    throw forbidden(
+      `Interrupt ${id} waits for staff, and this token cannot answer it. You can cancel its run.`,
+    );
   if (wait.kind === HOOK && approved && caller.isCustomer)
     throw forbidden(`Interrupt ${id} waits for a service's callback. You can only refuse it.`);
   return wait;

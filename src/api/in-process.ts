@@ -5,7 +5,7 @@ import { FileReference } from "../base/file-reference.ts";
 import { untilAny } from "../base/until-any.ts";
 import type { System } from "../runtime.ts";
 import { ensureWorkingSpace } from "../spaces/working.ts";
-import { libraryCaller } from "./access.ts";
+import { type Caller, libraryCaller } from "./access.ts";
 import { parseArgument, parseListeners, text } from "./arguments.ts";
 import { inBackground } from "./background.ts";
 import { type Driver, inForeground } from "./driver.ts";
@@ -23,7 +23,7 @@ const KEEP_ALIVE_MS = 60_000;
 export interface LocalLink extends Link {
   /** Settles when the working space has been made. */
   ready: Promise<void>;
-  workspace(name: string): LocalLink;
+  workspace(name: string, isConfined?: boolean): LocalLink;
   close(): Promise<void>;
 }
 
@@ -65,8 +65,7 @@ export function linkTo(system: System): LocalLink {
     await system.close();
   }
 
-  function linkIn(only: string | undefined, ready: Promise<void>): LocalLink {
-    const caller = libraryCaller(only);
+  function linkIn(caller: Caller, ready: Promise<void>): LocalLink {
     // Each method rejects with its failure, so nobody has to await it.
     ready.catch(() => {});
 
@@ -125,13 +124,13 @@ export function linkTo(system: System): LocalLink {
       async cells(name) {
         await ready;
         closing.throwIfAborted();
-        return localCells(runs, caller.space, name);
+        return localCells(runs, caller, name);
       },
-      workspace: (name) => linkIn(name, makeSpace(name)),
+      workspace: (name, isConfined = true) => linkIn(libraryCaller(name, isConfined), makeSpace(name)),
       reference: (file) => new FileReference(file),
       error: (code, message) => new AnyrtError(code, message),
     };
   }
 
-  return linkIn(undefined, Promise.resolve());
+  return linkIn(libraryCaller(), Promise.resolve());
 }

@@ -3,10 +3,12 @@
 import { orderedId } from "../base/ids.ts";
 import { kernelId } from "../runs/kernel-id.ts";
 import type { Runs } from "../runs/runs.ts";
+import { type Caller, principalFor } from "./access.ts";
 import { kernelName, parseArgument, parseRunOptions, text } from "./arguments.ts";
 import type { Cells } from "./portable/link.ts";
 
-export function localCells(runs: Runs, space: string, name: string | undefined): Cells {
+export function localCells(runs: Runs, caller: Caller, name: string | undefined): Cells {
+  const [{ space }, scope] = [caller, principalFor(caller)];
   const id =
     name === undefined
       ? orderedId("kernel")
@@ -16,7 +18,13 @@ export function localCells(runs: Runs, space: string, name: string | undefined):
   return {
     run(code, options) {
       const task = { kind: "cell", source: parseArgument("code", text, code) } as const;
-      const result = runs.start({ task, kernel: { id, name, isUnused }, space, ...parseRunOptions(options) });
+      const result = runs.start({
+        task,
+        kernel: { id, name, isUnused },
+        space,
+        scope,
+        ...parseRunOptions(options),
+      });
       isUnused = false;
       return result;
     },

@@ -20,6 +20,7 @@ export const OPERATION_FILES: Record<string, () => Promise<object>> = {
   memories: () => import("./operations/memories.ts"),
   triggers: () => import("./operations/triggers.ts"),
   credentials: () => import("./operations/credentials.ts"),
+  secrets: () => import("./operations/secrets.ts"),
   "mcp-servers": () => import("./operations/mcp-servers.ts"),
 };
 

@@ -1,17 +1,26 @@
+import { z } from "zod";
+import { strict } from "../base/strict.ts";
 import { openSystem, type RuntimeOptions, type System } from "../runtime.ts";
 import { parseArgument, refuseUnsetUrl, runtimeOptions, text } from "./arguments.ts";
 import { deliverCallback } from "./callbacks.ts";
 import { type LocalLink, linkTo } from "./in-process.ts";
 import { type Api, apiOver } from "./portable/api.ts";
 
+export interface WorkspaceOptions {
+  /** With `false`, its runs are the owner's own: they have all the home's secrets, and may pick any model. */
+  confined?: boolean;
+}
+
+const workspaceOptions = strict({ confined: z.boolean().optional() });
+
 /** The methods that a client has too, in one working space of an open home. */
 export interface Workspace extends Api {
   /**
-   * Another working space, made on first use. It has its own data, programs, chats and kernels, and sees no others.
+   * Another working space, made on first use. It has its own data, programs, chats, kernels and secrets, and sees no others.
    * The methods that concern the whole home, such as `deploy` and `tokens`, do the same on every one.
    * Use it at once, or await it to know that it has been made.
    */
-  workspace(name: string): Workspace & Promise<Workspace>;
+  workspace(name: string, options?: WorkspaceOptions): Workspace & Promise<Workspace>;
 }
 
 /** New runs are in the working space "home". The runs and interrupts of every working space can be seen. */
@@ -44,8 +53,8 @@ export function runtimeOf(system: System): Runtime {
 function workspaceOver(link: LocalLink): Workspace {
   return {
     ...apiOver(link),
-    workspace(name) {
-      const other = link.workspace(name);
+    workspace(name, options = {}) {
+      const other = link.workspace(name, parseArgument("options", workspaceOptions, options).confined);
       const workspace = workspaceOver(other);
       const made = other.ready.then(() => workspace);
       made.catch(() => {});

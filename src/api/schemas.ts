@@ -52,6 +52,8 @@ export const interruptSchema: z.ZodType<Interrupt> = z
     tool: z.string(),
     input: json,
     schema: (z.looseObject({}) as z.ZodType<object>).optional(),
+    audience: z.enum(["staff", "user"]).optional().describe("Who answers an approval."),
+    host: z.string().optional().describe("The approval is of this host, which no person has named."),
     runId: z.string(),
     expiresAt: time,
   })

@@ -19,6 +19,8 @@ export interface TokenSummary {
   agent?: string;
   /** Its chats always have these values. */
   context?: Record<string, string>;
+  /** Although it is bound, it may answer the approvals that are for staff. */
+  staff?: boolean;
   createdAt: string;
   expiresAt?: string;
 }
@@ -39,13 +41,14 @@ export async function findToken(db: Db, secret: string): Promise<TokenSummary | 
 }
 
 export function tokenOf(row: Tables["tokens"]): TokenSummary {
-  const { name, scope, space, agent, context, created_at, expires_at } = row;
+  const { name, scope, space, agent, context, is_staff, created_at, expires_at } = row;
   return {
     name,
     scope,
     ...(space !== null && { workspace: space }),
     ...(agent !== null && { agent }),
     ...(context !== null && { context: JSON.parse(context) as Record<string, string> }),
+    ...(is_staff === 1 && { staff: true }),
     createdAt: new Date(created_at).toISOString(),
     ...(expires_at !== null && { expiresAt: new Date(expires_at).toISOString() }),
   };

@@ -1,3 +1,4 @@
+import type { Declaration } from "../base/connections.ts";
 import { sha256 } from "../base/ids.ts";
 import { builtFile } from "../base/paths.ts";
 import { type Checker, createChecker } from "../language/check/checker.ts";
@@ -49,7 +50,7 @@ interface CatalogOptions {
   /** System skills that no prompt has. */
   without?: string[];
   hostProgram?: HostProgram;
-  isConnected?: PromptOptions["isConnected"];
+  isConnected?(service: Declaration, run: { space: string; isConfined?: boolean }): Promise<boolean>;
   compilers?: Compilers;
 }
 
@@ -79,9 +80,11 @@ export async function openCatalog(store: Store, options: CatalogOptions): Promis
     }
 
     async function partsIn(space: string, promptOptions: PromptOptions = {}): Promise<PromptPart[]> {
+      const { isConfined } = promptOptions;
       const without = [...(options.without ?? []), ...(promptOptions.without ?? [])];
       return promptParts(await viewThrough(space, promptOptions.store), {
-        isConnected: options.isConnected,
+        isConnected: async (service) =>
+          (await options.isConnected?.(service, { space, isConfined })) ?? false,
         ...promptOptions,
         without,
       });

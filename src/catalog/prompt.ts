@@ -29,6 +29,8 @@ export interface PromptOptions {
   without?: string[];
   /** Absent: no service is. */
   isConnected?: IsConnected;
+  /** It is for a confined run, which has few of the home's connections. */
+  isConfined?: boolean;
   /** A run's, which pays for the reading. */
   store?: Store;
 }

@@ -2,6 +2,7 @@
 
 import type { Api } from "../api/portable/api.ts";
 import type { Outputs } from "../api/portable/generated.ts";
+import type { Workspace } from "../api/runtime.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { choices, shown } from "../base/strict.ts";
 import { WORKING_SPACE } from "../catalog/entries.ts";
@@ -20,6 +21,11 @@ export async function ownSpace(runtime: Api): Promise<string> {
   return (await runtime.me()).workspace ?? WORKING_SPACE;
 }
 
+/** The command line's runs are the owner's own. On a server, the token decides that. */
+export function asOwner(runtime: Api, name: string): Api {
+  return (runtime as Workspace).workspace(name, { confined: false });
+}
+
 /** The working space, which is made on first use. */
 export async function workspaceOf(cli: Invocation): Promise<Api> {
   const [runtime, name] = [await cli.runtime(), givenSpace(cli)];
@@ -27,7 +33,7 @@ export async function workspaceOf(cli: Invocation): Promise<Api> {
   // An import's `--space` names a space that belongs to home. An empty working space of that name would hide it.
   const spaces = await spacesToCheck(cli);
   const has = (wanted: string): boolean => spaces?.some((space) => space.name === wanted) === true;
-  if (has(name) || !has(`${WORKING_SPACE}/${name}`)) return runtime.workspace(name);
+  if (has(name) || !has(`${WORKING_SPACE}/${name}`)) return asOwner(runtime, name);
   const fix = "Leave out --space to reach it, or choose another name for a new working space.";
   throw new AnyrtError(
     "invalid_argument",
@@ -39,7 +45,7 @@ export async function workspaceOf(cli: Invocation): Promise<Api> {
 export async function existingWorkspace(cli: Invocation, fix: string = SEE_THE_LIST): Promise<Api> {
   const [runtime, name] = [await cli.runtime(), givenSpace(cli)];
   if (name === undefined) return runtime;
-  if (!(await isMissing(cli, name, ["working"]))) return runtime.workspace(name);
+  if (!(await isMissing(cli, name, ["working"]))) return asOwner(runtime, name);
   throw new AnyrtError("space_not_found", `No working space "${name}". ${fix}`);
 }
 

@@ -45,7 +45,8 @@ export function catalogEffects(catalog: Catalog): Effect[] {
       class: "read",
       cost: "metered",
       input: z.object({ maxChars: z.number().nonnegative().optional() }).default({}),
-      run: (options, { space, store }) => catalog.systemPrompt(space, { ...options, store }),
+      run: (options, { space, scope, store }) =>
+        catalog.systemPrompt(space, { ...options, store, isConfined: scope.isConfined === true }),
     }),
     defineEffect({
       name: "catalog.listPrograms",

@@ -29,7 +29,7 @@ export function brokerOf(effects: Effect[], policy: Policy<Effect>, store: Store
   return new Broker(effects as EffectDeclaration[], {
     policy: policy as Policy,
     extendContext: (work) => ({ store: meteredStore(store, work) }),
-    scrubber: () => secrets.scrubber(),
+    scrubber: (space) => secrets.of({ space, reach: "all" }).scrubber(),
     inspect,
   });
 }

@@ -47,10 +47,11 @@ export function mcpRoutes({ system, log, runQuota, stopping }: Service): Route[]
     input,
     takes: "application/json",
     replyType: "text/event-stream",
-    handle(context, { caller: { token, space }, fields }) {
+    handle(context, { caller, fields }) {
+      const { token } = caller;
       const query = parseArgument("query", input, fields);
       // The protocol has no sessions any more, so the token is what tells one client from another.
-      const kernel = lentKernel(space, query.kernel ?? `mcp:${token.name}`);
+      const kernel = lentKernel(caller, query.kernel ?? `mcp:${token.name}`);
       const handler = createMcpHandler(() => serverFor(token.name, kernel), {
         maxRequestBodySize: system.config.server.maxBodyBytes,
         // The list of tools never changes, so there is nothing to hold a stream open for.

@@ -1,29 +1,41 @@
-import { createCipheriv, createDecipheriv, createHmac, randomBytes } from "node:crypto";
-import { isDeepStrictEqual } from "node:util";
+import { createHmac } from "node:crypto";
 import { z } from "zod";
 import { AnyrtError } from "../base/errors.ts";
-import { hostPattern, matchesHost, portOf } from "../base/hosts.ts";
-import { Scrubber, type Secret } from "../base/scrubber.ts";
-import { raiseCounter, readCounter } from "./counters.ts";
+import { hostPattern } from "../base/hosts.ts";
+import type { Scrubber } from "../base/scrubber.ts";
+import { raiseCounter } from "./counters.ts";
 import { isHeld, thisProcess } from "./leases.ts";
-import type { Db, Tables } from "./schema.ts";
-import type { Store } from "./store.ts";
+import type { Db, Tx } from "./schema.ts";
+import {
+  boundHost,
+  hostsOf,
+  isBound,
+  isSignIn,
+  MIN_CHARS,
+  nameOf,
+  opened,
+  type PlainSecret,
+  pathOf,
+  type Renewal,
+  renewalOf,
+  type SecretRow,
+  sealedRow,
+} from "./secrets/rows.ts";
+import { HOME_COUNTER, Scrubbers } from "./secrets/scrubbers.ts";
+import { isShared, listShares, noSecret } from "./secrets/shares.ts";
+import type { Lane, Store } from "./store.ts";
 
-const COUNTER = "secrets";
-const NONCE_BYTES = 12;
-const TAG_BYTES = 16;
-const HTTPS_PORT = 443;
-export const MIN_CHARS = 6;
-/** Tokens are replaced every hour, so the old ones cannot be sought for ever. */
-const RETIRED_MS = 6 * 3_600_000;
+/** A working space's are all compiled into the scrubber of each of its requests. */
+const MAX_PER_SPACE = 100;
+/** How many stored secrets a process's key is tried on. */
+const KEY_TRIALS = 100;
 
 export const secretName = z.string().regex(/^[\w.-]{1,100}$/, "expected letters, digits, _, . or -");
 
 export const secretSchema = z.strictObject({
   name: secretName,
-  /** Taking a shorter one out of every reply would damage ordinary text. */
   value: z.string().min(MIN_CHARS, `expected at least ${MIN_CHARS} characters`).max(16_384),
-  hosts: z.array(hostPattern).min(1, "expected at least one host that it may go to"),
+  hosts: z.array(hostPattern).min(1, "expected at least one host that it may go to").max(1000),
 });
 
 export interface SecretSummary {
@@ -31,127 +43,132 @@ export interface SecretSummary {
   hosts: string[];
   /** ISO text. */
   updatedAt: string;
+  /** Of one of the home's: the working spaces whose confined cells may use it. "*" is all. */
+  sharedWith?: string[];
 }
 
-/** How an OAuth access token is replaced. */
-export interface Renewal {
-  /** What follows `anyrt connect`, to sign in again. */
-  connection: string;
-  tokenUrl: string;
-  clientId: string;
-  clientAuth?: "client_secret_basic" | "client_secret_post" | "none";
-  resource?: string;
-  /** Absent if the service did not say when the token ends. */
-  renewAt?: number;
-  expiresAt?: number;
-  /** These go to `tokenUrl` alone. */
-  hidden: { refreshToken?: string; clientSecret?: string };
-}
-
-export interface Renewable extends Secret {
-  hosts: string[];
+export interface Renewable extends PlainSecret {
   renewal: Renewal;
   /** Differs after every change. */
   sealed: Uint8Array;
 }
 
-type Row = Tables["secrets"];
+/** A working space, and which of the home's secrets stand in for one that it lacks. */
+export interface Holder {
+  space: string;
+  /** "keys": all but sign-ins. "shared": those of them that the owner has shared with the space. */
+  reach: "all" | "keys" | "shared" | "none";
+}
 
-/** Values are encrypted with AES-256-GCM, which also covers the name and the hosts. */
+/** The secrets of the home, or with `of` those of one working space. */
 export class Secrets {
+  /** Absent: the home. */
+  readonly holder: Holder | undefined;
   private readonly store: Store;
   private readonly key: () => Promise<Buffer>;
-  private cached = { version: 0, known: [] as (Secret & { until?: number })[], scrubber: new Scrubber([]) };
+  private readonly scrubbers: Scrubbers;
 
-  constructor(store: Store, key: () => Promise<Buffer>) {
+  constructor(store: Store, key: () => Promise<Buffer>, holder?: Holder, scrubbers?: Scrubbers) {
     this.store = store;
     this.key = key;
+    this.holder = holder;
+    this.scrubbers = scrubbers ?? new Scrubbers(store.db, key);
+  }
+
+  /** It reads the space's own first. It sets, removes and lists only those. */
+  of(holder: Holder): Secrets {
+    return new Secrets(this.store, this.key, holder, this.scrubbers);
   }
 
   async set(secret: z.output<typeof secretSchema>, renewal?: Renewal): Promise<void> {
     const key = await this.key();
-    const row = sealedRow(secret, renewal, key);
-    await this.store.write(async (tx) => {
-      if (this.store.cluster) requireSharedKey(await rowsOf(tx), secret.name, key);
+    const { space } = this;
+    const row = sealedRow({ ...secret, space }, renewal, key);
+    await this.change(space, async (tx) => {
+      if (this.store.cluster) await requireSharedKey(tx, row, key);
+      if (space !== undefined) await requireRoom(tx, row);
       await tx
         .insertInto("secrets")
         .values(row)
         .onConflict((conflict) => conflict.column("name").doUpdateSet(row))
         .execute();
-      await raiseCounter(tx, COUNTER);
     });
   }
 
   /** `undefined` if there is no such secret, or nothing renews it. */
   async renewable(name: string): Promise<Renewable | undefined> {
-    const row = await this.rowOf(name);
+    const row = await this.find(name);
     if (!row?.renewal) return undefined;
     const key = await this.key();
     const [value, renewal] = [opened(row, key), renewalOf(row, key)];
     if (value === undefined || !renewal) return undefined;
-    return { name, value, hosts: JSON.parse(row.hosts) as string[], renewal, sealed: row.sealed };
+    return { name, space: row.space ?? undefined, value, hosts: hostsOf(row), renewal, sealed: row.sealed };
   }
 
   /** Takes the sole right to renew it, unless another process has it or the secret has changed. */
-  claim({ name, sealed }: Renewable, forMs: number): Promise<boolean> {
+  claim(held: Renewable, forMs: number): Promise<boolean> {
     return this.store.write(async (tx) => {
-      const row = await this.rowOf(name, tx);
-      if (!row || isHeld(row) || Buffer.compare(row.sealed, sealed) !== 0) return false;
+      const row = await rowAt(tx, pathOf(held));
+      if (!row || isHeld(row) || Buffer.compare(row.sealed, held.sealed) !== 0) return false;
       const lease = { lease_holder: thisProcess(), lease_expires_at: Date.now() + forMs };
-      await tx.updateTable("secrets").set(lease).where("name", "=", name).execute();
+      await tx.updateTable("secrets").set(lease).where("name", "=", row.name).execute();
       return true;
-    });
+    }, lanesOf(held.space));
   }
 
   /** Ends a claim, with what was gained. A secret that was set or removed meanwhile stays so. */
   async settle(claimed: Renewable, gained?: { value: string; renewal: Renewal }): Promise<void> {
-    const { name, hosts, sealed } = claimed;
-    const row = gained && sealedRow({ name, hosts, value: gained.value }, gained.renewal, await this.key());
-    await this.store.write(async (tx) => {
-      await tx
+    const row = gained && sealedRow({ ...claimed, value: gained.value }, gained.renewal, await this.key());
+    await this.change(claimed.space, (tx) =>
+      tx
         .updateTable("secrets")
         .set(row ?? { lease_holder: null })
-        .where("name", "=", name)
-        .where("sealed", "=", sealed)
-        .execute();
-      if (row) await raiseCounter(tx, COUNTER);
-    });
+        .where("name", "=", pathOf(claimed))
+        .where("sealed", "=", claimed.sealed)
+        .execute(),
+    );
   }
 
   remove(name: string): Promise<void> {
-    return this.store.write(async (tx) => {
-      const { numDeletedRows } = await tx.deleteFrom("secrets").where("name", "=", name).executeTakeFirst();
-      if (numDeletedRows === 0n) {
-        throw new AnyrtError("secret_missing", `No secret "${name}". "anyrt secrets ls" lists them.`);
-      }
-      await raiseCounter(tx, COUNTER);
+    const { space } = this;
+    const path = pathOf({ name, space });
+    return this.change(space, async (tx) => {
+      const { numDeletedRows } = await tx.deleteFrom("secrets").where("name", "=", path).executeTakeFirst();
+      if (numDeletedRows === 0n) throw noSecret(name, space);
+      await tx.deleteFrom("secret_shares").where("name", "=", path).execute();
     });
   }
 
   async list(): Promise<SecretSummary[]> {
-    return (await rowsOf(this.store.db)).map(({ name, hosts, updated_at }) => ({
-      name,
-      hosts: JSON.parse(hosts) as string[],
-      updatedAt: new Date(updated_at).toISOString(),
-    }));
+    const { space, store } = this;
+    const query = store.db.selectFrom("secrets").selectAll().orderBy("name");
+    const rows = await query.where("space", space === undefined ? "is" : "=", space ?? null).execute();
+    const shares = space === undefined ? await listShares(store.db) : [];
+    return rows.map((row) => {
+      const sharedWith = shares.filter(({ name }) => name === row.name).map((share) => share.space);
+      return { ...summaryOf(row), ...(sharedWith.length > 0 && { sharedWith }) };
+    });
   }
 
-  /** The names of those that this process's key does not open. */
-  async unreadable(): Promise<string[]> {
+  /** Those of the home and of every working space, and whether this process's key opens each. */
+  async everywhere(): Promise<(SecretSummary & { space?: string; isReadable: boolean })[]> {
+    const rows = await this.store.db.selectFrom("secrets").selectAll().orderBy("name").execute();
+    if (rows.length === 0) return [];
     const key = await this.key();
-    return (await rowsOf(this.store.db))
-      .filter((row) => opened(row, key) === undefined)
-      .map(({ name }) => name);
+    return rows.map((row) => ({
+      ...summaryOf(row),
+      ...(row.space !== null && { space: row.space }),
+      isReadable: opened(row, key) !== undefined,
+    }));
   }
 
   /** The value, for a request to `url` alone. */
   async reveal(name: string, url: URL): Promise<string> {
-    const row = await this.rowOf(name);
-    const command = setCommand(name, url);
-    if (!row) throw new AnyrtError("secret_missing", `No secret "${name}". Ask the user to run: ${command}`);
+    const row = await this.find(name);
+    if (!row) throw this.missing(name, url);
     if (!isBound(row, url)) {
-      const hosts = (JSON.parse(row.hosts) as string[]).join(", ");
       const hint = url.protocol === "https:" ? "" : " A host with no port means https:// only.";
+      const hosts = hostsOf(row).join(", ");
       const message = `The secret "${name}" may only go to ${hosts}, and not to ${url.origin}.${hint}`;
       throw new AnyrtError("secret_forbidden", message);
     }
@@ -159,39 +176,24 @@ export class Secrets {
     // What has gone out must be known here, even if it is replaced before the reply.
     await this.scrubber();
     if (value !== undefined) return value;
-    const fix = `Restore secret.key or ANYRT_SECRET_KEY, or run: ${command}`;
+    const fix = `Restore secret.key or ANYRT_SECRET_KEY, or run: ${setCommand(name, url, row.space ?? undefined)}`;
     throw new AnyrtError("secret_unreadable", `The secret "${name}" was stored with another key. ${fix}`);
   }
 
   /** Inside a transaction, pass it as `db`. */
   async mayGoTo(name: string, url: URL, db: Db = this.store.db): Promise<boolean> {
-    const row = await this.rowOf(name, db);
+    const row = await this.find(name, db);
     return row !== undefined && isBound(row, url);
   }
 
-  /** For every secret that there is now. */
-  async scrubber(): Promise<Scrubber> {
-    const { db } = this.store;
-    const version = await readCounter(db, COUNTER);
-    if (version === this.cached.version) return this.cached.scrubber;
-    // With no key, no secret can go out of this process either. `reveal` tells of it.
-    const key = await this.key().catch(() => undefined);
-    if (!key) return this.cached.scrubber;
-    const secrets = (await rowsOf(db)).flatMap((row) => valuesOf(row, key));
-    // One that was replaced or removed may still come back in a reply to a request under way.
-    const now = Date.now();
-    const retired = this.cached.known
-      .filter(({ until: _until, ...old }) => !secrets.some((secret) => isDeepStrictEqual(secret, old)))
-      .map((old) => ({ until: now + RETIRED_MS, ...old }))
-      .filter(({ until }) => until > now);
-    const known = [...secrets, ...retired];
-    this.cached = { version, known, scrubber: new Scrubber(known) };
-    return this.cached.scrubber;
+  /** For every secret that the home and the holder have now. */
+  scrubber(): Promise<Scrubber> {
+    return this.scrubbers.of(this.space);
   }
 
-  /** For a log, which cannot wait. It has every secret that this process has sent. */
+  /** For a log, which cannot wait. It has each of the home's secrets that this process has sent. */
   get lastScrubber(): Scrubber {
-    return this.cached.scrubber;
+    return this.scrubbers.last;
   }
 
   /** A signature that only this home's key makes. It is fit for a URL. */
@@ -202,23 +204,65 @@ export class Secrets {
     return createHmac("sha256", key).update(text).digest("base64url");
   }
 
-  private rowOf(name: string, db: Db = this.store.db): Promise<Row | undefined> {
-    return db.selectFrom("secrets").selectAll().where("name", "=", name).executeTakeFirst();
+  private get space(): string | undefined {
+    return this.holder?.space;
+  }
+
+  /** A space's own secret hides the home's, also from a host that only the home's may go to. */
+  private async find(name: string, db: Db = this.store.db): Promise<SecretRow | undefined> {
+    // A name with a slash would be another space's path.
+    if (name.includes("/")) return undefined;
+    if (!this.holder) return rowAt(db, name);
+    const { space, reach } = this.holder;
+    const own = await rowAt(db, pathOf({ name, space }));
+    if (own || reach === "none") return own;
+    const row = await rowAt(db, name);
+    if (!row || reach === "all") return row;
+    return !isSignIn(row) && (reach === "keys" || (await isShared(db, { name, space }))) ? row : undefined;
+  }
+
+  /** It is the same whether or not the home has a secret of that name. */
+  private missing(name: string, url: URL): AnyrtError {
+    const { space, reach = "all" } = this.holder ?? {};
+    if (reach === "all")
+      return new AnyrtError(
+        "secret_missing",
+        `No secret "${name}". Ask the user to run: ${setCommand(name, url)}`,
+      );
+    const sharing =
+      reach === "shared" ? `, or share the home's with: anyrt secrets share ${name} --space ${space}` : "";
+    const fix = `The owner can give it one with: ${setCommand(name, url, space)}${sharing}`;
+    return new AnyrtError("secret_missing", `This working space has no secret "${name}". ${fix}`);
+  }
+
+  private change(space: string | undefined, write: (tx: Tx) => Promise<unknown>): Promise<void> {
+    return this.store.write(async (tx) => {
+      await write(tx);
+      if (space === undefined) await raiseCounter(tx, HOME_COUNTER);
+    }, lanesOf(space));
   }
 }
 
 /** The command that stores a secret for requests to `url`. */
-export function setCommand(name: string, url: URL): string {
-  return `anyrt secrets set ${name} --host ${boundHost(url)}`;
+export function setCommand(name: string, url: URL, space?: string): string {
+  return `anyrt secrets set ${name} --host ${boundHost(url)}${space === undefined ? "" : ` --space ${space}`}`;
 }
 
-/** The host to bind a secret to, so that it may go to `url`. */
-export function boundHost(url: URL): string {
-  return url.protocol === "https:" ? url.host : `${url.hostname}:${portOf(url)}`;
+function lanesOf(space: string | undefined): Lane[] | undefined {
+  return space === undefined ? undefined : [`space ${space}`];
+}
+
+function rowAt(db: Db, path: string): Promise<SecretRow | undefined> {
+  return db.selectFrom("secrets").selectAll().where("name", "=", path).executeTakeFirst();
+}
+
+function summaryOf(row: SecretRow): SecretSummary {
+  return { name: nameOf(row), hosts: hostsOf(row), updatedAt: new Date(row.updated_at).toISOString() };
 }
 
 /** Every machine is given the key separately, and what one sealed with a wrong key no other could use. */
-function requireSharedKey(rows: Row[], name: string, key: Buffer): void {
+async function requireSharedKey(tx: Tx, { name }: SecretRow, key: Buffer): Promise<void> {
+  const rows = await tx.selectFrom("secrets").selectAll().limit(KEY_TRIALS).execute();
   if (rows.every((row) => row.name === name) || rows.some((row) => opened(row, key) !== undefined)) return;
   const cause =
     "This process's ANYRT_SECRET_KEY opens none of the stored secrets, so this one was not stored.";
@@ -227,65 +271,8 @@ function requireSharedKey(rows: Row[], name: string, key: Buffer): void {
   throw new AnyrtError("secret_unreadable", `${cause} ${fix}`);
 }
 
-function sealedRow(secret: z.output<typeof secretSchema>, renewal: Renewal | undefined, key: Buffer): Row {
-  const plain = { name: secret.name, hosts: JSON.stringify(secret.hosts), updated_at: Date.now() };
-  const seal = (value: string, part: string): Buffer => {
-    const nonce = randomBytes(NONCE_BYTES);
-    const cipher = createCipheriv("aes-256-gcm", key, nonce).setAAD(coveredBy(plain, part));
-    const text = Buffer.concat([cipher.update(value, "utf8"), cipher.final()]);
-    return Buffer.concat([nonce, cipher.getAuthTag(), text]);
-  };
-  return {
-    ...plain,
-    sealed: seal(secret.value, ""),
-    renewal: renewal ? seal(JSON.stringify(renewal), "renewal") : null,
-    lease_holder: null,
-    lease_expires_at: 0,
-  };
-}
-
-/** The secret and those that renew it. The server that gives out a token has seen them all. */
-function valuesOf(row: Row, key: Buffer): Secret[] {
-  const renewal = renewalOf(row, key);
-  const issuers = renewal ? [boundHost(new URL(renewal.tokenUrl))] : [];
-  const hosts = [...(JSON.parse(row.hosts) as string[]), ...issuers];
-  return [opened(row, key), ...Object.values(renewal?.hidden ?? {})].flatMap((value) =>
-    value === undefined || value.length < MIN_CHARS ? [] : [{ name: row.name, value, hosts }],
-  );
-}
-
-function renewalOf(row: Row, key: Buffer): Renewal | undefined {
-  const text = row.renewal && opened({ ...row, sealed: row.renewal }, key, "renewal");
-  return text ? (JSON.parse(text) as Renewal) : undefined;
-}
-
-/** `undefined` if the key is another, or the row was changed. */
-function opened(row: Row, key: Buffer, part = ""): string | undefined {
-  const { sealed } = row;
-  try {
-    const decipher = createDecipheriv("aes-256-gcm", key, sealed.subarray(0, NONCE_BYTES), {
-      authTagLength: TAG_BYTES,
-    })
-      .setAAD(coveredBy(row, part))
-      .setAuthTag(sealed.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
-    const text = decipher.update(sealed.subarray(NONCE_BYTES + TAG_BYTES));
-    return Buffer.concat([text, decipher.final()]).toString();
-  } catch {
-    return undefined;
-  }
-}
-
-/** A host with no port means port 443, and that port means HTTPS, so no cell can have a secret sent in the clear. */
-function isBound({ hosts }: Row, url: URL): boolean {
-  const port = portOf(url);
-  if (port === HTTPS_PORT && url.protocol !== "https:") return false;
-  return (JSON.parse(hosts) as string[]).some((host) => matchesHost(host, url.hostname, port, HTTPS_PORT));
-}
-
-function rowsOf(db: Db): Promise<Row[]> {
-  return db.selectFrom("secrets").selectAll().orderBy("name").execute();
-}
-
-function coveredBy({ name, hosts }: Pick<Row, "name" | "hosts">, part: string): Buffer {
-  return Buffer.from(`${name}\n${hosts}${part}`);
+async function requireRoom(tx: Tx, { name, space }: SecretRow): Promise<void> {
+  const others = tx.selectFrom("secrets").select("name").where("space", "=", space).where("name", "!=", name);
+  if ((await others.execute()).length < MAX_PER_SPACE) return;
+  throw new AnyrtError("too_large", `A working space may have ${MAX_PER_SPACE} secrets. Remove one first.`);
 }

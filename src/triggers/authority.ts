@@ -41,7 +41,7 @@ export function checkSpace({ spaces }: Reach, space: Space): void {
 
 /** As JSON. A firing is in no chat of its creator's, and has the configured models. */
 export function firingScope({ scope = { context: {} } }: Caller): string {
-  const { chat: _chat, topChat: _topChat, model: _model, ...kept } = scope;
+  const { chat: _chat, topChat: _topChat, model: _model, trustsAllHosts: _trusts, ...kept } = scope;
   return JSON.stringify(storedScope(kept));
 }
 

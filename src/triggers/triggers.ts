@@ -2,6 +2,7 @@
 
 import { type Binding, findBinding } from "../agents/binding.ts";
 import { resolveContext } from "../agents/context.ts";
+import { type Principal, principalOf } from "../agents/scope.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { randomId } from "../base/ids.ts";
 import type { Listeners } from "../runs/request.ts";
@@ -77,9 +78,13 @@ export class Triggers {
   }
 
   /** Its firings have the authority of `given`, else of the agent that its chat has, else of the default agent. */
-  async create(space: string, request: Request, given: Partial<Binding> = {}): Promise<TriggerSummary> {
+  async create(
+    space: string,
+    request: Request,
+    given: Partial<Binding> & Principal = {},
+  ): Promise<TriggerSummary> {
     const { parts } = this;
-    const scope = await this.bindingOf(space, request, given);
+    const scope = { ...(await this.bindingOf(space, request, given)), ...principalOf(given) };
     const caller = {
       space,
       scope,

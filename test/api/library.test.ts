@@ -75,13 +75,3 @@ test("firings that are asked of a server keep to its limit on firings under way"
   openGate();
   expect((await results).map(({ status }) => status)).toEqual(["ok", "ok", "ok"]);
 });
-
-test("a customer's handle cannot change the secrets that every customer uses", async () => {
-  const { runtime } = await open();
-  const terms = { hosts: ["crm.example"] };
-  await runtime.secrets.set("crm", "the-shops-own-key", terms);
-  const { secrets } = runtime.workspace("acme");
-  await expect(secrets.set("crm", "the-key-of-acme", terms)).rejects.toThrow("whole home");
-  await expect(secrets.remove("crm")).rejects.toThrow("whole home");
-  expect(await runtime.secrets.list()).toMatchObject([{ name: "crm" }]);
-});

@@ -208,6 +208,9 @@ async function administration(api: Api) {
 
   await api.secrets.set("crm", "not-to-be-read", { hosts: ["crm.example"] });
   expect(await api.secrets.list()).toMatchObject([{ name: "crm", hosts: ["crm.example"] }]);
+  await api.secrets.share("crm", "*");
+  expect(await api.secrets.list()).toMatchObject([{ sharedWith: ["*"] }]);
+  await api.secrets.unshare("crm", "*");
   await api.secrets.remove("crm");
   expect(await api.secrets.list()).toEqual([]);
 

@@ -46,11 +46,11 @@ export class MemoryJournal implements Journal, Waits {
     for (const record of await write(undefined)) this.add(record);
   }
 
-  async find(n: number, kind: string) {
+  async find({ n, kind }) {
     return structuredClone(this.saved.waits[`${kind} ${n}`]);
   }
 
-  async open(n: number, kind: string, detail: WaitDetail) {
+  async open({ n, kind }, detail: WaitDetail) {
     const id = `${kind} ${n}`;
     this.saved.waits[id] = { ...detail, id, kind, runId: this.runId, state: "open" };
     return id;
@@ -65,8 +65,8 @@ export class MemoryJournal implements Journal, Waits {
     return this.saved.waits[id].answer;
   }
 
-  async hasStandingApproval() {
-    return false;
+  async standingApproval() {
+    return undefined;
   }
 }
 

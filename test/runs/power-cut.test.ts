@@ -84,7 +84,7 @@ describe.skipIf(isSuiteOnPostgres)("a power cut", { timeout: 180_000 }, () => {
 
     let later = await after(runtime.secrets.set("key", "sk-live-1234", { hosts: ["example.com"] }));
     expect(await later.runtime.secrets.list()).toMatchObject([{ name: "key" }]);
-    expect(await later.system.secrets.unreadable()).toEqual([]);
+    expect((await later.system.secrets.everywhere()).filter((it) => !it.isReadable)).toEqual([]);
     later = await after(runtime.agents.add({ name: "a" }));
     expect(await later.runtime.agents.list()).toMatchObject([{ name: "a" }]);
     later = await after(

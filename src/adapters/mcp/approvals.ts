@@ -3,13 +3,13 @@
 import { type InputRequiredResult, inputRequired, inputResponse } from "@modelcontextprotocol/server";
 import type { Interrupt, RunResult } from "../../runs/results/result.ts";
 import type { Answer } from "../../runs/trace/journal.ts";
+import { approvalsFor, type LentKernel } from "../lender.ts";
 
 /** Accepting is the answer, so the form has no field. */
 const NO_FIELDS = { type: "object", properties: {} } as const;
 
-export function questionsOf(result: RunResult): InputRequiredResult | undefined {
-  const approvals =
-    result.status === "suspended" ? result.interrupts.filter(({ kind }) => kind === "approval") : [];
+export function questionsOf(kernel: LentKernel, result: RunResult): InputRequiredResult | undefined {
+  const approvals = approvalsFor(kernel, result);
   if (approvals.length === 0) return undefined;
   const ask = ({ id, tool, input }: Interrupt): [string, ReturnType<typeof inputRequired.elicit>] => [
     id,

@@ -54,7 +54,10 @@ export interface McpTerms {
 export async function createMcpServer(terms: McpTerms): Promise<McpServer> {
   const { system, lender, kernel, around = ({ signal }, work) => work({ signal }) } = terms;
   // The client's agent has an identity already.
-  const instructions = await system.catalog.systemPrompt(kernel.space, { without: ["_soul"] });
+  const instructions = await system.catalog.systemPrompt(kernel.space, {
+    without: ["_soul"],
+    isConfined: kernel.borrower.isConfined,
+  });
   const server = new McpServer(
     { name: "anyrt", version },
     {
@@ -76,7 +79,7 @@ export async function createMcpServer(terms: McpTerms): Promise<McpServer> {
         : lender.answer({ kernel, ...visit }, runId, answersIn(inputResponses)),
     );
     return (
-      (canAskUser(server, context) && questionsOf(result)) ||
+      (canAskUser(server, context) && questionsOf(kernel, result)) ||
       replyOf(result, await lender.imagesOf(kernel, result))
     );
   }

@@ -9,6 +9,7 @@ import { type Auth, authSchema } from "../../effects/http/auth.ts";
 import { isWrite } from "../../effects/http/client.ts";
 import { bodyTooLarge, headerOf } from "../../effects/http/exchange.ts";
 import { settableHeaderName, withHeader } from "../../effects/http/headers.ts";
+import { secretsOf } from "../../effects/secrets.ts";
 import { undeliverable } from "../../effects/undeliverable.ts";
 import { secretName } from "../../store/secrets.ts";
 import { readScope } from "../scope.ts";
@@ -90,14 +91,14 @@ export const callKind: ToolKind<CallEntry> = {
     const inputSchema = inputSchemaOf(entry, endpoint);
     return [callTool({ name, inputSchema, outputSchema, readOnly }, endpoint, parts)];
   },
-  secrets: (entry) => secretsOf(declaredRequest(entry)),
+  secrets: (entry) => secretNamesOf(declaredRequest(entry)),
   check: async (entry) => undeclaredArguments(entry, entry.call ? "call" : "http", declaredRequest(entry)),
 };
 
 type Templates = Pick<Endpoint, "url" | "headers">;
 type Declaring = Pick<CallEntry, "input_schema" | "bind">;
 
-export function secretsOf({ auth }: { auth?: Auth }): string[] {
+export function secretNamesOf({ auth }: { auth?: Auth }): string[] {
   return auth ? [auth.secret] : [];
 }
 
@@ -157,8 +158,9 @@ function call(
   endpoint: Endpoint,
   input: Input,
   context: EffectContext,
-  { http, config, secrets }: ToolParts,
+  { http, config, ...parts }: ToolParts,
 ): Promise<unknown> {
+  const secrets = secretsOf(parts.secrets, context);
   const { auth, idempotencyKey } = endpoint;
   const { signal, space, store, work } = context;
   const { maxBodyBytes } = config.network;
@@ -178,7 +180,7 @@ function call(
       outgoing.headers.push(["accept", "application/json, */*;q=0.8"]);
     // Followed, a 301 turns a POST into a GET, whose success would pass for the write's.
     const redirect = isWrite(endpoint.method) ? "manual" : "follow";
-    const response = await http.request({ ...outgoing, auth, redirect, signal, work, take });
+    const response = await http.request({ ...outgoing, auth, secrets, redirect, signal, work, take });
     if (!endpoint.isFull) requireSuccess(response);
     const scrubber = (await secrets.scrubber()).from(new URL(response.origin));
     return resultOf(response, { isFull: endpoint.isFull, scrubber }, context).catch(undeliverable);

@@ -5,13 +5,14 @@ import { strict } from "../../base/strict.ts";
 import type { EffectContext } from "../../effects/effect.ts";
 import { withHeader } from "../../effects/http/headers.ts";
 import { webhookHeaders } from "../../effects/http/webhook.ts";
+import { secretsOf } from "../../effects/secrets.ts";
 import { undeliverable } from "../../effects/undeliverable.ts";
 import { WAITING } from "../../runs/effects/declaration.ts";
 import { findWait, HOOK } from "../../runs/waiting/waits.ts";
 import { scrubValue } from "../../store/scrubbing.ts";
 import { secretName } from "../../store/secrets.ts";
 import { readScope } from "../scope.ts";
-import { inputSchemaOf, REQUEST_KEYS, secretsOf, undeclaredArguments } from "./call.ts";
+import { inputSchemaOf, REQUEST_KEYS, secretNamesOf, undeclaredArguments } from "./call.ts";
 import { requireSuccess } from "./call-response.ts";
 import { fillHeaders, fillUrl, urlTemplate } from "./call-template.ts";
 import { jsonOf } from "./call-values.ts";
@@ -57,13 +58,13 @@ export const hookKind: ToolKind<HookEntry> = {
       const url = fillUrl(hook.url, { input, context: readScope(context).context });
       const result = await answer(input, context);
       if (result === WAITING) return WAITING;
-      const scrubber = (await parts.secrets.scrubber()).from(url);
+      const scrubber = (await secretsOf(parts.secrets, context).scrubber()).from(url);
       return scrubValue(scrubber, result, context.work).catch(undeliverable);
     }
     const inputSchema = inputSchemaOf(entry, hook);
     return [{ name, inputSchema, outputSchema: schema, sendsRequest: true, waits: true, run }];
   },
-  secrets: ({ hook }) => [...(hook.secret ? [hook.secret] : []), ...secretsOf(hook)],
+  secrets: ({ hook }) => [...(hook.secret ? [hook.secret] : []), ...secretNamesOf(hook)],
   async check(entry, { callbacks }) {
     const message = `Callbacks go to ${callbacks.base}, which only this machine reaches. Set server.url in anyrt.yaml.`;
     const isOutOfReach = LOOPBACK.test(callbacks.base) && !LOOPBACK.test(entry.hook.url);
@@ -77,8 +78,9 @@ async function send(
   id: string,
   input: Input,
   context: EffectContext,
-  { http, secrets, callbacks }: ToolParts,
+  { http, callbacks, ...parts }: ToolParts,
 ): Promise<void> {
+  const secrets = secretsOf(parts.secrets, context);
   const { signal, work } = context;
   const scope = readScope(context);
   const filling = { input, context: scope.context };
@@ -98,7 +100,7 @@ async function send(
     (all, [header, value]) => withHeader(all, header, value),
     fillHeaders(hook.headers ?? {}, filling),
   );
-  const request = { method: "POST", url, headers, body: Buffer.from(body), auth: hook.auth };
+  const request = { method: "POST", url, headers, body: Buffer.from(body), auth: hook.auth, secrets };
   const response = await work.holding((take) => {
     take(request.body.length);
     return http.request({ ...request, redirect: "manual", signal, work, take });

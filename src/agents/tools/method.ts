@@ -78,9 +78,15 @@ export function methodOf(tool: Tool, entry: CommonEntry, isAlone: boolean): Decl
     run,
     afterIntent: tool.waits ? run : undefined,
   });
-  if (entry.require_approval || tool.needsApproval) {
+  // The person in the chat carries out a client tool, so its approval is theirs.
+  const isClient = entry.type === "client";
+  const isAlwaysAsked = isClient ? Boolean(entry.require_approval) : entry.require_approval === true;
+  if (isClient) effect.approver = "user";
+  else if (entry.require_approval === "user")
+    effect.approvalsFirst = [{ topic: "user", ask: async () => ({ tool: name, audience: "user" }) }];
+  if (isAlwaysAsked || tool.needsApproval) {
     effect.approval = async (input, context) =>
-      entry.require_approval || (await masking(context, () => tool.needsApproval?.(input as Input, context)))
+      isAlwaysAsked || (await masking(context, () => tool.needsApproval?.(input as Input, context)))
         ? name
         : undefined;
   }

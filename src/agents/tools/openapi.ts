@@ -4,7 +4,7 @@ import { z } from "zod";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { choices, shown, strict } from "../../base/strict.ts";
 import { isWrite } from "../../effects/http/client.ts";
-import { CALL_KEYS, callTool, secretsOf } from "./call.ts";
+import { CALL_KEYS, callTool, secretNamesOf } from "./call.ts";
 import { argumentsIn, urlTemplate } from "./call-template.ts";
 import { isRecord } from "./call-values.ts";
 import { bindableIn } from "./method.ts";
@@ -37,7 +37,7 @@ type OpenApiEntry = z.output<typeof openApiEntry>;
 
 export const openApiKind: ToolKind<OpenApiEntry> = {
   tools: toolsOf,
-  secrets: ({ openapi }) => secretsOf(openapi),
+  secrets: ({ openapi }) => secretNamesOf(openapi),
   async inline({ openapi: { document: source } }, parts, folder) {
     if (typeof source !== "string") return {};
     const { document, url } = await readDocument(source, parts, folder);

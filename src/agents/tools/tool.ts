@@ -169,7 +169,9 @@ export function ofLimitedSize(schema: z.ZodType<Schema>): z.ZodType<Schema> {
 const COMMON = {
   name: toolName,
   description: z.string().max(10_000).optional(),
-  require_approval: z.boolean().optional(),
+  require_approval: z
+    .union([z.boolean(), z.literal("user")], 'expected true (staff approve), "user" or false')
+    .optional(),
   /** Arguments that the host fixes. They are not in the signature. */
   bind: jsonRecord.optional(),
 };

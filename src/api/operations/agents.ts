@@ -13,6 +13,7 @@ import { AnyrtError } from "../../base/errors.ts";
 import { choices, shown, strict } from "../../base/strict.ts";
 import { programsIn } from "../../catalog/view.ts";
 import { firstLineOf } from "../../language/listing.ts";
+import { principalFor } from "../access.ts";
 import { givenZone } from "../arguments.ts";
 import { defineOperation } from "../operation.ts";
 import { baseRevision, blob, faultSchema, jsonObject, resultSchema, waitMs } from "../schemas.ts";
@@ -172,11 +173,17 @@ export const callTool = defineOperation({
     waitMs,
   }),
   output: resultSchema,
-  async run({ agent: name, tool, input = {}, context, timezone, waitMs }, { system, space, driver }) {
+  async run({ agent: name, tool, input = {}, context, timezone, waitMs }, { system, caller, space, driver }) {
     const agent = await system.agents.load(name);
     const { context: fields, approve_writes: approveWrites, limits } = agent.definition;
     const cell = { fuel: limits.cell_fuel, timeoutMs: limits.cell_timeout_ms };
-    const scope = { agent: name, context: resolveContext(name, fields, context), approveWrites, cell };
+    const scope = {
+      agent: name,
+      context: resolveContext(name, fields, context),
+      approveWrites,
+      cell,
+      ...principalFor(caller),
+    };
     requireTool(name, tool, (await agent.authorityOf(scope)).effects.keys());
     const value = await system.files.keepAllIn(space, input, system.config.limits.valueBytes);
     const task = { kind: "program", spec: "tools@v1", method: tool, args: { values: [{ value }] } } as const;

@@ -1,4 +1,4 @@
-// Secrets and tokens. No operation gives back the value of one that is stored.
+// No operation gives back a token that is stored.
 
 import { z } from "zod";
 import { givenContext } from "../../agents/context.ts";
@@ -9,10 +9,7 @@ import { DAY_MS } from "../../base/local-time.ts";
 import { choices, shown, strict } from "../../base/strict.ts";
 import { ensureWorkingSpace } from "../../spaces/working.ts";
 import type { Db } from "../../store/schema.ts";
-import { secretSchema } from "../../store/secrets.ts";
-import { requireHomeSecrets } from "../access.ts";
 import { defineOperation } from "../operation.ts";
-import { time } from "../schemas.ts";
 import { newSecret, OWNER, SCOPES, type TokenSummary, tokenOf } from "../tokens.ts";
 
 const newTokenSchema = strict({
@@ -24,6 +21,10 @@ const newTokenSchema = strict({
   workspace: z.string().optional().describe("The one working space that it reaches. Absent: all."),
   agent: agentName.optional().describe("It can then only chat with this agent. It needs a workspace."),
   context: givenContext.optional().describe("Values that its chats always have, whatever a request says."),
+  staff: z
+    .boolean()
+    .optional()
+    .describe("Although it is bound, it may answer the approvals that are for staff."),
   expiresInDays: z.number().positive().max(36_500).optional().describe("Absent: it does not expire."),
 })
   .refine(
@@ -45,6 +46,7 @@ const tokenSchema = z.object({
   workspace: z.string().optional(),
   agent: z.string().optional(),
   context: z.record(z.string(), z.string()).optional(),
+  staff: z.boolean().optional(),
   createdAt: z.iso.datetime(),
   expiresAt: z.iso.datetime().optional(),
 }) satisfies z.ZodType<TokenSummary>;
@@ -79,7 +81,10 @@ export const createToken = defineOperation({
   access: "owner",
   input: newTokenSchema,
   output: tokenSchema.extend({ token: z.string() }),
-  async run({ name, scope, workspace, agent = null, context, expiresInDays }, { system: { store, agents } }) {
+  async run(
+    { name, scope, workspace, agent = null, context, staff, expiresInDays },
+    { system: { store, agents } },
+  ) {
     if (agent !== null) await agents.stored(agent);
     if (workspace !== undefined) await ensureWorkingSpace(store, workspace);
     const token = newSecret();
@@ -92,6 +97,7 @@ export const createToken = defineOperation({
       space: workspace ?? null,
       agent,
       context: context ? JSON.stringify(context) : null,
+      is_staff: staff ? 1 : 0,
       created_at,
       expires_at,
     };
@@ -124,41 +130,5 @@ export const revokeToken = defineOperation({
     if (numDeletedRows) return;
     const names = (await readTokens(store.db)).map((token) => token.name);
     throw new AnyrtError("unknown_token", `No token ${shown(name)}. There are: ${choices(name, names)}.`);
-  },
-});
-
-export const listSecrets = defineOperation({
-  name: "secrets.list",
-  summary: "List the names and hosts of the secrets",
-  http: "GET /secrets",
-  access: "owner",
-  output: z.array(z.object({ name: z.string(), hosts: z.array(z.string()), updatedAt: time })),
-  run: (_, { system }) => system.secrets.list(),
-});
-
-export const setSecret = defineOperation({
-  name: "secrets.set",
-  summary:
-    "Store or replace a secret, which then goes to its hosts (HOST, HOST:PORT or *.HOST) and nowhere else",
-  http: "PUT /secrets/:name",
-  access: "owner",
-  args: ["name", "value"],
-  input: strict(secretSchema.shape),
-  run(secret, { system, caller }) {
-    requireHomeSecrets(caller);
-    return system.secrets.set(secret);
-  },
-});
-
-export const removeSecret = defineOperation({
-  name: "secrets.remove",
-  summary: "Remove a secret",
-  http: "DELETE /secrets/:name",
-  access: "owner",
-  args: ["name"],
-  input: strict({ name: secretSchema.shape.name }),
-  run({ name }, { system, caller }) {
-    requireHomeSecrets(caller);
-    return system.secrets.remove(name);
   },
 });

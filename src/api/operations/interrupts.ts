@@ -18,7 +18,18 @@ const answerSchema = strict({
   approved: z.boolean(),
   reason: z.string().max(10_000).optional().describe("Told to the cell when it is refused."),
   value: z.unknown().optional().describe("For a form, its answers. For a client tool, its result."),
-  always: z.boolean().optional().describe("Approves this tool for the rest of the chat."),
+  always: z
+    .union([z.boolean(), z.literal("space")])
+    .optional()
+    .describe(
+      'Approves this tool or host for the rest of the chat. "space": the host, in the whole working space.',
+    ),
+  by: z
+    .string()
+    .min(1)
+    .max(200)
+    .optional()
+    .describe("Who answered. The trace has it beside the token's name."),
 });
 
 /** Returns the roots of the trees that can go on. */
@@ -33,6 +44,7 @@ async function storeAnswers(
     const { space } = await getRun(store.db, (await ownWait(store.db, caller, answer)).root_id);
     encoded.push({
       ...answer,
+      by: { token: caller.token.name, name: answer.by },
       value: encode(await files.keepAllIn(space, answer.value, valueBytes), valueBytes),
     });
   }

@@ -12,15 +12,15 @@ function tokensOf(text: string): number {
 async function partsOf(
   name: string | undefined,
   context: Context,
-  { system, space }: Call,
+  { system, space, caller: { isConfined } }: Call,
 ): Promise<PromptPart[]> {
-  if (name === undefined) return system.catalog.promptParts(space);
+  if (name === undefined) return system.catalog.promptParts(space, { isConfined });
   const agent = await system.agents.load(name);
   // A required variable that is not given is listed all the same.
   const fields = agent.definition.context.map((field) =>
     field.required ? { default: "…", ...field } : field,
   );
-  return agent.promptParts(space, { context: resolveContext(name, fields, context) });
+  return agent.promptParts(space, { context: resolveContext(name, fields, context), isConfined });
 }
 
 export const prompt = defineOperation({

@@ -3,7 +3,7 @@ import { derivedId } from "../../base/ids.ts";
 import { strict } from "../../base/strict.ts";
 import { kernelId } from "../../runs/kernel-id.ts";
 import type { KernelChoice } from "../../runs/request.ts";
-import { allowedLimits, ownRun } from "../access.ts";
+import { allowedLimits, ownRun, principalFor } from "../access.ts";
 import { givenLimits, givenZone, kernelName } from "../arguments.ts";
 import { defineOperation } from "../operation.ts";
 import type { Outcome } from "../portable/link.ts";
@@ -41,7 +41,14 @@ export const runCell = defineOperation({
     const limits = allowedLimits(caller, system.config.limits, input.limits);
     const unnamed = scratch === undefined ? undefined : scratchKernel(space, scratch);
     const kernel = name === undefined ? unnamed : { id: kernelId(space, name), name };
-    const request = { task: { kind: "cell", source }, kernel, space, limits, timezone } as const;
+    const request = {
+      task: { kind: "cell", source },
+      kernel,
+      space,
+      scope: principalFor(caller),
+      limits,
+      timezone,
+    } as const;
     return driver.start((fixed) => system.runs.start({ ...request, ...fixed }), input.waitMs);
   },
 });
@@ -96,7 +103,7 @@ export const runProgram = defineOperation({
     const limits = allowedLimits(caller, system.config.limits, input.limits);
     const args = await system.files.keepAllIn(space, input.args, system.config.limits.valueBytes);
     const task = { kind: "program", spec: input.spec, args } as const;
-    const request = { task, space, limits, timezone: input.timezone };
+    const request = { task, space, scope: principalFor(caller), limits, timezone: input.timezone };
     return driver.start((fixed) => system.runs.start({ ...request, ...fixed }), input.waitMs);
   },
 });

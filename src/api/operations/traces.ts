@@ -15,6 +15,14 @@ const byId = strict({ id: z.string() });
 
 const entryStatus = z.enum(["open", "ok", "error"]);
 
+const answerEntry = z.object({
+  question: z.string(),
+  approved: z.boolean(),
+  by: z.object({ token: z.string(), name: z.string().optional() }).optional(),
+  isStanding: z.boolean().optional().describe('Nobody was asked, because of an earlier "always".'),
+  at: time,
+});
+
 const traceEntry = z.discriminatedUnion("type", [
   z.object({ type: z.literal("output"), text: z.string() }),
   z.object({
@@ -41,6 +49,7 @@ const traceEntry = z.discriminatedUnion("type", [
     endedAt: time.optional(),
     fuel: z.number(),
     charge: z.number().optional(),
+    answers: z.array(answerEntry).optional(),
     childRunId: z.string().optional(),
   }),
 ]);

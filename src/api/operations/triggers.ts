@@ -4,6 +4,7 @@ import { agentName } from "../../agents/names.ts";
 import { strict } from "../../base/strict.ts";
 import { requestSchema } from "../../triggers/definition.ts";
 import type { FiringSummary, TriggerSummary } from "../../triggers/listing.ts";
+import { principalFor } from "../access.ts";
 import { defineOperation } from "../operation.ts";
 import { resultSchema, waitMs } from "../schemas.ts";
 
@@ -65,8 +66,8 @@ export const create = defineOperation({
   hasJson: true,
   input: requestSchema.safeExtend({ agent: agentName.optional(), context: givenContext.optional() }),
   output: triggerSchema,
-  run: async ({ agent, context, ...request }, { system, space }) =>
-    (await system.triggers()).create(space, request, { agent, context }),
+  run: async ({ agent, context, ...request }, { system, space, caller }) =>
+    (await system.triggers()).create(space, request, { agent, context, ...principalFor(caller) }),
 });
 
 export const get = defineOperation({

@@ -6,7 +6,7 @@ import { askSchema, type TurnResult } from "../../agents/turn.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { derivedId } from "../../base/ids.ts";
 import { shown, strict } from "../../base/strict.ts";
-import { allowedBinding, checkModel } from "../access.ts";
+import { allowedBinding, checkModel, principalFor } from "../access.ts";
 import { defineOperation } from "../operation.ts";
 import { agentId, resultSchema, runningSchema, waitMs } from "../schemas.ts";
 import { readTurns, turnReportSchema } from "../turn-reports.ts";
@@ -35,7 +35,7 @@ export const ask = defineOperation({
     return driver.start((fixed) => {
       // A request that is sent again must name the same new chat.
       const chat = options.chat ?? (fixed.id && derivedId("chat", fixed.id));
-      return system.turns.ask(space, { ...options, chat }, fixed);
+      return system.turns.ask(space, { ...options, chat }, { ...fixed, scope: principalFor(caller) });
     }, waitMs) as Promise<TurnResult>;
   },
 });
@@ -58,7 +58,7 @@ export const send = defineOperation({
     checkModel(caller, options);
     const after = await system.events.head();
     const { runId, chat, joined } = await background.launch(() =>
-      system.turns.send(space, options, { isBackground: true }),
+      system.turns.send(space, options, { isBackground: true, principal: principalFor(caller) }),
     );
     return { status: "running" as const, runId, after, chat, joined };
   },

@@ -4,6 +4,10 @@ import type { ConnectFlags } from "../connect/connect.ts";
 import { repeated, wholeNumber } from "../flags.ts";
 import { readSecret } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
+import { existingWorkspace, workspaceOf } from "../spaces.ts";
+
+const OWN = ["--space <name>", "this working space's own (default: the home's)"] as const;
+const SHARED_WITH = ["--space <name>", 'a working space, or "*" for every one'] as const;
 
 export function addCredentials(program: Command): void {
   const secrets = program.command("secrets").description("store keys that cells use and never see");
@@ -12,9 +16,31 @@ export function addCredentials(program: Command): void {
     .description("store a secret, from a hidden prompt or standard input")
     .argument("<name>")
     .requiredOption("--host <host[:port]>", "a host that it may go to; may be repeated", repeated)
+    .option(...OWN)
     .does(set);
-  secrets.command("ls").description("list names and hosts").does(list);
-  secrets.command("rm").description("remove a secret").argument("<name>").does(remove);
+  secrets
+    .command("ls")
+    .description("list names and hosts")
+    .option(...OWN)
+    .does(list);
+  secrets
+    .command("rm")
+    .description("remove a secret")
+    .argument("<name>")
+    .option(...OWN)
+    .does(remove);
+  secrets
+    .command("share")
+    .description("let a working space's confined cells use a secret of the home")
+    .argument("<name>")
+    .requiredOption(...SHARED_WITH)
+    .does(share);
+  secrets
+    .command("unshare")
+    .description("take back a share")
+    .argument("<name>")
+    .requiredOption(...SHARED_WITH)
+    .does(unshare);
   const oauthFlags = ["clientId", "clientSecret", "scope", "port"];
   program
     .command("connect")
@@ -37,23 +63,38 @@ export function addCredentials(program: Command): void {
 
 async function set(cli: Invocation, name: string, { host: hosts }: { host: string[] }): Promise<void> {
   const value = await readSecret(cli, `Value of ${name}:`);
-  const { secrets } = await cli.runtime();
+  const { secrets } = await workspaceOf(cli);
   await secrets.set(name, value, { hosts });
   cli.confirm({ name, hosts }, `Stored "${name}" for ${hosts.join(", ")}.`);
 }
 
 async function list(cli: Invocation): Promise<void> {
-  const { secrets } = await cli.runtime();
+  const { secrets } = await existingWorkspace(cli);
   cli.printList(
     await secrets.list(),
-    ["NAME", "HOSTS", "UPDATED"],
-    ({ name, hosts, updatedAt }) => [name, hosts.join(", "), updatedAt],
+    ["NAME", "HOSTS", "UPDATED", "SHARED WITH"],
+    ({ name, hosts, updatedAt, sharedWith = [] }) => [
+      name,
+      hosts.join(", "),
+      updatedAt,
+      sharedWith.join(", "),
+    ],
     "No secrets. Add one with: anyrt secrets set NAME --host HOST",
   );
 }
 
 async function remove(cli: Invocation, name: string): Promise<void> {
-  const { secrets } = await cli.runtime();
+  const { secrets } = await existingWorkspace(cli);
   await secrets.remove(name);
   cli.confirm({ removed: name });
+}
+
+async function share(cli: Invocation, name: string, { space }: { space: string }): Promise<void> {
+  await (await cli.runtime()).secrets.share(name, space);
+  cli.confirm({ name, space }, `Shared "${name}" with ${space === "*" ? "every working space" : space}.`);
+}
+
+async function unshare(cli: Invocation, name: string, { space }: { space: string }): Promise<void> {
+  await (await cli.runtime()).secrets.unshare(name, space);
+  cli.confirm({ name, space });
 }

@@ -31,9 +31,10 @@ async function serve(cli: Invocation, { kernel, space }: { kernel?: string; spac
   cli.refuseServer();
   const [stray] = cli.command.args;
   if (stray) cli.refuse(`unknown command '${stray}'. There are: import, ls, tools`);
-  const [{ serveOnStdio }, { lentKernel }] = await Promise.all([
+  const [{ serveOnStdio }, { lentKernel }, { libraryCaller }] = await Promise.all([
     import("../../adapters/mcp/stdio.ts"),
     import("../../adapters/lender.ts"),
+    import("../../api/access.ts"),
   ]);
   // Both names are checked before a client is answered.
   await (await workspaceOf(cli)).kernel(kernel);
@@ -41,7 +42,7 @@ async function serve(cli: Invocation, { kernel, space }: { kernel?: string; spac
   if (stdin.isTTY) cli.log("This waits for an MCP client, which should start it itself. Ctrl-C ends it.");
   const onerror = ({ message }: Error): void => cli.log(message);
   const terms = { stdin, stdout, signal: cli.signal, onerror };
-  await serveOnStdio(await cli.system(), lentKernel(space, kernel), terms);
+  await serveOnStdio(await cli.system(), lentKernel(libraryCaller(space), kernel), terms);
 }
 
 async function listServers(cli: Invocation): Promise<void> {

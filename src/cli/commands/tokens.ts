@@ -22,6 +22,7 @@ export function addTokens(program: Command): void {
       "a context value that its chats always have; may be repeated",
       contextValue,
     )
+    .option("--staff", "although it is bound, it may answer the approvals that are for staff")
     .option("--expires-in-days <n>", "(default: it does not expire)", wholeNumber)
     .does(create);
   tokens.command("ls").description("list the stored tokens").does(list);

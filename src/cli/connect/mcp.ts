@@ -1,6 +1,6 @@
 import { tokenSecret } from "../../effects/mcp/variables.ts";
 import type { System } from "../../runtime.ts";
-import { boundHost } from "../../store/secrets.ts";
+import { boundHost } from "../../store/secrets/rows.ts";
 import type { Connection } from "./connection.ts";
 
 /** A server that is a process has no sign-in: its keys are in its `env`. */

@@ -5,7 +5,7 @@ import { AnyrtError } from "../../base/errors.ts";
 import { WORKING_SPACE } from "../../catalog/entries.ts";
 import { visiblePrograms } from "../../catalog/view.ts";
 import type { System } from "../../runtime.ts";
-import { boundHost } from "../../store/secrets.ts";
+import { boundHost } from "../../store/secrets/rows.ts";
 import type { Connection } from "./connection.ts";
 
 /** Of two declarations with one name, the first counts. The overlays come before the working space. */

@@ -79,18 +79,19 @@ async function checkPostgres(db: Db): Promise<Finding> {
 }
 
 export async function checkSecrets({ secrets }: System): Promise<Finding[]> {
-  const stored = await secrets.list();
-  if (stored.length === 0) return [ok("secrets", "None is stored.")];
   try {
-    const unreadable = await secrets.unreadable();
+    const stored = await secrets.everywhere();
+    if (stored.length === 0) return [ok("secrets", "None is stored.")];
+    const unreadable = stored.filter(({ isReadable }) => !isReadable);
     if (unreadable.length === 0) return [ok("secrets", `${counted(stored.length, "secret")}, all readable.`)];
-    return stored
-      .filter(({ name }) => unreadable.includes(name))
-      .map(({ name, hosts }) => {
-        const command = `anyrt secrets set ${name}${hosts.map((host) => ` --host ${shellWord(host)}`).join("")}`;
-        const fix = `Put back secret.key or ANYRT_SECRET_KEY, or run: ${command}`;
-        return failure("secrets", `"${name}" was stored with another key.`, fix);
-      });
+    return unreadable.map(({ name, space, hosts }) => {
+      const flags = [
+        ...hosts.map((host) => `--host ${shellWord(host)}`),
+        ...(space ? [`--space ${space}`] : []),
+      ];
+      const fix = `Put back secret.key or ANYRT_SECRET_KEY, or run: anyrt secrets set ${name} ${flags.join(" ")}`;
+      return failure("secrets", `"${name}" was stored with another key.`, fix);
+    });
   } catch (error) {
     return [failureOf("secrets", error, "Check that you may read secret.key.")];
   }

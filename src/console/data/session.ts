@@ -5,6 +5,8 @@ import { useContext } from "preact/hooks";
 export interface Access {
   /** In `workspace`. */
   client: Client;
+  /** In no working space, for the home's secrets. */
+  home: Client;
   me: TokenSummary;
   isOwner: boolean;
   workspace: string;

@@ -13,18 +13,18 @@ interface Props {
 }
 
 export function SecretForm({ old, host, onStored, close }: Props): VNode {
-  const { client, refresh, tell } = useSession();
+  const { home, refresh, tell } = useSession();
   const [name, setName] = useState(old?.name ?? "");
   const [value, setValue] = useState("");
   const [hosts, setHosts] = useState(host ? [host] : old?.hosts);
 
   async function save(): Promise<void> {
     const wanted = name.trim();
-    if (!old && (await client.secrets.list()).some((secret) => secret.name === wanted))
+    if (!old && (await home.secrets.list()).some((secret) => secret.name === wanted))
       throw new Error(
         `There is a secret "${wanted}" already. Choose another name, or replace it under Secrets.`,
       );
-    await client.secrets.set(wanted, value.trim(), { hosts: hosts ?? [] });
+    await home.secrets.set(wanted, value.trim(), { hosts: hosts ?? [] });
     tell(`${wanted} is stored.`);
     onStored?.(wanted);
     refresh();

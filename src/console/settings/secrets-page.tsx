@@ -9,8 +9,8 @@ import { Empty, Show, Time } from "../ui/notice.tsx";
 import { SecretForm } from "./secret-form.tsx";
 
 export function SecretsPage(): VNode {
-  const { client, refresh } = useSession();
-  const secrets = useLiveLoad(() => client.secrets.list(), []);
+  const { home, refresh } = useSession();
+  const secrets = useLiveLoad(() => home.secrets.list(), []);
   const add = (
     <DialogButton
       look="primary"
@@ -51,7 +51,7 @@ export function SecretsPage(): VNode {
                     >
                       Replace
                     </DialogButton>
-                    <DeleteButton name={name} onDelete={() => client.secrets.remove(name).then(refresh)}>
+                    <DeleteButton name={name} onDelete={() => home.secrets.remove(name).then(refresh)}>
                       Tools and models that use it will fail until it is set again.
                     </DeleteButton>
                   </td>

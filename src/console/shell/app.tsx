@@ -30,7 +30,7 @@ async function admit(token: string): Promise<Access> {
   const chosen = workspaces.find((name) => name === localStorage.getItem(WORKSPACE_KEY));
   const workspace = me.workspace ?? chosen ?? DEFAULT_WORKSPACE;
   const isOwner = me.scope === "admin" && me.workspace === undefined;
-  return { client: client.workspace(workspace), me, isOwner, workspace, workspaces };
+  return { client: client.workspace(workspace), home: client, me, isOwner, workspace, workspaces };
 }
 
 export function App(): VNode | null {

@@ -42,7 +42,7 @@ export function enrichEffects(): Effect[] {
     ({ proposalId, facts }) => `apply ${count(facts)} of ${proposalId}`,
     (writer, { proposalId, facts }) => applyFacts(writer, proposalId, facts),
   );
-  return [save, { ...apply, approval: async () => "enrich.apply" }];
+  return [save, { ...apply, approval: async () => "enrich.apply", approver: "user" }];
 }
 
 async function applyFacts(writer: Writer, id: string, approved: Fact[]): Promise<Fact[]> {

@@ -31,6 +31,8 @@ const DECOMPRESSED_AT_ONCE = { inAll: 3, perSpace: 2 };
 
 interface HttpRequest extends Outgoing {
   auth?: Auth;
+  /** Those of the run that it is for. Absent: the home's. */
+  secrets?: Secrets;
   /** The only hosts that it may go to, after a redirect too. Absent: any. */
   hosts?: string[];
   redirect?: "follow" | "manual" | "error";
@@ -66,7 +68,7 @@ export class HttpClient {
     this.settings = settings;
     this.secrets = secrets;
     this.resolve = resolve;
-    this.tokens = new FreshTokens(secrets, settings.allow);
+    this.tokens = new FreshTokens(settings.allow);
   }
 
   /** The address rules by themselves, for a library that makes its own requests. */
@@ -112,7 +114,7 @@ export class HttpClient {
       });
     } catch (error) {
       const { code, message } = error instanceof AnyrtError ? error : networkError(request.url, error);
-      const cause = (await this.secrets.scrubber()).text(message);
+      const cause = (await (request.secrets ?? this.secrets).scrubber()).text(message);
       if (!wasSent || !isWrite(request.method)) throw new AnyrtError(code, cause);
       const answer = firstStatus === undefined ? "" : ` and answered with status ${firstStatus}`;
       const warning = `The ${request.method} was sent${answer}, so it may have taken effect. Check before you repeat it.`;
@@ -123,8 +125,8 @@ export class HttpClient {
   }
 
   private async follow(request: HttpRequest, watch: Watch, mayRenew = true): Promise<HttpResponse> {
-    const { auth, redirect = "follow", url, method, body, work } = request;
-    const secret = auth && (await this.tokens.reveal(auth.secret, url, watch.signal));
+    const { auth, redirect = "follow", url, method, body, work, secrets = this.secrets } = request;
+    const secret = auth && (await this.tokens.reveal(secrets, auth.secret, url, watch.signal));
     const credential = auth && secret !== undefined ? new Credential(auth, secret) : undefined;
     const dispatcher = await this.dispatcher();
     let outgoing: Outgoing = { url, method, body, headers: completed(request.headers) };
@@ -133,13 +135,13 @@ export class HttpClient {
       if (request.hosts) requireHost(request.hosts, outgoing.url);
       const incoming = await exchange(dispatcher, carried?.addTo(outgoing) ?? outgoing, watch);
       if (incoming.status === 401 && mayRenew && carried && secret) {
-        const renewing = this.tokens.replace(carried.name, secret, watch.signal);
+        const renewing = this.tokens.replace(secrets, carried.name, secret, watch.signal);
         // A write has its answer, which a failed renewal must not hide.
         if (isWrite(method)) await renewing.catch(() => {});
         else if (await renewing) return this.follow(request, watch, false);
       }
       // Each answer of a chain of redirects loses the secrets of its own host, and no others.
-      const scrubber = (await this.secrets.scrubber()).from(outgoing.url).with(carried ? [carried] : []);
+      const scrubber = (await secrets.scrubber()).from(outgoing.url).with(carried ? [carried] : []);
       const location = redirect === "manual" ? undefined : locationOf(incoming);
       if (location === undefined) {
         const plain = await scrubBytes(scrubber, await this.plainBody(incoming, watch, work), work);
@@ -154,7 +156,7 @@ export class HttpClient {
       if (!carried) continue;
       outgoing.url = carried.takenFrom(outgoing.url);
       // Once dropped it stays so, or a stranger could choose the request that it signs.
-      if (!(await this.secrets.mayGoTo(carried.name, outgoing.url))) carried = undefined;
+      if (!(await secrets.mayGoTo(carried.name, outgoing.url))) carried = undefined;
     }
   }
 

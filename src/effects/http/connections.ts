@@ -7,6 +7,7 @@ import {
 import { AnyrtError } from "../../base/errors.ts";
 import type { Secrets } from "../../store/secrets.ts";
 import { defineEffect, type Effect } from "../effect.ts";
+import { secretsOfFetch } from "../secrets.ts";
 
 /** A credential for another host does not count: it dates from before the base URL changed. */
 export function isConnected(
@@ -23,10 +24,11 @@ export function connectionEffect(settings: ConnectionSettings, secrets: Secrets)
     class: "read",
     cost: "fixed",
     input: declarationSchema.pick({ name: true, baseUrl: true }),
-    async run(service) {
+    async run(service, context) {
       const baseUrl = baseUrlOf(service, settings);
-      if (await isConnected(service, settings, secrets)) return baseUrl;
-      const fix = `Ask the user to run: anyrt connect ${service.name}`;
+      if (await isConnected(service, settings, secretsOfFetch(secrets, context))) return baseUrl;
+      const flag = context.scope.isConfined ? ` --space ${context.space}` : "";
+      const fix = `Ask the user to run: anyrt connect ${service.name}${flag}`;
       throw new AnyrtError("not_connected", `"${service.name}" is not connected to ${baseUrl}. ${fix}`);
     },
   });

@@ -14,7 +14,7 @@ interface HttpDependencies {
 
 export function httpEffects({ config, secrets, http }: HttpDependencies): Effect[] {
   return [
-    fetchEffect(http, config.network.maxBodyBytes),
+    fetchEffect(http, secrets, config.network.maxBodyBytes),
     connectionEffect(config.connections, secrets),
     ...fileEffects(),
   ];

@@ -2,8 +2,10 @@ import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 import type { FileReference } from "../../base/file-reference.ts";
 import { putFile } from "../../store/files.ts";
+import type { Secrets } from "../../store/secrets.ts";
 import { defineEffect, type Effect, type EffectContext } from "../effect.ts";
 import { joinParts, partsSchema, sizeOf } from "../files/parts.ts";
+import { secretsOfFetch } from "../secrets.ts";
 import { undeliverable } from "../undeliverable.ts";
 import { authSchema } from "./auth.ts";
 import { type HttpClient, type HttpResponse, isWrite } from "./client.ts";
@@ -29,7 +31,7 @@ const input = z
   })
   .refine(({ method, body }) => isWrite(method) || !body, "expected no body with GET or HEAD");
 
-export function fetchEffect(client: HttpClient, maxBodyBytes: number): Effect {
+export function fetchEffect(client: HttpClient, homeSecrets: Secrets, maxBodyBytes: number): Effect {
   /** Short text travels with the response. Anything else stays here, as a file. */
   async function bodyOf(
     response: HttpResponse,
@@ -59,7 +61,8 @@ export function fetchEffect(client: HttpClient, maxBodyBytes: number): Effect {
         const headers = idempotencyKey
           ? withHeader(request.headers, idempotencyKey, context.idempotencyKey)
           : request.headers;
-        const response = await client.request({ ...request, headers, body, signal, work, take });
+        const secrets = secretsOfFetch(homeSecrets, context);
+        const response = await client.request({ ...request, headers, body, secrets, signal, work, take });
         const name = fileNameOf(response);
         const { origin: _origin, ...scrubbed } = response;
         return { ...scrubbed, name, body: await bodyOf(response, name, context).catch(undeliverable) };

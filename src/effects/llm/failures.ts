@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { AnyrtError } from "../../base/errors.ts";
 import { Scrubber } from "../../base/scrubber.ts";
-import { MIN_CHARS } from "../../store/secrets.ts";
+import { MIN_CHARS } from "../../store/secrets/rows.ts";
 import { howToSetKey } from "./keys.ts";
 import type { Model } from "./providers.ts";
 

@@ -10,7 +10,8 @@ import {
 import type { Config } from "../../base/config.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { type McpServerConfig, transportOf } from "../../base/mcp-config.ts";
-import { boundHost, type Secrets } from "../../store/secrets.ts";
+import { boundHost } from "../../store/secrets/rows.ts";
+import type { Secrets } from "../../store/secrets.ts";
 import { guardedDispatcher } from "../http/dispatcher.ts";
 import { type Fetch, libraryFetch } from "../http/library-fetch.ts";
 import type { FreshTokens } from "../oauth/fresh-tokens.ts";
@@ -84,7 +85,7 @@ function authorized({ name, config, secrets, tokens }: Server, fetch: Fetch): Fe
   const secret = tokenSecret(name);
   async function send(url: URL, init: RequestInit, mayRenew: boolean): Promise<Response> {
     const signal = init.signal ?? new AbortController().signal;
-    const reveal = (each: string): Promise<string> => tokens.reveal(each, url, signal);
+    const reveal = (each: string): Promise<string> => tokens.reveal(secrets, each, url, signal);
     const headers = new Headers(await withSecrets(config.headers ?? {}, reveal));
     for (const [key, value] of new Headers(init.headers)) headers.set(key, value);
     const token = (await secrets.mayGoTo(secret, url)) ? await reveal(secret) : undefined;
@@ -94,7 +95,7 @@ function authorized({ name, config, secrets, tokens }: Server, fetch: Fetch): Fe
     await response.body?.cancel();
     // A server checks the token before it acts, so a write may be sent again.
     const isStale = response.status === 401 && token && mayRenew;
-    if (isStale && (await tokens.replace(secret, token, signal))) return send(url, init, false);
+    if (isStale && (await tokens.replace(secrets, secret, token, signal))) return send(url, init, false);
     throw refusal(name, response);
   }
   return (url, init = {}) => send(new URL(url), init, true);

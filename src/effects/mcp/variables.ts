@@ -4,7 +4,7 @@ import { AnyrtError } from "../../base/errors.ts";
 import type { Env } from "../../base/home.ts";
 import { isWebUrl, type McpServerConfig } from "../../base/mcp-config.ts";
 import type { Secret } from "../../base/scrubber.ts";
-import { MIN_CHARS } from "../../store/secrets.ts";
+import { MIN_CHARS } from "../../store/secrets/rows.ts";
 
 const VARIABLE = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g;
 const SECRET = /\$\{secret:([\w.-]+)\}/g;

@@ -11,7 +11,7 @@ import {
   selectClientAuthMethod,
 } from "@modelcontextprotocol/client";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
-import { boundHost } from "../../store/secrets.ts";
+import { boundHost } from "../../store/secrets/rows.ts";
 import { type Fetch, withBriefFetch } from "../http/library-fetch.ts";
 import { tokenSecret } from "../mcp/variables.ts";
 import type { OAuthClient } from "./sign-in.ts";

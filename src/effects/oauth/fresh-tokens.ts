@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { AnyrtError } from "../../base/errors.ts";
 import { untilAborted } from "../../base/until-aborted.ts";
+import { pathOf } from "../../store/secrets/rows.ts";
 import type { Renewable, Secrets } from "../../store/secrets.ts";
 
 /** Longer than a request for a token may take. */
@@ -12,34 +13,32 @@ const POLL_MS = 50;
  * because a service that sees a refresh token twice may revoke the whole grant.
  */
 export class FreshTokens {
-  private readonly secrets: Secrets;
   private readonly allow: readonly string[];
   private readonly underWay = new Map<string, Promise<void>>();
 
-  constructor(secrets: Secrets, allow: readonly string[]) {
-    this.secrets = secrets;
+  constructor(allow: readonly string[]) {
     this.allow = allow;
   }
 
   /** The value, for a request to `url` alone. */
-  async reveal(name: string, url: URL, signal: AbortSignal): Promise<string> {
-    const value = await this.secrets.reveal(name, url);
-    const held = await this.secrets.renewable(name);
+  async reveal(secrets: Secrets, name: string, url: URL, signal: AbortSignal): Promise<string> {
+    const value = await secrets.reveal(name, url);
+    const held = await secrets.renewable(name);
     const { renewAt = Number.POSITIVE_INFINITY, expiresAt = 0 } = held?.renewal ?? {};
     if (!held || (held.value === value && Date.now() < renewAt)) return value;
     if (Date.now() >= renewAt) {
-      await untilAborted(this.renew(held), signal).catch((error: unknown) => {
+      await untilAborted(this.renew(secrets, held), signal).catch((error: unknown) => {
         if (signal.aborted || Date.now() >= expiresAt) throw error;
       });
     }
-    return this.secrets.reveal(name, url);
+    return secrets.reveal(name, url);
   }
 
   /** For a value that a server has refused. Returns whether there is another to try now. */
-  async replace(name: string, refused: string, signal: AbortSignal): Promise<boolean> {
-    const held = await this.secrets.renewable(name);
+  async replace(secrets: Secrets, name: string, refused: string, signal: AbortSignal): Promise<boolean> {
+    const held = await secrets.renewable(name);
     if (!held?.renewal.hidden.refreshToken) return false;
-    if (held.value === refused) await untilAborted(this.renew(held), signal);
+    if (held.value === refused) await untilAborted(this.renew(secrets, held), signal);
     return true;
   }
 
@@ -48,14 +47,15 @@ export class FreshTokens {
     await Promise.allSettled(this.underWay.values());
   }
 
-  private renew(held: Renewable): Promise<void> {
-    const { name } = held;
-    const renewing = this.underWay.get(name) ?? this.inTurn(held).finally(() => this.underWay.delete(name));
-    this.underWay.set(name, renewing);
+  private renew(secrets: Secrets, held: Renewable): Promise<void> {
+    const path = pathOf(held);
+    const renewing =
+      this.underWay.get(path) ?? this.inTurn(secrets, held).finally(() => this.underWay.delete(path));
+    this.underWay.set(path, renewing);
     return renewing;
   }
 
-  private async inTurn(held: Renewable): Promise<void> {
+  private async inTurn(secrets: Secrets, held: Renewable): Promise<void> {
     const { name, hosts, renewal, sealed } = held;
     const { refreshToken } = renewal.hidden;
     if (!refreshToken) {
@@ -63,17 +63,17 @@ export class FreshTokens {
       throw new AnyrtError("not_connected", `The token "${name}" has expired, and cannot be renewed. ${fix}`);
     }
     const { refresh } = await import("./token-requests.ts");
-    while (!(await this.secrets.claim(held, CLAIM_MS))) {
-      const now = await this.secrets.renewable(name);
+    while (!(await secrets.claim(held, CLAIM_MS))) {
+      const now = await secrets.renewable(name);
       if (!now || Buffer.compare(now.sealed, sealed) !== 0) return;
       await sleep(POLL_MS);
     }
     const granted = await refresh(renewal, refreshToken, [...this.allow, ...hosts]).catch(
       async (error: unknown) => {
-        await this.secrets.settle(held);
+        await secrets.settle(held);
         throw error;
       },
     );
-    await this.secrets.settle(held, granted);
+    await secrets.settle(held, granted);
   }
 }

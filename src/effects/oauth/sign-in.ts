@@ -3,7 +3,8 @@
 import { type AuthorizationServerMetadata, startAuthorization } from "@modelcontextprotocol/client";
 import { AnyrtError } from "../../base/errors.ts";
 import { untilAborted } from "../../base/until-aborted.ts";
-import { type Renewal, type Secrets, secretSchema } from "../../store/secrets.ts";
+import type { Renewal } from "../../store/secrets/rows.ts";
+import { type Secrets, secretSchema } from "../../store/secrets.ts";
 import { listenForRedirect, type Redirect } from "./redirect.ts";
 import { exchangeCode } from "./token-requests.ts";
 

@@ -10,7 +10,7 @@ import {
 import { ZodError } from "zod";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { Scrubber } from "../../base/scrubber.ts";
-import type { Renewal } from "../../store/secrets.ts";
+import type { Renewal } from "../../store/secrets/rows.ts";
 import { type Fetch, withBriefFetch } from "../http/library-fetch.ts";
 
 const EARLY_MS = 60_000;

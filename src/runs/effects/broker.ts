@@ -21,7 +21,7 @@ import {
   type Waiting,
 } from "./declaration.ts";
 import { readInput } from "./input.ts";
-import { approve } from "./waiting.ts";
+import { approvalRulesOf, approve } from "./waiting.ts";
 
 const MAX_MESSAGE_CHARS = 20_000;
 
@@ -29,8 +29,8 @@ export interface BrokerHost {
   policy: Policy;
   /** What this host's effects expect in their context beyond a `CallContext`. */
   extendContext(work: Work): object;
-  /** Takes the secrets out of a text. */
-  scrubber(): Promise<{ text(text: string): string }>;
+  /** Takes the secrets that a working space may meet out of a text. */
+  scrubber(space: string): Promise<{ text(text: string): string }>;
   /** Describes something that was thrown and has no message. */
   inspect(thrown: unknown): string;
 }
@@ -74,8 +74,8 @@ export class Broker {
       const { effect, input } = await this.admit(pending, call.run.plan.grants, context, false);
       effectClass = typeof effect.class === "function" ? effect.class(input) : effect.class;
       label = (): string => effect.label?.(input) ?? labelOf(pending);
-      const toolOf = async (): Promise<string | undefined> => effect.approval?.(input, context);
-      if (effect.approval && (await approve(call, toolOf, input)) === WAITING) return WAITING;
+      for (const rule of approvalRulesOf(effect))
+        if ((await approve(call, rule, input, context)) === WAITING) return WAITING;
       const { pressure } = call.inFlight;
       const outcome = await pressure.occupy(effect.cost, call.signal, async () => {
         if (!("run" in effect)) return transact(effect, input, label(), call, context);
@@ -97,7 +97,7 @@ export class Broker {
       if (call.isPutOff) return WAITING;
       // A write that was cut off may or may not have arrived.
       const isUnknown = pending.hasIntent && call.signal.aborted;
-      return done(await this.scrubbed(isUnknown ? unknownOutcome(pending.name) : error));
+      return done(await this.scrubbed(isUnknown ? unknownOutcome(pending.name) : error, call.run.space));
     }
   }
 
@@ -129,9 +129,9 @@ export class Broker {
   }
 
   /** An error may quote anything, so it loses every secret. A result is its effect's to scrub, which knows its source. */
-  private async scrubbed(thrown: unknown): Promise<Outcome> {
+  private async scrubbed(thrown: unknown, space: string): Promise<Outcome> {
     const { code, message } = this.errorOf(thrown);
-    const scrubber = await this.host.scrubber();
+    const scrubber = await this.host.scrubber(space);
     return {
       error: {
         code: code && scrubber.text(code),

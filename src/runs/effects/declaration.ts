@@ -6,6 +6,7 @@ import type { Limits } from "../../base/limits.ts";
 import type { Work } from "../../work/work.ts";
 import type { ChildRequest } from "../request.ts";
 import type { RunResult } from "../results/result.ts";
+import type { Approvable, Audience } from "../trace/journal.ts";
 import type { EffectClass } from "../trace/records.ts";
 
 /**
@@ -87,6 +88,13 @@ export type SyncContext = Pick<CallContext, "space" | "scope" | "limits" | "time
 
 export type InputContext = SyncContext & Pick<CallContext, "work">;
 
+export interface ApprovalRule<Input, Context> {
+  /** It tells this approval from the call's others. */
+  topic?: string;
+  /** `undefined` if the call needs none. `shown` is what the person sees, if that is not the input. */
+  ask(input: Input, context: Context): Promise<(Approvable & { shown?: unknown }) | undefined>;
+}
+
 interface EffectFields<Input, Context> {
   name: string;
   /** A `mutate` effect runs at most once. A `read` may run again after a crash. */
@@ -109,6 +117,10 @@ interface EffectFields<Input, Context> {
   afterIntent?(input: Input, context: Context): unknown;
   /** The name under which a person must approve this call, or `undefined` if it needs no approval. */
   approval?(input: Input, context: Context): Promise<string | undefined>;
+  /** Who gives `approval`. Absent: staff. */
+  approver?: Audience;
+  /** Further approvals, which are asked for before that one. */
+  approvalsFirst?: ApprovalRule<Input, Context>[];
 }
 
 /**

@@ -4,9 +4,17 @@
 import { decode, decodeAsJson, encode } from "../../base/codec.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import type { Interrupt } from "../results/result.ts";
-import type { Answer, Wait, WaitDetail } from "../trace/journal.ts";
+import type { Answer, Wait, WaitDetail, WaitKey } from "../trace/journal.ts";
+import type { AnswerRecord } from "../trace/records.ts";
 import { OUTCOME_UNKNOWN } from "../trace/run-state.ts";
-import { type Question, WAITING, type Waiting } from "./declaration.ts";
+import {
+  type ApprovalRule,
+  type CallContext,
+  type EffectDeclaration,
+  type Question,
+  WAITING,
+  type Waiting,
+} from "./declaration.ts";
 import type { LiveRun, RunHost } from "./live-run.ts";
 
 /** The call that waits. */
@@ -17,21 +25,44 @@ interface Waiter {
   signal: AbortSignal;
 }
 
+type Rule = ApprovalRule<unknown, CallContext>;
+
 type Waited = Waiting | { status: "not needed" | "due" } | { status: "answered"; answer: Answer };
 
 /** Sends the request that asks for the answer to the wait with this id, and returns once it is acknowledged. */
 type Send = (id: string) => Promise<void>;
 
-/** Throws if the call is refused. `toolOf` gives the name to ask under, or `undefined` if no approval is needed. */
+export function approvalRulesOf(effect: EffectDeclaration): Rule[] {
+  const { approvalsFirst = [], approver: audience = "staff" } = effect;
+  if (!effect.approval) return approvalsFirst;
+  const ask: Rule["ask"] = async (input, context) => {
+    const tool = await effect.approval?.(input, context);
+    return tool === undefined ? undefined : { tool, audience };
+  };
+  return [...approvalsFirst, { ask }];
+}
+
+/** Throws if the call is refused. */
 export async function approve(
   waiter: Waiter,
-  toolOf: () => Promise<string | undefined>,
+  rule: Rule,
   input: unknown,
+  context: CallContext,
 ): Promise<Waiting | undefined> {
-  const waited = await waitFor(waiter, "approval", async () => {
-    const tool = await toolOf();
-    if (tool === undefined || (await waiter.run.journal.waits.hasStandingApproval(tool))) return undefined;
-    return { tool, input: encode(input), dueAt: Date.now() + waiter.host.config.waits.interruptExpiryMs };
+  const key = { n: waiter.n, kind: "approval", topic: rule.topic };
+  const waited = await waitFor(waiter, key, async () => {
+    const asked = await rule.ask(input, context);
+    if (!asked) return undefined;
+    const { shown = input, ...what } = asked;
+    const standing = await waiter.run.journal.waits.standingApproval(what);
+    if (!standing)
+      return {
+        ...what,
+        input: encode(shown),
+        dueAt: Date.now() + waiter.host.config.waits.interruptExpiryMs,
+      };
+    recordAnswer(waiter.run, key, { approved: true, by: standing.by, isStanding: true });
+    return undefined;
   });
   if (waited.status === "due")
     throw new AnyrtError("expired", "Nobody approved this call in time, so it was not made.");
@@ -44,13 +75,13 @@ export async function approve(
 
 export async function interrupt(waiter: Waiter, question: Question, send?: Send): Promise<unknown> {
   const { kind, tool, input, schema, expiryMs = waiter.host.config.waits.interruptExpiryMs } = question;
+  const key = { n: waiter.n, kind };
   const describe = (): WaitDetail => ({ tool, schema, input: encode(input), dueAt: Date.now() + expiryMs });
-  const waited = await waitFor(waiter, kind, describe, send);
+  const waited = await waitFor(waiter, key, describe, send);
   if (waited.status === "due") {
     const cause = `No answer came for ${tool} in time`;
     // A client may have claimed the call just before the wait was closed.
-    if (!(await waiter.run.journal.waits.find(waiter.n, kind))?.claim)
-      throw new AnyrtError("expired", `${cause}.`);
+    if (!(await waiter.run.journal.waits.find(key))?.claim) throw new AnyrtError("expired", `${cause}.`);
     const doubt = "though a client began it, so it may or may not have run. Check before you repeat it.";
     throw new AnyrtError(OUTCOME_UNKNOWN, `${cause}, ${doubt}`);
   }
@@ -62,43 +93,56 @@ export async function interrupt(waiter: Waiter, question: Question, send?: Send)
 
 export async function suspendUntil(waiter: Waiter, time: number): Promise<Waiting | undefined> {
   const { parkAfterMs } = waiter.host.config.waits;
-  const waited = await waitFor(waiter, "timer", () =>
+  const waited = await waitFor(waiter, { n: waiter.n, kind: "timer" }, () =>
     time - Date.now() > parkAfterMs ? { dueAt: time } : undefined,
   );
   return waited.status === "waiting" ? WAITING : undefined;
 }
 
-/** Finds the call's wait of this kind, or opens one if `describe` asks for it. */
+/** Finds the call's wait, or opens one if `describe` asks for it. */
 async function waitFor(
-  { run, n, signal }: Waiter,
-  kind: string,
+  { run, signal }: Waiter,
+  key: WaitKey,
   describe: () => WaitDetail | undefined | Promise<WaitDetail | undefined>,
   send?: Send,
 ): Promise<Waited> {
   const { waits } = run.journal;
-  const tell = (type: string, fields: object): void => {
-    if (kind !== "timer") run.sink.tell({ type: "event", event: { type, runId: run.id, ...fields } });
+  const tell = ({ kind, isJoined }: Wait, type: string, fields: object): void => {
+    if (kind !== "timer" && !isJoined)
+      run.sink.tell({ type: "event", event: { type, runId: run.id, ...fields } });
   };
-  let wait = await waits.find(n, kind);
+  let wait = await waits.find(key);
   if (!wait) {
     const detail = await describe();
     if (!detail) return { status: "not needed" };
-    const id = await waits.open(n, kind, send ? { ...detail, isSending: true } : detail, signal);
+    const id = await waits.open(key, send ? { ...detail, isSending: true } : detail, signal);
     if (send) await deliver(run, id, send);
     // The answer may have come already.
-    wait = (await waits.find(n, kind)) as Wait;
-    tell("interrupt", { interrupt: interruptOf(wait) });
+    wait = (await waits.find(key)) as Wait;
+    tell(wait, "interrupt", { interrupt: interruptOf(wait) });
   }
   // An earlier process was cut off before the request was acknowledged, so no answer may ever come.
   const isInDoubt = wait.isSending === true;
   if (!isInDoubt && wait.state === "open" && wait.dueAt > Date.now() && !signal.aborted) return WAITING;
   const answer = await waits.close(wait.id);
-  if (wait.state !== "closed") tell("interrupt_end", { id: wait.id });
+  if (wait.state !== "closed") tell(wait, "interrupt_end", { id: wait.id });
   signal.throwIfAborted();
+  if (answer?.by) recordAnswer(run, key, { approved: answer.approved, by: answer.by });
   if (answer) return { status: "answered", answer };
   if (!isInDoubt) return { status: "due" };
   const message = `The request of ${wait.tool} was cut off, so it may or may not have arrived. Check before you repeat it.`;
   throw new AnyrtError(OUTCOME_UNKNOWN, message);
+}
+
+/** A call meets its answers again each time that it is run from its top, and records each once. */
+function recordAnswer(
+  { journal }: LiveRun,
+  { n, kind, topic }: WaitKey,
+  answer: Pick<AnswerRecord, "approved" | "by" | "isStanding">,
+): void {
+  const question = topic === undefined ? kind : `${kind} (${topic})`;
+  if (journal.state.pending[n]?.answered?.includes(question)) return;
+  journal.add({ type: "answer", n, at: Date.now(), question, ...answer });
 }
 
 async function deliver({ journal: { waits } }: LiveRun, id: string, send: Send): Promise<void> {
@@ -109,7 +153,17 @@ async function deliver({ journal: { waits } }: LiveRun, id: string, send: Send):
   await waits.markDelivered(id);
 }
 
-export function interruptOf({ id, kind, tool = "", input = "null", schema, runId, dueAt }: Wait): Interrupt {
-  const expiresAt = new Date(dueAt).toISOString();
-  return { id, kind, tool, input: decodeAsJson(input), ...(schema && { schema }), runId, expiresAt };
+export function interruptOf(wait: Wait): Interrupt {
+  const { id, kind, tool = "", input = "null", schema, audience, host, runId, dueAt } = wait;
+  return {
+    id,
+    kind,
+    tool,
+    input: decodeAsJson(input),
+    ...(schema && { schema }),
+    ...(audience && { audience }),
+    ...(host && { host }),
+    runId,
+    expiresAt: new Date(dueAt).toISOString(),
+  };
 }

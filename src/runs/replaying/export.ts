@@ -61,6 +61,7 @@ const exportSchema = z.object({
       answer: z.null(),
       created_at: int,
       due_at: int,
+      host: text.nullable().default(null),
     }),
   ),
   checkpoints: z.array(

@@ -34,6 +34,10 @@ export interface Interrupt {
   input: Json;
   /** For a form: the JSON Schema that the answer's `value` must fit. */
   schema?: object;
+  /** For an approval: whether staff must answer, or the person in the chat may. */
+  audience?: "staff" | "user";
+  /** The approval is of this host, which no person has named. `input.requests` is what waits to be sent there. */
+  host?: string;
   /** The run that waits. */
   runId: string;
   /** When it counts as refused, as ISO text. */

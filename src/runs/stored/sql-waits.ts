@@ -1,9 +1,16 @@
 import { derivedId } from "../../base/ids.ts";
 import type { Db, Tx } from "../../store/schema.ts";
 import type { StoredRun } from "../table.ts";
-import type { Answer, CommitPoint, Waits } from "../trace/journal.ts";
+import type { Answer, Approvable, CommitPoint, WaitKey, Waits } from "../trace/journal.ts";
 import { scopeOf } from "../trace/records.ts";
-import { findWait, type StoredDetail, type WaitRow, waitOf } from "../waiting/waits.ts";
+import {
+  findWait,
+  openOnHost,
+  type StoredDetail,
+  type WaitRow,
+  WHOLE_SPACE,
+  waitOf,
+} from "../waiting/waits.ts";
 
 /** How a run that holds its lease writes. */
 export interface FencedWriter {
@@ -13,35 +20,42 @@ export interface FencedWriter {
 
 /** The waits of one live run. Each change commits after the run's earlier records. */
 export function sqlWaits(db: Db, { row, plan }: StoredRun, writer: FencedWriter): Waits {
-  const idOf = (n: number, kind: string): string => derivedId("int", row.id, n, kind);
+  const idOf = ({ n, kind, topic }: WaitKey): string =>
+    derivedId("int", row.id, n, topic === undefined ? kind : `${kind} ${topic}`);
 
-  /** An answer of "always" approves one tool of one agent for the rest of a chat, and of its sub-agents' chats. */
-  function standingApprovalOf(tool: string): StoredDetail["standing"] {
-    const scope = scopeOf(plan);
-    const chat = scope.topChat ?? scope.chat;
+  /** An answer of "always" approves a host, or one tool of one agent, for the rest of a chat and its sub-agents' chats. */
+  function standingOf({ tool, audience, host }: Approvable): StoredDetail["standing"] {
+    const { space } = row;
+    const { writtenIn, topChat, chat: own, agent = "" } = scopeOf(plan);
+    if (host !== undefined) return { space, chat: String(writtenIn), agent: "", tool: `host ${host}` };
+    const chat = topChat ?? own;
     if (typeof chat !== "string") return undefined;
-    return { space: row.space, chat, agent: String(scope.agent ?? ""), tool };
+    return { space, chat, agent: String(agent), tool: audience === "user" ? `user ${tool}` : tool };
   }
 
   return {
-    async find(n, kind) {
-      const found = await findWait(db, idOf(n, kind));
+    async find(key) {
+      const found = await findWait(db, idOf(key));
       return found && waitOf(found);
     },
-    async open(n, kind, { dueAt, ...detail }, signal) {
+    async open(key, { dueAt, host, ...detail }, signal) {
+      const { n, kind } = key;
       const wait = {
-        id: idOf(n, kind),
+        id: idOf(key),
         run_id: row.id,
         root_id: row.root_id,
         effect: n,
         kind,
+        host,
         due_at: dueAt,
       };
-      const standing = kind === "approval" ? standingApprovalOf(detail.tool as string) : undefined;
-      const json = JSON.stringify({ ...detail, standing });
-      await writer.commit((tx) => {
+      const standing = kind === "approval" ? standingOf({ ...detail, host } as Approvable) : undefined;
+      await writer.commit(async (tx) => {
         signal.throwIfAborted();
-        return tx
+        const isJoined =
+          host !== undefined && (await openOnHost(tx, row.root_id, host).limit(1).execute()).length > 0;
+        const json = JSON.stringify({ ...detail, standing, ...(isJoined && { isJoined }) });
+        await tx
           .insertInto("waits")
           .values({ ...wait, detail: json, state: "open", answer: null, created_at: Date.now() })
           .onConflict((conflict) => conflict.doNothing())
@@ -69,11 +83,19 @@ export function sqlWaits(db: Db, { row, plan }: StoredRun, writer: FencedWriter)
       }, "wait closed");
       return answer ? (JSON.parse(answer) as Answer) : undefined;
     },
-    async hasStandingApproval(tool) {
-      const approval = standingApprovalOf(tool);
-      if (!approval) return false;
-      const query = db.selectFrom("approvals").select("tool");
-      return (await query.where((where) => where.and(approval)).executeTakeFirst()) !== undefined;
+    async standingApproval(what) {
+      const standing = standingOf(what);
+      if (!standing) return undefined;
+      const { chat, ...rest } = standing;
+      const found = await db
+        .selectFrom("approvals")
+        .select("answerer")
+        .where((where) => where.and(rest))
+        .where("chat", "in", what.host === undefined ? [chat] : [chat, WHOLE_SPACE])
+        .executeTakeFirst();
+      return (
+        found && { by: found.answerer === null ? undefined : (JSON.parse(found.answerer) as Answer["by"]) }
+      );
     },
   };
 }

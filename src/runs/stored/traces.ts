@@ -4,7 +4,7 @@ import { decodeAsJson, type Json } from "../../base/codec.ts";
 import type { Outcome } from "../../kernel/protocol.ts";
 import type { Db } from "../../store/schema.ts";
 import { findRuns, getRun, type RunFilter, type RunRow, withPlan } from "../table.ts";
-import type { StepRecord, TraceRecord } from "../trace/records.ts";
+import type { AnswerRecord, StepRecord, TraceRecord } from "../trace/records.ts";
 import type { EffectEntry, RunSummary, SpanEntry, Trace, TraceEntry } from "../trace/types.ts";
 import { readRecords } from "./records.ts";
 import { storedResult } from "./results.ts";
@@ -79,9 +79,15 @@ function entriesOf(records: TraceRecord[]): TraceEntry[] {
     }
   }
 
+  function addAnswer({ type: _type, n, at, ...answer }: AnswerRecord): void {
+    const effect = effects.get(n);
+    if (effect) effect.answers = [...(effect.answers ?? []), { ...answer, at: isoOf(at) }];
+  }
+
   for (const record of records) {
     if (record.type === "step") addStep(record);
     if (record.type === "intent") Object.assign(effects.get(record.n) ?? {}, { class: "mutate" });
+    if (record.type === "answer") addAnswer(record);
     if (record.type === "charge") burnt += record.fuel;
     if (record.type === "outcome") {
       burnt += (record.fuel ?? 0) + (record.child?.fuel ?? 0);

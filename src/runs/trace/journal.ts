@@ -2,7 +2,7 @@
 
 import type { Outcome } from "../../kernel/protocol.ts";
 import type { Work } from "../../work/work.ts";
-import type { TraceRecord } from "./records.ts";
+import type { Answerer, TraceRecord } from "./records.ts";
 import type { RunState } from "./run-state.ts";
 
 /**
@@ -45,14 +45,19 @@ export type CommitPoint =
   | "ended"
   | "abandoned";
 
+/** Who may answer an approval. Staff may also answer for the user. */
+export type Audience = "staff" | "user";
+
 export interface Answer {
   approved: boolean;
   /** Told to the cell when it is refused. */
   reason?: string;
   /** Wire text: what a form, a client's tool or a callback gives. */
   value?: string;
-  /** The same tool needs no approval in this chat from now on. */
-  always?: boolean;
+  /** The same tool or host needs no approval in this chat from now on. "space": the host, in the whole working space. */
+  always?: boolean | "space";
+  /** Absent for a webhook's callback. */
+  by?: Answerer;
 }
 
 export interface WaitDetail {
@@ -61,6 +66,12 @@ export interface WaitDetail {
   /** Wire text. */
   input?: string;
   schema?: object;
+  /** Of an approval. */
+  audience?: Audience;
+  /** For the approval of a host. One answer covers all the calls of the tree that wait on it. */
+  host?: string;
+  /** Another call was waiting on the host, so this one raised no question of its own. */
+  isJoined?: boolean;
   /** The request that asks for the answer may have been sent, and has not been acknowledged. */
   isSending?: boolean;
   /** The client that has begun to run this call of a client tool. */
@@ -74,15 +85,24 @@ export interface Wait extends WaitDetail {
   state: "open" | "answered" | "closed";
 }
 
-/** What a run's effects wait for. Effect `n` has at most one wait of each kind. */
+/** Effect `n` has at most one wait of each kind and topic. */
+export interface WaitKey {
+  n: number;
+  kind: string;
+  topic?: string;
+}
+
+export type Approvable = Required<Pick<WaitDetail, "tool" | "audience">> & Pick<WaitDetail, "host">;
+
+/** What a run's effects wait for. */
 export interface Waits {
-  find(n: number, kind: string): Promise<Wait | undefined>;
+  find(key: WaitKey): Promise<Wait | undefined>;
   /** Returns the wait's id. Opens none, and rejects, if the signal has aborted. */
-  open(n: number, kind: string, detail: WaitDetail, signal: AbortSignal): Promise<string>;
+  open(key: WaitKey, detail: WaitDetail, signal: AbortSignal): Promise<string>;
   /** Clears `isSending`. */
   markDelivered(id: string): Promise<void>;
   /** Returns the answer that the wait had by then. Without one, it has expired. */
   close(id: string): Promise<Answer | undefined>;
-  /** Whether an earlier answer of "always" covers this tool. */
-  hasStandingApproval(tool: string): Promise<boolean>;
+  /** The earlier answer of "always" that covers this, if there is one. */
+  standingApproval(what: Approvable): Promise<Pick<Answer, "by"> | undefined>;
 }

@@ -97,6 +97,27 @@ export interface OutcomeRecord {
   child?: { runId: string; fuel: number; write?: string };
 }
 
+export interface Answerer {
+  /** The name of the token. It is "owner" for the library and the command line too. */
+  token: string;
+  /** The person, as the caller named them. */
+  name?: string;
+}
+
+/** A person's answer to a question of an effect. */
+export interface AnswerRecord {
+  type: "answer";
+  n: number;
+  /** When the run took it. */
+  at: number;
+  /** The interrupt's kind, and the topic if the call has several. */
+  question: string;
+  approved: boolean;
+  by?: Answerer;
+  /** Nobody was asked, because of an earlier "always". */
+  isStanding?: boolean;
+}
+
 export type TraceRecord =
   | { type: "compiled"; script: CellScript }
   /** A note replaces an earlier one with its `key`, or else with its text. With no text, it only removes that one. */
@@ -104,6 +125,7 @@ export type TraceRecord =
   | StepRecord
   /** A write is about to be executed. */
   | { type: "intent"; n: number; label: string }
+  | AnswerRecord
   | OutcomeRecord
   /** For the effects that were cut off or began to wait, and so have no outcome to carry it. */
   | { type: "charge"; fuel: number }

@@ -27,6 +27,8 @@ export interface PendingEffect {
   /** Known, and not yet given to the guest. */
   outcome?: Outcome;
   childFuel?: number;
+  /** The questions whose answers are in the trace. */
+  answered?: string[];
 }
 
 /** What a run's records add up to. Checkpoints store it, so fields may be added but never changed. */
@@ -93,6 +95,11 @@ export function advance(state: RunState, record: TraceRecord): void {
     case "intent":
       addIntent(state, record.n, record.label);
       break;
+    case "answer": {
+      const pending = state.pending[record.n];
+      if (pending) pending.answered = [...(pending.answered ?? []), record.question];
+      break;
+    }
     case "outcome":
       addOutcome(state, record);
       state.effectFuel = (state.effectFuel ?? 0) + (record.fuel ?? 0);

@@ -2,6 +2,7 @@
 
 import type { Json } from "../../base/codec.ts";
 import type { RunResult } from "../results/result.ts";
+import type { AnswerRecord } from "./records.ts";
 
 export interface RunSummary {
   runId: string;
@@ -29,6 +30,11 @@ export interface SpanEntry {
   endedAt?: string;
 }
 
+/** What a person answered when an effect asked. */
+export interface AnswerEntry extends Pick<AnswerRecord, "question" | "approved" | "by" | "isStanding"> {
+  at: string;
+}
+
 export interface EffectEntry {
   type: "effect";
   /** Its number in the run. A synchronous effect has none. */
@@ -47,6 +53,7 @@ export interface EffectEntry {
   fuel: number;
   /** The fuel that the host charged for it. A synchronous effect has none: it is part of its step. */
   charge?: number;
+  answers?: AnswerEntry[];
   /** The run that this effect started. */
   childRunId?: string;
 }

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { decodeAsJson } from "../../base/codec.ts";
+import type { SelectQueryBuilder } from "kysely";
+import { decodeAsJson, type Json } from "../../base/codec.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { randomId } from "../../base/ids.ts";
 import { filesIn, holdFiles } from "../../store/files.ts";
@@ -8,6 +9,7 @@ import type { Store } from "../../store/store.ts";
 import type { Work } from "../../work/work.ts";
 import { interruptOf } from "../effects/waiting.ts";
 import type { Suspension } from "../results/digest.ts";
+import type { Interrupt } from "../results/result.ts";
 import { getRun, type RunRow, runColumn } from "../table.ts";
 import type { Answer, Wait, WaitDetail } from "../trace/journal.ts";
 
@@ -15,7 +17,7 @@ export type WaitRow = Tables["waits"];
 
 export interface StoredDetail extends WaitDetail {
   /** What an answer of "always" would approve. Absent outside a chat. */
-  standing?: Tables["approvals"];
+  standing?: Omit<Tables["approvals"], "answerer">;
 }
 
 /** What waits for nobody in particular: a long sleep, and a run that should look at its effects again. */
@@ -24,25 +26,30 @@ const SILENT_KINDS = ["timer", "nudge"];
 /** The kind of interrupt that a webhook's callback answers. */
 export const HOOK = "hook";
 
-/** Whoever is confined to one working space may give a webhook up, but not speak for its service. */
-export function requireAnswerable(
-  wait: WaitRow | undefined,
-  approved: boolean,
-  only: string | undefined,
-): void {
-  if (wait?.kind !== HOOK || !approved || only === undefined) return;
-  throw new AnyrtError(
-    "forbidden",
-    `Interrupt ${wait.id} waits for a service's callback. You can only refuse it.`,
-  );
-}
+/** In place of a chat's name, in a standing approval. */
+export const WHOLE_SPACE = "";
+
+/** Of the requests that wait on one host. */
+const MAX_SHOWN_REQUESTS = 50;
 
 export function findWait(db: Db, id: string): Promise<WaitRow | undefined> {
   return db.selectFrom("waits").selectAll().where("id", "=", id).executeTakeFirst();
 }
 
-export function waitOf({ id, run_id, kind, state, due_at, detail }: WaitRow): Wait & StoredDetail {
-  return { ...(JSON.parse(detail) as StoredDetail), id, runId: run_id, kind, state, dueAt: due_at };
+export function waitOf({ id, run_id, kind, state, due_at, host, detail }: WaitRow): Wait & StoredDetail {
+  const stored = JSON.parse(detail) as StoredDetail;
+  // An approval that names no audience is for staff.
+  const audience = kind === "approval" ? (stored.audience ?? "staff") : undefined;
+  return { ...stored, id, runId: run_id, kind, state, dueAt: due_at, audience, host: host ?? undefined };
+}
+
+export function openOnHost(
+  db: Db,
+  rootId: string,
+  host: string,
+): SelectQueryBuilder<Tables, "waits", { id: string }> {
+  const open = db.selectFrom("waits").select("id").where("root_id", "=", rootId).where("state", "=", "open");
+  return open.where("host", "=", host).where("due_at", ">", Date.now());
 }
 
 export async function closeWaitsOf(tx: Tx, run: RunRow, kind?: string): Promise<void> {
@@ -96,9 +103,12 @@ export async function answerInterrupts(
   return store.write(async (tx) => {
     const waits: WaitRow[] = [];
     for (const { id, ...answer } of answers) waits.push(await answerOne(tx, id, answer));
-    // Last, so that an answer of its own wins over "always".
+    // Last, so that an answer of its own wins over one that covers others.
     for (const [index, wait] of waits.entries()) {
-      if (answers[index]?.always && answers[index].approved) await approveAlways(tx, wait);
+      const { approved, reason, always, by } = answers[index] as Answer;
+      if (always && approved) await approveAlways(tx, wait, { always, by });
+      const others = wait.host === null ? [] : await openOnHost(tx, wait.root_id, wait.host).execute();
+      for (const { id } of others) await answerOne(tx, id, { approved, reason, by });
     }
     return [...new Set(waits.map(({ root_id }) => root_id))];
   });
@@ -127,10 +137,15 @@ async function answerOne(tx: Tx, id: string, answer: Answer): Promise<WaitRow> {
 }
 
 /** An answer of "always" also covers the calls of the same tool that wait now. */
-async function approveAlways(tx: Tx, wait: WaitRow): Promise<void> {
+async function approveAlways(
+  tx: Tx,
+  wait: WaitRow,
+  { always, by }: Pick<Answer, "always" | "by">,
+): Promise<void> {
   const { standing } = waitOf(wait);
   if (!standing) return;
-  const insert = tx.insertInto("approvals").values(standing);
+  const chat = always === "space" ? WHOLE_SPACE : standing.chat;
+  const insert = tx.insertInto("approvals").values({ ...standing, chat, answerer: by && JSON.stringify(by) });
   await insert.onConflict((conflict) => conflict.doNothing()).execute();
   const open = tx
     .selectFrom("waits")
@@ -139,13 +154,17 @@ async function approveAlways(tx: Tx, wait: WaitRow): Promise<void> {
     .where("state", "=", "open");
   for (const other of await open.where("due_at", ">", Date.now()).execute()) {
     if (isDeepStrictEqual(waitOf(other).standing, standing))
-      await answerOne(tx, other.id, { approved: true });
+      await answerOne(tx, other.id, { approved: true, by });
   }
 }
 
 /** A wrong value leaves the interrupt open, so that it can be corrected. */
-async function checkValue(wait: WaitRow, { approved, value }: Answer, work: Work): Promise<void> {
-  const { schema, kind } = waitOf(wait);
+async function checkValue(wait: WaitRow, { approved, value, always }: Answer, work: Work): Promise<void> {
+  const { schema, kind, host } = waitOf(wait);
+  if (always === "space" && host === undefined) {
+    const message = "Only a host is approved for a whole working space. For this chat, give always: true.";
+    throw new AnyrtError("invalid_argument", message);
+  }
   if (!schema || !approved) return;
   const { issuesAgainst } = await import("../../work/schema-check.ts");
   const issues = await issuesAgainst(schema, decodeAsJson(value ?? "null"), work);
@@ -171,10 +190,20 @@ export async function suspensionOf(db: Db, rootId?: string, space?: string): Pro
     .orderBy("created_at")
     .orderBy("effect")
     .execute();
-  const interrupts = open
-    .filter(({ kind }) => !SILENT_KINDS.includes(kind))
-    .map(waitOf)
-    .map(interruptOf);
+  const interrupts = interruptsAmong(open.filter(({ kind }) => !SILENT_KINDS.includes(kind)));
   const [timer] = open.filter(({ kind }) => kind === "timer").sort((a, b) => a.due_at - b.due_at);
   return timer ? { interrupts, wakesAt: new Date(timer.due_at).toISOString() } : { interrupts };
+}
+
+/** The calls of one tree that wait on one host are one interrupt, which has the id of the first. */
+function interruptsAmong(rows: WaitRow[]): Interrupt[] {
+  const byQuestion = new Map<string, Interrupt>();
+  for (const row of rows) {
+    const key = row.host === null ? row.id : `${row.root_id} ${row.host}`;
+    const first = byQuestion.get(key)?.input as { requests: Json[]; more?: number } | undefined;
+    if (!first) byQuestion.set(key, interruptOf(waitOf(row)));
+    else if (first.requests.length >= MAX_SHOWN_REQUESTS) first.more = (first.more ?? 0) + 1;
+    else first.requests.push(...(interruptOf(waitOf(row)).input as typeof first).requests);
+  }
+  return [...byQuestion.values()];
 }

@@ -49,11 +49,28 @@ export const CHAT_TABLES = {
     key: ["chat_id", "kind", "key"],
     owner: "chat_id",
   }),
-  /** The tools that need no more approval in a chat. `agent` is empty for the default agent. */
+  /**
+   * What needs no more approval in a chat, or with an empty `chat` in the whole working space. `agent` is empty for the
+   * default agent, and for a host. `tool` is a tool's name, "user TOOL" for the user's own consent, or "host HOST".
+   */
   approvals: table({
     since: 3,
-    columns: { space: text, chat: text, agent: text, tool: text },
+    columns: {
+      space: text,
+      chat: text,
+      agent: text,
+      tool: text,
+      /** Who said "always", as the JSON of an `Answerer`. */
+      answerer: addedIn(21, nullable(json)),
+    },
     key: ["space", "chat", "agent", "tool"],
+    owner: "space",
+  }),
+  /** Where a model's code may send a GET unasked: a host that a person typed, or the hash of a search result's URL. */
+  named_hosts: table({
+    since: 21,
+    columns: { space: text, chat: text, target: text },
+    key: ["space", "chat", "target"],
     owner: "space",
   }),
   /** `body` is wire text. `end_chars` is the size in bytes of the chat's bodies up to and with this one. */

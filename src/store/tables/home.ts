@@ -1,4 +1,4 @@
-import { bigint, blob, integer, json, nullable, oneOf, table, text, time } from "./declare.ts";
+import { addedIn, bigint, blob, flag, integer, json, nullable, oneOf, table, text, time } from "./declare.ts";
 
 export const HOME_TABLES = {
   /** Named integers, such as the catalog's version. */
@@ -13,6 +13,7 @@ export const HOME_TABLES = {
   secrets: table({
     since: 5,
     columns: {
+      /** Of a working space's own: "SPACE/NAME". */
       name: text,
       hosts: json,
       /** The nonce, the tag and the encrypted value. */
@@ -23,8 +24,19 @@ export const HOME_TABLES = {
       lease_holder: nullable(text),
       lease_expires_at: time,
       updated_at: time,
+      /** Null: the home's. */
+      space: addedIn(21, nullable(text)),
     },
     key: ["name"],
+    indexes: [{ on: ["space"], since: 21 }],
+    owner: "space",
+  }),
+  /** The home's secrets that the confined cells of a working space may use. The space "*" is every one. */
+  secret_shares: table({
+    since: 21,
+    columns: { name: text, space: text },
+    key: ["name", "space"],
+    owner: "space",
   }),
   /** The tokens of `anyrt serve`. `hash` is the SHA-256 of the token, which is stored nowhere. */
   tokens: table({
@@ -40,6 +52,8 @@ export const HOME_TABLES = {
       context: nullable(json),
       created_at: time,
       expires_at: nullable(time),
+      /** Although it is bound, it may answer staff's approvals. */
+      is_staff: addedIn(21, flag, 0),
     },
     key: ["name"],
     indexes: [{ on: ["hash"], isUnique: true }],

@@ -129,6 +129,8 @@ export const RUN_TABLES = {
       answer: nullable(json),
       created_at: time,
       due_at: time,
+      /** For the approval of a host. The open waits of one tree that have the same are one question. */
+      host: addedIn(21, nullable(text)),
     },
     key: ["id"],
     indexes: [{ on: ["root_id"] }, { on: ["state", "due_at"] }],

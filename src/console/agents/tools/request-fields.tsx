@@ -153,8 +153,8 @@ function RequestFields({ at, under, url }: { at: Binder; under: string; url?: st
 function SecretField(
   props: Binding<string | undefined> & { label: string; required?: boolean; url?: string },
 ): VNode {
-  const { client } = useSession();
-  const { data: secrets = [] } = useLiveLoad(() => client.secrets.list(), []);
+  const { home } = useSession();
+  const { data: secrets = [] } = useLiveLoad(() => home.secrets.list(), []);
   const { url = "", ...field } = props;
   const names = [...new Set([...secrets.map(({ name }) => name), field.value])].filter(
     (name) => name !== undefined,
