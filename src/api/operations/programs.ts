@@ -43,7 +43,7 @@ async function historyOf(spec: string, { system, space }: Call): Promise<{ place
 }
 
 /** Through `programs@v1`, so that the text is validated and probed like any other save. */
-async function saveBy(method: string, values: unknown[], { system, caller, space }: Call): Promise<Saved> {
+async function saveBy(method: string, values: unknown[], { system, caller }: Call): Promise<Saved> {
   const written = values.map((value) => JSON.stringify(value) ?? "undefined");
   const code = `await use("agent:programs@v1").${method}(${written.join(", ")})`;
   const cells = localCells(system.runs, caller, undefined);
