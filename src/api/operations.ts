@@ -14,6 +14,7 @@ export const OPERATION_FILES: Record<string, () => Promise<object>> = {
   deploy: () => import("./operations/deploy.ts"),
   prompt: () => import("./operations/prompt.ts"),
   models: () => import("./operations/models.ts"),
+  usage: () => import("./operations/usage.ts"),
   spaces: () => import("./operations/spaces.ts"),
   objects: () => import("./operations/objects.ts"),
   files: () => import("./operations/files.ts"),

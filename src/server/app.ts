@@ -1,4 +1,5 @@
 import { Hono, type MiddlewareHandler } from "hono";
+import { checkStorage } from "../api/perform.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { shown } from "../base/strict.ts";
 import { syncApp } from "../sync/app.ts";
@@ -37,7 +38,7 @@ export function createApp(
         const admitted = await callers.admit(context, route);
         const query = readQuery(route, context);
         // `perform` checks this too, but by then a large body would have been read.
-        if (route.stores) await system.quotas.checkStorage({ space: admitted.caller.space });
+        if (route.stores) await checkStorage({ system, caller: admitted.caller });
         await limit(route, context);
         const fields = { ...(await readBody(route, context)), ...query, ...context.req.param() };
         return route.handle(context, { ...admitted, fields });

@@ -8,6 +8,7 @@ import { createPostgresMatcher } from "./postgres/matcher.ts";
 import { type Db, TABLES, type Tx } from "./schema.ts";
 import { createTokenTable, stopAutomerge } from "./sqlite/matcher.ts";
 import { upgradeTable } from "./tables/create.ts";
+import { DAILY_USAGE } from "./tables/usage.ts";
 
 /** The format that this anyrt writes. Raise it for each change to the tables. */
 export const FORMAT = 21;
@@ -28,7 +29,21 @@ const FURTHER_STEPS: Record<number, (tx: Tx, formatAtOpening: number) => Promise
     );
     if (!isPostgres(tx)) await stopAutomerge(tx);
   },
+  async 21(tx) {
+    await moveDailyUsage(tx);
+  },
 };
+
+/** Those that a later format drops. */
+const FORMER_TABLES = { daily_usage: DAILY_USAGE };
+
+/** It knew neither the model, nor input from output. */
+async function moveDailyUsage(tx: Tx): Promise<void> {
+  await sql`insert into usage
+    (space, day, agent, model, shard, fuel, firings, input_tokens, output_tokens, cached_tokens)
+    select space, day, agent, '', 0, fuel, 0, tokens, 0, 0 from daily_usage`.execute(tx);
+  await tx.schema.dropTable("daily_usage").execute();
+}
 
 /** Tells at once whether a property has both days and times. A query must repeat the condition to the letter. */
 async function indexDates(tx: Tx): Promise<void> {
@@ -61,7 +76,8 @@ export async function migrate(tx: Tx, target: number = FORMAT): Promise<void> {
   await sql`create table if not exists migrations (version integer primary key)`.execute(tx);
   const current = await versionOf(tx);
   for (let format = current + 1; format <= target; format++) {
-    for (const [name, table] of Object.entries(TABLES)) await upgradeTable(tx, name, table, format);
+    for (const [name, table] of Object.entries({ ...TABLES, ...FORMER_TABLES }))
+      await upgradeTable(tx, name, table, format);
     await FURTHER_STEPS[format]?.(tx, current);
     await sql`insert into migrations (version) values (${format})`.execute(tx);
   }

@@ -9,6 +9,7 @@ import { SEARCH_TABLES } from "./tables/search.ts";
 import { SPACE_TABLES } from "./tables/spaces.ts";
 import { SYNC_TABLES } from "./tables/sync.ts";
 import { TRIGGER_TABLES } from "./tables/triggers.ts";
+import { USAGE_TABLES } from "./tables/usage.ts";
 
 export const TABLES = {
   ...HOME_TABLES,
@@ -20,6 +21,7 @@ export const TABLES = {
   ...SYNC_TABLES,
   ...TRIGGER_TABLES,
   ...MEMORY_TABLES,
+  ...USAGE_TABLES,
 };
 
 export type Tables = { [Name in keyof typeof TABLES]: Row<(typeof TABLES)[Name]["columns"]> };

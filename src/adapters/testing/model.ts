@@ -49,7 +49,7 @@ export function modelMocks(
       outputTokens: estimateTokens(parts),
       cachedTokens: 0,
     };
-    await meter().spend(context, usage);
+    await meter().spend(context, MODEL.name, usage);
     return {
       role: "assistant",
       parts,

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { agentName } from "../../agents/names.ts";
 import { type ModelConfig, modelSchema, TIERS, type Tier } from "../../base/config.ts";
 import { editConfig } from "../../base/edit-config.ts";
 import { AnyrtError } from "../../base/errors.ts";
@@ -9,7 +8,6 @@ import { strict } from "../../base/strict.ts";
 import { choose, toModel } from "../../effects/llm/choice.ts";
 import { PROVIDER_FACTS } from "../../effects/llm/providers.ts";
 import { writeSetting } from "../../store/settings.ts";
-import { requireAllSpaces } from "../access.ts";
 import { type Call, defineOperation } from "../operation.ts";
 
 const { provider, model, baseUrl, contextWindow } = modelSchema.shape;
@@ -89,27 +87,5 @@ export const list = defineOperation({
         });
     }
     return models;
-  },
-});
-
-export const usage = defineOperation({
-  name: "usage",
-  summary: "Get what the working space, or an agent, has used of its quota",
-  http: "GET /usage",
-  access: "read",
-  input: strict({ agent: agentName.optional() }),
-  output: z.object({
-    kind: z.enum(["space", "agent"]),
-    name: z.string(),
-    fuel: z.number(),
-    tokens: z.number(),
-    storedBytes: z.number(),
-    quota: z.object({ fuelPerDay: z.number(), tokensPerDay: z.number(), storageMiB: z.number() }).partial(),
-  }),
-  async run({ agent }, { system, caller, space }) {
-    if (agent === undefined) return system.quotas.report({ kind: "space", name: space });
-    requireAllSpaces(caller);
-    await system.agents.load(agent);
-    return system.quotas.report({ kind: "agent", name: agent });
   },
 });

@@ -58,7 +58,7 @@ export function llmEffects(parts: Owner & MeterParts): Effect[] {
         const bytes = await scrubBytes(scrubber, content, context.work);
         return new HostFiles(context.store).put(context.space, bytes, { name: "blob", type });
       },
-      spend: (usage) => meter.spend(context, usage),
+      spend: (usage) => meter.spend(context, model.name, usage),
     });
     return (await scrubValue(scrubber, reply, context.work)) as Reply;
   }

@@ -72,13 +72,13 @@ export class TokenMeter {
     return usageOf(this.#parts.store.db, rootId);
   }
 
-  async spend({ rootId, space, scope }: EffectContext, usage: Usage): Promise<void> {
+  async spend({ rootId, space, scope }: EffectContext, model: string, usage: Usage): Promise<void> {
     const branch = typeof scope.branch === "string" ? scope.branch : "";
     const { inputTokens: input_tokens, outputTokens: output_tokens, cachedTokens: cached_tokens } = usage;
     const { store, quotas, monitor } = this.#parts;
     monitor.emit("tokens", usage);
     await store.writeUnflushed(async (tx) => {
-      await quotas.spend(tx, { space, scope }, { tokens: input_tokens + output_tokens });
+      await quotas.spend(tx, { space, scope }, { model, input_tokens, output_tokens, cached_tokens });
       await tx
         .insertInto("token_usage")
         .values({ root_id: rootId, branch, space, input_tokens, output_tokens, cached_tokens })

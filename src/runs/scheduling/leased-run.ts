@@ -242,7 +242,7 @@ export class LeasedRun {
     this.charged += fuel;
     const writeAndSpend: Write = async (tx) => {
       await write(tx);
-      await this.parts.quotas.spend(tx, { space: row.space, scope: scopeOf(plan) }, { fuel });
+      if (fuel > 0) await this.parts.quotas.spend(tx, { space: row.space, scope: scopeOf(plan) }, { fuel });
     };
     return this.journal.commit(writeAndSpend, point, lanes);
   }

@@ -3,29 +3,44 @@
 import { LRUCache } from "lru-cache";
 import { AnyrtError } from "../../base/errors.ts";
 import { type Limits, MiB } from "../../base/limits.ts";
+import { DAY_MS } from "../../base/local-time.ts";
 import { grouped } from "../../base/measure.ts";
 import { ANY, type Quota, type QuotasConfig } from "../../base/quota-config.ts";
 import type { Tx } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
 import { storedBytes } from "../../store/stored-bytes.ts";
-import { type Account, addSpending, type Spending, spendingOf } from "../../store/usage.ts";
+import {
+  type Account,
+  addUse,
+  type Spending,
+  spendingOf,
+  type UsageLine,
+  type Use,
+  usageSince,
+} from "../../store/usage.ts";
 import type { SyncContext } from "../effects/declaration.ts";
 
 /** Storage is measured again after this long, or after many times as long as measuring it took. */
 const MEASURE_EVERY_MS = 1000;
 const MEASURE_PAUSE_FACTOR = 50;
-const PER_DAY = { fuel: "fuelPerDay", tokens: "tokensPerDay" } as const;
+const PER_DAY = { fuel: "fuelPerDay", tokens: "tokensPerDay", firings: "firingsPerDay" } as const;
 
 /** A run, as far as it says whose it is. */
-type Payer = Pick<SyncContext, "space"> & Partial<Pick<SyncContext, "scope">>;
+export type Payer = Pick<SyncContext, "space"> & Partial<Pick<SyncContext, "scope">>;
 
 interface UsageReport extends Account, Spending {
   storedBytes: number;
   quota: Quota;
+  lines: UsageLine[];
 }
 
 export function agentOf({ scope }: Pick<Payer, "scope">): string | undefined {
   return typeof scope?.agent === "string" ? scope.agent : undefined;
+}
+
+/** Whether a bound token started the run, or made its trigger. */
+export function isCustomers({ scope }: Pick<Payer, "scope">): boolean {
+  return scope?.token !== undefined;
 }
 
 export class Quotas {
@@ -66,7 +81,7 @@ export class Quotas {
     let least = Number.POSITIVE_INFINITY;
     for (const [account, { [PER_DAY[what]]: most }] of this.accountsOf(payer)) {
       if (most === undefined) continue;
-      least = Math.min(least, most - (await spendingOf(this.store.db, account, this.day))[what]);
+      least = Math.min(least, most - (await spendingOf(this.store.db, account, this.dayOf()))[what]);
       const cause = `has used its ${grouped(most)} ${what} for today. It gets more at midnight UTC`;
       if (least <= 0) throw exceeded(account, cause, PER_DAY[what]);
     }
@@ -82,28 +97,50 @@ export class Quotas {
     }
   }
 
-  /** Nothing is counted for a run that has no quota. */
-  async spend(tx: Tx, payer: Payer, { fuel = 0, tokens = 0 }: Partial<Spending>): Promise<void> {
-    if (fuel + tokens === 0 || this.accountsOf(payer).length === 0) return;
-    await addSpending(tx, { day: this.day, space: payer.space, agent: agentOf(payer) ?? "", fuel, tokens });
+  /** `held` is how many triggers the bound tokens of the payer's space have. */
+  checkTriggers(payer: Payer, held: number): void {
+    for (const [account, { triggers }] of this.accountsOf(payer)) {
+      if (triggers !== undefined && held >= triggers)
+        throw exceeded(account, `has its ${grouped(triggers)} triggers. Delete one first`, "triggers");
+    }
   }
 
-  async report(account: Account): Promise<UsageReport> {
+  /** Whether or not the payer has a quota. */
+  spend(tx: Tx, payer: Payer, use: Partial<Omit<Use, "space" | "day" | "agent">>): Promise<void> {
+    return addUse(tx, {
+      model: "",
+      ...use,
+      space: payer.space,
+      day: this.dayOf(),
+      agent: agentOf(payer) ?? "",
+    });
+  }
+
+  /** `lines` covers that many `days`, and the rest is of today. */
+  async report(account: Account, days: number = 1): Promise<UsageReport> {
+    const { db } = this.store;
+    const bound = db.selectFrom("tokens").select("name").where("space", "=", account.name).limit(1);
+    const hasCustomer = account.kind === "space" && (await bound.executeTakeFirst()) !== undefined;
     return {
       ...account,
-      ...(await spendingOf(this.store.db, account, this.day)),
+      ...(await spendingOf(db, account, this.dayOf())),
       storedBytes: await storedBytes(this.store, account),
-      quota: this.quotaOf(account) ?? {},
+      quota: this.quotaOf(account, hasCustomer) ?? {},
+      lines: await usageSince(db, account, this.dayOf(days - 1)),
     };
   }
 
-  private get day(): string {
-    return new Date(this.now()).toISOString().slice(0, "2000-01-01".length);
+  private dayOf(daysAgo: number = 0): string {
+    return new Date(this.now() - daysAgo * DAY_MS).toISOString().slice(0, "2000-01-01".length);
   }
 
-  private quotaOf({ kind, name }: Account): Quota | undefined {
-    const quotas = this.config[`${kind}s`];
-    return Object.hasOwn(quotas, name) ? quotas[name] : quotas[ANY];
+  /** A customer also has each default that the space's entry does not speak of, unless that entry is empty. */
+  private quotaOf({ kind, name }: Account, isCustomer: boolean): Quota | undefined {
+    const entries = this.config[`${kind}s`];
+    const entry = Object.hasOwn(entries, name) ? entries[name] : entries[ANY];
+    const isLifted = entry !== undefined && Object.keys(entry).length === 0;
+    const set = isCustomer && kind === "space" && !isLifted ? { ...this.config.customers, ...entry } : entry;
+    return set && Object.fromEntries(Object.entries(set).filter(([, most]) => typeof most === "number"));
   }
 
   private accountsOf(payer: Payer): [Account, Quota][] {
@@ -111,7 +148,7 @@ export class Quotas {
     const accounts: Account[] = [{ kind: "space", name: payer.space }];
     if (agent !== undefined) accounts.push({ kind: "agent", name: agent });
     return accounts.flatMap((account) => {
-      const quota = this.quotaOf(account);
+      const quota = this.quotaOf(account, isCustomers(payer));
       return quota ? [[account, quota]] : [];
     });
   }

@@ -32,6 +32,8 @@ export const CHAT_TABLES = {
       parent: nullable(text),
       /** The last that a turn named. Null: the configured one. */
       timezone: addedIn(12, nullable(unsortedText)),
+      /** The names of the context variables that nobody gave, and that have the agent's default of that day. */
+      defaulted: addedIn(21, nullable(json)),
     },
     key: ["id"],
     indexes: [{ on: ["space", "updated_at"] }, { on: ["agent"], having: "agent", since: 11 }],

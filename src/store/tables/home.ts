@@ -56,7 +56,23 @@ export const HOME_TABLES = {
       is_staff: addedIn(21, flag, 0),
     },
     key: ["name"],
-    indexes: [{ on: ["hash"], isUnique: true }],
+    indexes: [
+      { on: ["hash"], isUnique: true },
+      { on: ["space"], since: 21 },
+    ],
+    owner: "space",
+  }),
+  /** Whom the revoked tokens of a working space stood for, since what they stored is still there. */
+  revoked_tokens: table({
+    since: 21,
+    columns: {
+      space: text,
+      name: text,
+      /** The SHA-256 of its agent and its context. */
+      identity: text,
+    },
+    key: ["space", "name", "identity"],
+    indexes: [{ on: ["name"] }],
     owner: "space",
   }),
   /** What the model calls of one tree of runs have used. */
@@ -72,13 +88,6 @@ export const HOME_TABLES = {
       cached_tokens: bigint,
     },
     key: ["root_id", "branch"],
-    owner: "space",
-  }),
-  /** For quotas. `day` is an ISO date in UTC, and `agent` is empty for the default agent. */
-  daily_usage: table({
-    since: 11,
-    columns: { day: text, space: text, agent: text, fuel: bigint, tokens: bigint },
-    key: ["day", "space", "agent"],
     owner: "space",
   }),
   /** At most one row: how far retention has come. With no `stage`, its last pass is complete. */
