@@ -33,7 +33,17 @@ const MINI_APP_POLICY = [
   "frame-ancestors 'self'",
   "base-uri 'none'",
   "form-action 'none'",
+  // Chromium ignores this one, so the page also takes WebRTC away itself, which needs the next two.
+  "webrtc 'block'",
+  "require-trusted-types-for 'script'",
+  "trusted-types default",
 ].join("; ");
+
+const MINI_APP_HEADERS = {
+  "Content-Security-Policy": MINI_APP_POLICY,
+  // It covers what the policy does not: WebRTC, look-ups, and connections opened ahead of a refused navigation.
+  "Connection-Allowlist": "();webrtc=block",
+};
 
 const FILE_NAME = /^[\w-]+\.(html|js|css|svg)$/;
 /** The build puts a hash of the content into these names. */
@@ -51,7 +61,7 @@ async function send(name: string): Promise<Response> {
     throw new AnyrtError("unknown_route", `The console has no file ${shown(name)}. Reload the page.`);
   const headers = {
     "Content-Type": contentType(name) as string,
-    "Content-Security-Policy": name === "mini-app.html" ? MINI_APP_POLICY : PAGE_POLICY,
+    ...(name === "mini-app.html" ? MINI_APP_HEADERS : { "Content-Security-Policy": PAGE_POLICY }),
     "Cache-Control": UNCHANGING.test(name) ? "max-age=31536000, immutable" : "no-cache",
     "Referrer-Policy": "no-referrer",
   };

@@ -196,7 +196,6 @@ describeInBrowser("the console's spaces", (newPage) => {
     faults.length = 0;
     await app.getByRole("button").click();
     await eventually(() => expect(faults.join()).toContain("frame-src"));
-    // Chromium connects ahead of a navigation, before it checks the policy. It sends nothing.
     expect(other.seen).toEqual([]);
     expect(logs.filter(({ route }) => route === "/secrets")).toEqual([]);
     faults.length = 0;

@@ -13,10 +13,14 @@ const NAMES = [
 ];
 const ON_A_MAC = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
 
-export function findChromium({ CHROMIUM_PATH, PATH = "" } = process.env): string | undefined {
+export function findChromium({ CHROMIUM_PATH, PATH = "" } = process.env, names = NAMES): string | undefined {
   if (CHROMIUM_PATH) return CHROMIUM_PATH;
-  const onPath = NAMES.flatMap((name) => PATH.split(delimiter).map((folder) => join(folder, name)));
+  const onPath = names.flatMap((name) => PATH.split(delimiter).map((folder) => join(folder, name)));
   return [...onPath, ON_A_MAC].find((file) => existsSync(file));
+}
+
+export function findWholeChromium(): string | undefined {
+  return findChromium(process.env, NAMES.slice(1));
 }
 
 export function teardown() {
