@@ -6,7 +6,7 @@ import { AnyrtError } from "../base/errors.ts";
 import { flushFolder } from "../base/flush.ts";
 import type { Env } from "../base/home.ts";
 
-const MIN_KEY_CHARS = 32;
+export const MIN_KEY_CHARS = 32;
 
 /** Gives the key that secrets are encrypted with: `ANYRT_SECRET_KEY`, else the one in `file`, made on first use. */
 export function secretKey(file: string | undefined, env: Env): () => Promise<Buffer> {

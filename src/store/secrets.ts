@@ -47,6 +47,14 @@ export interface SecretSummary {
   sharedWith?: string[];
 }
 
+export interface StoredSecret extends SecretSummary {
+  /** Absent: the home's. */
+  space?: string;
+  isSignIn: boolean;
+  /** This process's key opens it. */
+  isReadable: boolean;
+}
+
 export interface Renewable extends PlainSecret {
   renewal: Renewal;
   /** Differs after every change. */
@@ -150,14 +158,15 @@ export class Secrets {
     });
   }
 
-  /** Those of the home and of every working space, and whether this process's key opens each. */
-  async everywhere(): Promise<(SecretSummary & { space?: string; isReadable: boolean })[]> {
+  /** Those of the home and of every working space. */
+  async everywhere(): Promise<StoredSecret[]> {
     const rows = await this.store.db.selectFrom("secrets").selectAll().orderBy("name").execute();
     if (rows.length === 0) return [];
     const key = await this.key();
     return rows.map((row) => ({
       ...summaryOf(row),
       ...(row.space !== null && { space: row.space }),
+      isSignIn: isSignIn(row),
       isReadable: opened(row, key) !== undefined,
     }));
   }

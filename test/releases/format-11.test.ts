@@ -86,7 +86,11 @@ test("a backup of it is restored", async () => {
   const [file, home] = [join(tempFolder(), "backup.tar.gz"), join(tempFolder(), "home")];
   await create({ cwd: storedByFormat11().home, file, gzip: true }, ["anyrt.db", "anyrt.yaml", "secret.key"]);
   expect(await spawnedCli(["restore", file], { home })).toMatchObject({ status: 0 });
-  expect(await (await opened({}, home)).value("collected", "sum")).toBe(499_999_500_000);
+  const { value, system } = await opened({}, home);
+  expect(await value("collected", "sum")).toBe(499_999_500_000);
+  expect(await system.secrets.reveal("shop_key", new URL("https://shop.example.com"))).toBe(
+    "sk-of-a-release",
+  );
 });
 
 test.each(["plain", "collected", "loaded"])("the kernel %s gains the zone and the clock", async (kernel) => {

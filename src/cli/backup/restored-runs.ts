@@ -1,6 +1,6 @@
 import { dueRoots } from "../../runs/scheduling/scheduler.ts";
 import { unfinishedRoots } from "../../runs/table.ts";
-import { openSystem } from "../../runtime.ts";
+import type { System } from "../../runtime.ts";
 
 export interface RestoredRuns {
   cancelled: string[];
@@ -8,23 +8,15 @@ export interface RestoredRuns {
   waiting: string[];
 }
 
-/**
- * A run that would go on by itself has probably done so since the backup, and must not repeat its writes.
- * Opening the home also migrates it, and refuses one from a newer release.
- */
-export async function settleRuns(home: string, resume: boolean): Promise<RestoredRuns> {
-  const { store, runs, close } = await openSystem({ home, resume: false, env: {} });
-  try {
-    // The processes that held these may be alive, and at work in the home that was backed up.
-    const queued = await store.write(async (tx) => {
-      await tx.updateTable("kernels").set({ lease_holder: null, keeper: null }).execute();
-      return tx.updateTable("queued_runs").set({ lease_holder: null }).returning("run_id").execute();
-    });
-    const due = new Set([...queued.map(({ run_id }) => run_id), ...(await dueRoots(store.db))]);
-    const cancelled = resume ? [] : [...due];
-    for (const id of cancelled) await runs.cancel(id);
-    return { cancelled, waiting: await unfinishedRoots(store.db) };
-  } finally {
-    await close();
-  }
+/** A run that would go on by itself has probably done so since the backup, and must not repeat its writes. */
+export async function settleRuns({ store, runs }: System, resume: boolean): Promise<RestoredRuns> {
+  // The processes that held these may be alive, and at work in the home that was backed up.
+  const queued = await store.write(async (tx) => {
+    await tx.updateTable("kernels").set({ lease_holder: null, keeper: null }).execute();
+    return tx.updateTable("queued_runs").set({ lease_holder: null }).returning("run_id").execute();
+  });
+  const due = new Set([...queued.map(({ run_id }) => run_id), ...(await dueRoots(store.db))]);
+  const cancelled = resume ? [] : [...due];
+  for (const id of cancelled) await runs.cancel(id);
+  return { cancelled, waiting: await unfinishedRoots(store.db) };
 }

@@ -2,7 +2,7 @@ import { AnyrtError } from "../../base/errors.ts";
 import { databaseUrlOf, IN_MEMORY } from "../../base/home.ts";
 import { grouped } from "../../base/measure.ts";
 import { choices } from "../../base/strict.ts";
-import type { RestoredRuns } from "../backup/restored-runs.ts";
+import type { RestoreFlags } from "../backup/restore.ts";
 import type { Command } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 
@@ -11,15 +11,19 @@ export function addBackup(program: Command): void {
     .command("backup")
     .description("copy the whole home into one file, also while it is in use")
     .argument("[file]", "a new .tar.gz, or a folder to put one in", ".")
-    .option("--without-key", "leave out secret.key, so that the file does not reveal the secrets")
+    .option("--without-key", "do not write the key to the secrets beside it, as FILE.key")
     .does(backup);
   program
     .command("restore")
     .description("make a home from a backup")
     .argument("<file>", "what backup wrote")
+    .option("--key <file>", "the key to its secrets (default: FILE.key)")
     .option("--replace", "replace a home that exists; its files are kept in a folder inside it")
     .option("--resume", "let the runs that were under way go on, though they may repeat writes")
-    .does(restore);
+    .does(async (cli, file: string, flags: RestoreFlags) => {
+      const home = homeOnDisk(cli);
+      await (await import("../backup/restore.ts")).restore(cli, home, file, flags);
+    });
   program
     .command("migrate")
     .description("move the home from SQLite to PostgreSQL")
@@ -47,33 +51,15 @@ async function backup(cli: Invocation, target: string, flags: { withoutKey?: boo
   const report = await createBackup(home, cli.path(target), { withKey, signal, copyDatabase });
   if (cli.json) return cli.printJson(report);
   if (report.leftOut.length > 0) cli.log(`Left out: ${choices("", report.leftOut)}.`);
-  if (report.needsKey) cli.log("Its secrets need secret.key or ANYRT_SECRET_KEY, which it does not hold.");
+  if (report.keyFile) cli.log(`The key to its secrets is in ${report.keyFile}. Keep that in another place.`);
+  if (url || cli.io.env.ANYRT_SECRET_KEY?.trim())
+    cli.log(
+      "Secrets that were stored with ANYRT_SECRET_KEY need it. It is written nowhere, so keep it yourself.",
+    );
+  else if (report.needsKey)
+    cli.log("Its secrets need secret.key or ANYRT_SECRET_KEY, which it does not hold.");
   cli.log(`Backed up ${report.files.join(", ")} in ${grouped(report.bytes)} bytes.`);
   cli.print(report.file);
-}
-
-async function restore(
-  cli: Invocation,
-  file: string,
-  { replace = false, resume = false }: { replace?: boolean; resume?: boolean },
-): Promise<void> {
-  const home = homeOnDisk(cli);
-  const { restoreBackup } = await import("../../store/backup/restore.ts");
-  const { settleRuns } = await import("../backup/restored-runs.ts");
-  let runs: RestoredRuns = { cancelled: [], waiting: [] };
-  const prepare = async (staged: string): Promise<void> => {
-    runs = await settleRuns(staged, resume);
-  };
-  const report = await restoreBackup(cli.path(file), home, { replace, prepare, signal: cli.signal });
-  if (cli.json) return cli.printJson({ home, ...report, ...runs });
-  const [cancelled, waiting] = [runs.cancelled.join(", "), runs.waiting.join(", ")];
-  if (databaseUrlOf(undefined, home, cli.io.env))
-    cli.log('PostgreSQL is as it was. "anyrt migrate --to URL" moves the restored home there.');
-  if (report.previous) cli.log(`What the home held before is in ${report.previous}.`);
-  if (cancelled) cli.log(`Cancelled, so that no write is repeated: ${cancelled}.`);
-  if (waiting)
-    cli.log(`Unfinished: ${waiting}. End with "anyrt cancel" those that went on after the backup.`);
-  cli.print(`Restored ${report.files.join(", ")} into ${home}.`);
 }
 
 async function migrate(cli: Invocation, { to }: { to: string }): Promise<void> {

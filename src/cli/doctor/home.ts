@@ -8,6 +8,7 @@ import { dueRoots } from "../../runs/scheduling/scheduler.ts";
 import { suspensionOf } from "../../runs/waiting/waits.ts";
 import type { System } from "../../runtime.ts";
 import type { Db } from "../../store/schema.ts";
+import { settingAgain } from "../secret-command.ts";
 import { counted, shellWord } from "../text.ts";
 import { type Finding, failure, failureOf, ok, warning } from "./finding.ts";
 
@@ -84,13 +85,9 @@ export async function checkSecrets({ secrets }: System): Promise<Finding[]> {
     if (stored.length === 0) return [ok("secrets", "None is stored.")];
     const unreadable = stored.filter(({ isReadable }) => !isReadable);
     if (unreadable.length === 0) return [ok("secrets", `${counted(stored.length, "secret")}, all readable.`)];
-    return unreadable.map(({ name, space, hosts }) => {
-      const flags = [
-        ...hosts.map((host) => `--host ${shellWord(host)}`),
-        ...(space ? [`--space ${space}`] : []),
-      ];
-      const fix = `Put back secret.key or ANYRT_SECRET_KEY, or run: anyrt secrets set ${name} ${flags.join(" ")}`;
-      return failure("secrets", `"${name}" was stored with another key.`, fix);
+    return unreadable.map((secret) => {
+      const fix = `Put back secret.key or ANYRT_SECRET_KEY, or run: ${settingAgain(secret)}`;
+      return failure("secrets", `"${secret.name}" was stored with another key.`, fix);
     });
   } catch (error) {
     return [failureOf("secrets", error, "Check that you may read secret.key.")];

@@ -10,27 +10,32 @@ import { extract } from "tar";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { flushFile, flushFolder } from "../../base/flush.ts";
 import { belongsToHome, DATABASE, SECRET_KEY, SIDE_FILES, stampOf } from "./archive.ts";
+import { type KeyFile, keyBeside, readKey, writeKey } from "./key.ts";
 
-interface RestoreOptions {
+interface RestoreOptions<Prepared> {
+  /** It is tried before the key beside the archive. */
+  keyFile?: string;
   /** Without it, a home that has a database is refused. */
   replace: boolean;
-  /** Gets a home that holds the backup's database alone, before that is put in place. */
-  prepare(staged: string): Promise<void>;
+  /** Gets a home that holds the backup's database alone, before that is put in place, and picks its key. */
+  prepare(staged: string, keys: KeyFile[]): Promise<Prepared>;
   signal?: AbortSignal;
 }
 
-interface RestoreReport {
+interface RestoreReport<Prepared> {
+  prepared: Prepared;
   files: string[];
   /** The folder that has what the home held before. It is a home too. */
   previous?: string;
 }
 
-export async function restoreBackup(
+export async function restoreBackup<Prepared extends { key?: KeyFile }>(
   file: string,
   home: string,
-  options: RestoreOptions,
-): Promise<RestoreReport> {
-  if (!existsSync(file)) throw new AnyrtError("file_not_found", `There is no file ${file}.`);
+  options: RestoreOptions<Prepared>,
+): Promise<RestoreReport<Prepared>> {
+  const missing = [file, options.keyFile].find((given) => given !== undefined && !existsSync(given));
+  if (missing) throw new AnyrtError("file_not_found", `There is no file ${missing}.`);
   const database = join(home, DATABASE);
   if (existsSync(database)) {
     if (!options.replace) {
@@ -46,24 +51,44 @@ export async function restoreBackup(
     const staged = join(staging, "home");
     await mkdir(staged);
     await rename(join(staging, DATABASE), join(staged, DATABASE));
-    await options.prepare(staged);
+    const keys = await keysFor(file, { named: options.keyFile, staging, home });
+    const prepared = await options.prepare(staged, keys);
     options.signal?.throwIfAborted();
 
     const previous = await keepPrevious(home);
     await copyInto(join(staged, DATABASE), database);
-    for (const name of files.filter((name) => name !== DATABASE)) {
+    if (prepared.key) {
+      await writeKey({ ...prepared.key, file: join(staging, "chosen.key") });
+      await rename(join(staging, "chosen.key"), join(home, SECRET_KEY));
+    }
+    for (const name of files.filter((name) => name !== DATABASE && name !== SECRET_KEY)) {
       // "work" is a folder, and holds only what commands left there.
       if (name !== "work") await flushFile(join(staging, name));
       await rename(join(staging, name), join(home, name));
     }
     await flushFolder(home);
-    return { files, previous };
+    return { files, previous, prepared };
   } catch (cause) {
     if (cause instanceof AnyrtError) throw cause;
     throw new AnyrtError("restore_failed", `The restore stopped: ${messageOf(cause)}.`, { cause });
   } finally {
     if (staging) await rm(staging, { recursive: true, force: true });
   }
+}
+
+/** The likeliest comes first. An archive of format 11 holds its key. */
+async function keysFor(
+  archive: string,
+  { named, staging, home }: { named?: string; staging: string; home: string },
+): Promise<KeyFile[]> {
+  const inside = await readKey(join(staging, SECRET_KEY));
+  const keys = [
+    named === undefined ? undefined : await readKey(named),
+    inside && { ...inside, file: archive },
+    await readKey(keyBeside(archive)),
+    await readKey(join(home, SECRET_KEY)),
+  ];
+  return keys.filter((key) => key !== undefined);
 }
 
 async function unpack(file: string, folder: string, signal: AbortSignal | undefined): Promise<string[]> {
@@ -122,7 +147,7 @@ async function keepPrevious(home: string): Promise<string | undefined> {
   const folder = await mkdtemp(join(home, `before-restore-${stampOf(new Date())}-`));
   for (const name of present) {
     const [from, to] = [join(home, name), join(folder, name)];
-    // The key stays in case the backup has none, as it may be the one that opens the secrets.
+    // The key stays unless another is chosen, so that the home is never without one.
     const stays = name === SECRET_KEY || (canStay && name.startsWith(DATABASE));
     await (stays ? copyFile(from, to, constants.COPYFILE_FICLONE) : rename(from, to));
   }

@@ -1,0 +1,10 @@
+import type { StoredSecret } from "../store/secrets.ts";
+import { shellWord } from "./text.ts";
+
+/** The command that replaces a secret whose value is lost. */
+export function settingAgain({ name, hosts, space, isSignIn }: StoredSecret): string {
+  const command = isSignIn
+    ? ["connect", name]
+    : ["secrets", "set", name, ...hosts.flatMap((host) => ["--host", host])];
+  return ["anyrt", ...command, ...(space === undefined ? [] : ["--space", space])].map(shellWord).join(" ");
+}
