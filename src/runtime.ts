@@ -30,6 +30,7 @@ import { showEffect } from "./effects/files/show.ts";
 import { guestEffects } from "./effects/guest/effects.ts";
 import { HttpClient } from "./effects/http/client.ts";
 import { isConnected } from "./effects/http/connections.ts";
+import type { Resolver } from "./effects/http/dispatcher.ts";
 import { httpEffects } from "./effects/http/effects.ts";
 import { llmEffects } from "./effects/llm/effects.ts";
 import { embedders } from "./effects/llm/embed.ts";
@@ -102,6 +103,8 @@ export interface Seams {
   sweeps?: false;
   chance?: Partial<Pick<Chance, "now" | "seed">>;
   builtInTriggers?: readonly BuiltInTrigger[];
+  /** For the requests of guest code and of HTTP tools. */
+  resolve?: Resolver;
   /** Gets every effect, and returns the ones to use. */
   effects?(effects: Effect[]): Effect[];
 }
@@ -198,7 +201,7 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
       memoriesOf(space),
       turnsOf(space),
     ]);
-    const http = keep(new HttpClient(config.network, secrets));
+    const http = keep(new HttpClient(config.network, secrets, seams.resolve));
     const mcp = keep(new McpServers({ store, config, env, secrets, tokens: http.tokens }));
     const toolsByName = withFiles(hostTools.byName);
     const agents: Agents = new Agents({

@@ -59,8 +59,10 @@ export async function openTestKit(options: TestKitOptions = {}): Promise<TestKit
     ...networkMocks(fetch, () => system),
     ...effectMocks(effects),
   };
+  // Nothing leaves a test, so no host needs approval unless the test asks for that.
+  const network = { trusted: ["*"], ...config?.network };
   const system: System = await openSystem(
-    { home: IN_MEMORY, env: {}, tools, config: { timezone: "UTC", ...config } },
+    { home: IN_MEMORY, env: {}, tools, config: { timezone: "UTC", ...config, network } },
     {
       chance: { now: clock.now, seed: () => sha256(`${seed} ${runs++}`).slice(0, SEED_CHARS) },
       effects: (real) => withMocks(real, mocks),

@@ -13,6 +13,7 @@ interface Cache {
   version: number;
   agents: Map<string, Promise<Agent>>;
   toolSecrets?: Set<string>;
+  declaredHosts?: string[];
 }
 
 export class Agents {
@@ -54,6 +55,14 @@ export class Agents {
     }
     cache.toolSecrets = names;
     return names;
+  }
+
+  /** The hosts that the code of every agent may reach unasked, because an overlay or a connection names them. */
+  async declaredHosts(): Promise<string[]> {
+    const cache = await this.current();
+    const { declaredHosts } = await import("./hosts/declared.ts");
+    cache.declaredHosts ??= await declaredHosts(this.parts.catalog, this.parts.config);
+    return cache.declaredHosts;
   }
 
   private async current(): Promise<Cache> {

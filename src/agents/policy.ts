@@ -5,14 +5,16 @@ import type { Config } from "../base/config.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { choices, shown } from "../base/strict.ts";
 import { defineEffect, type Effect, type EffectContext } from "../effects/effect.ts";
+import { isModelKey } from "../effects/llm/keys.ts";
 import type { Policy } from "../runs/effects/declaration.ts";
 import type { Quotas } from "../runs/scheduling/quotas.ts";
 import { ownedName } from "../spaces/access.ts";
 import { spaceId } from "../spaces/spaces.ts";
 import type { Agent, Authority } from "./agent.ts";
 import type { Agents } from "./agents.ts";
+import { ruledChatOf, ruledFetch, ruledSearch } from "./hosts/rule.ts";
 import { ALL } from "./names.ts";
-import { readScope } from "./scope.ts";
+import { readScope, type Scope } from "./scope.ts";
 
 export function policyOf(agents: Agents, config: Config, quotas: Quotas): Policy<Effect> {
   return async (name, usual, run) => {
@@ -31,7 +33,11 @@ export function policyOf(agents: Agents, config: Config, quotas: Quotas): Policy
     // Whatever passes through an effect is stored, in the trace if nowhere else.
     if (!run.grants.includes("loop") && usual?.cost !== "idle") await quotas.checkStorage(run);
     let effect = authority ? confined(name, usual, authority) : usual;
-    if (effect && name === "http.fetch") effect = guardedFetch(effect, agents, authority);
+    if (effect && name === "http.fetch") effect = guardedFetch(effect, agents, authority, scope);
+    const chat = ruledChatOf(run.space, scope);
+    if (effect && chat && name === "http.fetch")
+      effect = ruledFetch(effect, agents, chat, authority?.hosts ?? [ALL]);
+    if (effect && chat && name === "web.search") effect = ruledSearch(effect, chat);
     return effect && (scope.approveWrites ?? config.approveWrites) ? withApproval(effect) : effect;
   };
 }
@@ -95,10 +101,20 @@ function withinSpaces(effect: Effect, declared: string[]): Effect {
 }
 
 /** A secret that some tool uses works only there, unless an agent or an app declares it by name. */
-function guardedFetch(effect: Effect, agents: Agents, authority: Authority | undefined): Effect {
+function guardedFetch(
+  effect: Effect,
+  agents: Agents,
+  authority: Authority | undefined,
+  { app }: Scope,
+): Effect {
   const { hosts = [ALL], secrets = [ALL] } = authority ?? {};
   return after(effect, async (input) => {
     const secret = (input as { auth?: { secret: string } }).auth?.secret;
+    const isAppsOwn = secret !== undefined && app !== undefined && secrets.includes(secret);
+    if (secret !== undefined && !isAppsOwn && isModelKey(secret, agents.parts.config)) {
+      const message = `The secret ${shown(secret)} is a model's key, which fetch cannot use. Call the model with llm@v1.`;
+      throw new AnyrtError("secret_forbidden", message);
+    }
     if (secret !== undefined && !secrets.includes(secret)) {
       if (!secrets.includes(ALL)) throw forbidden(`use the secret ${shown(secret)}`, "secrets");
       if ((await agents.toolSecrets()).has(secret)) {

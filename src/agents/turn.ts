@@ -18,6 +18,7 @@ import { attach, attachmentsSchema } from "./attachments.ts";
 import { bindChat } from "./binding.ts";
 import { type Chat, rememberZone, zoneOfChat } from "./chats.ts";
 import { givenContext } from "./context.ts";
+import { rememberTyped } from "./hosts/named.ts";
 import { joinTurn, turnKernelId } from "./inbox.ts";
 import { agentName, chatName } from "./names.ts";
 import type { Principal } from "./scope.ts";
@@ -125,14 +126,18 @@ export class Turns {
     this.parts = parts;
   }
 
-  /** A turn of its own, after those that are under way in the chat. The chat remembers nothing of `fixed`. */
+  /**
+   * A turn of its own, after those that are under way in the chat. The chat remembers nothing of `fixed`. `typed` is
+   * what a person wrote of the text, if that is not all of it.
+   */
   async ask(
     space: string,
     options: AskOptions,
     fixed: Pick<RunRequest, "id" | "limits" | "scope" | "timezone" | "requestHash" | "hasOwnQueue"> &
       Listeners = {},
+    typed?: string,
   ): Promise<RunResult> {
-    const { request } = await this.plan(space, options);
+    const { request } = await this.plan(space, options, { typed });
     const [limits, scope] = [
       { ...request.limits, ...fixed.limits },
       { ...request.scope, ...fixed.scope },
@@ -148,7 +153,7 @@ export class Turns {
     { principal = {}, ...listeners }: Pick<Listeners, "isBackground"> & { principal?: Principal } = {},
   ): Promise<Sent> {
     const { store, runs } = this.parts;
-    const { request, chat, message } = await this.plan(space, options, principal);
+    const { request, chat, message } = await this.plan(space, options, { principal });
     const sent = await this.turnstile.pass(turnKernelId(chat), undefined, async (): Promise<Sent> => {
       const joined = await store.write((tx) => joinTurn(tx, chat, message, principal), [`space ${space}`]);
       const { runId, result } = joined
@@ -164,7 +169,7 @@ export class Turns {
   private async plan(
     space: string,
     { signal, onEvent, ...options }: AskOptions,
-    principal?: Principal,
+    { principal, typed }: { principal?: Principal; typed?: string },
   ): Promise<{ request: RunRequest; chat: Chat; message: Message }> {
     const parsed = askSchema.safeParse(options);
     if (!parsed.success) {
@@ -191,6 +196,7 @@ export class Turns {
       ...(contextWindow && { contextWindow }),
     };
     const attached = await attach(this.parts, chat, parsed.data.files);
+    await rememberTyped(this.parts.store, chat, typed ?? text);
     const plan = {
       args: { attached },
       ...binding,

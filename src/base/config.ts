@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { z } from "zod";
 import { connectionSettingsSchema } from "./connections.ts";
 import { AnyrtError, faultsError } from "./errors.ts";
-import { hostPattern } from "./hosts.ts";
+import { hostOrAll, hostPattern } from "./hosts.ts";
 import { limitsSchema, MiB, turnLimitsSchema } from "./limits.ts";
 import { defaultMemoryBudgetMiB } from "./machine-memory.ts";
 import { mcpServersSchema } from "./mcp-config.ts";
@@ -91,6 +91,10 @@ export const configSchema = z.strictObject({
     "The model of each tier. `classify` and `vision` fall back on `codegen`.",
     z.partialRecord(z.enum(TIERS), modelSchema),
   ),
+  offeredModels: z
+    .array(z.string().regex(new RegExp(`^(${PROVIDERS.join("|")})/.`), "expected PROVIDER/NAME"))
+    .default([])
+    .describe("Models that confined runs may pick, beside those of the tiers, as `PROVIDER/NAME`."),
   webSearch: section(
     "Who searches the web. With neither key, the provider of the chat's model does.",
     z.strictObject({
@@ -107,10 +111,7 @@ export const configSchema = z.strictObject({
     .array(z.string())
     .default([])
     .describe("Overlays to search first, in this order. The rest follow, oldest first."),
-  approveWrites: z
-    .boolean()
-    .default(false)
-    .describe("Every write of a cell or a program waits for a person."),
+  approveWrites: z.boolean().default(false).describe("Every write of a cell or a program waits for staff."),
   workers: z.int().min(1).max(1024).default(32).describe("The most threads that run guest code at once."),
   memoryBudgetMiB: z
     .int()
@@ -143,6 +144,10 @@ export const configSchema = z.strictObject({
         .nullish()
         .transform((hosts) => hosts ?? [])
         .describe("Private hosts that may be reached: `HOST`, `HOST:PORT` or `*.HOST`."),
+      trusted: z
+        .preprocess((given) => (given === "*" ? [given] : (given ?? [])), z.array(hostOrAll))
+        .prefault([])
+        .describe('Public hosts that a model\'s code may reach without approval. `"*"` is all.'),
       maxBodyBytes: z
         .int()
         .positive()

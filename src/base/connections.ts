@@ -11,10 +11,12 @@ const baseUrl = httpUrl
   // Guest code reads it, so it must hold no secret.
   .refine((url) => !/^[^/]*\/\/[^/]*@|[?#]/.test(url), "expected no password or query");
 
+export const hostsSchema = z.array(hostPattern);
+
 export const declarationSchema = z.strictObject({
   name,
   baseUrl,
-  hosts: z.array(hostPattern).optional(),
+  hosts: hostsSchema.optional(),
   help: z.string().max(500).optional(),
   oauth: z
     .strictObject({

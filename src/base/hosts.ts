@@ -12,13 +12,19 @@ function normalised(text: string): string | undefined {
   return url ? `${wildcard}${url.hostname.replace(/\.$/, "")}${port ? `:${Number(port)}` : ""}` : undefined;
 }
 
-export const hostPattern = z.string().transform((text, context) => {
+function patternOf(text: string, context: z.RefinementCtx): string {
   const pattern = normalised(text);
   if (pattern !== undefined) return pattern;
   const example = "as in api.example.com, *.example.com or 127.0.0.1:8080";
   context.addIssue(`expected a host with no scheme and no path, ${example}`);
   return z.NEVER;
-});
+}
+
+export const hostPattern = z.string().transform(patternOf);
+
+export const hostOrAll = z
+  .string()
+  .transform((text, context) => (text === "*" ? text : patternOf(text, context)));
 
 export function portOf({ port, protocol }: URL): number {
   return port ? Number(port) : protocol === "https:" || protocol === "wss:" ? 443 : 80;

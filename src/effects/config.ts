@@ -8,12 +8,15 @@ import { defineEffect, type Effect, type EffectContext } from "./effect.ts";
 import {
   type Choice,
   choose,
+  inRun,
   type Owner,
+  offeredModels,
   pickSchema,
   splitModelName,
   toModel,
   withOwnersServer,
 } from "./llm/choice.ts";
+import { isOffered, notOffered } from "./llm/offered.ts";
 import { checkedSearchPick, chooseSearch, SEARCH_KEY } from "./web-search/choice.ts";
 
 const KEYS = [...TIERS.map((tier) => `models.${tier}` as const), SEARCH_KEY] as const;
@@ -61,11 +64,16 @@ export function configEffects({ store, ...owner }: Owner & { store: Store }): Ef
       cost: "metered",
       input: z.strictObject({ key, value: z.unknown() }),
       label: ({ key }) => `config.set(${key})`,
-      async prepare({ key, value }) {
-        if (key === SEARCH_KEY && value !== null) return checkedSearchPick(value, owner);
+      async prepare({ key, value }, context) {
+        if (key === SEARCH_KEY && value !== null) return checkedSearchPick(value, owner, context);
         const pick = value === null ? null : parsePick(value);
+        if (pick && context.scope.isConfined) {
+          const offered = await offeredModels(context.store.db, owner);
+          if (!isOffered(pick, offered)) throw notOffered(offered);
+        }
         // A pick that cannot be called would stop every later turn, so it is refused now.
-        if (pick) await toModel({ entry: withOwnersServer(pick, owner), source: "config@v1" }, owner);
+        if (pick)
+          await toModel({ entry: withOwnersServer(pick, owner), source: "config@v1" }, inRun(owner, context));
         return pick;
       },
       async commit({ key }, context, tx, pick) {

@@ -31,6 +31,7 @@ const FURTHER_STEPS: Record<number, (tx: Tx, formatAtOpening: number) => Promise
   },
   async 21(tx) {
     await moveDailyUsage(tx);
+    await markOlderAuthority(tx);
   },
 };
 
@@ -52,6 +53,20 @@ async function indexDates(tx: Tx): Promise<void> {
     .on("object_values")
     .expression(sql`field, length(text)`)
     .where(sql<SqlBool>`text like '____-__-__%'`)
+    .execute();
+}
+
+/**
+ * A trigger from before the rule on hosts goes on without it. An "always" from before staff approvals may have been
+ * a customer's wherever a token is bound, so there it no longer counts as staff's.
+ */
+export async function markOlderAuthority(tx: Tx): Promise<void> {
+  const scope = sql<string>`'{"trustsAllHosts":true,' || substr(scope, 2)`;
+  await tx.updateTable("triggers").set({ scope }).where("scope", "!=", "{}").execute();
+  await tx
+    .updateTable("approvals")
+    .set({ tool: sql`'user ' || tool` })
+    .where("space", "in", tx.selectFrom("tokens").select("space"))
     .execute();
 }
 

@@ -1,7 +1,7 @@
 // The catalog reads its stored values without checking them, so those from another home are checked on arrival.
 
 import { z } from "zod";
-import { declarationSchema } from "../base/connections.ts";
+import { declarationSchema, hostsSchema } from "../base/connections.ts";
 import { fileHash } from "../base/file-reference.ts";
 import type { ENTRY_TYPES, Entry } from "../catalog/entries.ts";
 import type { MethodFacts } from "../language/program/facts.ts";
@@ -42,6 +42,7 @@ export const ENTRY_SHAPES: { [Type in EntryType]: z.ZodType<(Entry & { type: Typ
       isTool: z.boolean(),
       methods: z.array(method),
       connection: declarationSchema.optional(),
+      hosts: hostsSchema.optional(),
     }),
     script: z.object({
       code: z.string(),

@@ -50,6 +50,7 @@ export async function startFiring(
         space,
         { ...message, chat, signal, agent: scope.agent, context: scope.context },
         fixed,
+        scope.writtenIn === undefined ? definition.prompt : "",
       );
     }
     const args = { ...definition.args, trigger: { name: row.name, kind, dueAt, chat, ...event } };

@@ -2,6 +2,8 @@ import { once } from "node:events";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { Lender, lentKernel } from "../../src/adapters/lender.ts";
+import { libraryCaller } from "../../src/api/access.ts";
 import { OWNER, served } from "../server/served.ts";
 import { CLI, spawnedCli, startCli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
@@ -131,6 +133,21 @@ test("a client that cannot ask its user is told what the cell waits for, and may
   expect((await cell("said")).text).toContain("one");
   await cell("await sleep(86_400_000)");
   expect((await cell("said", { cancelSuspended: true })).text).toMatch(/cancelled.*This cell:.*one/s);
+});
+
+test("the user of a bound token's client is not asked what is for staff, and cannot answer it", async () => {
+  const { url, token, client: owner, system } = await served({ home: newHome() });
+  const asked: string[] = [];
+  const user = (message: string) => (asked.push(message) ? "accept" : "decline");
+  const { cell } = await connect(overHttp(url, await token("run", "acme")), { mode: MODERN, user });
+  expect((await cell(`await ${echo("hello")}`)).text).toContain("Suspended");
+  const [{ id, runId }] = await owner.interrupts();
+  const lender = new Lender(system);
+  const kernel = lentKernel({ ...libraryCaller("acme"), isStaff: false }, "mcp:run-1");
+  expect(await lender.answer({ kernel }, runId, new Map([[id, { approved: true }]]))).toMatchObject({
+    status: "suspended",
+  });
+  expect(asked).toEqual([]);
 });
 
 test("a long cell reports progress", async () => {

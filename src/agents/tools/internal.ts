@@ -8,8 +8,10 @@ import { readSkill } from "../../catalog/skills/user-skills.ts";
 import { defineEffect, type Effect, type EffectContext } from "../../effects/effect.ts";
 import { accepted, fromJsonSchema } from "../../effects/tools/schemas.ts";
 import { typeOf } from "../../language/schema-type.ts";
+import { isWaiting } from "../../runs/effects/declaration.ts";
 import type { Tx } from "../../store/schema.ts";
 import type { Chat } from "../chats.ts";
+import { rememberTyped } from "../hosts/named.ts";
 import {
   PLAN_STATUSES,
   type PlanStep,
@@ -172,7 +174,13 @@ export function widgetTool(): Method {
     cost: "idle",
     input: strict({ title: z.string().min(1).max(1000), schema: ofLimitedSize(objectSchema) }),
     label: ({ title }) => `widget(${JSON.stringify(title)})`,
-    run: (input, context) => context.interrupt({ kind: "form", tool: "widget", input, schema: input.schema }),
+    async run(input, context) {
+      const answers = await context.interrupt({ kind: "form", tool: "widget", input, schema: input.schema });
+      if (isWaiting(answers)) return answers;
+      const typed = Object.values(Object(answers)).filter((value) => typeof value === "string");
+      await rememberTyped(context.store, chatOf(context), typed.join("\n"), JSON.stringify(input));
+      return answers;
+    },
   });
   return method(effect, {
     signature: "(form: { title: string; schema: object }): Promise<Record<string, unknown>>",

@@ -6,8 +6,10 @@ import { IN_MEMORY } from "../../base/home.ts";
 import { portOf } from "../../base/hosts.ts";
 import { strict } from "../../base/strict.ts";
 import { choose, toModel } from "../../effects/llm/choice.ts";
+import { keySecretOf } from "../../effects/llm/keys.ts";
 import { PROVIDER_FACTS } from "../../effects/llm/providers.ts";
 import { writeSetting } from "../../store/settings.ts";
+import { principalFor } from "../access.ts";
 import { type Call, defineOperation } from "../operation.ts";
 
 const { provider, model, baseUrl, contextWindow } = modelSchema.shape;
@@ -38,10 +40,10 @@ async function storeModel(given: z.output<typeof newModelSchema>, { system, spac
   const before = system.config.models[tier];
   const isSameServer = before?.provider === given.provider && before.baseUrl === given.baseUrl;
   const kept = isSameServer && { apiKeyEnv: before.apiKeyEnv, apiKeySecret: before.apiKeySecret };
-  const entry: ModelConfig = { ...rest, model, ...(apiKey ? { apiKeySecret: `model_${tier}` } : kept) };
+  const entry: ModelConfig = { ...rest, model, ...(apiKey ? { apiKeySecret: keySecretOf(tier) } : kept) };
   const url = new URL(server);
   const hosts = [`${url.hostname}:${portOf(url)}`];
-  if (apiKey) await system.secrets.set({ name: `model_${tier}`, value: apiKey, hosts });
+  if (apiKey) await system.secrets.set({ name: keySecretOf(tier), value: apiKey, hosts });
 
   // One that cannot be called is refused now, and not at the next turn.
   await toModel({ entry, source: "anyrt.yaml" }, system);
@@ -74,10 +76,10 @@ export const list = defineOperation({
       source: z.string().describe('Where the choice comes from, such as "anyrt.yaml".'),
     }),
   ),
-  async run(_, { system, space }) {
+  async run(_, { system, caller, space }) {
     const models = [];
     for (const tier of TIERS) {
-      const choice = await choose(system.store.db, system, { space, scope: {} }, tier);
+      const choice = await choose(system.store.db, system, { space, scope: principalFor(caller) }, tier);
       if (choice)
         models.push({
           tier,

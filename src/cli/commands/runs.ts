@@ -10,6 +10,8 @@ import { TurnView } from "../views/turn.ts";
 
 interface AnswerFlags {
   always?: boolean;
+  alwaysInSpace?: boolean;
+  by?: string;
   value?: { value: unknown };
   refuse?: boolean;
   reason?: string;
@@ -22,7 +24,9 @@ export function addRuns(program: Command): void {
     .command("resolve")
     .description("approve interrupts, and go on with their runs")
     .argument("<id...>")
-    .option("--always", "approve this tool for the rest of the chat")
+    .option("--always", "approve this tool or host for the rest of the chat")
+    .option("--always-in-space", "approve this host in the whole working space")
+    .option("--by <name>", "who answers, for the trace")
     .option("--value <json>", "the answers to a form, or the result of a client's tool", parseJson)
     .option("--refuse", "refuse instead: the call fails, and the cell can catch that")
     .option("--reason <text>", "told to the cell with a refusal")
@@ -55,9 +59,10 @@ async function listInterrupts(cli: Invocation): Promise<void> {
 }
 
 async function resolve(cli: Invocation, ids: string[], flags: AnswerFlags): Promise<ExitStatus> {
-  const { refuse, value, ...answer } = flags;
+  const { refuse, value, alwaysInSpace, ...given } = flags;
+  const answer = alwaysInSpace ? { ...given, always: "space" as const } : given;
   if (answer.reason !== undefined && !refuse) cli.refuse("--reason goes with --refuse");
-  if (refuse && (answer.always || value)) cli.refuse("--refuse takes only --reason");
+  if (refuse && (answer.always || value)) cli.refuse("--refuse takes only --reason and --by");
   const answers = ids.map((id) => ({ id, approved: !refuse, ...answer, ...value }));
   const runtime = await cli.runtime();
   return goOn(cli, async (options) => {

@@ -41,18 +41,23 @@ function inFull(value: unknown): string {
 }
 
 async function askApproval(
-  { tool, input: given }: Interrupt,
+  { tool, host, input: given }: Interrupt,
   { screen, input, signal, isChat }: Asking,
 ): Promise<InterruptAnswer | undefined> {
-  screen.log(`${tool} needs your approval:`, "bold");
+  screen.log(
+    host ? `Nobody has named ${host}. This would be sent there:` : `${tool} needs your approval:`,
+    "bold",
+  );
   screen.log(indented(inFull(given), "  "));
-  const label = isChat ? "Allow? [y]es, [n]o REASON, [a]lways in this chat: " : "Allow? [y]es, [n]o REASON: ";
+  const lasting = `${isChat ? ", [a]lways in this chat" : ""}${host ? ", always in this [s]pace" : ""}`;
+  const label = `Allow? [y]es, [n]o REASON${lasting}: `;
   for (;;) {
     const typed = (await input.read({ label, signal }))?.trim();
     if (typed === undefined) return undefined;
     // Words after a yes may be a condition, which nothing would keep.
     if (/^y(es)?$/i.test(typed)) return { approved: true };
     if (isChat && /^a(lways)?$/i.test(typed)) return { approved: true, always: true };
+    if (host && /^s(pace)?$/i.test(typed)) return { approved: true, always: "space" };
     const no = /^no?(?:[\s,.:;!]+|$)/i.exec(typed);
     if (no) return { approved: false, reason: typed.slice(no[0].length, MAX_REASON_CHARS) || undefined };
     screen.log('Type one of these. A reason goes after the no, as in "n wrong account".', "dim");

@@ -1,6 +1,6 @@
 import type { Json } from "../../base/codec.ts";
 import { grouped } from "../../base/measure.ts";
-import type { EffectEntry, SpanEntry, Trace, TraceEntry } from "../../runs/trace/types.ts";
+import type { AnswerEntry, EffectEntry, SpanEntry, Trace, TraceEntry } from "../../runs/trace/types.ts";
 import { indented } from "../text.ts";
 
 const MAX_VALUE_CHARS = 100;
@@ -13,9 +13,24 @@ export function renderTrace(trace: Trace, isFull: boolean): string {
     isFull || text.length <= MAX_VALUE_CHARS ? text : `${text.slice(0, MAX_VALUE_CHARS).toWellFormed()}…`;
   const shown = (value: Json | undefined): string => cut(JSON.stringify(value) ?? "");
 
-  function effectLine({ name, input, output, error, status, childRunId, ...rest }: EffectEntry): string {
+  function effectLine({
+    name,
+    input,
+    output,
+    error,
+    status,
+    childRunId,
+    answers = [],
+    ...rest
+  }: EffectEntry): string {
     const outcome = error ? `failed: ${cut(error.message)}` : shown(output) || "done";
-    const facts = [rest.n && `#${rest.n}`, rest.class, durationOf(rest), childRunId].filter(Boolean);
+    const facts = [
+      rest.n && `#${rest.n}`,
+      rest.class,
+      durationOf(rest),
+      childRunId,
+      ...answers.map(answerText),
+    ].filter(Boolean);
     return `${name}(${shown(input)}) → ${status === "open" ? "no outcome" : outcome}  [${facts.join(", ")}]`;
   }
 
@@ -42,6 +57,11 @@ export function renderTrace(trace: Trace, isFull: boolean): string {
   ]
     .filter(Boolean)
     .join("\n\n");
+}
+
+function answerText({ approved, by, isStanding }: AnswerEntry): string {
+  const who = by ? ` by ${by.name ? `${by.name} (${by.token})` : by.token}` : "";
+  return `${approved ? "approved" : "refused"}${who}${isStanding ? " earlier" : ""}`;
 }
 
 function durationOf({ startedAt, endedAt }: { startedAt: string; endedAt?: string }): string | undefined {

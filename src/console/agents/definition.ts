@@ -16,7 +16,7 @@ export interface ToolEntry extends Data {
   name: string;
   type: string;
   description?: string;
-  require_approval?: boolean;
+  require_approval?: boolean | "user";
 }
 
 export interface Definition extends Data {

@@ -87,8 +87,13 @@ function SignIn({ interrupt, answer }: Asking): VNode {
 }
 
 function Approval({ interrupt, isInChat, answer }: Asking): VNode {
+  const { me } = useSession();
+  const { audience, host } = interrupt;
+  if (audience === "staff" && me.workspace !== undefined && !me.staff)
+    return <p class="muted">This waits for staff.</p>;
   return (
     <>
+      {host && <p class="muted">Nobody has named {host}. This would be sent there:</p>}
       <Code text={pretty(interrupt.input)} language="json" />
       <div class="row">
         <Button look="primary" onClick={() => answer({ approved: true })}>
@@ -98,6 +103,11 @@ function Approval({ interrupt, isInChat, answer }: Asking): VNode {
         {isInChat && (
           <Button look="quiet" onClick={() => answer({ approved: true, always: true })}>
             Always allow in this chat
+          </Button>
+        )}
+        {host && (
+          <Button look="quiet" onClick={() => answer({ approved: true, always: "space" })}>
+            Always allow in this space
           </Button>
         )}
       </div>

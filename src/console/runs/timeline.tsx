@@ -149,6 +149,11 @@ function Detail({ row }: { row: Row }): VNode {
           </span>
           {from !== undefined && <span>at {duration(Math.max(0, from))}</span>}
           {effect && <span title="What the run had burnt by then">{grouped(effect.fuel)} fuel so far</span>}
+          {effect?.answers?.map(({ question, approved, by }) => (
+            <span key={question}>
+              {approved ? "Approved" : "Refused"} {by && `by ${by.name ?? by.token}`}
+            </span>
+          ))}
           {effect?.childRunId && <a href={href("runs", effect.childRunId)}>Child run</a>}
         </div>
       </header>

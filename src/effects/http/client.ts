@@ -35,6 +35,8 @@ interface HttpRequest extends Outgoing {
   secrets?: Secrets;
   /** The only hosts that it may go to, after a redirect too. Absent: any. */
   hosts?: string[];
+  /** May throw, to keep a write from being sent on to where a redirect leads. */
+  checkResend?(url: URL): Promise<void>;
   redirect?: "follow" | "manual" | "error";
   signal: AbortSignal;
   /** Pays for the bodies. */
@@ -153,6 +155,8 @@ export class HttpClient {
       const allowed = redirect === "error" ? 0 : this.settings.maxRedirects;
       if (redirects >= allowed) throw tooManyRedirects(url, allowed);
       outgoing = redirected(outgoing, incoming.status, location, scrubber);
+      if (isWrite(outgoing.method) && !(carried && (await secrets.mayGoTo(carried.name, outgoing.url))))
+        await request.checkResend?.(outgoing.url);
       if (!carried) continue;
       outgoing.url = carried.takenFrom(outgoing.url);
       // Once dropped it stays so, or a stranger could choose the request that it signs.

@@ -31,6 +31,8 @@ const input = z
   })
   .refine(({ method, body }) => isWrite(method) || !body, "expected no body with GET or HEAD");
 
+export type FetchInput = z.output<typeof input>;
+
 export function fetchEffect(client: HttpClient, homeSecrets: Secrets, maxBodyBytes: number): Effect {
   /** Short text travels with the response. Anything else stays here, as a file. */
   async function bodyOf(

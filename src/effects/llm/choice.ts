@@ -8,7 +8,9 @@ import type { Env } from "../../base/home.ts";
 import type { Db } from "../../store/schema.ts";
 import { readSetting } from "../../store/settings.ts";
 import type { EffectContext } from "../effect.ts";
+import { secretsOf } from "../secrets.ts";
 import { howToSetKey, type KeySources, locateKey, readKey } from "./keys.ts";
+import { isOffered, nameOf } from "./offered.ts";
 import { type Model, PROVIDER_FACTS, type Provider } from "./providers.ts";
 
 /** What the owner has set up. */
@@ -63,13 +65,29 @@ export async function choose(
     return entry.success ? { entry: withOwnersServer(entry.data, owner), source: "turn" } : undefined;
   }
   const stored = await readSetting(db, space, `models.${tier}`);
-  if (stored) {
+  const pick = stored ? pickSchema.parse(stored) : undefined;
+  // The owner may have withdrawn the offer since.
+  if (pick && (!scope.isConfined || isOffered(pick, await offeredModels(db, owner)))) {
     const advice = `A cell picked this model, and this cell undoes that: use("config@v1").set_model("${tier}", null)`;
-    return { entry: withOwnersServer(pickSchema.parse(stored), owner), source: "config@v1", advice };
+    return { entry: withOwnersServer(pick, owner), source: "config@v1", advice };
   }
-  const choice = await ownersChoice(db, owner, tier);
+  // A working space's own key chooses the provider only if the home has none.
+  const choice =
+    (await ownersChoice(db, owner, tier)) ?? (await ownersChoice(db, inRun(owner, { space, scope }), tier));
   if (choice || tier === "codegen" || tier === "embedding") return choice;
   return choose(db, owner, { space, scope: rest }, "codegen");
+}
+
+/** With the run's own keys before the home's. */
+export function inRun(owner: Owner, run: Pick<EffectContext, "space" | "scope">): Owner {
+  return { ...owner, secrets: secretsOf(owner.secrets, run) };
+}
+
+/** As PROVIDER/NAME. */
+export async function offeredModels(db: Db, owner: Owner): Promise<string[]> {
+  const chat = await ownersChoice(db, owner, "codegen");
+  const entries = [...Object.values(owner.config.models), ...(chat ? [chat.entry] : [])];
+  return [...new Set([...entries.map(nameOf), ...owner.config.offeredModels])];
 }
 
 async function ownersChoice(db: Db, owner: Owner, tier: Tier): Promise<Choice | undefined> {
@@ -104,7 +122,7 @@ export async function toModel(choice: Choice | undefined, owner: Owner): Promise
   if (!choice) throw noModel();
   const { entry, source, advice } = choice;
   const facts = PROVIDER_FACTS[entry.provider];
-  const name = `${entry.provider}/${entry.model}`;
+  const name = nameOf(entry);
   if (source === "config@v1") requireOwnersServer(entry, owner);
 
   const ownServer = entry.baseUrl ?? serverFromEnv(entry.provider, owner.env);

@@ -6,7 +6,7 @@ import { defineEffect, type Effect, type EffectContext } from "../effect.ts";
 import { HostFiles } from "../files/host-files.ts";
 import { webSearchEffect } from "../web-search/effect.ts";
 import { type Caller, callModel } from "./call.ts";
-import { choose, type Owner, toModel } from "./choice.ts";
+import { choose, inRun, type Owner, toModel } from "./choice.ts";
 import { replyWithin } from "./deadline.ts";
 import { replyScrubber } from "./echoes.ts";
 import { ChatImages, fileBytesOf, withContents } from "./file-parts.ts";
@@ -38,7 +38,7 @@ export function llmEffects(parts: Owner & MeterParts): Effect[] {
   async function modelFor(wanted: z.output<typeof tier>, context: EffectContext): Promise<Model> {
     // A long history has just been parsed and checked.
     await context.work.pause();
-    return toModel(await choose(store.db, owner, context, wanted), owner);
+    return toModel(await choose(store.db, owner, context, wanted), inRun(owner, context));
   }
 
   async function call(
@@ -48,7 +48,7 @@ export function llmEffects(parts: Owner & MeterParts): Effect[] {
     listeners: Pick<Caller, "emit" | "observe"> = {},
   ): Promise<Reply> {
     await context.work.pause();
-    const scrubber = replyScrubber(await owner.secrets.scrubber(), model, request);
+    const scrubber = replyScrubber(await inRun(owner, context).secrets.scrubber(), model, request);
     await context.work.pause();
     const reply = await callModel(model, request, {
       signal: context.signal,

@@ -7,7 +7,7 @@ import type { Embedders } from "../../spaces/search/search-index.ts";
 import type { Embedder } from "../../spaces/search/vectors.ts";
 import type { Db } from "../../store/schema.ts";
 import { retryDelayMs } from "./call.ts";
-import { choose, type Owner, toModel } from "./choice.ts";
+import { choose, inRun, type Owner, toModel } from "./choice.ts";
 import { readFailure } from "./failures.ts";
 import { connectionSettings, type Model } from "./providers.ts";
 
@@ -24,13 +24,14 @@ type Purpose = "RETRIEVAL_QUERY" | "RETRIEVAL_DOCUMENT";
 export function embedders(db: Db, owner: Owner): Embedders {
   return async (space, { patient }) => {
     const [working = space] = space.split("/");
-    const choice = await choose(db, owner, { space: working, scope: {} }, "embedding");
+    const run = { space: working, scope: {} };
+    const choice = await choose(db, owner, run, "embedding");
     if (!choice) return undefined;
     if (choice.entry.provider === "anthropic") {
       const message = "Anthropic has no embedding models. Give the tier `embedding` another provider.";
       throw new AnyrtError("no_model", message);
     }
-    const model = await toModel(choice, owner);
+    const model = await toModel(choice, inRun(owner, run));
     return new ModelEmbedder(model, await connect(model), patient);
   };
 }

@@ -1,6 +1,6 @@
 // Where a provider's key is: in the environment, or in a stored secret that is bound to the model's server.
 
-import type { ModelConfig } from "../../base/config.ts";
+import { type Config, type ModelConfig, TIERS, type Tier } from "../../base/config.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import type { Env } from "../../base/home.ts";
 import type { Db } from "../../store/schema.ts";
@@ -14,7 +14,7 @@ export interface KeySources {
 
 type Wanted = Pick<ModelConfig, "provider" | "apiKeyEnv" | "apiKeySecret">;
 
-/** The first of: the secret that the entry names, a variable, a secret for this server with a variable's name. */
+/** The first of: the secret that the entry names, the working space's own with a variable's name, a variable, the home's. */
 export async function locateKey(
   { env, secrets }: KeySources,
   entry: Wanted,
@@ -23,12 +23,29 @@ export async function locateKey(
 ): Promise<Omit<Key, "value"> | undefined> {
   if (entry.apiKeySecret) return { name: entry.apiKeySecret, place: "secret" };
   const names = variablesOf(entry);
+  const storedIn = async (holder: Secrets): Promise<Omit<Key, "value"> | undefined> => {
+    for (const name of names)
+      if (await holder.mayGoTo(name, new URL(baseUrl), db)) return { name, place: "secret" };
+    return undefined;
+  };
   const variable = names.find((name) => env[name]?.trim());
-  if (variable) return { name: variable, place: "variable" };
-  for (const name of names) {
-    if (await secrets.mayGoTo(name, new URL(baseUrl), db)) return { name, place: "secret" };
-  }
-  return undefined;
+  if (!variable) return storedIn(secrets);
+  const own = secrets.holder && (await storedIn(secrets.of({ ...secrets.holder, reach: "none" })));
+  return own ?? { name: variable, place: "variable" };
+}
+
+/** Whether a model call might take its key from the secret of this name. */
+export function isModelKey(name: string, { models }: Config): boolean {
+  return (
+    TIERS.some((tier) => name === keySecretOf(tier)) ||
+    Object.values(PROVIDER_FACTS).some(({ keyVariables }) => keyVariables.includes(name)) ||
+    Object.values(models).some(({ apiKeyEnv, apiKeySecret }) => name === apiKeyEnv || name === apiKeySecret)
+  );
+}
+
+/** Where `setModel` stores a tier's key. */
+export function keySecretOf(tier: Tier): string {
+  return `model_${tier}`;
 }
 
 export async function readKey(sources: KeySources, entry: Wanted, baseUrl: string): Promise<Key | undefined> {

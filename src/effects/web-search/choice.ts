@@ -6,7 +6,17 @@ import { shown } from "../../base/strict.ts";
 import type { Db } from "../../store/schema.ts";
 import { readSetting } from "../../store/settings.ts";
 import type { EffectContext } from "../effect.ts";
-import { type Choice, choose, type Owner, splitModelName, toModel, withOwnersServer } from "../llm/choice.ts";
+import {
+  type Choice,
+  choose,
+  inRun,
+  type Owner,
+  offeredModels,
+  splitModelName,
+  toModel,
+  withOwnersServer,
+} from "../llm/choice.ts";
+import { notOffered } from "../llm/offered.ts";
 import { type Model, PROVIDER_FACTS, type Provider } from "../llm/providers.ts";
 
 export const SEARCH_KEY = "webSearch.provider";
@@ -26,12 +36,20 @@ export async function chooseSearch(
   context: Pick<EffectContext, "space" | "scope">,
 ): Promise<SearchChoice | undefined> {
   const stored = await readSetting(db, context.space, SEARCH_KEY);
-  if (stored) return named(String(stored), "config@v1", owner);
+  const pick = stored ? named(String(stored), "config@v1", owner) : undefined;
+  if (pick && (!context.scope.isConfined || (await offeredSearchers(db, owner)).includes(pick.name)))
+    return pick;
   const { searxngUrl, provider = searxngUrl && "searxng" } = owner.config.webSearch;
   if (provider) return named(provider, "anyrt.yaml", owner);
   const chat = await choose(db, owner, context, "codegen");
   if (!chat || chat.entry.provider === "openai-compatible") return undefined;
   return { name: `${chat.entry.provider}/${chat.entry.model}`, ...chat };
+}
+
+async function offeredSearchers(db: Db, owner: Owner): Promise<string[]> {
+  const { searxngUrl, provider } = owner.config.webSearch;
+  const own = [searxngUrl && "searxng", provider && named(provider, "anyrt.yaml", owner).name];
+  return [...new Set([...own.flatMap((name) => name || []), ...(await offeredModels(db, owner))])];
 }
 
 /** A provider alone means the owner's chat model of that provider, or else its usual one. */
@@ -55,11 +73,18 @@ export async function toSearcher(choice: SearchChoice | undefined, owner: Owner)
   throw new AnyrtError("no_search_provider", message);
 }
 
-export async function checkedSearchPick(value: unknown, owner: Owner): Promise<string> {
+export async function checkedSearchPick(
+  value: unknown,
+  owner: Owner,
+  context: EffectContext,
+): Promise<string> {
   const { data: name, error } = searchProvider.safeParse(String(value));
   if (error) {
     throw new AnyrtError("invalid_argument", `${shown(value)} cannot search: ${error.issues[0]?.message}.`);
   }
-  await toSearcher(named(name, "config@v1", owner), owner);
+  const pick = named(name, "config@v1", owner);
+  const offered = context.scope.isConfined ? await offeredSearchers(context.store.db, owner) : [pick.name];
+  if (!offered.includes(pick.name)) throw notOffered(offered);
+  await toSearcher(pick, inRun(owner, context));
   return name;
 }

@@ -6,7 +6,7 @@ import { shown, strict } from "../../base/strict.ts";
 import type { Db } from "../../store/schema.ts";
 import { scrubValue } from "../../store/scrubbing.ts";
 import { defineEffect, type Effect, type EffectContext } from "../effect.ts";
-import type { Owner } from "../llm/choice.ts";
+import { inRun, type Owner } from "../llm/choice.ts";
 import type { ModelRequest } from "../llm/messages.ts";
 import type { Model } from "../llm/providers.ts";
 import type { Receiver } from "../llm/stream.ts";
@@ -32,8 +32,9 @@ export function webSearchEffect(db: Db, owner: Owner, call: Metered): Effect {
     input: strict({ query: z.string().trim().min(1, "expected some text").max(MAX_QUERY_CHARS) }),
     label: ({ query }) => `web search ${shown(query)}`,
     async run({ query }, context) {
-      const searcher = await toSearcher(await chooseSearch(db, owner, context), owner);
-      const { config, secrets } = owner;
+      const own = inRun(owner, context);
+      const searcher = await toSearcher(await chooseSearch(db, owner, context), own);
+      const { config, secrets } = own;
       if (searcher instanceof URL) {
         return searxng(searcher, query, { network: config.network, secrets, work: context.work });
       }

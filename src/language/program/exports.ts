@@ -1,6 +1,8 @@
 import ts from "typescript";
+import type { z } from "zod";
+import { declarationSchema, hostsSchema } from "../../base/connections.ts";
 import type { Fault } from "../../base/errors.ts";
-import { CONNECTION_MARK, readConnection } from "./connection.ts";
+import { readDeclaration } from "./declarations.ts";
 import { readDocstring } from "./docstring.ts";
 import type { MethodFacts, ProgramFacts } from "./facts.ts";
 import { declaredSymbol, type Folder, faultAt, withoutCasts } from "./folder.ts";
@@ -30,9 +32,13 @@ export function readFacts({ checker, entry }: Folder, faults: Fault[]): ProgramF
     if (method) methods.push(method);
   }
   if (isTool) faults.push(...foreignStars(checker, entry));
-  const declared = exported.find(({ name }) => name === CONNECTION_MARK);
-  const connection = declared && readConnection(declaredSymbol(checker, declared), entry, faults);
-  return { doc, isTool, methods, ...(connection && { connection }) };
+  const declared = <Value>(mark: string, schema: z.ZodType<Value>): Value | undefined => {
+    const symbol = exported.find(({ name }) => name === mark);
+    return symbol && readDeclaration(declaredSymbol(checker, symbol), { mark, schema }, entry, faults);
+  };
+  const connection = declared("__any_connection__", declarationSchema);
+  const hosts = declared("__any_hosts__", hostsSchema);
+  return { doc, isTool, methods, ...(connection && { connection }), ...(hosts && { hosts }) };
 }
 
 function exportProblem(

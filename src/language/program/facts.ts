@@ -51,6 +51,8 @@ export interface ProgramFacts {
   isTool: boolean;
   methods: MethodFacts[];
   connection?: Declaration;
+  /** In an overlay: those that a model's code may reach without approval. */
+  hosts?: string[];
 }
 
 /** A fault's `file` is a key of the source's `files`. */

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { binderOf, flag } from "../../data/bindings.ts";
+import { binderOf } from "../../data/bindings.ts";
 import { useFirstFocus } from "../../ui/dialog.tsx";
 import { CheckField, JsonField, TextField } from "../../ui/fields.tsx";
 import { Form } from "../../ui/form.tsx";
@@ -53,6 +53,7 @@ export function ToolForm(props: Props & { initial: ToolEntry; isNew?: boolean })
   const [entry, setEntry] = useState(initial);
   const rebase = useRebase();
   const at = binderOf(entry, setEntry);
+  const approval = at<boolean | "user" | undefined>("require_approval");
   const { Fields } = kindOf(initial);
 
   async function save(): Promise<void> {
@@ -85,9 +86,17 @@ export function ToolForm(props: Props & { initial: ToolEntry; isNew?: boolean })
       </details>
       <CheckField
         label="Require Approval"
-        hint="Each call waits for a person."
-        {...flag(at("require_approval"))}
+        hint="Each call waits for staff."
+        value={Boolean(approval.value)}
+        onChange={(isOn) => approval.onChange(isOn || undefined)}
       />
+      {approval.value && (
+        <CheckField
+          label="Ask the person in the chat instead"
+          value={approval.value === "user"}
+          onChange={(isOn) => approval.onChange(isOn ? "user" : true)}
+        />
+      )}
     </Form>
   );
 }

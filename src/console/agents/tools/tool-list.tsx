@@ -109,7 +109,7 @@ function ToolCard({ agent, entry, tools }: CardProps): VNode {
 
 function Approval({ agent, entry }: Omit<CardProps, "tools">): VNode {
   const { error, run } = useAction();
-  const stored = entry.require_approval ?? false;
+  const stored = Boolean(entry.require_approval);
   const [wanted, setWanted] = useState(stored);
   useEffect(() => setWanted(stored), [stored]);
 

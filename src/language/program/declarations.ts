@@ -1,29 +1,28 @@
-// Reads a program's `__any_connection__`, without running it.
+// Reads a program's `__any_connection__` and `__any_hosts__`, without running it.
 
 import ts from "typescript";
-import { type Declaration, declarationSchema } from "../../base/connections.ts";
+import type { z } from "zod";
 import type { Fault } from "../../base/errors.ts";
 import { faultAt, withoutCasts } from "./folder.ts";
 
-export const CONNECTION_MARK = "__any_connection__";
-
-export function readConnection(
+export function readDeclaration<Value>(
   { valueDeclaration }: ts.Symbol,
+  { mark, schema }: { mark: string; schema: z.ZodType<Value> },
   entry: ts.SourceFile,
   faults: Fault[],
-): Declaration | undefined {
+): Value | undefined {
   const written =
     valueDeclaration && ts.isVariableDeclaration(valueDeclaration) ? valueDeclaration.initializer : undefined;
   const computed: ts.Node[] = written ? [] : [valueDeclaration ?? entry];
   const value = written && literalOf(written, computed);
   if (computed[0]) {
     const fix = "Write out its objects, lists and strings.";
-    faults.push(faultAt(computed[0], `${CONNECTION_MARK} is read without running the program. ${fix}`));
+    faults.push(faultAt(computed[0], `${mark} is read without running the program. ${fix}`));
     return undefined;
   }
-  const { data, error } = declarationSchema.safeParse(value);
+  const { data, error } = schema.safeParse(value);
   for (const { path, message } of error?.issues ?? [])
-    faults.push(faultAt(written ?? entry, `${[CONNECTION_MARK, ...path].join(".")}: ${message}.`));
+    faults.push(faultAt(written ?? entry, `${[mark, ...path].join(".")}: ${message}.`));
   return data;
 }
 
