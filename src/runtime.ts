@@ -29,15 +29,15 @@ import { HostFiles } from "./effects/files/host-files.ts";
 import { showEffect } from "./effects/files/show.ts";
 import { guestEffects } from "./effects/guest/effects.ts";
 import { HttpClient } from "./effects/http/client.ts";
-import { isConnected } from "./effects/http/connections.ts";
+import { isUsable } from "./effects/http/connections.ts";
 import type { Resolver } from "./effects/http/dispatcher.ts";
 import { httpEffects } from "./effects/http/effects.ts";
 import { llmEffects } from "./effects/llm/effects.ts";
 import { embedders } from "./effects/llm/embed.ts";
 import { McpServers } from "./effects/mcp/servers.ts";
 import { noteEffect } from "./effects/note.ts";
+import { SignIns } from "./effects/oauth/sign-ins.ts";
 import { programEffects } from "./effects/programs.ts";
-import { secretsOfFetch } from "./effects/secrets.ts";
 import { shellEffects } from "./effects/shell/effects.ts";
 import { sleepEffect } from "./effects/sleep.ts";
 import { objectEffects } from "./effects/spaces/objects.ts";
@@ -120,6 +120,7 @@ export interface System {
   secrets: Secrets;
   files: HostFiles;
   mcp: McpServers;
+  signIns: SignIns;
   search: SearchIndex;
   /** Lines up what must not overlap in this process: the imports into one chat, and the edits of anyrt.yaml. */
   inTurn: Turnstile;
@@ -185,14 +186,14 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
     if (store.cluster || home !== IN_MEMORY) await keepEngine(store, engine);
     const key = store.cluster ? sharedSecretKey(env) : secretKey(inHome("secret.key"), env);
     const secrets = new Secrets(store, key);
-    const catalog = keep(
+    const catalog: Catalog = keep(
       await openCatalog(store, {
         overlayOrder: config.overlays,
         without: config.shell.enabled ? [] : ["_coding"],
         hostProgram: hostTools.program,
         compilers: seams.compilers,
         isConnected: (service, { space, isConfined = false }) =>
-          isConnected(service, config.connections, secretsOfFetch(secrets, { space, scope: { isConfined } })),
+          isUsable(service, { space, scope: { isConfined } }, { config, secrets, signIns }),
       }),
     );
     const files = new HostFiles(store);
@@ -203,11 +204,16 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
     ]);
     const http = keep(new HttpClient(config.network, secrets, seams.resolve));
     const mcp = keep(new McpServers({ store, config, env, secrets, tokens: http.tokens }));
+    const callbacks = new Callbacks(config.server, secrets);
+    const signIns = new SignIns({
+      ...{ store, config, env, catalog, secrets },
+      tokens: http.tokens,
+      servedAt: () => callbacks.servedAt,
+    });
     const toolsByName = withFiles(hostTools.byName);
     const agents: Agents = new Agents({
-      ...{ store, config, env, catalog, secrets, http, mcp },
+      ...{ store, config, env, catalog, secrets, http, mcp, signIns, callbacks },
       hostTools: toolsByName,
-      callbacks: new Callbacks(config.server, secrets),
       delegate: (context, delegation) => delegate(agents, context, delegation),
     });
     const chance = chanceOf(seams.chance);
@@ -231,7 +237,7 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
       noteEffect,
       ...guestEffects(),
       ...activityEffects(store),
-      ...httpEffects({ config, secrets, http }),
+      ...httpEffects({ config, secrets, signIns, http }),
       ...shellEffects({ home, config: config.shell, env, secrets }),
       ...catalogEffects(catalog),
       ...programEffects(catalog),
@@ -290,6 +296,7 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
       secrets,
       files,
       mcp,
+      signIns,
       search,
       inTurn: new Turnstile(),
       clientIdOf: clientIds(),

@@ -1,5 +1,6 @@
 // A definition made ready to run: its tools as effects, its part of the catalog, and its prompt.
 
+import { LRUCache } from "lru-cache";
 import { AnyrtError, messageOf } from "../base/errors.ts";
 import type { Catalog, PromptOptions } from "../catalog/catalog.ts";
 import { joinParts, type PromptPart } from "../catalog/prompt.ts";
@@ -17,6 +18,7 @@ import { type DeclaredMethod, type Method, methodOf } from "./tools/method.ts";
 import type { Tool, ToolParts } from "./tools/tool.ts";
 
 const SHELL = "agent:shell@v1";
+const MAX_AUTHORITIES = 256;
 
 /** A system skill comes with the program that it teaches. */
 const SKILL_PROGRAMS: Record<string, string> = {
@@ -38,17 +40,20 @@ export interface Authority extends Pick<Definition, "spaces" | "hosts" | "secret
 export class Agent {
   readonly definition: Definition;
   private readonly parts: ToolParts;
-  private readonly authorities = new Map<string, Promise<Authority>>();
+  private readonly authorities = new LRUCache<string, Promise<Authority>>({ max: MAX_AUTHORITIES });
 
   constructor(definition: Definition, parts: ToolParts) {
     this.definition = definition;
     this.parts = parts;
   }
 
-  authorityOf({ app, topChat }: Scope): Promise<Authority> {
-    const key = JSON.stringify(app ?? topChat === undefined);
+  /** With no `space`, its MCP tools are those that were listed for the owner. */
+  async authorityOf({ app, topChat }: Scope, space?: string): Promise<Authority> {
+    const listsOf = app === undefined && (await this.hasListsOf(space)) ? space : undefined;
+    const key = JSON.stringify([app ?? topChat === undefined, listsOf]);
     const authority =
-      this.authorities.get(key) ?? (app === undefined ? this.own(topChat === undefined) : this.ofApp(app));
+      this.authorities.get(key) ??
+      (app === undefined ? this.own(topChat === undefined, listsOf) : this.ofApp(app));
     this.authorities.set(key, authority);
     authority.catch(() => this.authorities.delete(key));
     return authority;
@@ -67,7 +72,7 @@ export class Agent {
     const { instructions = "", context: fields } = this.definition;
     const opening = instructions.trim() && `${instructions.trimEnd()}\n`;
     const closing = contextSection(fields, scope.context);
-    const { catalog } = await this.authorityOf(scope);
+    const { catalog } = await this.authorityOf(scope, space);
     const middle = await catalog.promptParts(space, {
       maxChars: maxChars - opening.length - closing.length,
       store,
@@ -77,8 +82,15 @@ export class Agent {
     return parts.filter(({ text }) => text !== "");
   }
 
+  private async hasListsOf(space: string | undefined): Promise<boolean> {
+    if (space === undefined) return false;
+    for (const entry of this.definition.tools)
+      if (entry.type === "mcp" && (await this.parts.mcp.lists.read(entry.mcp.server, space))) return true;
+    return false;
+  }
+
   /** The first of two methods with one name counts. */
-  private async own(isTop: boolean): Promise<Authority> {
+  private async own(isTop: boolean, space: string | undefined): Promise<Authority> {
     const { definition, parts } = this;
     const programs = await Programs.of(
       [...definition.programs, ...(definition.shell ? [SHELL] : [])],
@@ -87,7 +99,7 @@ export class Agent {
     const only = programs.narrowing((name) => this.hasSkill(name, programs));
     const methods = new Map<string, Method>();
     const internal = internalMethods(definition, parts.catalog.narrowed(undefined, only), isTop);
-    const declared = await Promise.all(definition.tools.map((entry) => methodsOf(entry, parts)));
+    const declared = await Promise.all(definition.tools.map((entry) => methodsOf(entry, parts, space)));
     for (const method of [...internal, ...declared.flat()]) {
       if (!methods.has(method.effect.name)) methods.set(method.effect.name, method);
     }
@@ -140,9 +152,13 @@ export function internalMethods(
 }
 
 /** An entry that cannot be made is one method that says why, so the agent's other tools still work. */
-export async function methodsOf(entry: ToolEntry, parts: ToolParts): Promise<DeclaredMethod[]> {
+export async function methodsOf(
+  entry: ToolEntry,
+  parts: ToolParts,
+  space?: string,
+): Promise<DeclaredMethod[]> {
   try {
-    const tools = await kindOf(entry).tools(entry, parts);
+    const tools = await kindOf(entry).tools(entry, parts, space);
     return tools.map((tool) => methodOf(tool, entry, tools.length === 1 && tool.name === entry.name));
   } catch (error) {
     if (!(error instanceof AnyrtError)) throw error;

@@ -29,7 +29,9 @@ export function policyOf(agents: Agents, config: Config, quotas: Quotas): Policy
         return defineEffect({ name, class: "read", cost: "fixed", input: z.unknown(), run: () => false });
     }
     const authority =
-      scope.agent === undefined ? undefined : await (await agents.load(scope.agent)).authorityOf(scope);
+      scope.agent === undefined
+        ? undefined
+        : await (await agents.load(scope.agent)).authorityOf(scope, run.space);
     // Whatever passes through an effect is stored, in the trace if nowhere else.
     if (!run.grants.includes("loop") && usual?.cost !== "idle") await quotas.checkStorage(run);
     let effect = authority ? confined(name, usual, authority) : usual;

@@ -16,7 +16,7 @@ import type { Store } from "../store/store.ts";
 import { ownerToken, SCOPES, type Scope, type TokenSummary } from "./tokens.ts";
 
 /** What a person in a chat may answer. A webhook's result is not theirs to make up. */
-const KINDS_IN_CHATS = ["approval", "form", "client"];
+const KINDS_IN_CHATS = ["approval", "form", "client", "sign_in"];
 
 export interface Needs {
   /**

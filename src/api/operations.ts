@@ -22,6 +22,7 @@ export const OPERATION_FILES: Record<string, () => Promise<object>> = {
   triggers: () => import("./operations/triggers.ts"),
   credentials: () => import("./operations/credentials.ts"),
   secrets: () => import("./operations/secrets.ts"),
+  "sign-ins": () => import("./operations/sign-ins.ts"),
   "mcp-servers": () => import("./operations/mcp-servers.ts"),
 };
 

@@ -134,6 +134,12 @@ export const configSchema = z.strictObject({
         .max(1e13)
         .default(30 * 86_400_000)
         .describe("An interrupt that nobody answers for this long counts as refused."),
+      signInExpiryMs: z
+        .int()
+        .positive()
+        .max(1e13)
+        .default(3_600_000)
+        .describe("A customer's sign-in link ends after this long, and its call fails."),
     }),
   ),
   network: section(

@@ -29,13 +29,34 @@ export const declarationSchema = z.strictObject({
     .optional(),
 });
 
+export const customersClientSchema = z
+  .strictObject({
+    clientId: z.string().min(1).optional().describe("The OAuth client that you registered with the service."),
+    secret: z
+      .string()
+      .regex(/^[\w.-]{1,100}$/, "expected the name of a stored secret, and not its value")
+      .optional()
+      .describe("The name of the home's secret that holds that client's secret."),
+    scopes: z.array(z.string()).optional().describe("Asked for in place of the usual scopes."),
+  })
+  .refine(
+    ({ clientId, secret }) => clientId !== undefined || secret === undefined,
+    "a secret needs its clientId",
+  )
+  .optional()
+  .describe("How customers sign in with their own accounts.");
+
 export const connectionSettingsSchema = z.record(
   name,
-  z.strictObject({ baseUrl: baseUrl.describe("Replaces the address that the connector declares.") }),
+  z.strictObject({
+    baseUrl: baseUrl.optional().describe("Replaces the address that the connector declares."),
+    oauth: customersClientSchema,
+  }),
 );
 
 export type Declaration = z.output<typeof declarationSchema>;
 export type ConnectionSettings = z.output<typeof connectionSettingsSchema>;
+export type CustomersClient = NonNullable<z.output<typeof customersClientSchema>>;
 export type Service = Pick<Declaration, "name" | "baseUrl">;
 
 /** As a URL is written when it is parsed, and with no slash at its end. */

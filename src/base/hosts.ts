@@ -30,6 +30,10 @@ export function portOf({ port, protocol }: URL): number {
   return port ? Number(port) : protocol === "https:" || protocol === "wss:" ? 443 : 80;
 }
 
+export function isLoopback({ hostname }: URL): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+}
+
 /** A pattern with no port matches every port, unless `defaultPort` says which one it means. */
 export function matchesHost(pattern: string, hostname: string, port: number, defaultPort?: number): boolean {
   const [, wildcard, host, wanted = defaultPort ?? port] = PATTERN.exec(pattern) ?? [];

@@ -1,6 +1,7 @@
 // `mcpServers`, in the shape that other MCP clients have too.
 
 import { z } from "zod";
+import { customersClientSchema } from "./connections.ts";
 import { strict } from "./strict.ts";
 
 export const mcpServerName = z
@@ -39,13 +40,22 @@ export const MCP_SERVER_KEYS = {
     .record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "expected a header's name"), text)
     .optional()
     .describe("Sent to `url`. They may name stored secrets."),
-  shared: z.boolean().optional().describe("All working spaces use one session. Absent: `false`."),
+  oauth: customersClientSchema,
+  shared: z
+    .boolean()
+    .optional()
+    .describe("The working spaces that use the home's credentials have one session. Absent: `false`."),
+  maxSessions: z
+    .int()
+    .positive()
+    .optional()
+    .describe("Open at once in one process. Further calls wait. Absent: 32 for a command, 256 for a URL."),
 };
 
 export const mcpServerSchema = strict(MCP_SERVER_KEYS).superRefine((server, context) => {
   const isLocal = server.command !== undefined;
   if (isLocal === (server.url !== undefined)) return context.addIssue('expected either "command" or "url"');
-  const foreign = isLocal ? (["headers"] as const) : (["args", "env", "cwd"] as const);
+  const foreign = isLocal ? (["headers", "oauth"] as const) : (["args", "env", "cwd"] as const);
   const misplaced: string[] = foreign.filter((key) => server[key] !== undefined);
   if (server.type && (server.type === "stdio") !== isLocal) misplaced.push("type");
   const message = `this is for a server with a "${isLocal ? "url" : "command"}"`;

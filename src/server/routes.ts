@@ -9,6 +9,7 @@ import { mcpRoutes } from "./mcp.ts";
 import { openApiDocument } from "./openapi.ts";
 import { routeOf } from "./operation-route.ts";
 import type { Route, Service } from "./route.ts";
+import { signInRoute } from "./sign-in-page.ts";
 
 export async function allRoutes(service: Service): Promise<Route[]> {
   let document: object | undefined;
@@ -27,6 +28,7 @@ export async function allRoutes(service: Service): Promise<Route[]> {
     },
     ...(await allOperations()).map((operation) => routeOf(operation, service)),
     ...deliveryRoutes(service),
+    signInRoute(service),
     ...mcpRoutes(service),
   ];
   return [...described, ...consoleRoutes()];

@@ -32,6 +32,7 @@ const FURTHER_STEPS: Record<number, (tx: Tx, formatAtOpening: number) => Promise
   async 21(tx) {
     await moveDailyUsage(tx);
     await markOlderAuthority(tx);
+    await markSignIns(tx);
   },
 };
 
@@ -44,6 +45,16 @@ async function moveDailyUsage(tx: Tx): Promise<void> {
     (space, day, agent, model, shard, fuel, firings, input_tokens, output_tokens, cached_tokens)
     select space, day, agent, '', 0, fuel, 0, tokens, 0, 0 from daily_usage`.execute(tx);
   await tx.schema.dropTable("daily_usage").execute();
+}
+
+/** A secret that has a deployed connector's name is what `anyrt connect` stored for it. */
+async function markSignIns(tx: Tx): Promise<void> {
+  const { rows } = await sql<{ value: string }>`select value from objects
+    where type = 'program' and deleted = 0 and value like '%"connection":%'`.execute(tx);
+  for (const { value } of rows) {
+    const name: unknown = JSON.parse(value).facts?.connection?.name;
+    if (name) await sql`update secrets set is_sign_in = 1 where name = ${name}`.execute(tx);
+  }
 }
 
 /** Tells at once whether a property has both days and times. A query must repeat the condition to the letter. */

@@ -88,7 +88,11 @@ export class Secrets {
     return new Secrets(this.store, this.key, holder, this.scrubbers);
   }
 
-  async set(secret: z.output<typeof secretSchema>, renewal?: Renewal): Promise<void> {
+  get home(): Secrets {
+    return new Secrets(this.store, this.key, undefined, this.scrubbers);
+  }
+
+  async set(secret: Omit<PlainSecret, "space">, renewal?: Renewal): Promise<void> {
     const key = await this.key();
     const { space } = this;
     const row = sealedRow({ ...secret, space }, renewal, key);
@@ -111,6 +115,14 @@ export class Secrets {
     const [value, renewal] = [opened(row, key), renewalOf(row, key)];
     if (value === undefined || !renewal) return undefined;
     return { name, space: row.space ?? undefined, value, hosts: hostsOf(row), renewal, sealed: row.sealed };
+  }
+
+  /** Whose secret the name means here, and when it was set. A renewal changes neither. */
+  async originOf(name: string): Promise<{ space?: string; setAt: number } | undefined> {
+    const row = await this.find(name);
+    if (!row) return undefined;
+    const setAt = row.renewal ? (renewalOf(row, await this.key())?.signedInAt ?? 0) : row.updated_at;
+    return { space: row.space ?? undefined, setAt };
   }
 
   /** Takes the sole right to renew it, unless another process has it or the secret has changed. */
@@ -211,6 +223,23 @@ export class Secrets {
       .update("signing")
       .digest();
     return createHmac("sha256", key).update(text).digest("base64url");
+  }
+
+  /** Encrypts a text that is kept elsewhere, for this holder alone. */
+  async seal(value: string): Promise<string> {
+    return Buffer.from((await this.unnamedRow(value)).sealed).toString("base64");
+  }
+
+  async unseal(text: string): Promise<string> {
+    const row = { ...(await this.unnamedRow("")), sealed: Buffer.from(text, "base64") };
+    const value = opened(row, await this.key());
+    if (value !== undefined) return value;
+    const fix = "Give every process the same secret.key or ANYRT_SECRET_KEY.";
+    throw new AnyrtError("secret_unreadable", `This was stored with another key. ${fix}`);
+  }
+
+  private async unnamedRow(value: string): Promise<SecretRow> {
+    return sealedRow({ name: "", space: this.space, value, hosts: [] }, undefined, await this.key());
   }
 
   private get space(): string | undefined {

@@ -211,6 +211,9 @@ async function administration(api: Api) {
   await api.secrets.share("crm", "*");
   expect(await api.secrets.list()).toMatchObject([{ sharedWith: ["*"] }]);
   await api.secrets.unshare("crm", "*");
+  expect(await api.signIns.list()).toEqual([]);
+  await expect(api.signIns.remove("crm")).rejects.toMatchObject({ code: "unknown_sign_in" });
+  await expect(api.signIns.finish("/sign-in/crm?state=a")).rejects.toMatchObject({ code: "unknown_sign_in" });
   await api.secrets.remove("crm");
   expect(await api.secrets.list()).toEqual([]);
 

@@ -18,6 +18,8 @@ export async function serveAuthority(rest?: Handler) {
     refresh: new Set<string>(),
     issued: [] as string[],
     grants: [] as Record<string, string>[],
+    /** Those of `grants` that got tokens. */
+    granted: [] as Record<string, string>[],
     /** Runs before each answer of /token. It may answer itself. */
     before: (_response: ServerResponse): unknown => undefined,
   };
@@ -55,6 +57,7 @@ export async function serveAuthority(rest?: Handler) {
     const [access_token, refresh_token] = [`at-${randomUUID()}`, `rt-${randomUUID()}`];
     state.access.add(access_token);
     state.refresh.add(refresh_token);
+    state.granted.push(form);
     state.issued.push(access_token, refresh_token);
     json(response, 200, { access_token, refresh_token, token_type: "Bearer", expires_in: state.expiresIn });
   });

@@ -23,7 +23,7 @@ async function openService() {
     status: (method?: string) => opened.value(`${request(method)}.then((r) => r.status, (e) => e.message)`),
     login: (client: Partial<OAuthClient> = {}, visit: SignIn["visit"] = (url) => void fetch(url)) =>
       signIn(secrets, {
-        ...{ connection: "mail", secret: "mail", hosts: [service.host], allow: [], visit },
+        ...{ secret: "mail", hosts: [service.host], allow: [], visit },
         signal: new AbortController().signal,
         client: async () => ({
           authorizationUrl: `${service.url}/authorize`,

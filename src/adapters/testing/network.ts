@@ -18,10 +18,10 @@ export function networkMocks(answer: Answer, system: () => System): Mocks {
       throw new AnyrtError(NOT_MOCKED, `A test reaches no search provider. ${fix}`);
     },
     "http.fetch"(input: unknown, context: EffectContext): unknown {
-      const { config, secrets } = system();
+      const { config, secrets, signIns } = system();
       const client = new HttpClient(config.network, secrets);
       client.dispatcher = async () => dispatcherFor(answer);
-      const effect = fetchEffect(client, secrets, config.network.maxBodyBytes);
+      const effect = fetchEffect(client, secrets, signIns, config.network.maxBodyBytes);
       return "run" in effect && effect.run(input, context);
     },
   };

@@ -11,6 +11,7 @@ import { bodyTooLarge, headerOf } from "../../effects/http/exchange.ts";
 import { settableHeaderName, withHeader } from "../../effects/http/headers.ts";
 import { secretsOf } from "../../effects/secrets.ts";
 import { undeliverable } from "../../effects/undeliverable.ts";
+import type { SignInTerms } from "../../runs/effects/declaration.ts";
 import { secretName } from "../../store/secrets.ts";
 import { readScope } from "../scope.ts";
 import { type Endpoint, MEDIA_TYPES, requestOf, templateArguments } from "./call-request.ts";
@@ -136,14 +137,27 @@ export function undeclaredArguments(
 export function callTool(tool: Omit<Tool, "run">, endpoint: Endpoint, parts: ToolParts): Tool {
   const readOnly = tool.readOnly ?? !isWrite(endpoint.method);
   const places = Object.entries(endpoint.places ?? {});
+  const { auth } = endpoint;
   return {
     ...tool,
     readOnly,
     parameterNames: Object.fromEntries(places.map(([key, { name }]) => [key, name])),
     sendsRequest: true,
     outputSchema: endpoint.isFull ? fullSchema(tool.outputSchema) : tool.outputSchema,
+    signIn: auth && ((context) => signInFor(auth, endpoint.url, context, parts)),
     run: (input, context) => call(endpoint, input, context, parts),
   };
+}
+
+/** A tool whose secret is a connector's, and whose host is one of that connector's, waits for its sign-in. */
+async function signInFor(
+  { secret }: Auth,
+  template: string,
+  context: EffectContext,
+  { secrets, signIns }: ToolParts,
+): Promise<SignInTerms | undefined> {
+  const url = URL.parse(template);
+  return url ? signIns.ofRequest({ secret, secrets: secretsOf(secrets, context), url }, context) : undefined;
 }
 
 /** What references point to stays at the root. */

@@ -7,7 +7,8 @@ import { FileReference } from "../../base/file-reference.ts";
 import type { EffectContext } from "../../effects/effect.ts";
 import { HostFiles } from "../../effects/files/host-files.ts";
 import { bodyTooLarge } from "../../effects/http/exchange.ts";
-import type { McpTool } from "../../effects/mcp/servers.ts";
+import type { McpTool } from "../../effects/mcp/lists.ts";
+import { secretsOf } from "../../effects/secrets.ts";
 import { undeliverable } from "../../effects/undeliverable.ts";
 import { scrubBytes } from "../../store/scrubbing.ts";
 import { noteImages } from "../client-images.ts";
@@ -63,11 +64,11 @@ export async function resultOf(message: string, origin: Origin, parts: ToolParts
 async function readAndStore(
   message: string,
   { server, tool, context, take }: Origin,
-  { mcp }: ToolParts,
+  { mcp, secrets }: ToolParts,
 ): Promise<{ failure: string } | { wire?: string }> {
   const { space, store, work } = context;
   take(message.length);
-  const scrubber = await mcp.scrubber(server);
+  const scrubber = await mcp.scrubber(server, secretsOf(secrets, context));
   const { rules } = scrubber;
   const read = await work.run(readMcpResult, { message, rules });
   if (!("media" in read)) return read;

@@ -5,7 +5,7 @@ import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { mcpServerName } from "../../base/mcp-config.ts";
 import { choices, shown, strict } from "../../base/strict.ts";
 import type { EffectContext } from "../../effects/effect.ts";
-import type { McpTool } from "../../effects/mcp/servers.ts";
+import type { McpTool } from "../../effects/mcp/lists.ts";
 import { inputCheck } from "./input-check.ts";
 import { type AsValue, argumentsOf, resultOf } from "./mcp-values.ts";
 import { propertiesOf } from "./method.ts";
@@ -32,14 +32,17 @@ export const mcpEntry = entrySchema({
 type McpEntry = z.output<typeof mcpEntry>;
 
 export const mcpKind: ToolKind<McpEntry> = {
-  async tools(entry, parts) {
+  async tools(entry, parts, space) {
     const { server, tool_name, tools: chosen } = entry.mcp;
-    const listed = await parts.mcp.stored(server);
+    const homes = await parts.mcp.stored(server);
+    const listed = (space !== undefined && (await parts.mcp.lists.read(server, space))) || homes;
     if (!listed) return [unlisted(entry, parts)];
     if (tool_name !== undefined) return [toolOf(entry.name, find(server, listed, tool_name), entry, parts)];
     const offered = listed.filter(({ name }) => chosen?.includes(name) ?? true);
     const names = methodNames(entry.name, offered);
-    return offered.map((tool, index) => toolOf(names[index] as string, tool, entry, parts));
+    const tools = offered.map((tool, index) => toolOf(names[index] as string, tool, entry, parts));
+    // Other calls of the method that connects may still be waiting for the sign-in that brought this list.
+    return homes ? tools : [...tools, { ...unlisted(entry, parts), isUnlisted: true }];
   },
 
   async check({ mcp: { server, tool_name, tools = [] } }, parts, asked) {
@@ -83,8 +86,8 @@ function toolOf(name: string, listed: McpTool, entry: McpEntry, parts: ToolParts
   const { server } = entry.mcp;
   const tool = { ...listed, readOnly: entry.read_only ?? listed.readOnly };
   async function run(input: Input, context: EffectContext): Promise<unknown> {
-    const { space, signal, limits, work } = context;
-    const terms = { space, signal, timeoutMs: limits.timeoutMs };
+    const { space, scope, signal, limits, work } = context;
+    const terms = { space, scope, signal, timeoutMs: limits.timeoutMs };
     const maxBytes = parts.config.network.maxBodyBytes;
     return work.holding(async (take) => {
       const inputOf = (asValue: AsValue): Promise<Input> =>
@@ -94,7 +97,14 @@ function toolOf(name: string, listed: McpTool, entry: McpEntry, parts: ToolParts
     });
   }
   const inputSchema = withBindable(tool.inputSchema, Object.keys(entry.bind ?? {}));
-  return { ...tool, name, inputSchema, hasForeignSchema: true, formatIsHint: true, sendsRequest: true, run };
+  const traits = { hasForeignSchema: true, formatIsHint: true, sendsRequest: true };
+  return { ...tool, ...traits, name, inputSchema, signIn: signInTo(server, tool.readOnly, parts), run };
+}
+
+/** A read finds out by trying. A write first opens its session, so that it waits before its intent. */
+function signInTo(server: string, isRead: boolean | undefined, { mcp, signIns }: ToolParts): Tool["signIn"] {
+  return async (context) =>
+    signIns.ofServer(server, context, isRead ? undefined : () => mcp.reach(server, context));
 }
 
 /** An argument is bound only where `properties` names it, and a schema may name it behind `$ref` or `allOf`. */
@@ -110,8 +120,7 @@ function withBindable(schema: Schema, bound: string[]): Schema {
 /** Stands for the tools of a server that has never answered. A call asks it again. */
 function unlisted(entry: McpEntry, parts: ToolParts): Tool {
   const { name, mcp } = entry;
-  const list = ({ space, signal }: EffectContext): Promise<McpTool[]> =>
-    parts.mcp.tools(mcp.server, { space, signal });
+  const list = (context: EffectContext): Promise<McpTool[]> => parts.mcp.tools(mcp.server, context);
   const wanted = mcp.tool_name;
   if (wanted !== undefined) {
     const run = async (input: Input, context: EffectContext): Promise<unknown> => {
@@ -122,6 +131,7 @@ function unlisted(entry: McpEntry, parts: ToolParts): Tool {
       name,
       description: `${wanted} of the MCP server "${mcp.server}".`,
       readOnly: entry.read_only,
+      signIn: signInTo(mcp.server, entry.read_only, parts),
       run,
     };
   }
@@ -129,9 +139,11 @@ function unlisted(entry: McpEntry, parts: ToolParts): Tool {
     name,
     description: `Call this to connect to the MCP server "${mcp.server}", and get its tools.`,
     readOnly: true,
+    signIn: signInTo(mcp.server, true, parts),
     async run(_input, context) {
       await list(context);
-      const methods = (await mcpKind.tools(entry, parts)).map((tool) => tool.name);
+      const tools = await mcpKind.tools(entry, parts, context.space);
+      const methods = tools.filter((tool) => !tool.isUnlisted).map((tool) => tool.name);
       return `Connected. A new use("tools@v1") has: ${choices(name, methods)}.`;
     },
   };

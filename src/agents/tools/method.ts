@@ -77,6 +77,7 @@ export function methodOf(tool: Tool, entry: CommonEntry, isAlone: boolean): Decl
     complete,
     run,
     afterIntent: tool.waits ? run : undefined,
+    signIn: tool.signIn && (async (_input, context) => tool.signIn?.(context)),
   });
   // The person in the chat carries out a client tool, so its approval is theirs.
   const isClient = entry.type === "client";
@@ -97,7 +98,7 @@ export function methodOf(tool: Tool, entry: CommonEntry, isAlone: boolean): Decl
     name,
     effect: effect.name,
     kind: tool.readOnly ? "getter" : "mutator",
-    listed: true,
+    listed: !tool.isUnlisted,
     summary: firstLineOf(description),
     doc: description.trim(),
     ...signatureOf(shown, tool.outputSchema),

@@ -11,8 +11,9 @@ import type { EffectContext } from "../../effects/effect.ts";
 import type { HttpClient } from "../../effects/http/client.ts";
 import type { Usage } from "../../effects/llm/messages.ts";
 import type { McpServers } from "../../effects/mcp/servers.ts";
+import type { SignIns } from "../../effects/oauth/sign-ins.ts";
 import type { BoundTool } from "../../effects/tools/host-tools.ts";
-import type { Waiting } from "../../runs/effects/declaration.ts";
+import type { SignInTerms, Waiting } from "../../runs/effects/declaration.ts";
 import type { Secrets } from "../../store/secrets.ts";
 import type { Store } from "../../store/store.ts";
 import type { Scope } from "../scope.ts";
@@ -32,6 +33,7 @@ export interface ToolParts {
   /** The `tools` of `openRuntime`. */
   hostTools: Map<string, BoundTool>;
   mcp: McpServers;
+  signIns: SignIns;
   /** Runs a sub-agent as the one child of this call. */
   delegate(context: EffectContext, delegation: Delegation): Promise<Report | Waiting>;
 }
@@ -87,6 +89,10 @@ export interface Tool {
   waits?: boolean;
   /** `{{context.NAME}}` in its arguments stays as written. */
   keepsPlaceholders?: boolean;
+  /** It can be called, and the prompt leaves it out. */
+  isUnlisted?: boolean;
+  /** As an effect's. */
+  signIn?(context: EffectContext): Promise<SignInTerms | undefined>;
   /** Whether this call needs approval, although the entry does not ask for it. */
   needsApproval?(input: Input, context: EffectContext): Promise<boolean>;
   /** What it throws reaches the model, with context values masked. Its result is passed on as it is. */
@@ -104,8 +110,9 @@ export interface ToolKind<Entry> {
   /**
    * The tools of one entry. They are kept until the catalog's counter rises. A cell blocks on this, so it reads
    * the store and never the network. If it throws, the entry is one tool that fails with that message.
+   * `space` is a working space for which an MCP server has listed tools of its own.
    */
-  tools(entry: Entry, parts: ToolParts): Tool[] | Promise<Tool[]>;
+  tools(entry: Entry, parts: ToolParts, space?: string): Tool[] | Promise<Tool[]>;
   /** The names of the secrets that the entry uses. `fetch` refuses them from then on. */
   secrets?(entry: Entry, config: Config): string[];
   /** Reads what the entry refers to, when the agent is added. The result is stored under the entry's own key. */

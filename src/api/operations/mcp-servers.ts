@@ -3,7 +3,8 @@
 import { z } from "zod";
 import { mcpServerName } from "../../base/mcp-config.ts";
 import { strict } from "../../base/strict.ts";
-import type { McpServerSummary, McpTool } from "../../effects/mcp/servers.ts";
+import type { McpTool } from "../../effects/mcp/lists.ts";
+import type { McpServerSummary } from "../../effects/mcp/servers.ts";
 import { defineOperation } from "../operation.ts";
 import { jsonObject } from "../schemas.ts";
 

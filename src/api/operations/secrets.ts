@@ -6,6 +6,7 @@ import { shown, strict } from "../../base/strict.ts";
 import { ensureWorkingSpace } from "../../spaces/working.ts";
 import { EVERY_SPACE, share, unshare } from "../../store/secrets/shares.ts";
 import { type Secrets, secretName, secretSchema } from "../../store/secrets.ts";
+import { credentialArrived } from "../callbacks.ts";
 import { type Call, defineOperation } from "../operation.ts";
 import { time } from "../schemas.ts";
 
@@ -49,7 +50,10 @@ export const setSecret = defineOperation({
   access: "admin",
   args: ["name", "value"],
   input: strict(secretSchema.shape),
-  run: (secret, call) => secretsFor(call).set(secret),
+  async run(secret, call) {
+    await secretsFor(call).set(secret);
+    if (call.caller.only !== undefined) await credentialArrived(call.system, call.caller.only, secret.name);
+  },
 });
 
 export const removeSecret = defineOperation({

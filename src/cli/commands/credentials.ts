@@ -53,6 +53,7 @@ export function addCredentials(program: Command): void {
     .option("--client-secret", "take its secret, from a hidden prompt or standard input")
     .option("--scope <scope>", "ask for this instead of the usual scopes; may be repeated", repeated)
     .option("--port <n>", "the port of http://127.0.0.1:PORT/callback (default: any)", wholeNumber)
+    .option(...OWN)
     .option("--no-browser", "only print the address to sign in at")
     .addOption(new Option("--forget", "remove the stored credential").conflicts(["token", ...oauthFlags]))
     .does(async (cli, name: string | undefined, flags: ConnectFlags) => {

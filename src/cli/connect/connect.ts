@@ -1,13 +1,15 @@
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
+import { parseArgument } from "../../api/arguments.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { builtFile } from "../../base/paths.ts";
-import type { System } from "../../runtime.ts";
+import type { Connection } from "../../effects/oauth/connection.ts";
+import { answerSignIns } from "../../runs/waiting/sign-in-waits.ts";
+import { type Secrets, secretSchema } from "../../store/secrets.ts";
 import { readSecret } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
-import type { Connection } from "./connection.ts";
-import { mcpConnections } from "./mcp.ts";
-import { programConnections } from "./programs.ts";
+import { existingWorkspace, givenSpace, workspaceOf } from "../spaces.ts";
+import { counted } from "../text.ts";
 
 /** Their overlay is in the package, and in no home until one of them is wanted. */
 const SHIPPED_CONNECTORS = ["github", "gmail", "linear"];
@@ -24,8 +26,9 @@ export interface ConnectFlags {
 
 export async function listConnections(cli: Invocation): Promise<void> {
   const system = await cli.system();
-  const stored = new Set((await system.secrets.list()).map(({ name }) => name));
-  const all = await connectionsOf(system);
+  await existingWorkspace(cli);
+  const stored = new Set((await (await secretsFor(cli)).list()).map(({ name }) => name));
+  const all = await system.signIns.connections();
   const shipped = undeployed(all).map((name) => ({
     name,
     secret: name,
@@ -45,8 +48,8 @@ export async function listConnections(cli: Invocation): Promise<void> {
 }
 
 export async function connect(cli: Invocation, name: string, flags: ConnectFlags): Promise<void> {
-  const [system, runtime] = [await cli.system(), await cli.runtime()];
-  if (!flags.forget && undeployed(await connectionsOf(system)).includes(name)) {
+  const [system, runtime, space] = [await cli.system(), await cli.runtime(), givenSpace(cli)];
+  if (!flags.forget && undeployed(await system.signIns.connections()).includes(name)) {
     const source = fileURLToPath(builtFile("../overlays/connectors"));
     cli.log(`Deploying ${source} to the overlay "connectors".`);
     await runtime.deploy({ source, target: "connectors" });
@@ -54,7 +57,8 @@ export async function connect(cli: Invocation, name: string, flags: ConnectFlags
   const connection = await find(cli, name);
   const { secret, hosts, oauth, tokenHelp } = connection;
   if (flags.forget) {
-    await runtime.secrets.remove(secret);
+    await (await existingWorkspace(cli)).secrets.remove(secret);
+    if (space !== undefined) await system.mcp.forget(secret, space);
     const text = `Removed the credential of ${name}. It stays valid until you revoke it at the service.`;
     return cli.confirm({ name, secret, connected: false }, text);
   }
@@ -63,20 +67,29 @@ export async function connect(cli: Invocation, name: string, flags: ConnectFlags
       "invalid_argument",
       `${name} takes a token, and has no OAuth. Run: anyrt connect ${name}`,
     );
+  await (await workspaceOf(cli)).me();
   if (oauth && !flags.token) await inBrowser(cli, { ...connection, oauth }, flags);
   else {
     if (tokenHelp) cli.log(tokenHelp);
-    await runtime.secrets.set(secret, await readSecret(cli, `Token for ${name}:`), { hosts });
+    const token = { name: secret, value: await readSecret(cli, `Token for ${name}:`), hosts };
+    await (await secretsFor(cli)).set({ ...parseArgument("token", secretSchema, token), isSignIn: true });
   }
+  // The runs that waited for it go on in the server, or with "anyrt resume".
+  if (space !== undefined)
+    await system.store.write((tx) => answerSignIns(tx, { space, tool: secret }, { approved: true }));
   if (!cli.json)
     cli.log(`Stored the credential of ${name} as the secret "${secret}", for ${hosts.join(", ")}.`);
-  const verdict = await connection.verify?.(cli.signal);
+  const asker = { space, signal: cli.signal };
+  const count =
+    connection.kind === "mcp" ? (await system.mcp.tools(connection.name, asker)).length : undefined;
   if (cli.json) cli.printJson({ name, secret, connected: true });
-  else if (verdict) cli.log(verdict);
+  else if (count !== undefined) cli.log(`${connection.name} has ${counted(count, "tool")}.`);
 }
 
-async function connectionsOf(system: System): Promise<Connection[]> {
-  return [...(await programConnections(system)), ...mcpConnections(system)];
+/** Those of the working space that `--space` names, or else the home's. */
+async function secretsFor(cli: Invocation): Promise<Secrets> {
+  const [{ secrets }, space] = [await cli.system(), givenSpace(cli)];
+  return space === undefined ? secrets : secrets.of({ space, reach: "none" });
 }
 
 function undeployed(all: Connection[]): string[] {
@@ -86,7 +99,7 @@ function undeployed(all: Connection[]): string[] {
 /** Where two have one name, the secret's name tells them apart. */
 async function find(cli: Invocation, wanted: string): Promise<Connection> {
   const system = await cli.system();
-  const all = await connectionsOf(system);
+  const all = await system.signIns.connections();
   const named = all.filter(({ name }) => name === wanted);
   const found = all.find(({ secret }) => secret === wanted) ?? (named.length === 1 ? named[0] : undefined);
   for (const { about, secret } of found ? named.filter((other) => other !== found) : [])
@@ -119,10 +132,8 @@ async function inBrowser(
     import("open"),
   ]);
   let pasted: ReturnType<typeof createInterface> | undefined;
-  await signIn(system.secrets, {
+  await signIn(await secretsFor(cli), {
     ...{ secret, hosts, port, signal: cli.signal },
-    // Two connections may have one name, but not one secret.
-    connection: secret,
     allow: system.config.network.allow,
     client: (redirectUri) => oauth(redirectUri, { clientId, clientSecret, scopes }),
     visit(url, offer) {

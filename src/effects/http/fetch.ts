@@ -5,6 +5,7 @@ import { putFile } from "../../store/files.ts";
 import type { Secrets } from "../../store/secrets.ts";
 import { defineEffect, type Effect, type EffectContext } from "../effect.ts";
 import { joinParts, partsSchema, sizeOf } from "../files/parts.ts";
+import type { SignIns } from "../oauth/sign-ins.ts";
 import { secretsOfFetch } from "../secrets.ts";
 import { undeliverable } from "../undeliverable.ts";
 import { authSchema } from "./auth.ts";
@@ -33,7 +34,12 @@ const input = z
 
 export type FetchInput = z.output<typeof input>;
 
-export function fetchEffect(client: HttpClient, homeSecrets: Secrets, maxBodyBytes: number): Effect {
+export function fetchEffect(
+  client: HttpClient,
+  homeSecrets: Secrets,
+  signIns: SignIns,
+  maxBodyBytes: number,
+): Effect {
   /** Short text travels with the response. Anything else stays here, as a file. */
   async function bodyOf(
     response: HttpResponse,
@@ -53,6 +59,9 @@ export function fetchEffect(client: HttpClient, homeSecrets: Secrets, maxBodyByt
     cost: "outside",
     input,
     label: ({ method, url }) => `${method} ${url.origin}${url.pathname}`.slice(0, MAX_LABEL_CHARS),
+    signIn: async ({ auth, url }, context) =>
+      auth &&
+      signIns.ofRequest({ secret: auth.secret, secrets: secretsOfFetch(homeSecrets, context), url }, context),
     run: ({ body: parts, idempotencyKey, ...request }, context) =>
       context.work.holding(async (take) => {
         const { signal, space, store, work } = context;

@@ -1,28 +1,26 @@
 // The MCP servers of a home. Their lists of tools are stored, so a prompt needs no server.
 
 import type { Tool } from "@modelcontextprotocol/client";
-import type { Json } from "../../base/codec.ts";
 import type { Config } from "../../base/config.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import type { Env } from "../../base/home.ts";
 import { type McpServerConfig, type McpTransport, transportOf } from "../../base/mcp-config.ts";
 import type { Scrubber } from "../../base/scrubber.ts";
 import { choices, shown } from "../../base/strict.ts";
-import { CATALOG_COUNTER, WORKING_SPACE } from "../../catalog/entries.ts";
+import { WORKING_SPACE } from "../../catalog/entries.ts";
+import type { CallContext } from "../../runs/effects/declaration.ts";
 import { findSpace } from "../../spaces/spaces.ts";
-import { raiseCounter, readCounter } from "../../store/counters.ts";
 import { scrubValue } from "../../store/scrubbing.ts";
 import type { Secrets } from "../../store/secrets.ts";
-import { readSetting, writeSetting } from "../../store/settings.ts";
 import type { Store } from "../../store/store.ts";
 import type { FreshTokens } from "../oauth/fresh-tokens.ts";
-import type { CallTerms } from "./session.ts";
-import type { Sessions } from "./sessions.ts";
+import { secretsOf as secretsOfRun } from "../secrets.ts";
+import { ACCESS_REFUSED, credentialsOf } from "./credentials.ts";
+import { type McpTool, ToolLists } from "./lists.ts";
+import type { CallTerms, Session } from "./session.ts";
+import type { Sessions, Use } from "./sessions.ts";
 import { Shelf } from "./shelf.ts";
 import { credentialsIn, secretsOf, tokenSecret, withVariables } from "./variables.ts";
-
-/** The lists are settings of a space that no run can name. */
-const LISTS = "_/mcp";
 
 export interface McpServerSummary {
   name: string;
@@ -33,20 +31,8 @@ export interface McpServerSummary {
   tools?: number;
 }
 
-export interface McpTool {
-  /** As the server has it, and as `tool_name` and `tools` name it. */
-  name: string;
-  description: string;
-  readOnly: boolean;
-  /** JSON Schemas. */
-  inputSchema: Record<string, unknown>;
-  outputSchema?: Record<string, unknown>;
-}
-
-interface Asker {
-  space: string;
-  signal: AbortSignal;
-}
+/** The run that asks. */
+type Asker = Pick<CallContext, "space" | "scope" | "signal">;
 
 interface Parts {
   store: Store;
@@ -57,14 +43,15 @@ interface Parts {
 }
 
 export class McpServers {
+  readonly lists: ToolLists;
   private readonly parts: Parts;
   private readonly shelf: Shelf;
   private readonly sessions = new Map<string, Sessions>();
-  private cache = { version: -1, lists: new Map<string, Promise<McpTool[] | undefined>>() };
   private isClosed = false;
 
   constructor(parts: Parts) {
     this.parts = parts;
+    this.lists = new ToolLists(parts.store);
     this.shelf = new Shelf(parts.store.work);
   }
 
@@ -85,29 +72,35 @@ export class McpServers {
     return Object.entries(this.parts.config.mcpServers).flatMap(([name, config]) => secretsOf(name, config));
   }
 
-  /** What the server listed last, to any process. */
+  /** What the server listed last for the home's credentials, to any process. */
   async stored(name: string): Promise<McpTool[] | undefined> {
     this.declared(name);
-    const { db } = this.parts.store;
-    const version = await readCounter(db, CATALOG_COUNTER);
-    if (version !== this.cache.version) this.cache = { version, lists: new Map() };
-    const { lists } = this.cache;
-    const list = lists.get(name) ?? (readSetting(db, LISTS, name) as Promise<McpTool[] | undefined>);
-    lists.set(name, list);
-    list.catch(() => lists.delete(name));
-    return list;
+    return this.lists.read(name);
   }
 
-  /** Asks the server, and stores what it lists. */
-  async tools(
-    name: string,
-    { space = WORKING_SPACE, signal = new AbortController().signal }: Partial<Asker> = {},
-  ): Promise<McpTool[]> {
-    const owner = await this.ownerOf(space);
-    await (await this.sessionsOf(name)).use({ owner, signal }, async (session, isNew) => {
-      if (!isNew) await this.keep(name, await session.tools());
+  /** Asks the server, and stores what it lists. With no `space` it is asked with the home's credentials. */
+  async tools(name: string, given: Partial<Asker> = {}): Promise<McpTool[]> {
+    const { space, scope = {}, signal = new AbortController().signal } = given;
+    await this.use(name, { space, scope, signal }, async (session, { isNew, listed }) => {
+      if (!isNew) await listed(await session.tools());
     });
-    return (await this.stored(name)) ?? [];
+    return (await this.lists.read(name, space)) ?? (await this.stored(name)) ?? [];
+  }
+
+  /** Opens the run's session and renews its token, as a call would first. */
+  async reach(name: string, asker: Asker): Promise<void> {
+    await this.use(name, asker, async (_session, { credentials }) => {
+      const [token, url] = [tokenSecret(name), new URL(this.settings(name).url as string)];
+      const source = credentials.sourceOf(token);
+      if (credentials.hasToken && (await source.mayGoTo(token, url)))
+        await this.parts.tokens.reveal(source, token, url, asker.signal);
+    });
+  }
+
+  /** Drops what was listed for a sign-in that a working space no longer has. */
+  async forget(secret: string, space: string): Promise<void> {
+    for (const name of Object.keys(this.parts.config.mcpServers))
+      if (tokenSecret(name) === secret) await this.lists.write(name, space, undefined);
   }
 
   /** Gives the JSON of the server's message, which is still to be scrubbed. `inputOf` can put bytes in the input. */
@@ -118,24 +111,19 @@ export class McpServers {
     terms: CallTerms & Asker,
   ): Promise<string> {
     const definition = { name: tool.name, inputSchema: tool.inputSchema } as Tool;
-    const use = {
-      signal: terms.signal,
-      owner: await this.ownerOf(terms.space),
-      write: tool.readOnly ? undefined : tool.name,
-    };
-    const sessions = await this.sessionsOf(name);
+    const write = tool.readOnly ? undefined : tool.name;
     return this.shelf.lending(async (asValue) => {
       const input = await inputOf(asValue);
-      return sessions.use(use, async (session) =>
+      return this.use(name, { ...terms, write }, async (session) =>
         this.shelf.messageOf(await session.call(definition, input, terms)),
       );
     });
   }
 
   /** For what comes from the server. A process has only the secrets that its settings name. */
-  async scrubber(name: string): Promise<Scrubber> {
+  async scrubber(name: string, secrets: Secrets): Promise<Scrubber> {
     const config = this.settings(name);
-    const [all, named] = [await this.parts.secrets.scrubber(), secretsOf(name, config)];
+    const [all, named] = [await secrets.scrubber(), secretsOf(name, config)];
     const given =
       config.url === undefined
         ? all.only((secret) => named.includes(secret.name))
@@ -166,36 +154,56 @@ export class McpServers {
     return `${(await findSpace(this.parts.store.db, space))?.created_at} ${space}`;
   }
 
+  private async use<Result>(
+    name: string,
+    { space, scope, signal, write }: Omit<Asker, "space"> & { space?: string; write?: string },
+    work: (
+      session: Session,
+      terms: Pick<Use, "credentials" | "listed"> & { isNew: boolean },
+    ) => Promise<Result>,
+  ): Promise<Result> {
+    const { secrets: home } = this.parts;
+    const ofRun = space === undefined ? home : secretsOfRun(home, { space, scope });
+    const credentials = await credentialsOf(name, this.settings(name), { home, ofRun });
+    // The space may have had credentials of its own before.
+    if (credentials.areHomes && space !== undefined) await this.lists.write(name, space, undefined);
+    const listed = (tools: Tool[]): Promise<void> =>
+      this.keep(name, tools, credentials.areHomes ? undefined : space, credentials.all);
+    const terms = { owner: await this.ownerOf(space ?? WORKING_SPACE), credentials, listed, signal, write };
+    const sessions = await this.sessionsOf(name);
+    return sessions
+      .use(terms, (session, isNew) => work(session, { credentials, listed, isNew }))
+      .catch((error: unknown) => {
+        if (!(error instanceof AnyrtError) || error.code !== ACCESS_REFUSED) throw error;
+        if (!scope.isConfined) throw new AnyrtError("not_connected", error.message);
+        const fix = `If it needs more scopes, the owner can set mcpServers.${name}.oauth.scopes, and drop this sign-in.`;
+        throw new AnyrtError("mcp_failed", `The MCP server "${name}" refuses access (status 403). ${fix}`);
+      });
+  }
+
   private async sessionsOf(name: string): Promise<Sessions> {
     const { Sessions } = await import("./sessions.ts");
     if (this.isClosed) throw new AnyrtError("closed", "The runtime is closed.");
-    const { config, secrets, tokens } = this.parts;
-    const server = {
-      name,
-      config: this.settings(name),
-      network: config.network,
-      secrets,
-      tokens,
-      shelf: this.shelf,
-    };
-    const sessions = this.sessions.get(name) ?? new Sessions(server, (tools) => this.keep(name, tools));
+    const { config, tokens } = this.parts;
+    const server = { name, config: this.settings(name), network: config.network, tokens, shelf: this.shelf };
+    const sessions = this.sessions.get(name) ?? new Sessions(server);
     this.sessions.set(name, sessions);
     return sessions;
   }
 
-  /** A change raises the catalog's counter, so every agent in every process gets the new signatures. */
-  private async keep(name: string, listed: Tool[]): Promise<void> {
+  private async keep(
+    name: string,
+    listed: Tool[],
+    space: string | undefined,
+    secrets: Secrets,
+  ): Promise<void> {
     // One that runs only as a task cannot be called without that extension.
     const callable = listed.filter(({ execution }) => execution?.taskSupport !== "required");
     const byName = new Map(callable.map((tool) => [tool.name, factsOf(tool)]));
     // Sorted, so that the prompt does not change with the order of a server's answer.
     const sorted = [...byName.keys()].sort().map((each) => byName.get(each));
-    const tools = await scrubValue(await this.scrubber(name), sorted, this.parts.store.work);
-    if (JSON.stringify(tools) === JSON.stringify(await this.stored(name))) return;
-    await this.parts.store.write(async (tx) => {
-      await writeSetting(tx, LISTS, name, tools as unknown as Json);
-      await raiseCounter(tx, CATALOG_COUNTER);
-    });
+    const tools = await scrubValue(await this.scrubber(name, secrets), sorted, this.parts.store.work);
+    await this.lists.write(name, space, tools as McpTool[]);
   }
 }
 

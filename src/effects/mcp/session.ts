@@ -79,13 +79,13 @@ export class Session {
 
   /** What one of this session's errors means, in words that hold no secret. */
   async failure(error: unknown): Promise<Failure> {
-    const { name, config, secrets } = this.server;
+    const { name, config, credentials } = this.server;
     let failure = failureOf(name, error, this.line?.transport.sessionId !== undefined);
     if (failure.isLost && failure.mayHaveRun && this.overflow) {
       failure = failureOf(name, this.overflow, false);
       this.overflow = undefined;
     }
-    const scrubber = (await secrets.scrubber()).with(credentialsIn(config));
+    const scrubber = (await credentials.all.scrubber()).with(credentialsIn(config));
     const message = scrubber.text(failure.message).trim().slice(0, MAX_MESSAGE_CHARS);
     const isMute = failure.isLost || failure.code === "timeout";
     const written = isMute ? scrubber.text(this.line?.stderr() ?? "").trim() : "";

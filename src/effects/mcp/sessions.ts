@@ -1,18 +1,25 @@
-// The open sessions with one server. A server may keep state in a session, so each working space has its own.
+// The open sessions with one server. A server may keep state in a session, so each working space has its own,
+// and one for each set of credentials.
 
 import type { Tool } from "@modelcontextprotocol/client";
-import { AnyrtError } from "../../base/errors.ts";
+import { AnyrtError, closedError } from "../../base/errors.ts";
 import { untilAborted } from "../../base/until-aborted.ts";
 import { OUTCOME_UNKNOWN } from "../../runs/trace/run-state.ts";
+import type { Credentials } from "./credentials.ts";
 import { Session } from "./session.ts";
 import type { Server } from "./transports.ts";
 
 const IDLE_MS = 10 * 60_000;
 const MAX_IDLE = 16;
+const MAX_PROCESSES = 32;
+const MAX_CONNECTIONS = 256;
 
-interface Use {
+export interface Use {
   /** Tells one working space from every other. */
   owner: string;
+  credentials: Credentials;
+  /** Is given the tools of a session that this use opens, whenever the server lists them. */
+  listed(tools: Tool[]): Promise<void>;
   signal: AbortSignal;
   /** The name of the write. Absent: it is a read, which may be sent again. */
   write?: string;
@@ -28,17 +35,23 @@ interface Held {
 }
 
 export class Sessions {
-  private readonly server: Server;
-  private readonly listed: (tools: Tool[]) => Promise<void>;
+  private readonly server: Omit<Server, "credentials">;
+  private readonly maxSessions: number;
   /** The least recently used first. */
   private readonly current = new Map<string, Held>();
   /** With those that were replaced while a call was still under way. */
   private readonly open = new Set<Held>();
   private readonly chores = new Set<Promise<unknown>>();
+  /** Sessions that have been ended, and whose process or connection is not gone yet. */
+  private closingCount = 0;
+  /** The uses that wait for room, in order. Each returns whether it has got its session. */
+  private readonly waiting = new Set<() => boolean>();
+  private isClosed = false;
 
-  constructor(server: Server, listed: (tools: Tool[]) => Promise<void>) {
+  constructor(server: Omit<Server, "credentials">) {
+    const { maxSessions, url } = server.config;
     this.server = server;
-    this.listed = listed;
+    this.maxSessions = maxSessions ?? (url === undefined ? MAX_PROCESSES : MAX_CONNECTIONS);
   }
 
   /** If the session turns out to be lost, `work` runs once more in a new one, unless that could repeat a write. */
@@ -47,10 +60,8 @@ export class Sessions {
     work: (session: Session, isNew: boolean) => Promise<Result>,
     mayRetry = true,
   ): Promise<Result> {
-    const { owner, signal, write } = terms;
-    const key = this.server.config.shared ? "" : owner;
-    const isNew = !this.current.has(key);
-    const held = this.take(key);
+    const { signal, write } = terms;
+    const { held, isNew } = await this.takeInTurn(terms);
     let hasBegun = false;
     try {
       await untilAborted(held.ready, signal);
@@ -74,12 +85,46 @@ export class Sessions {
   }
 
   async close(): Promise<void> {
+    this.isClosed = true;
     for (const held of this.open) this.end(held);
     while (this.chores.size > 0) await Promise.all(this.chores);
   }
 
-  private take(key: string): Held {
-    const held = this.current.get(key) ?? this.start(key);
+  private takeInTurn(terms: Use): Promise<{ held: Held; isNew: boolean }> {
+    const { owner, credentials, signal } = terms;
+    const key = `${this.server.config.shared && credentials.areHomes ? "" : owner} ${credentials.id}`;
+    signal.throwIfAborted();
+    return new Promise((resolve, reject) => {
+      const enter = (): boolean => {
+        const isNew = !this.current.has(key);
+        if (!this.isClosed && isNew && this.open.size + this.closingCount >= this.maxSessions) return false;
+        signal.removeEventListener("abort", leave);
+        if (this.isClosed) reject(closedError());
+        else resolve({ held: this.take(key, terms), isNew });
+        return true;
+      };
+      const leave = (): void => {
+        this.waiting.delete(enter);
+        reject(signal.reason);
+      };
+      if (enter()) return;
+      this.waiting.add(enter);
+      signal.addEventListener("abort", leave);
+      this.makeRoom();
+    });
+  }
+
+  /** Lets in the uses that there is room for, and ends as many idle sessions as the others need. */
+  private makeRoom(): void {
+    for (const enter of this.waiting) if (enter()) this.waiting.delete(enter);
+    for (const held of this.current.values()) {
+      if (this.closingCount >= this.waiting.size) return;
+      if (held.users === 0) this.end(held);
+    }
+  }
+
+  private take(key: string, terms: Use): Held {
+    const held = this.current.get(key) ?? this.start(key, terms);
     this.current.delete(key);
     this.current.set(key, held);
     held.users += 1;
@@ -87,9 +132,10 @@ export class Sessions {
     return held;
   }
 
-  private start(key: string): Held {
-    const list = async (): Promise<void> => this.listed(await session.tools());
-    const session: Session = new Session(this.server, {
+  private start(key: string, { credentials, listed }: Use): Held {
+    const list = async (): Promise<void> => listed(await session.tools());
+    const server = { ...this.server, credentials };
+    const session: Session = new Session(server, {
       // If this fails, the list that was stored last stays.
       toolsChanged: () => this.later(held.ready.then(list)),
       closed: () => this.retire(held),
@@ -115,6 +161,7 @@ export class Sessions {
     held.timer = setTimeout(() => this.end(held), IDLE_MS).unref();
     const idle = [...this.current.values()].filter(({ users }) => users === 0);
     for (const oldest of idle.slice(0, -MAX_IDLE)) this.end(oldest);
+    this.makeRoom();
   }
 
   /** No new call gets it. */
@@ -127,7 +174,13 @@ export class Sessions {
     if (!this.open.delete(held)) return;
     clearTimeout(held.timer);
     this.retire(held);
-    this.later(held.session.close());
+    this.closingCount += 1;
+    this.later(
+      held.session.close().finally(() => {
+        this.closingCount -= 1;
+        this.makeRoom();
+      }),
+    );
   }
 
   /** Work that nobody waits for but `close`. */

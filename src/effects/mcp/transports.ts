@@ -11,10 +11,10 @@ import type { Config } from "../../base/config.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { type McpServerConfig, transportOf } from "../../base/mcp-config.ts";
 import { boundHost } from "../../store/secrets/rows.ts";
-import type { Secrets } from "../../store/secrets.ts";
 import { guardedDispatcher } from "../http/dispatcher.ts";
 import { type Fetch, libraryFetch } from "../http/library-fetch.ts";
 import type { FreshTokens } from "../oauth/fresh-tokens.ts";
+import { ACCESS_REFUSED, type Credentials } from "./credentials.ts";
 import { throughShelf } from "./exact-fetch.ts";
 import { ProcessTransport } from "./process-transport.ts";
 import type { Shelf } from "./shelf.ts";
@@ -32,7 +32,7 @@ export interface Server {
   /** With its variables filled in. */
   config: McpServerConfig;
   network: Config["network"];
-  secrets: Secrets;
+  credentials: Credentials;
   tokens: FreshTokens;
   shelf: Shelf;
 }
@@ -51,7 +51,7 @@ export function openLine(server: Server): Promise<Line> {
   return url === undefined ? processLine(server) : remoteLine(server, new URL(url));
 }
 
-async function processLine({ name, config, network, secrets, shelf }: Server): Promise<Line> {
+async function processLine({ name, config, network, credentials, shelf }: Server): Promise<Line> {
   const { command = "", args, env = {}, cwd } = config;
   // The system reports this as if the command were missing.
   if (cwd !== undefined && !existsSync(cwd)) {
@@ -59,7 +59,9 @@ async function processLine({ name, config, network, secrets, shelf }: Server): P
   }
   const transport = new ProcessTransport({
     ...{ command, args, cwd, shelf },
-    env: await withSecrets(env, (secret) => secrets.reveal(secret, new URL(THIS_MACHINE))),
+    env: await withSecrets(env, (secret) =>
+      credentials.sourceOf(secret).reveal(secret, new URL(THIS_MACHINE)),
+    ),
     maxLineBytes: network.maxBodyBytes,
   });
   let written = "";
@@ -81,14 +83,17 @@ async function remoteLine(server: Server, url: URL): Promise<Line> {
 }
 
 /** Reads the credentials for each request, so a session outlives its token. */
-function authorized({ name, config, secrets, tokens }: Server, fetch: Fetch): Fetch {
+function authorized({ name, config, credentials, tokens }: Server, fetch: Fetch): Fetch {
   const secret = tokenSecret(name);
+  const secrets = credentials.sourceOf(secret);
   async function send(url: URL, init: RequestInit, mayRenew: boolean): Promise<Response> {
     const signal = init.signal ?? new AbortController().signal;
-    const reveal = (each: string): Promise<string> => tokens.reveal(secrets, each, url, signal);
+    const reveal = (each: string): Promise<string> =>
+      tokens.reveal(credentials.sourceOf(each), each, url, signal);
     const headers = new Headers(await withSecrets(config.headers ?? {}, reveal));
     for (const [key, value] of new Headers(init.headers)) headers.set(key, value);
-    const token = (await secrets.mayGoTo(secret, url)) ? await reveal(secret) : undefined;
+    const token =
+      credentials.hasToken && (await secrets.mayGoTo(secret, url)) ? await reveal(secret) : undefined;
     if (token) headers.set("authorization", `Bearer ${token}`);
     const response = await fetch(url, { ...init, headers });
     if (response.status !== 401 && response.status !== 403) return response;
@@ -106,7 +111,7 @@ function refusal(name: string, { status, headers }: Response): AnyrtError {
   const flags = status === 403 && scope ? scope.replace(/ *([^ ]+)/g, " --scope $1") : "";
   const cause = status === 401 ? "wants a valid token" : "refuses access";
   const message = `The MCP server "${name}" ${cause} (status ${status}). To sign in, run: anyrt connect ${tokenSecret(name)}${flags}`;
-  return new AnyrtError("not_connected", message);
+  return new AnyrtError(status === 403 ? ACCESS_REFUSED : "not_connected", message);
 }
 
 /** The SDK lets a request whose stream has ended wait for its timeout. */

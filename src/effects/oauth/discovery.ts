@@ -11,15 +11,17 @@ import {
   selectClientAuthMethod,
 } from "@modelcontextprotocol/client";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
+import { isLoopback } from "../../base/hosts.ts";
 import { boundHost } from "../../store/secrets/rows.ts";
 import { type Fetch, withBriefFetch } from "../http/library-fetch.ts";
 import { tokenSecret } from "../mcp/variables.ts";
+import type { GivenClient } from "./connection.ts";
 import type { OAuthClient } from "./sign-in.ts";
 
 const MAX_CAUSE_CHARS = 300;
 const OFFLINE = "offline_access";
 
-interface Discovery extends Partial<Pick<OAuthClient, "clientId" | "clientSecret" | "scopes">> {
+interface Discovery extends GivenClient {
   name: string;
   url: URL;
   redirectUri: string;
@@ -38,16 +40,17 @@ export function discoverClient(request: Discovery): Promise<OAuthClient> {
 }
 
 async function discover(request: Discovery, fetchFn: Fetch): Promise<OAuthClient> {
-  const { name, url, clientId, clientSecret } = request;
+  const { name, url, clientId, clientSecret, hasSecret, isForCustomers } = request;
   const { resourceMetadataUrl, scope } = await challengeOf(url, fetchFn);
   const found = await discoverOAuthServerInfo(url, { resourceMetadataUrl, fetchFn });
   const { authorizationServerMetadata: metadata, resourceMetadata: about } = found;
   if (!metadata) {
-    throw failed(
-      name,
-      `offers no OAuth sign-in. If it takes a token, run: anyrt connect ${tokenSecret(name)} --token`,
-    );
+    const command = `anyrt connect ${tokenSecret(name)} --token${isForCustomers ? " --space NAME" : ""}`;
+    throw failed(name, `offers no OAuth sign-in. If it takes a token, run: ${command}`);
   }
+  // A code that comes back to a public address passes through proxies and logs, and only PKCE makes it useless there.
+  if (isForCustomers && !metadata.code_challenge_methods_supported?.includes("S256"))
+    throw failed(name, "has a sign-in whose metadata does not list PKCE with S256, which MCP requires.");
   // Else a server could have the user fetch it a token for another.
   if (about && !checkResourceAllowed({ requestedResource: url, configuredResource: about.resource })) {
     throw failed(name, `asks for a token for ${about.resource}, which is not its own address.`);
@@ -63,7 +66,11 @@ async function discover(request: Discovery, fetchFn: Fetch): Promise<OAuthClient
     tokenUrl: metadata.token_endpoint,
     clientId: client.client_id,
     clientSecret: client.client_secret,
-    clientAuth: selectClientAuthMethod(client, metadata.token_endpoint_auth_methods_supported ?? []),
+    clientAuth: selectClientAuthMethod(
+      // Only whether there is a secret counts.
+      hasSecret ? { ...client, client_secret: "stored" } : client,
+      metadata.token_endpoint_auth_methods_supported ?? [],
+    ),
     scopes,
     resource: about?.resource,
     issuer: {
@@ -85,19 +92,20 @@ async function challengeOf(url: URL, fetch: Fetch): Promise<{ resourceMetadataUr
 }
 
 async function register(
-  { name, redirectUri }: Discovery,
+  { name, redirectUri, isForCustomers }: Discovery,
   metadata: AuthorizationServerMetadata,
   scopes: string[],
   fetchFn: Fetch,
 ): Promise<OAuthClientInformationMixed> {
-  const fix =
-    "Register an OAuth client with the redirect http://127.0.0.1:PORT/callback, and give --client-id and " +
-    "--port. Or give --token.";
+  const fix = isForCustomers
+    ? `The owner must register a client with the redirect URI ${redirectUri}, and set mcpServers.${name}.oauth.`
+    : "Register an OAuth client with the redirect http://127.0.0.1:PORT/callback, and give --client-id and " +
+      "--port. Or give --token.";
   if (!metadata.registration_endpoint) throw failed(name, `lets no client register itself. ${fix}`);
   const takesPublic = metadata.token_endpoint_auth_methods_supported?.includes("none") ?? true;
   const clientMetadata = {
     client_name: "anyrt",
-    application_type: "native",
+    application_type: isLoopback(new URL(redirectUri)) ? "native" : "web",
     redirect_uris: [redirectUri],
     grant_types: ["authorization_code", "refresh_token"],
     response_types: ["code"],

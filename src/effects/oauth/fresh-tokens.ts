@@ -26,9 +26,10 @@ export class FreshTokens {
     const held = await secrets.renewable(name);
     const { renewAt = Number.POSITIVE_INFINITY, expiresAt = 0 } = held?.renewal ?? {};
     if (!held || (held.value === value && Date.now() < renewAt)) return value;
-    if (Date.now() >= renewAt) {
+    if (Date.now() >= (held.renewal.hidden.refreshToken ? renewAt : Math.max(renewAt, expiresAt))) {
       await untilAborted(this.renew(secrets, held), signal).catch((error: unknown) => {
-        if (signal.aborted || Date.now() >= expiresAt) throw error;
+        const isEnded = held.space !== undefined && Object(error).code === "not_connected";
+        if (signal.aborted || isEnded || Date.now() >= expiresAt) throw error;
       });
     }
     return secrets.reveal(name, url);
@@ -37,7 +38,8 @@ export class FreshTokens {
   /** For a value that a server has refused. Returns whether there is another to try now. */
   async replace(secrets: Secrets, name: string, refused: string, signal: AbortSignal): Promise<boolean> {
     const held = await secrets.renewable(name);
-    if (!held?.renewal.hidden.refreshToken) return false;
+    // A working space's token that nothing can renew is ended, so that its customer is asked to sign in again.
+    if (!held || (!held.renewal.hidden.refreshToken && held.space === undefined)) return false;
     if (held.value === refused) await untilAborted(this.renew(secrets, held), signal);
     return true;
   }
@@ -59,6 +61,7 @@ export class FreshTokens {
     const { name, hosts, renewal, sealed } = held;
     const { refreshToken } = renewal.hidden;
     if (!refreshToken) {
+      if (renewal.expiresAt !== 0) await secrets.settle(held, endOf(held));
       const fix = `To sign in again, run: anyrt connect ${renewal.connection}`;
       throw new AnyrtError("not_connected", `The token "${name}" has expired, and cannot be renewed. ${fix}`);
     }
@@ -68,12 +71,19 @@ export class FreshTokens {
       if (!now || Buffer.compare(now.sealed, sealed) !== 0) return;
       await sleep(POLL_MS);
     }
-    const granted = await refresh(renewal, refreshToken, [...this.allow, ...hosts]).catch(
+    const granted = await refresh(renewal, refreshToken, { secrets, allow: [...this.allow, ...hosts] }).catch(
       async (error: unknown) => {
-        await secrets.settle(held);
+        const isRevoked = error instanceof AnyrtError && error.code === "not_connected";
+        await secrets.settle(held, isRevoked ? endOf(held) : undefined);
         throw error;
       },
     );
     await secrets.settle(held, granted);
   }
+}
+
+/** A working space's sign-in, as one that has expired. Its next call then knows before it sends anything. */
+function endOf({ space, value, renewal }: Renewable): Pick<Renewable, "value" | "renewal"> | undefined {
+  if (space === undefined) return undefined;
+  return { value, renewal: { ...renewal, renewAt: 0, expiresAt: 0, hidden: {} } };
 }

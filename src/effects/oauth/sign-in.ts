@@ -2,6 +2,7 @@
 
 import { type AuthorizationServerMetadata, startAuthorization } from "@modelcontextprotocol/client";
 import { AnyrtError } from "../../base/errors.ts";
+import { isLoopback } from "../../base/hosts.ts";
 import { untilAborted } from "../../base/until-aborted.ts";
 import type { Renewal } from "../../store/secrets/rows.ts";
 import { type Secrets, secretSchema } from "../../store/secrets.ts";
@@ -9,7 +10,7 @@ import { listenForRedirect, type Redirect } from "./redirect.ts";
 import { exchangeCode } from "./token-requests.ts";
 
 const PATIENCE_MS = 10 * 60_000;
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+const MAX_SAID_CHARS = 300;
 
 /** A service's endpoints, and who anyrt is to it. */
 export interface OAuthClient {
@@ -17,6 +18,8 @@ export interface OAuthClient {
   tokenUrl: string;
   clientId: string;
   clientSecret?: string;
+  /** The home's secret that holds it, in its place. */
+  clientSecretName?: string;
   /** How the client's secret is sent. Default: in the body. */
   clientAuth?: Renewal["clientAuth"];
   /** They are joined with spaces. */
@@ -29,12 +32,17 @@ export interface OAuthClient {
   issuer?: { url: string; isSent: boolean };
 }
 
-export interface SignIn {
-  /** What follows `anyrt connect`. */
-  connection: string;
+/** A sign-in that waits for the browser to come back. */
+export interface Attempt {
   /** The secret that is to hold the access token, and the hosts that it may go to. */
   secret: string;
   hosts: string[];
+  client: OAuthClient;
+  codeVerifier: string;
+  redirectUri: string;
+}
+
+export interface SignIn extends Pick<Attempt, "secret" | "hosts"> {
   client(redirectUri: string): Promise<OAuthClient>;
   /** Sends the person to `url`. */
   visit(url: URL, offer: Redirect["offer"]): void;
@@ -46,22 +54,14 @@ export interface SignIn {
 
 /** The authorization code flow with PKCE. What was stored before stays, unless it succeeds. */
 export async function signIn(secrets: Secrets, request: SignIn): Promise<void> {
-  const { connection, secret: name, hosts, allow, port = 0, signal } = request;
+  const { secret, hosts, allow, port = 0, signal } = request;
   const redirect = await listenForRedirect(port);
   try {
     const client = await untilAborted(request.client(redirect.uri), signal);
     const { url, codeVerifier } = await authorization(client, redirect);
     request.visit(url, redirect.offer);
-    const authorizationCode = codeOf(await answerOf(redirect, signal), client);
-    const { tokenUrl, clientId, clientAuth, clientSecret, resource } = client;
-    const { value, renewal } = await exchangeCode(
-      { connection, tokenUrl, clientId, clientAuth, resource, hidden: { clientSecret } },
-      { authorizationCode, codeVerifier, redirectUri: redirect.uri },
-      [...allow, ...hosts],
-    );
-    const secret = secretSchema.safeParse({ name, value, hosts });
-    if (!secret.success) throw failed(`Its token cannot be stored: ${secret.error.issues[0]?.message}.`);
-    await secrets.set(secret.data, renewal);
+    const attempt = { secret, hosts, client, codeVerifier, redirectUri: redirect.uri };
+    await redeem(secrets, attempt, await answerOf(redirect, signal), allow);
   } catch (error) {
     throw signal.aborted ? new AnyrtError("cancelled", "The sign-in was cancelled.") : error;
   } finally {
@@ -69,9 +69,30 @@ export async function signIn(secrets: Secrets, request: SignIn): Promise<void> {
   }
 }
 
-async function authorization(
+/** Exchanges the code in the browser's answer for tokens, and stores them in `secrets`. */
+export async function redeem(
+  secrets: Secrets,
+  { secret: name, hosts, client, codeVerifier, redirectUri }: Attempt,
+  answer: URLSearchParams,
+  allow: readonly string[],
+): Promise<void> {
+  const code = { authorizationCode: codeOf(answer, client), codeVerifier, redirectUri };
+  const { tokenUrl, clientId, clientAuth, clientSecret, clientSecretName, resource } = client;
+  const connection = secrets.holder ? `${name} --space ${secrets.holder.space}` : name;
+  const terms = { connection, tokenUrl, clientId, clientAuth, clientSecretName, resource };
+  const { value, renewal } = await exchangeCode(
+    { ...terms, signedInAt: Date.now(), hidden: { clientSecret } },
+    code,
+    { secrets, allow: [...allow, ...hosts] },
+  );
+  const secret = secretSchema.safeParse({ name, value, hosts });
+  if (!secret.success) throw failed(`Its token cannot be stored: ${secret.error.issues[0]?.message}.`);
+  await secrets.set(secret.data, renewal);
+}
+
+export async function authorization(
   { authorizationUrl, tokenUrl, clientId, scopes, parameters = {}, resource }: OAuthClient,
-  { uri, state }: Redirect,
+  { uri, state }: Pick<Redirect, "uri" | "state">,
 ): Promise<{ url: URL; codeVerifier: string }> {
   const endpoint = secureUrl(authorizationUrl);
   secureUrl(tokenUrl);
@@ -91,7 +112,7 @@ async function authorization(
 /** Another scheme would have the desktop start whatever handles it. */
 function secureUrl(text: string): URL {
   const url = URL.parse(text);
-  if (url?.protocol === "https:" || (url?.protocol === "http:" && LOOPBACK.test(url.hostname))) return url;
+  if (url?.protocol === "https:" || (url?.protocol === "http:" && isLoopback(url))) return url;
   throw failed(`OAuth needs an https:// address, and got ${text}.`);
 }
 
@@ -108,7 +129,8 @@ function codeOf(answer: URLSearchParams, { issuer }: OAuthClient): string {
     throw failed(`The answer does not name ${issuer.url} as its issuer.`);
   }
   if (code) return code;
-  throw failed(`The service answered: ${error}${detail ? ` (${detail})` : ""}.`);
+  const said = `${error}${detail ? ` (${detail})` : ""}`.slice(0, MAX_SAID_CHARS).toWellFormed();
+  throw failed(`The service answered: ${said}.`);
 }
 
 function failed(cause: string): AnyrtError {

@@ -11,6 +11,7 @@ import { ZodError } from "zod";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { Scrubber } from "../../base/scrubber.ts";
 import type { Renewal } from "../../store/secrets/rows.ts";
+import type { Secrets } from "../../store/secrets.ts";
 import { type Fetch, withBriefFetch } from "../http/library-fetch.ts";
 
 const EARLY_MS = 60_000;
@@ -29,25 +30,37 @@ export interface Code {
   redirectUri: string;
 }
 
-type Shared = Omit<Parameters<typeof refreshAuthorization>[1], "refreshToken">;
-
-export function exchangeCode(renewal: Renewal, code: Code, allow: readonly string[]): Promise<Granted> {
-  return ask(renewal, allow, (shared) => exchangeAuthorization(renewal.tokenUrl, { ...shared, ...code }));
+interface Asker {
+  /** Those that are to hold the token. */
+  secrets: Secrets;
+  /** As `network.allow`. */
+  allow: readonly string[];
 }
 
-export function refresh(renewal: Renewal, refreshToken: string, allow: readonly string[]): Promise<Granted> {
-  return ask(renewal, allow, (shared) => refreshAuthorization(renewal.tokenUrl, { ...shared, refreshToken }));
+type Shared = Omit<Parameters<typeof refreshAuthorization>[1], "refreshToken">;
+
+export function exchangeCode(renewal: Renewal, code: Code, asker: Asker): Promise<Granted> {
+  return ask(renewal, asker, (shared) => exchangeAuthorization(renewal.tokenUrl, { ...shared, ...code }));
+}
+
+export function refresh(renewal: Renewal, refreshToken: string, asker: Asker): Promise<Granted> {
+  return ask(renewal, asker, (shared) => refreshAuthorization(renewal.tokenUrl, { ...shared, refreshToken }));
 }
 
 async function ask(
   renewal: Renewal,
-  allow: readonly string[],
+  { secrets, allow }: Asker,
   send: (shared: Shared) => Promise<OAuthTokens>,
 ): Promise<Granted> {
   const askedAt = Date.now();
-  const tokens = await withBriefFetch(allow, (fetch) => send(sharedOptions(renewal, fetch))).catch(
+  const { clientSecretName: named, tokenUrl, hidden } = renewal;
+  const clientSecret = named
+    ? await secrets.home.reveal(named, new URL(tokenUrl)).catch(lacking)
+    : hidden.clientSecret;
+  const whole = { ...renewal, hidden: { ...hidden, clientSecret } };
+  const tokens = await withBriefFetch(allow, (fetch) => send(sharedOptions(whole, fetch))).catch(
     (error: unknown) => {
-      throw failureOf(error, renewal);
+      throw failureOf(error, whole);
     },
   );
   const lifeMs = tokens.expires_in ? tokens.expires_in * 1000 : undefined;
@@ -60,6 +73,12 @@ async function ask(
       hidden: { ...renewal.hidden, refreshToken: tokens.refresh_token || renewal.hidden.refreshToken },
     },
   };
+}
+
+/** Under its own code, the lack would pass for that of the customer's token. */
+function lacking(error: unknown): never {
+  if (!(error instanceof AnyrtError) || !error.code.startsWith("secret_")) throw error;
+  throw new AnyrtError("oauth_failed", `The OAuth client lacks its secret. ${error.message}`);
 }
 
 function sharedOptions(
@@ -76,12 +95,14 @@ function sharedOptions(
   };
 }
 
-function failureOf(error: unknown, { connection, tokenUrl, hidden }: Renewal): AnyrtError {
+function failureOf(error: unknown, { connection, tokenUrl, clientSecretName, hidden }: Renewal): AnyrtError {
   if (error instanceof AnyrtError) return error;
   const known = Object.values(hidden).flatMap((value) => (value ? [{ name: connection, value }] : []));
   const cause = new Scrubber(known).text(causeOf(error)).slice(0, MAX_CAUSE_CHARS);
   const what = `${new URL(tokenUrl).host} gave no token for "${connection}": ${cause}.`;
-  return error instanceof OAuthError && REFUSALS.includes(error.code)
+  const code = error instanceof OAuthError ? error.code : "";
+  // The owner can mend a client's secret in the home, and the grant is then good again.
+  return REFUSALS.includes(code) && !(clientSecretName && code === "invalid_client")
     ? new AnyrtError("not_connected", `${what} To sign in again, run: anyrt connect ${connection}`)
     : new AnyrtError("oauth_failed", what);
 }

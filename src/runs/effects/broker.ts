@@ -21,6 +21,7 @@ import {
   type Waiting,
 } from "./declaration.ts";
 import { readInput } from "./input.ts";
+import { awaitSignIn, signingInIfTurnedAway, waitsSinceIntent } from "./sign-in.ts";
 import { approvalRulesOf, approve } from "./waiting.ts";
 
 const MAX_MESSAGE_CHARS = 20_000;
@@ -69,13 +70,18 @@ export class Broker {
       "status" in outcome ? outcome : { status: "done", class: effectClass, label, outcome, isRecorded };
     try {
       // The intent commits first: after a crash, a write with no outcome must not run again.
-      if (pending.hasIntent) return done(await this.afterIntent(call, context));
+      const isAgain = pending.hasIntent === true && (await waitsSinceIntent(call));
+      if (pending.hasIntent && !isAgain) return done(await this.afterIntent(call, context));
+      if (isAgain && !call.tryToAct()) return WAITING;
       if (work.fuelLeft === 0) throw outOfFuel();
       const { effect, input } = await this.admit(pending, call.run.plan.grants, context, false);
       effectClass = typeof effect.class === "function" ? effect.class(input) : effect.class;
       label = (): string => effect.label?.(input) ?? labelOf(pending);
       for (const rule of approvalRulesOf(effect))
         if ((await approve(call, rule, input, context)) === WAITING) return WAITING;
+      const signIn = effect.signIn && (await effect.signIn(input, context));
+      if (isAgain && !signIn) throw new AnyrtError("not_connected", "The service no longer has a sign-in.");
+      if (signIn && (await awaitSignIn(call, signIn)) === WAITING) return WAITING;
       const { pressure } = call.inFlight;
       const outcome = await pressure.occupy(effect.cost, call.signal, async () => {
         if (!("run" in effect)) return transact(effect, input, label(), call, context);
@@ -84,8 +90,9 @@ export class Broker {
         if (effectClass === "read" && effect.cost === "metered" && pressure.resultBytes > MiB)
           await work.nextSlice();
         call.signal.throwIfAborted();
-        if (effectClass === "mutate" && (await call.intend(label())) === WAITING) return WAITING;
-        const output: unknown = await effect.run(input, context);
+        if (effectClass === "mutate" && !isAgain && (await call.intend(label())) === WAITING) return WAITING;
+        const run = (): unknown => effect.run(input, context);
+        const output: unknown = await (signIn ? signingInIfTurnedAway(call, signIn, run) : run());
         if (output === WAITING) return WAITING;
         // Results that arrive together are encoded one slice at a time.
         if (this.pace.pause()) await work.nextSlice().catch(() => {});

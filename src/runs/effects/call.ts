@@ -136,16 +136,16 @@ export class EffectCall implements ParentCall {
     return this.reserved;
   }
 
-  private get children(): ChildRunner {
-    if (this.host.children) return this.host.children;
-    throw new AnyrtError("forbidden", "This host starts no child runs.");
-  }
-
   /** False if the run is leaving. Otherwise a run that leaves from now on waits for this call. */
-  private tryToAct(): boolean {
+  tryToAct(): boolean {
     if (this.inFlight.isLeaving) return false;
     this.mustFinish = true;
     return true;
+  }
+
+  private get children(): ChildRunner {
+    if (this.host.children) return this.host.children;
+    throw new AnyrtError("forbidden", "This host starts no child runs.");
   }
 
   private async runChild(request: ChildRequest): ReturnType<CallContext["runChild"]> {

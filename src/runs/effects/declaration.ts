@@ -43,6 +43,23 @@ export interface Question {
   expiryMs?: number;
 }
 
+export interface SignInRequest {
+  /** The name of the credential. */
+  tool: string;
+  input: { service: string; url: string };
+  expiryMs: number;
+  stateHash: string;
+  /** What the browser's return needs, encrypted. */
+  sealed: string;
+}
+
+/** How one call gets a credential from its customer. */
+export interface SignInTerms {
+  /** Asked before the call begins. */
+  isLacking(): Promise<boolean>;
+  begin(): Promise<SignInRequest>;
+}
+
 export interface CallContext {
   runId: string;
   /** The run at the top of this one's tree. */
@@ -115,6 +132,11 @@ interface EffectFields<Input, Context> {
   label?(input: Input): string;
   /** For a write that then waits: it is called, and never `run`, when the effect is met again after its intent. */
   afterIntent?(input: Input, context: Context): unknown;
+  /**
+   * Absent, or `undefined`: the call never waits for a sign-in. Otherwise it also waits, and is then made again, if
+   * `run` throws `not_connected`, which must mean that it has done nothing.
+   */
+  signIn?(input: Input, context: Context): Promise<SignInTerms | undefined>;
   /** The name under which a person must approve this call, or `undefined` if it needs no approval. */
   approval?(input: Input, context: Context): Promise<string | undefined>;
   /** Who gives `approval`. Absent: staff. */

@@ -18,7 +18,7 @@ import {
 import type { LiveRun, RunHost } from "./live-run.ts";
 
 /** The call that waits. */
-interface Waiter {
+export interface Waiter {
   host: RunHost;
   run: LiveRun;
   n: number;
@@ -100,7 +100,7 @@ export async function suspendUntil(waiter: Waiter, time: number): Promise<Waitin
 }
 
 /** Finds the call's wait, or opens one if `describe` asks for it. */
-async function waitFor(
+export async function waitFor(
   { run, signal }: Waiter,
   key: WaitKey,
   describe: () => WaitDetail | undefined | Promise<WaitDetail | undefined>,

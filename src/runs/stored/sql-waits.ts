@@ -1,8 +1,10 @@
 import { derivedId } from "../../base/ids.ts";
 import type { Db, Tx } from "../../store/schema.ts";
+import { SIGN_IN } from "../effects/sign-in.ts";
 import type { StoredRun } from "../table.ts";
 import type { Answer, Approvable, CommitPoint, WaitKey, Waits } from "../trace/journal.ts";
 import { scopeOf } from "../trace/records.ts";
+import { awaitsSignIn } from "../waiting/sign-in-waits.ts";
 import {
   findWait,
   openOnHost,
@@ -53,7 +55,9 @@ export function sqlWaits(db: Db, { row, plan }: StoredRun, writer: FencedWriter)
       await writer.commit(async (tx) => {
         signal.throwIfAborted();
         const isJoined =
-          host !== undefined && (await openOnHost(tx, row.root_id, host).limit(1).execute()).length > 0;
+          kind === SIGN_IN
+            ? await awaitsSignIn(tx, row.root_id, detail.tool)
+            : host !== undefined && (await openOnHost(tx, row.root_id, host).limit(1).execute()).length > 0;
         const json = JSON.stringify({ ...detail, standing, ...(isJoined && { isJoined }) });
         await tx
           .insertInto("waits")
@@ -76,12 +80,14 @@ export function sqlWaits(db: Db, { row, plan }: StoredRun, writer: FencedWriter)
       await writer.flushToDisk();
     },
     async close(id) {
-      let answer: string | null | undefined;
+      let closed: Pick<WaitRow, "answer" | "kind"> | undefined;
       await writer.commit(async (tx) => {
         const closing = tx.updateTable("waits").set({ state: "closed" }).where("id", "=", id);
-        answer = (await closing.returning("answer").executeTakeFirst())?.answer;
+        closed = await closing.returning(["answer", "kind"]).executeTakeFirst();
       }, "wait closed");
-      return answer ? (JSON.parse(answer) as Answer) : undefined;
+      // For a write that was turned away, this stands for the intent to make it again.
+      if (closed?.kind === SIGN_IN) await writer.flushToDisk();
+      return closed?.answer ? (JSON.parse(closed.answer) as Answer) : undefined;
     },
     async standingApproval(what) {
       const standing = standingOf(what);

@@ -70,11 +70,13 @@ export interface WaitDetail {
   audience?: Audience;
   /** For the approval of a host. One answer covers all the calls of the tree that wait on it. */
   host?: string;
-  /** Another call was waiting on the host, so this one raised no question of its own. */
+  /** Another call was waiting on the host or for the sign-in, so this one raised no question of its own. */
   isJoined?: boolean;
   /** The request that asks for the answer may have been sent, and has not been acknowledged. */
   isSending?: boolean;
-  /** The client that has begun to run this call of a client tool. */
+  /** Of a sign-in: how the browser's return is recognised, and what it needs, encrypted. */
+  signIn?: { stateHash: string; sealed: string };
+  /** The client that has begun to run this call of a client tool, or the process that is finishing a sign-in. */
   claim?: { claimant: string; heldUntil: number };
 }
 

@@ -7,11 +7,13 @@ import { filesIn, holdFiles } from "../../store/files.ts";
 import type { Db, Tables, Tx } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
 import type { Work } from "../../work/work.ts";
+import { SIGN_IN } from "../effects/sign-in.ts";
 import { interruptOf } from "../effects/waiting.ts";
 import type { Suspension } from "../results/digest.ts";
 import type { Interrupt } from "../results/result.ts";
 import { getRun, type RunRow, runColumn } from "../table.ts";
 import type { Answer, Wait, WaitDetail } from "../trace/journal.ts";
+import { answerSignIns } from "./sign-in-waits.ts";
 
 export type WaitRow = Tables["waits"];
 
@@ -109,6 +111,7 @@ export async function answerInterrupts(
       if (always && approved) await approveAlways(tx, wait, { always, by });
       const others = wait.host === null ? [] : await openOnHost(tx, wait.root_id, wait.host).execute();
       for (const { id } of others) await answerOne(tx, id, { approved, reason, by });
+      if (wait.kind === SIGN_IN) await declineSignIn(tx, wait, { approved, reason, by });
     }
     return [...new Set(waits.map(({ root_id }) => root_id))];
   });
@@ -134,6 +137,16 @@ async function answerOne(tx: Tx, id: string, answer: Answer): Promise<WaitRow> {
     .where("id", "=", id)
     .execute();
   return wait;
+}
+
+/** The refusal covers all the calls of the tree that wait for the same sign-in. */
+async function declineSignIn(tx: Tx, wait: WaitRow, answer: Answer): Promise<void> {
+  if (answer.approved) {
+    const message = `Interrupt ${wait.id} waits for a sign-in at its link. You can only refuse it.`;
+    throw new AnyrtError("forbidden", message);
+  }
+  const { space } = await getRun(tx, wait.root_id);
+  await answerSignIns(tx, { space, tool: waitOf(wait).tool ?? "", rootId: wait.root_id }, answer);
 }
 
 /** An answer of "always" also covers the calls of the same tool that wait now. */
@@ -195,13 +208,15 @@ export async function suspensionOf(db: Db, rootId?: string, space?: string): Pro
   return timer ? { interrupts, wakesAt: new Date(timer.due_at).toISOString() } : { interrupts };
 }
 
-/** The calls of one tree that wait on one host are one interrupt, which has the id of the first. */
+/** The calls of one tree that wait on one host, or for one sign-in, are one interrupt, which has the id of the first. */
 function interruptsAmong(rows: WaitRow[]): Interrupt[] {
   const byQuestion = new Map<string, Interrupt>();
   for (const row of rows) {
-    const key = row.host === null ? row.id : `${row.root_id} ${row.host}`;
+    const shared = row.kind === SIGN_IN ? `${SIGN_IN} ${waitOf(row).tool}` : row.host;
+    const key = shared === null ? row.id : `${row.root_id} ${shared}`;
     const first = byQuestion.get(key)?.input as { requests: Json[]; more?: number } | undefined;
     if (!first) byQuestion.set(key, interruptOf(waitOf(row)));
+    else if (row.kind === SIGN_IN) continue;
     else if (first.requests.length >= MAX_SHOWN_REQUESTS) first.more = (first.more ?? 0) + 1;
     else first.requests.push(...(interruptOf(waitOf(row)).input as typeof first).requests);
   }

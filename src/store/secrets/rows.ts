@@ -19,6 +19,8 @@ export interface PlainSecret {
   space?: string;
   value: string;
   hosts: string[];
+  /** It is one person's account, although nothing renews it. */
+  isSignIn?: boolean;
 }
 
 /** How an OAuth access token is replaced. */
@@ -28,7 +30,11 @@ export interface Renewal {
   tokenUrl: string;
   clientId: string;
   clientAuth?: "client_secret_basic" | "client_secret_post" | "none";
+  /** The home's secret that holds the client's, in place of `hidden.clientSecret`. */
+  clientSecretName?: string;
   resource?: string;
+  /** A renewal leaves it as it is. */
+  signedInAt?: number;
   /** Absent if the service did not say when the token ends. */
   renewAt?: number;
   expiresAt?: number;
@@ -62,6 +68,7 @@ export function sealedRow(secret: PlainSecret, renewal: Renewal | undefined, key
     space: secret.space ?? null,
     sealed: seal(secret.value, ""),
     renewal: renewal ? seal(JSON.stringify(renewal), "renewal") : null,
+    is_sign_in: secret.isSignIn ? 1 : null,
     lease_holder: null,
     lease_expires_at: 0,
   };
@@ -88,16 +95,20 @@ export function renewalOf(row: SecretRow, key: Buffer): Renewal | undefined {
   return text ? (JSON.parse(text) as Renewal) : undefined;
 }
 
-/** A sign-in is one person's account: what OAuth gave, or the token of an MCP server. */
+/** A sign-in is one person's account: what OAuth gave, or the token of a connector or an MCP server. */
 export function isSignIn(row: SecretRow): boolean {
-  return row.renewal !== null || nameOf(row).startsWith("mcp.");
+  return row.renewal !== null || row.is_sign_in === 1 || nameOf(row).startsWith("mcp.");
+}
+
+export function isBound(row: SecretRow, url: URL): boolean {
+  return mayGo(hostsOf(row), url);
 }
 
 /** A host with no port means port 443, and that port means HTTPS, so no cell can have a secret sent in the clear. */
-export function isBound(row: SecretRow, url: URL): boolean {
+export function mayGo(hosts: string[], url: URL): boolean {
   const port = portOf(url);
   if (port === HTTPS_PORT && url.protocol !== "https:") return false;
-  return hostsOf(row).some((host) => matchesHost(host, url.hostname, port, HTTPS_PORT));
+  return hosts.some((host) => matchesHost(host, url.hostname, port, HTTPS_PORT));
 }
 
 /** The host to bind a secret to, so that it may go to `url`. */

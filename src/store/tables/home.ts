@@ -26,9 +26,18 @@ export const HOME_TABLES = {
       updated_at: time,
       /** Null: the home's. */
       space: addedIn(21, nullable(text)),
+      /** 1 for a token that `anyrt connect` stored. */
+      is_sign_in: addedIn(21, nullable(integer)),
     },
     key: ["name"],
     indexes: [{ on: ["space"], since: 21 }],
+    owner: "space",
+  }),
+  /** What an MCP server has listed for the credentials of one working space. */
+  mcp_tools: table({
+    since: 21,
+    columns: { space: text, server: text, tools: json },
+    key: ["space", "server"],
     owner: "space",
   }),
   /** The home's secrets that the confined cells of a working space may use. The space "*" is every one. */
