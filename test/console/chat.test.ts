@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { appendMessages } from "../../src/agents/chats.ts";
+import { CLIENT_SECRET, serveCrm } from "../customers/providers.ts";
 import { eventually, GATE, PAY, testTools } from "../server/served.ts";
 import { describeInBrowser } from "../support/browser.ts";
 import { tempFolder } from "../support/folders.ts";
@@ -48,6 +49,23 @@ describeInBrowser("the console's chat", (newPage) => {
     await shows(page.getByRole("main"), "Nothing waits for you");
     await eventually(() => expect(model.toolResults()[0]).toContain("Wrong account"));
     expect(paid).toEqual([]);
+  });
+
+  test("a sign-in in the inbox has its link, and can only be declined", async () => {
+    const crm = await serveCrm();
+    const { page, runtime, deploy, visit } = await signedIn(newPage, { config: crm.config });
+    await deploy(crm.files());
+    await runtime.secrets.set("crm_client", CLIENT_SECRET, { hosts: [crm.host] });
+    const waiting: any = await (await runtime.workspace("home").kernel("k")).runCell(
+      'await use("crm@v1").add()',
+    );
+    await visit("inbox");
+    const card = page.getByRole("region", { name: "Sign in to crm" });
+    const link = card.getByRole("link", { name: "Sign in", exact: true });
+    expect(await link.getAttribute("href")).toBe(waiting.interrupts[0].input.url);
+    expect(await card.getByRole("button").allInnerTexts()).toEqual(["Decline"]);
+    await press(card, "Decline");
+    await shows(page.getByRole("main"), "Nothing waits for you");
   });
 
   test("a reload keeps the half-written reply and the draft, and Stop ends the turn", async () => {

@@ -1,9 +1,11 @@
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { storedScope } from "../../src/agents/scope.ts";
+import { connect } from "../../src/client/index.ts";
 import { TOOLS } from "../agents/agent.ts";
-import { eventually, running, servedAgents } from "../server/served.ts";
-import { okValue } from "../support/open.ts";
+import { eventually, OWNER, running, servedAgents, startServe } from "../server/served.ts";
+import { tempFolder } from "../support/folders.ts";
+import { okValue, open } from "../support/open.ts";
 import { consent, serveGuardedMcp, signInOf } from "./providers.ts";
 
 const KEYED = {
@@ -200,4 +202,25 @@ test("more customers than maxSessions take turns, each with their own key", asyn
     }),
   );
   expect(pids.size).toBe(6);
+});
+
+test("a write that is cut off after its sign-in is not made again", async () => {
+  const site = await serveGuardedMcp({ listsForAnyone: true });
+  const home = tempFolder({ "anyrt.yaml": JSON.stringify({ mcpServers: { s: site.server } }) });
+  const first = await startServe(home);
+  const owner = connect({ url: first.url, token: OWNER });
+  await owner.agents.add({ name: "a", tools: [{ name: "s", type: "mcp", mcp: { server: "s" } }] });
+  const { runtime } = await open({ home, resume: false, config: { server: { url: first.url } } });
+  const { link, runId } = signInOf(await runtime.workspace("acme").agents.callTool("a", "s_add"));
+
+  const stopped = new Promise((resolve) => {
+    site.served.push = (...calls) => {
+      resolve(first.stop("SIGKILL"));
+      return Array.prototype.push.apply(site.served, calls);
+    };
+  });
+  await fetch(link).catch(() => {});
+  await stopped;
+  await eventually(async () => expect((await runtime.resume(runId)).digest).toContain("may or may not"));
+  expect([...site.served]).toEqual(["add by 1"]);
 });

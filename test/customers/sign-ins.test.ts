@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import type { Api } from "../../src/api/portable/api.ts";
+import { attend } from "../../src/cli/terminal/attend.ts";
 import type { RunOptions, RuntimeOptions } from "../../src/index.ts";
+import { addConnectors } from "../connectors/connected.ts";
 import { eventually, served, servedAgents } from "../server/served.ts";
 import { allRows } from "../server/stored.ts";
 import { cli } from "../support/cli.ts";
@@ -98,6 +100,13 @@ test("one sign-in serves every call and run of its space, and no other space", a
   });
   await globex.signIns.finish(`${await consent(foreign.link)}`);
   expect(okValue(await ended(foreign.runId))).toBe(2);
+});
+
+test("the terminal shows the link, and waits for the cell's end", async () => {
+  const { acme } = await shop();
+  const screen = { log: (line: string) => /http:\S+/.exec(line)?.forEach((link) => void fetch(link)) };
+  const terminal: any = { screen, input: { isAttended: true }, signal: new AbortController().signal };
+  expect(okValue(await attend(await cell(acme, WHOAMI), { ...terminal, runtime: acme }))).toBe(1);
 });
 
 test("a link outlives the call that made it, while another call waits", async () => {
@@ -324,4 +333,20 @@ test("the owner's own account of a connector serves no customer's declared tool"
   await runtime.agents.add({ name: "helper", tools: [{ name: "me", type: "http", http }] });
   expect(okValue(await runtime.agents.callTool("helper", "me"))).toBe(0);
   signInOf(await runtime.workspace("acme").agents.callTool("helper", "me"));
+});
+
+test("Gmail's write waits out a revoked sign-in, and is carried out once", async () => {
+  const crm = await serveCrm();
+  const connections = { gmail: { baseUrl: crm.url, oauth: { clientId: "shop" } } };
+  const server = await served({ config: { ...crm.config, connections } });
+  const oauth = { authorizationUrl: `${crm.url}/authorize`, tokenUrl: `${crm.url}/token` };
+  await addConnectors(server, (declared) => (declared.oauth ? { ...declared, oauth } : declared));
+  const acme = server.runtime.workspace("acme");
+  for (let round = 0; round < 2; round++) {
+    const { link, runId } = signInOf(await cell(acme, 'await use("gmail@v1").delete_draft("d1")'));
+    await fetch(link);
+    await eventually(async () => okValue(await acme.resume(runId)));
+    crm.revoke();
+  }
+  expect(crm.served).toEqual(["DELETE by 1", "DELETE by 2"]);
 });

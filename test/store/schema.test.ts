@@ -48,6 +48,29 @@ const STORES = {
 
 for (const [kind, { empty, released }] of Object.entries(STORES)) {
   describe.skipIf(kind === "PostgreSQL" && !hasPostgres)(kind, () => {
+    test("an upgrade takes the secret of a deployed connector for a sign-in", async () => {
+      const db = await migrated((await empty()).db, 20);
+      const required = Object.entries(TABLES.objects.columns).filter(([, column]) => !column.isNullable);
+      const blank = Object.fromEntries(
+        required.map(([name, { kind }]) => [name, kind.endsWith("text") ? "x" : 0]),
+      );
+      const value = JSON.stringify({ facts: { connection: { name: "crm" } } });
+      await db
+        .insertInto("objects")
+        .values({ ...blank, type: "program", value } as any)
+        .execute();
+      const row = { hosts: "[]", sealed: Buffer.alloc(1), lease_expires_at: 0, updated_at: 0 };
+      const secrets = ["crm", "shop_key"].map((name) => ({ ...row, name }));
+      await db.insertInto("secrets").values(secrets).execute();
+      await migrated(db);
+      expect(await db.selectFrom("secrets").select(["name", "is_sign_in"]).orderBy("name").execute()).toEqual(
+        [
+          { name: "crm", is_sign_in: 1 },
+          { name: "shop_key", is_sign_in: null },
+        ],
+      );
+    });
+
     test("a new store has the declared tables and columns, and no others", async () => {
       const { db, schema } = await empty();
       await migrated(db);

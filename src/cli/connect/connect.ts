@@ -67,7 +67,8 @@ export async function connect(cli: Invocation, name: string, flags: ConnectFlags
       "invalid_argument",
       `${name} takes a token, and has no OAuth. Run: anyrt connect ${name}`,
     );
-  await (await workspaceOf(cli)).me();
+  // The secret belongs to a working space, so that is made first.
+  await workspaceOf(cli);
   if (oauth && !flags.token) await inBrowser(cli, { ...connection, oauth }, flags);
   else {
     if (tokenHelp) cli.log(tokenHelp);

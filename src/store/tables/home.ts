@@ -27,7 +27,7 @@ export const HOME_TABLES = {
       /** Null: the home's. */
       space: addedIn(21, nullable(text)),
       /** 1 for a token that `anyrt connect` stored. */
-      is_sign_in: addedIn(21, nullable(integer)),
+      is_sign_in: addedIn(21, nullable(flag)),
     },
     key: ["name"],
     indexes: [{ on: ["space"], since: 21 }],
