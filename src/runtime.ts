@@ -229,6 +229,7 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
       work,
       config,
       agents,
+      quotas,
       builtIn: seams.builtInTriggers ?? BUILT_IN_TRIGGERS,
       now: chance.now,
     };

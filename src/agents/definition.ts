@@ -71,6 +71,7 @@ export const definitionSchema = strict({
     strict({ plan: on, memory: on, widget: on, finish: on, skills: on }),
   ),
   output_schema: jsonSchema.optional(),
+  show_work: z.boolean().optional(),
   approve_writes: z.boolean().optional(),
   limits: z.preprocess(
     (given) => given ?? {},

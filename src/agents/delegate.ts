@@ -42,7 +42,7 @@ export async function delegate(
     agents,
     chat,
     { agent, context: variables.data },
-    scope.topChat ?? scope.chat ?? "",
+    { parent: scope.topChat ?? scope.chat ?? "" },
   );
   const { inputTokens, outputTokens } = await usageOf(store.db, context.rootId);
   const request = turnRequest(config, {

@@ -33,8 +33,11 @@ export async function joinTurn(
     .where("id", "=", chat_id)
     .executeTakeFirst();
   if (!turn || turn.ended_at !== null || stored?.closed_turn === turn.id) return undefined;
-  // A customer must not steer a turn that has the owner's secrets.
-  if (sender.isConfined && !scopeOf((await withPlan(tx, turn)).plan).isConfined) return undefined;
+  if (sender.isConfined) {
+    const { isConfined, token } = scopeOf((await withPlan(tx, turn)).plan);
+    // A customer must not steer a turn that has the owner's secrets, nor a token one that is outside its quota.
+    if (!isConfined || (sender.token !== undefined && token === undefined)) return undefined;
+  }
 
   const waiting = await tx.selectFrom("inbox").select("seq").where("chat_id", "=", chat_id).execute();
   if (waiting.length >= MAX_WAITING) {

@@ -11,6 +11,8 @@ export type Principal = {
   isConfined?: boolean;
   /** The name of the bound token that it began with. */
   token?: string;
+  /** Of the stored token that it began with, bound or not. Revoking that token ends it. */
+  tokenId?: string;
 };
 
 export interface Scope extends Principal {
@@ -46,8 +48,12 @@ export interface Scope extends Principal {
   trustsAllHosts?: boolean;
 }
 
-export function principalOf({ isConfined, token }: Principal): Principal {
-  return { ...(isConfined && { isConfined }), ...(token !== undefined && { token }) };
+export function principalOf({ isConfined, token, tokenId }: Principal): Principal {
+  return {
+    ...(isConfined && { isConfined }),
+    ...(token !== undefined && { token }),
+    ...(tokenId !== undefined && { tokenId }),
+  };
 }
 
 export function readScope({ scope }: Pick<SyncContext, "scope">): Scope {

@@ -21,7 +21,7 @@ import { givenContext } from "./context.ts";
 import { rememberTyped } from "./hosts/named.ts";
 import { joinTurn, turnKernelId } from "./inbox.ts";
 import { agentName, chatName } from "./names.ts";
-import type { Principal } from "./scope.ts";
+import { type Principal, principalOf } from "./scope.ts";
 import { type TurnEvent, turnEventsTo } from "./turn-events.ts";
 import { turnRequest } from "./turn-request.ts";
 
@@ -137,7 +137,8 @@ export class Turns {
       Listeners = {},
     typed?: string,
   ): Promise<RunResult> {
-    const { request } = await this.plan(space, options, { typed });
+    const principal = principalOf(fixed.scope ?? {});
+    const { request } = await this.plan(space, options, { principal, typed });
     const [limits, scope] = [
       { ...request.limits, ...fixed.limits },
       { ...request.scope, ...fixed.scope },
@@ -187,7 +188,7 @@ export class Turns {
     const { config, agents } = this.parts;
     const chat = { space, name };
     const named = model === undefined ? undefined : splitModelName(model);
-    const binding = await bindChat(agents, chat, { agent, context });
+    const binding = await bindChat(agents, chat, { agent, context }, { principal });
     const definition =
       binding.agent === undefined ? undefined : (await agents.load(binding.agent)).definition;
     const override: Record<string, Json> = {

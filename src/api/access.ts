@@ -1,5 +1,6 @@
 // Who may do what. An operation says what it needs, and every such decision is made here, for the library and the server.
 
+import { findBinding } from "../agents/binding.ts";
 import type { Context } from "../agents/context.ts";
 import { type Principal, principalOf } from "../agents/scope.ts";
 import { AnyrtError } from "../base/errors.ts";
@@ -13,7 +14,8 @@ import { findSpace } from "../spaces/spaces.ts";
 import { ensureWorkingSpace } from "../spaces/working.ts";
 import type { Db } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
-import { ownerToken, SCOPES, type Scope, type TokenSummary } from "./tokens.ts";
+import { tokenIdOf } from "../store/tokens.ts";
+import { OWNER, ownerToken, SCOPES, type Scope, type TokenSummary } from "./tokens.ts";
 
 /** What a person in a chat may answer. A webhook's result is not theirs to make up. */
 const KINDS_IN_CHATS = ["approval", "form", "client", "sign_in"];
@@ -24,7 +26,7 @@ export interface Needs {
    * working space, and is for what concerns the whole home.
    */
   access: Scope | "owner";
-  /** A token that is bound to an agent may call it. It must run no code of the caller's, and show no trace. */
+  /** A token that is bound to an agent may call it. It must run no code of the caller's, and have a view in `chat-view.ts`. */
   isForChats?: boolean;
 }
 
@@ -52,7 +54,9 @@ export function libraryCaller(only?: string, isConfined = false): Caller {
 
 /** For the scope of each run and trigger that the caller starts. */
 export function principalFor({ isConfined, token }: Caller): Principal {
-  return principalOf({ isConfined, token: token.workspace === undefined ? undefined : token.name });
+  const { name, workspace, createdAt } = token;
+  const tokenId = name === OWNER ? undefined : tokenIdOf(name, Date.parse(createdAt));
+  return principalOf({ isConfined, token: workspace === undefined ? undefined : name, tokenId });
 }
 
 /** `asked` is the working space that the request names. */
@@ -141,21 +145,47 @@ export function allowedLimits(
   return given;
 }
 
-/** The agent and the context of a chat. What the token fixes is added, and the request cannot say otherwise. */
+/** The agent and the context of a chat or a trigger. A bound token has its own, and gives only what it was left to give. */
 export function allowedBinding(
   { token }: Caller,
   { agent_id, agent = agent_id, context }: { agent?: string; agent_id?: string; context?: Context },
 ): { agent?: string; context: Context } {
   if (agent_id !== undefined && agent_id !== agent)
     throw new AnyrtError("invalid_argument", "agent and agent_id name different agents. Give one of them.");
-  if (token.agent !== undefined && (agent ?? token.agent) !== token.agent)
-    throw forbidden(`This token is for chats with ${token.agent}, and no other agent.`);
-  const fixed = token.context ?? {};
-  const changed = Object.entries(context ?? {}).find(
-    ([key, value]) => Object.hasOwn(fixed, key) && fixed[key] !== value,
+  if (token.workspace === undefined) return { agent, context: context ?? {} };
+  if ((agent ?? token.agent) !== token.agent) {
+    const fix = `For ${agent}, the owner can make one with --agent.`;
+    throw forbidden(`This token is for ${token.agent ?? "the default agent"}, and no other agent. ${fix}`);
+  }
+  const { context: fixed = {}, openContext = [] } = token;
+  for (const [name, value] of Object.entries(context ?? {})) {
+    if (openContext.includes(name) || fixed[name] === value) continue;
+    if (Object.hasOwn(fixed, name))
+      throw forbidden(`This token fixes the context variable "${name}". Leave it out.`);
+    const fix = "Leave it out, or have the owner make a token with --open-context.";
+    throw forbidden(`This token may not give the context variable "${name}". ${fix}`);
+  }
+  return { agent: token.agent, context: { ...context, ...fixed } };
+}
+
+/** What is put into an agent's chat steers that agent, so a token that is bound to a working space alone may not. */
+export async function checkHistory(db: Db, { token, space }: Caller, chat: string): Promise<void> {
+  if (token.workspace === undefined || !(await findBinding(db, { space, name: chat }))?.agent) return;
+  throw forbidden(`The chat ${shown(chat)} is with an agent that this token is not for. Use another.`);
+}
+
+/** Code that is left in a chat's kernel runs in its later turns, as whichever agent the chat has by then. */
+export async function checkKernel(
+  db: Db,
+  { token, space }: Caller,
+  kernel: string | undefined,
+): Promise<void> {
+  if (token.workspace === undefined || !kernel?.startsWith("chat:")) return;
+  const binding = await findBinding(db, { space, name: kernel.slice("chat:".length) });
+  if (binding && binding.agent === undefined) return;
+  throw forbidden(
+    `This token may use the kernel of a chat only if that chat is with the default agent. Use another.`,
   );
-  if (changed) throw forbidden(`This token fixes the context variable "${changed[0]}". Leave it out.`);
-  return { agent: token.agent ?? agent, context: { ...context, ...fixed } };
 }
 
 /** A turn's own model speaks for the owner: the owner's key goes with it, to whatever address is given. */

@@ -1,12 +1,10 @@
+import { principalFor } from "./access.ts";
 import { parseArgument } from "./arguments.ts";
+import { shownTo } from "./chat-view.ts";
 import type { Call, Operation } from "./operation.ts";
 
 export function checkStorage({ system, caller }: Pick<Call, "system" | "caller">): Promise<void> {
-  const { workspace, name } = caller.token;
-  return system.quotas.checkStorage({
-    space: caller.space,
-    scope: workspace === undefined ? {} : { token: name },
-  });
+  return system.quotas.checkStorage({ space: caller.space, scope: principalFor(caller) });
 }
 
 /** The one way to an operation, for a caller that has been admitted. `what` names its input in a refusal. */
@@ -18,5 +16,5 @@ export async function perform(
 ): Promise<unknown> {
   const input = parseArgument(what, operation.input, given);
   if (operation.stores) await checkStorage(call);
-  return operation.run(input, call);
+  return shownTo(call, operation.name, await operation.run(input, call));
 }

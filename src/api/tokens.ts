@@ -3,6 +3,7 @@
 import { randomBytes } from "node:crypto";
 import { sha256 } from "../base/ids.ts";
 import type { Db, Tables } from "../store/schema.ts";
+import { hasExpired } from "../store/tokens.ts";
 
 /** Each scope includes those before it. */
 export const SCOPES = ["read", "run", "admin"] as const;
@@ -19,6 +20,8 @@ export interface TokenSummary {
   agent?: string;
   /** Its chats always have these values. */
   context?: Record<string, string>;
+  /** The context variables that its requests may give. They can give no other. */
+  openContext?: string[];
   /** Although it is bound, it may answer the approvals that are for staff. */
   staff?: boolean;
   createdAt: string;
@@ -37,17 +40,18 @@ export function ownerToken(): TokenSummary {
 /** `undefined` for one that is unknown, revoked or expired. Nothing is cached, so a revocation counts at once. */
 export async function findToken(db: Db, secret: string): Promise<TokenSummary | undefined> {
   const row = await db.selectFrom("tokens").selectAll().where("hash", "=", sha256(secret)).executeTakeFirst();
-  return row && (row.expires_at ?? Infinity) > Date.now() ? tokenOf(row) : undefined;
+  return row && !hasExpired(row) ? tokenOf(row) : undefined;
 }
 
 export function tokenOf(row: Tables["tokens"]): TokenSummary {
-  const { name, scope, space, agent, context, is_staff, created_at, expires_at } = row;
+  const { name, scope, space, agent, context, open_context, is_staff, created_at, expires_at } = row;
   return {
     name,
     scope,
     ...(space !== null && { workspace: space }),
     ...(agent !== null && { agent }),
     ...(context !== null && { context: JSON.parse(context) as Record<string, string> }),
+    ...(open_context !== null && { openContext: JSON.parse(open_context) as string[] }),
     ...(is_staff === 1 && { staff: true }),
     createdAt: new Date(created_at).toISOString(),
     ...(expires_at !== null && { expiresAt: new Date(expires_at).toISOString() }),

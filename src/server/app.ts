@@ -4,7 +4,7 @@ import { AnyrtError } from "../base/errors.ts";
 import { shown } from "../base/strict.ts";
 import { syncApp } from "../sync/app.ts";
 import { limitBody } from "./body.ts";
-import { Callers } from "./callers.ts";
+import { Callers, invalidToken } from "./callers.ts";
 import { failureResponse, stoppingError } from "./failures.ts";
 import { readBody, readQuery } from "./input.ts";
 import { type HttpContext, type HttpEnv, placesOf, type Route, type Service } from "./route.ts";
@@ -41,6 +41,8 @@ export function createApp(
         if (route.stores) await checkStorage({ system, caller: admitted.caller });
         await limit(route, context);
         const fields = { ...(await readBody(route, context)), ...query, ...context.req.param() };
+        // The sender decides how long its body takes to arrive.
+        if (route.method !== "GET" && !(await admitted.isStillValid())) throw invalidToken();
         return route.handle(context, { ...admitted, fields });
       }
     }

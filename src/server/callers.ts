@@ -14,6 +14,10 @@ function bearerOf(context: HttpContext): string | undefined {
   return /^Bearer +(\S.*)$/i.exec(context.req.header("authorization") ?? "")?.[1];
 }
 
+export function invalidToken(cause: string = "The token is unknown, revoked or expired."): AnyrtError {
+  return new AnyrtError("unauthorized", `${cause} "anyrt tokens create" makes one.`);
+}
+
 export class Callers {
   private readonly system: System;
   private readonly ownerHash: string;
@@ -35,10 +39,9 @@ export class Callers {
     const token = secret === undefined ? undefined : await this.find(secret);
     if (secret === undefined || !token) {
       this.countStranger(context);
-      const cause = secret
-        ? "The token is unknown, revoked or expired."
-        : 'This needs a token, in the header "Authorization: Bearer TOKEN".';
-      throw new AnyrtError("unauthorized", `${cause} "anyrt tokens create" makes one.`);
+      throw secret
+        ? invalidToken()
+        : invalidToken('This needs a token, in the header "Authorization: Bearer TOKEN".');
     }
     context.set("token", token.name);
     this.count(context, `token ${token.name}`);

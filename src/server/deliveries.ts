@@ -1,6 +1,7 @@
 // What other services post: webhooks for triggers, and the answers to webhook tools.
 
 import { z } from "zod";
+import { principalFor } from "../api/access.ts";
 import { deliverCallback } from "../api/callbacks.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { MiB } from "../base/limits.ts";
@@ -29,8 +30,11 @@ export function deliveryRoutes({ system }: Service): Route[] {
       path: "/triggers/:name/webhook",
       summary: "Deliver a webhook to a trigger",
       access: "run",
-      handle: (context, { caller, fields }) =>
-        receive(context, { space: caller.space, name: `${fields.name}` }),
+      async handle(context, { caller, fields }) {
+        const [{ space }, name] = [caller, `${fields.name}`];
+        await (await system.triggers()).checkSender(space, name, principalFor(caller));
+        return receive(context, { space, name });
+      },
     },
     {
       ...webhook,

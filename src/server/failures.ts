@@ -10,11 +10,14 @@ import { ValueTooLarge } from "../base/wire.ts";
 /** The first that matches counts. Any other code is a mistake in the request. */
 const STATUSES: [RegExp, ContentfulStatusCode][] = [
   [/^unauthorized$/, 401],
-  [/^(\w+_)?forbidden$|^read_only$|^not_allowed$/, 403],
+  [/^(\w+_)?forbidden$|^token_(revoked|expired)$|^read_only$|^not_allowed$/, 403],
   [/^(unknown_(property|type)|edit_not_found)$/, 400],
   [/^unknown_|(^|_)not_found$|^secret_missing$/, 404],
   [/^method_not_allowed$/, 405],
-  [/_exists$|^(conflict|already_resolved|interrupt_closed|kernel_busy|run_unfinished|diverged)$/, 409],
+  [
+    /_exists$|^(conflict|already_resolved|interrupt_closed|kernel_busy|run_unfinished|space_taken|diverged)$/,
+    409,
+  ],
   [/^trigger_(busy|done|elsewhere|paused)$/, 409],
   [/^(pruned|expired|object_deleted)$/, 410],
   [/^too_large$/, 413],

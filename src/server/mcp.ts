@@ -2,6 +2,7 @@ import { createMcpHandler, type McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { Lender, type LentKernel, lentKernel } from "../adapters/lender.ts";
 import { createMcpServer, type McpTerms } from "../adapters/mcp/server.ts";
+import { checkKernel } from "../api/access.ts";
 import { kernelName, parseArgument } from "../api/arguments.ts";
 import type { Route, Service } from "./route.ts";
 
@@ -47,9 +48,10 @@ export function mcpRoutes({ system, log, runQuota, stopping }: Service): Route[]
     input,
     takes: "application/json",
     replyType: "text/event-stream",
-    handle(context, { caller, fields }) {
+    async handle(context, { caller, fields }) {
       const { token } = caller;
       const query = parseArgument("query", input, fields);
+      await checkKernel(system.store.db, caller, query.kernel);
       // The protocol has no sessions any more, so the token is what tells one client from another.
       const kernel = lentKernel(caller, query.kernel ?? `mcp:${token.name}`);
       const handler = createMcpHandler(() => serverFor(token.name, kernel), {

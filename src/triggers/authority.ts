@@ -10,6 +10,7 @@ import type { Catalog } from "../catalog/catalog.ts";
 import { shortName } from "../spaces/access.ts";
 import type { Space } from "../spaces/spaces.ts";
 import type { Db } from "../store/schema.ts";
+import type { TriggerRow } from "./rows.ts";
 
 /** Who asks for a change to a trigger. */
 export interface Caller {
@@ -60,6 +61,25 @@ export function isSameIdentity(...scopes: [string, string]): boolean {
 /** An agent reaches only the triggers that it registered with the same context. Anyone else reaches all. */
 export function mayReach({ scope }: Caller, stored: string): boolean {
   return scope?.agent === undefined || isSameIdentity(JSON.stringify(scope), stored);
+}
+
+/**
+ * A bound token changes and fires only what such a token made, for the same agent and context. An agent may also
+ * stop or replace the others that it reaches.
+ */
+export function checkChange(
+  { scope }: Caller,
+  { name, scope: stored }: TriggerRow,
+  change: "stop" | "start",
+): void {
+  if (scope?.token === undefined) return;
+  const mayChange =
+    parseScope(stored).token !== undefined || (change === "stop" && scope.agent !== undefined);
+  if (mayChange && isSameIdentity(JSON.stringify(scope), stored)) return;
+  throw new AnyrtError(
+    "forbidden",
+    `The trigger "${name}" is not this token's. The owner can change or fire it.`,
+  );
 }
 
 /** The chat that a person sees, unless that is another agent's and so cannot take this one's prompt. */

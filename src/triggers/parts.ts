@@ -2,6 +2,7 @@ import type { Agents } from "../agents/agents.ts";
 import type { Turns } from "../agents/turn.ts";
 import type { Config } from "../base/config.ts";
 import type { Runs } from "../runs/runs.ts";
+import type { Quotas } from "../runs/scheduling/quotas.ts";
 import type { Secrets } from "../store/secrets.ts";
 import type { Store } from "../store/store.ts";
 import type { HostWork } from "../work/host-work.ts";
@@ -13,6 +14,7 @@ export interface RegistryParts {
   work: HostWork;
   config: Config;
   agents: Agents;
+  quotas: Quotas;
   builtIn: readonly BuiltInTrigger[];
   now(): number;
 }

@@ -8,9 +8,11 @@ import { readableSpace } from "../spaces/access.ts";
 import { addressOf, TRIGGER_TYPE } from "../spaces/objects.ts";
 import { spaceId } from "../spaces/spaces.ts";
 import type { Db, Tx } from "../store/schema.ts";
+import { requireToken } from "../store/tokens.ts";
 import {
   type Caller,
   chatOf,
+  checkChange,
   checkPrompt,
   checkSpace,
   firingScope,
@@ -25,6 +27,7 @@ import { adoptObject, readObject, saveTrigger } from "./objects.ts";
 import type { RegistryParts } from "./parts.ts";
 import { beginning, blankRow, DEFAULT_CHAT, dropQueued, findTrigger, type Trigger, zoneOf } from "./rows.ts";
 import { checkSchedule, parseTime } from "./schedule.ts";
+import { checkRoom, isOrphan } from "./sponsors.ts";
 
 const MAX_TRIGGERS = 1000;
 const MAX_DEFINITION_CHARS = 100_000;
@@ -51,10 +54,12 @@ export async function register(
   const blank = blankRow(caller.space, name);
   const stored = { definition: JSON.stringify(definition), scope: firingScope(caller) };
 
+  await requireToken(tx, caller.scope ?? {});
   await adoptObject(parts, tx, blank.id);
   const old = await findTrigger(parts, tx, blank.id);
-  if (old && isRepeat(old, definition, request) && isSameIdentity(old.row.scope, stored.scope)) return old;
-  await checkName(parts, tx, caller, { name, old, replace: request.replace });
+  const isSame = old && isRepeat(old, definition, request) && isSameIdentity(old.row.scope, stored.scope);
+  if (isSame && !(await isOrphan(tx, old))) return old;
+  await checkName(parts, tx, caller, { name, old, replace: isSame || request.replace });
   checkFuture(definition, parts.now(), timezone);
   const depth = await depthAfter(tx, caller.rootId);
   if (depth >= MAX_DEPTH) {
@@ -140,20 +145,24 @@ function checkFuture(definition: Definition, now: number, timezone: string): voi
 }
 
 async function checkName(
-  { builtIn }: RegistryParts,
+  parts: RegistryParts,
   db: Db,
   caller: Caller,
   { name, old, replace }: { name: string; old?: Trigger; replace?: boolean },
 ): Promise<void> {
   const object = await readObject(db, caller.space, name);
-  if (builtIn.some((each) => each.name === name) || (object && !mayReach(caller, old?.row.scope ?? "{}"))) {
+  if (
+    parts.builtIn.some((each) => each.name === name) ||
+    (object && !mayReach(caller, old?.row.scope ?? "{}"))
+  ) {
     throw new AnyrtError("trigger_exists", `The name "${name}" is taken. Choose another.`);
   }
   if (object && object.state !== "done") {
-    if (replace) return;
+    if (replace) return checkChange(caller, old?.row ?? blankRow(caller.space, name), "stop");
     const fix = "Choose another name, or add replace: true.";
     throw new AnyrtError("trigger_exists", `A different trigger has the name "${name}". ${fix}`);
   }
+  await checkRoom(parts, db, caller.space, caller.scope ?? {});
   const { count } = await db
     .selectFrom("triggers")
     .select(({ fn }) => fn.countAll<number>().as("count"))

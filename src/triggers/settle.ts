@@ -7,6 +7,7 @@ import type { RunResult } from "../runs/results/result.ts";
 import { storedResult } from "../runs/stored/results.ts";
 import { findRun, hasEnded, runColumn } from "../runs/table.ts";
 import type { Db, Tx } from "../store/schema.ts";
+import { tokensIn } from "../store/tokens.ts";
 import { type Firing, findFiring } from "./firings.ts";
 import { disable, tell } from "./notices.ts";
 import { adoptObject } from "./objects.ts";
@@ -85,6 +86,11 @@ export function settle(parts: RegistryParts, id: string, ending: Ending): Promis
   });
 }
 
+/** An error may quote code or a context value, which a token for an agent is not shown. */
+async function isReadByCustomer(db: Db, { row }: Trigger): Promise<boolean> {
+  return (await tokensIn(db, row.space)).some(({ agent }) => agent !== null);
+}
+
 async function account(
   parts: RegistryParts,
   tx: Tx,
@@ -102,11 +108,12 @@ async function account(
   if (!hasFailed) return;
 
   const trigger = { ...rest, row: { ...row, ...changes } };
-  if (definition.kind === "once") await tell(parts, tx, trigger, `failed, in ${id}: ${error}`, id);
+  const cause = (await isReadByCustomer(tx, trigger)) ? "Its trace has the cause." : error;
+  if (definition.kind === "once") await tell(parts, tx, trigger, `failed, in ${id}: ${cause}`, id);
   else if (row.state === "active" && changes.failures >= parts.config.triggers.maxFailures) {
     const times = changes.failures === 1 ? "" : ` ${changes.failures} times in a row, last`;
-    await disable(parts, tx, trigger, `It failed${times} in ${id}: ${error}`, id);
+    await disable(parts, tx, trigger, `It failed${times} in ${id}: ${cause}`, id);
   } else if (definition.kind === "event") {
-    await tell(parts, tx, trigger, `failed, in ${id}, and what set it off is not handled: ${error}`, id);
+    await tell(parts, tx, trigger, `failed, in ${id}, and what set it off is not handled: ${cause}`, id);
   }
 }

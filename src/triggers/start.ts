@@ -8,13 +8,13 @@ import { cutMiddle } from "../base/measure.ts";
 import type { RunEvent } from "../runs/request.ts";
 import type { RunResult } from "../runs/results/result.ts";
 import type { Listeners } from "../runs/runs.ts";
-import { findRun } from "../runs/table.ts";
-import type { Store } from "../store/store.ts";
+import { hasRun } from "../runs/table.ts";
 import { checkPrompt, parseScope } from "./authority.ts";
 import { watchOf } from "./definition.ts";
 import type { Firing } from "./firings.ts";
 import type { TriggerParts } from "./parts.ts";
 import { type Trigger, zoneOf } from "./rows.ts";
+import { checkFiring } from "./sponsors.ts";
 
 /** Of the changes or the webhook that a prompt is shown. */
 const MAX_EVENT_CHARS = 20_000;
@@ -33,13 +33,14 @@ export async function startFiring(
   let marking: Promise<void> | undefined;
   const onEvent = (event: RunEvent): void => {
     // Unmarked, it is started again, which finds the same run.
-    if (event.type === "run_start") marking = markStarted(store, id).catch(() => {});
+    if (event.type === "run_start") marking = markStarted(parts, trigger, id).catch(() => {});
     listener?.(event);
   };
   const dueAt = new Date(firing.due_at).toISOString();
   const timezone = zoneOf(parts, definition);
   const event = eventOf(trigger, firing);
   try {
+    if (!(await hasRun(store.db, id))) await checkFiring(parts, trigger);
     const { scope, limits } = await termsOf(parts, trigger);
     const terms = { limits, timezone, scope: storedScope(scope) };
     const fixed = { id, ...terms, hasOwnQueue: true, isBackground, onEvent };
@@ -58,7 +59,7 @@ export async function startFiring(
     return await runs.start({ ...fixed, task, space, signal, title: `trigger ${row.name}: ${task.spec}` });
   } finally {
     // A run that had ended or was suspended already tells of no start.
-    await (marking ?? markStarted(store, id));
+    await (marking ?? markStarted(parts, trigger, id));
   }
 }
 
@@ -85,15 +86,22 @@ async function termsOf(
   return { scope, limits: { ...most, fuel: Math.min(definition.fuel ?? most.fuel, most.fuel) } };
 }
 
-function markStarted(store: Store, id: string): Promise<void> {
+function markStarted({ store, quotas }: TriggerParts, { row }: Trigger, id: string): Promise<void> {
+  const { token, agent } = parseScope(row.scope);
   return store.write(async (tx) => {
-    if (!(await findRun(tx, id))) return;
-    await tx
+    if (!(await hasRun(tx, id))) return;
+    const { numUpdatedRows } = await tx
       .updateTable("firings")
       .set({ state: "started" })
       .where("id", "=", id)
       .where("state", "=", "queued")
-      .execute();
+      .executeTakeFirstOrThrow();
+    if (numUpdatedRows > 0 && token !== undefined)
+      await quotas.spend(
+        tx,
+        { space: row.space, scope: agent === undefined ? {} : { agent } },
+        { firings: 1 },
+      );
   }, []);
 }
 

@@ -8,7 +8,8 @@ import { randomId } from "../base/ids.ts";
 import type { Listeners } from "../runs/request.ts";
 import type { RunResult } from "../runs/results/result.ts";
 import { findRun } from "../runs/table.ts";
-import { reachOf } from "./authority.ts";
+import type { Tx } from "../store/schema.ts";
+import { type Caller, isSameIdentity, reachOf } from "./authority.ts";
 import type { Request } from "./definition.ts";
 import { type Firing, findFiring, openFirings, queueFiring } from "./firings.ts";
 import { isServerRunning } from "./heartbeat.ts";
@@ -17,8 +18,9 @@ import { TriggerLoop, type Warn } from "./loop.ts";
 import type { TriggerParts } from "./parts.ts";
 import { register } from "./register.ts";
 import { deleteTrigger, getTrigger, setState, unknownTrigger } from "./registry.ts";
-import { putRow, type Trigger, triggerId } from "./rows.ts";
+import { findTrigger, putRow, type Trigger, triggerId } from "./rows.ts";
 import { settleRun } from "./settle.ts";
+import { disableAllOf, isOrphan } from "./sponsors.ts";
 import { startFiring } from "./start.ts";
 import { type Delivery, newHookPath, type Receipt, receive, rowOfHookKey, webhookOf } from "./webhooks.ts";
 
@@ -27,7 +29,11 @@ const MANUAL_MS = 60_000;
 
 const warnProcess: Warn = (message) => process.emitWarning(message, "AnyrtWarning");
 
-/** `space` is the name of a working space, and the caller has all authority in it. */
+function callerOf(space: string, by: Principal): Caller {
+  return { space, scope: { ...by, context: {} } };
+}
+
+/** `space` is the name of a working space. The caller has all authority in it, unless `by` names a bound token. */
 export class Triggers {
   private readonly parts: TriggerParts;
   private loop: TriggerLoop | undefined;
@@ -96,18 +102,28 @@ export class Triggers {
     );
   }
 
-  async setState(space: string, name: string, state: "active" | "paused"): Promise<TriggerSummary> {
-    await this.parts.store.write((tx) => setState(this.parts, tx, { space }, name, state));
+  async setState(
+    space: string,
+    name: string,
+    state: "active" | "paused",
+    by: Principal = {},
+  ): Promise<TriggerSummary> {
+    await this.parts.store.write((tx) => setState(this.parts, tx, callerOf(space, by), name, state));
     return this.get(space, name);
   }
 
-  delete(space: string, name: string): Promise<void> {
-    return this.parts.store.write((tx) => deleteTrigger(this.parts, tx, { space }, name));
+  delete(space: string, name: string, by: Principal = {}): Promise<void> {
+    return this.parts.store.write((tx) => deleteTrigger(this.parts, tx, callerOf(space, by), name));
+  }
+
+  /** In the write that revokes their token. */
+  disableAllOf(tx: Tx, tokenId: string): Promise<void> {
+    return disableAllOf(this.parts, tx, tokenId);
   }
 
   /** Queues a firing for a server, whatever the trigger's state. Its schedule stays as it is. */
-  async queue(space: string, name: string): Promise<string> {
-    const { firing } = await this.queueByHand(space, name, 0);
+  async queue(space: string, name: string, by: Principal = {}): Promise<string> {
+    const { firing } = await this.queueByHand(space, name, 0, by);
     this.loop?.nudge();
     return firing.id;
   }
@@ -126,15 +142,29 @@ export class Triggers {
     return result;
   }
 
-  newHookPath(space: string, name: string): Promise<string> {
+  newHookPath(space: string, name: string, by: Principal = {}): Promise<string> {
     const { parts } = this;
-    return parts.store.write(async (tx) => newHookPath(tx, await getTrigger(parts, tx, { space }, name)));
+    return parts.store.write(async (tx) =>
+      newHookPath(tx, await getTrigger(parts, tx, callerOf(space, by), name)),
+    );
   }
 
   /** The trigger that a webhook's key stands for. */
   async ofHookKey(key: string): Promise<{ space: string; name: string } | undefined> {
     const row = await rowOfHookKey(this.parts.store.db, key);
     return row && { space: row.space, name: row.name };
+  }
+
+  /** A webhook's body is only data, so a bound token may deliver one to any trigger of the default agent. */
+  async checkSender(space: string, name: string, { token }: Principal): Promise<void> {
+    const found =
+      token !== undefined && (await findTrigger(this.parts, this.parts.store.db, triggerId(space, name)));
+    if (!found || isSameIdentity(found.row.scope, "{}")) return;
+    const fix = 'Deliver to the address that "anyrt triggers url" makes.';
+    throw new AnyrtError(
+      "forbidden",
+      `The trigger "${name}" starts an agent that this token is not for. ${fix}`,
+    );
   }
 
   async receive(space: string, name: string, delivery: Delivery): Promise<Receipt> {
@@ -150,8 +180,9 @@ export class Triggers {
   private async bindingOf(
     space: string,
     { chat: name, prompt }: Request,
-    { agent, context = {} }: Partial<Binding>,
+    { agent, context = {}, token }: Partial<Binding> & Principal,
   ): Promise<Binding> {
+    if (token !== undefined) return { agent, context };
     const { agents, store } = this.parts;
     const hasContext = Object.keys(context).length > 0;
     const bound = name && prompt && !hasContext ? await findBinding(store.db, { space, name }) : undefined;
@@ -169,6 +200,7 @@ export class Triggers {
     space: string,
     name: string,
     manualUntil: number,
+    by: Principal = {},
   ): Promise<{ trigger: Trigger; firing: Firing }> {
     const { parts } = this;
     const id = triggerId(space, name);
@@ -176,7 +208,9 @@ export class Triggers {
     for (const firing of await openFirings(parts.store.db, id))
       if (firing.state === "started") await settleRun(parts, firing.id);
     return parts.store.write(async (tx) => {
-      const trigger = await getTrigger(parts, tx, { space }, name);
+      const trigger = await getTrigger(parts, tx, callerOf(space, by), name);
+      if (await isOrphan(tx, trigger))
+        throw new AnyrtError("trigger_paused", `The token that made "${name}" was revoked. Resume it first.`);
       const open = (await openFirings(tx, id)).find(
         ({ state, is_manual }) => state === "started" || is_manual,
       );

@@ -143,9 +143,9 @@ test("nothing is sent before it is approved", async () => {
 });
 
 test("a customer may give a webhook up, but not answer for its service", async () => {
-  const { clientOf, token } = await withHook();
+  const { client, clientOf, token } = await withHook();
   const customer = clientOf(await token("run", "c_1"));
-  const [{ id }] = ((await customer.ask(running(CAUGHT), { agent: "a" })) as any).interrupts;
+  const [{ id }] = ((await client.workspace("c_1").ask(running(CAUGHT), { agent: "a" })) as any).interrupts;
   await expect(customer.resolve(id, { approved: true, value: "paid" })).rejects.toThrow("only refuse");
   expect(okValue(await customer.resolve(id, { approved: false })).text).toContain("declined");
 });

@@ -9,8 +9,8 @@ const KINDS = {
   "bound-read": { scope: "read", workspace: "acme" },
   "bound-run": { scope: "run", workspace: "acme" },
   "bound-admin": { scope: "admin", workspace: "acme" },
-  "agent-read": { scope: "read", workspace: "acme", agent: "a" },
-  "agent-run": { scope: "run", workspace: "acme", agent: "a" },
+  "agent-read": { scope: "read", workspace: "acme", agent: "a", share: true },
+  "agent-run": { scope: "run", workspace: "acme", agent: "a", share: true },
 } as const;
 
 // The table is what the server answered. A change to it is a change of who may do what: read it before you update it.

@@ -97,7 +97,6 @@ test("approvals are answered together: once, always, and no with a reason", asyn
 test("a token for an agent chats as its customer, and can do nothing else", async () => {
   const { client, clientOf, orders, server, call } = await shop();
   const terms = { name: "browser", scope: "run", agent, context } as const;
-  await expect(client.tokens.create(terms)).rejects.toThrow("needs a workspace");
   const { token } = await client.tokens.create({ ...terms, workspace: "c_42" });
   const customer = clientOf(token);
   const turn = await customer.ask(running("await tools.orders()"));

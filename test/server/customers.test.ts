@@ -37,21 +37,23 @@ test(`of ${CUSTOMERS} customers, none sees another's data by a route, a tool, a 
     const own = clientOf(secret);
     const file = await own.upload(new File([mark], "invoice.txt"));
     const [object] = await own.spaces.change(space, [{ op: "create", name: "Invoice", markdown: mark }]);
-    const turn = await own.ask(
+    const terms = { name: space, scope: "run", workspace: space, agent: "a", share: true } as const;
+    const chatting = clientOf((await client.tokens.create({ ...terms, context: { id: number } })).token);
+    const turn = await chatting.ask(
       running(`globalThis.kept = await tools.account(); await tools.memory_set("note", kept); kept`),
-      { agent: "a", chat: "talk", context: { id: number } },
+      { chat: "talk" },
     );
     expect(marksIn(okValue(turn))).toEqual([mark]);
-    return { space, mark, secret, own, file, objectId: object!.id, runId: turn.runId };
+    return { space, mark, secret, own, chatting, file, objectId: object!.id, runId: turn.runId };
   });
 
-  await forEach(customers, async ({ space, mark, secret, own, runId }, number) => {
+  await forEach(customers, async ({ space, mark, secret, own, chatting, runId }, number) => {
     const other = customers[(number + 1) % CUSTOMERS]!;
     const looking = `const any = use("any@v1");
       const tried = (call) => call.catch((error) => error.code);
       console.log(kept, await tools.memory_getall(), await any.search(space, "invoice"), await any.chat_messages(space, "talk"));
       [await tried(any.search("${other.space}", "invoice")), await tried(any.get_object(space, "${other.objectId}")), (await any.list_spaces()).filter(({ readOnly }) => !readOnly).map(({ name }) => name)].join()`;
-    const turn = await own.ask(running(looking), { chat: "talk" });
+    const turn = await chatting.ask(running(looking), { chat: "talk" });
     expect(marksIn(okValue(turn))).toEqual([mark]);
     expect(okValue(turn).text).toMatch(new RegExp(`space_not_found,object_not_found,${space}$`));
 

@@ -42,6 +42,8 @@ test("a working space goes with all that is its own, and what it shares with ano
 
   async function furnish(name: string) {
     const customer = clientOf(await token("run", name));
+    const terms = { name: `${name}-web`, scope: "run", workspace: name, agent: "a", staff: true } as const;
+    const chatting = clientOf((await client.tokens.create(terms)).token);
     const files = [new File(["in both"], "same.txt"), new File([`of ${name}`], "own.txt")];
     const work = `const any = use("any@v1");
       globalThis.kept = "${name}".repeat(2000);
@@ -59,15 +61,15 @@ test("a working space goes with all that is its own, and what it shares with ano
       await tools.pay();
       await tools.plan_create(["One"]);
       await tools.widget({ title: "Why?", schema: { type: "object" } })`;
-    const paying: any = await customer.ask(running(work), { agent: "a", chat: "talk", files });
+    const paying: any = await chatting.ask(running(work), { chat: "talk", files });
     expect(paying.status, paying.digest + JSON.stringify(paying.value)).toBe("suspended");
-    await customer.resolve(paying.interrupts[0].id, { approved: true, always: true });
-    await customer.chats.send("talk", "Are you there?");
+    await chatting.resolve(paying.interrupts[0].id, { approved: true, always: true });
+    await chatting.chats.send("talk", "Are you there?");
     await customer.programs.save("greet@v1", "/** Greets. */\nexport function main() {}");
     const kernel = await customer.kernel("k");
     okValue(
       await kernel.runCell(
-        `await use("shell@v1").write("${name}.txt", "x"); await use("config@v1").set_model("classify", "openai/x")`,
+        `await use("shell@v1").write("${name}.txt", "x"); await use("config@v1").set_model("classify", "openai-compatible/scripted")`,
       ),
     );
     okValue(await kernel.runCell("let n = 0; for (let i = 0; i < 1e6; i++) n += i"));

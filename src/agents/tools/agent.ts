@@ -1,11 +1,14 @@
 // Delegation: a turn of another agent, in a chat and a kernel of its own, as a child of the cell.
 
 import { z } from "zod";
+import { AnyrtError } from "../../base/errors.ts";
 import { strict } from "../../base/strict.ts";
 import { isWaiting } from "../../runs/effects/declaration.ts";
-import { passedOn } from "../context.ts";
+import type { Db } from "../../store/schema.ts";
+import { contextOf, requireToken } from "../../store/tokens.ts";
+import { type Context, passedOn } from "../context.ts";
 import { agentName } from "../names.ts";
-import { readScope } from "../scope.ts";
+import { readScope, type Scope } from "../scope.ts";
 import { findStored } from "../stored.ts";
 import { entrySchema, type Schema, type ToolKind } from "./tool.ts";
 
@@ -17,8 +20,28 @@ interface Declared {
   output_schema?: Schema;
 }
 
+/**
+ * A customer can talk the model into any cell. So under a bound token a sub-agent gets only values that the chat has,
+ * and no other value for a name that is fixed.
+ */
+async function checkPassed(db: Db, scope: Scope, passed: Context): Promise<void> {
+  if (scope.token === undefined) return;
+  const { fixed, open } = contextOf(await requireToken(db, scope));
+  const own = Object.entries(scope.context).filter(([name]) => !open.includes(name));
+  const known = { ...fixed, ...Object.fromEntries(own) };
+  for (const [name, value] of Object.entries(passed)) {
+    const allowed = Object.hasOwn(known, name) ? [known[name]] : Object.values(known);
+    if (open.includes(name) || allowed.includes(value)) continue;
+    const fix = 'Pass on one of this chat\'s as "{{context.NAME}}", or say it in the task.';
+    throw new AnyrtError(
+      "forbidden",
+      `In a customer's chat you cannot choose the variable "${name}". ${fix}`,
+    );
+  }
+}
+
 export const agentKind: ToolKind<z.output<typeof agentEntry>> = {
-  async tools({ name, agent }, { store, delegate }) {
+  async tools({ name, agent, bind = {} }, { store, delegate }) {
     const {
       description,
       context: fields,
@@ -62,6 +85,7 @@ export const agentKind: ToolKind<z.output<typeof agentEntry>> = {
             (input.variables ?? {}) as Record<string, string>,
             readScope(context).context,
           );
+          if (!Object.hasOwn(bind, "variables")) await checkPassed(store.db, readScope(context), given);
           const report = await delegate(context, {
             agent: agent.name,
             text: input.task as string,

@@ -11,7 +11,7 @@ import { shown, strict } from "../../base/strict.ts";
 import { summaryOf } from "../../runs/stored/traces.ts";
 import { hasEnded } from "../../runs/table.ts";
 import type { Db } from "../../store/schema.ts";
-import { allowedBinding } from "../access.ts";
+import { allowedBinding, principalFor } from "../access.ts";
 import {
   cursorSchema,
   latestTurn,
@@ -67,7 +67,7 @@ export const create = defineOperation({
   output: summarySchema,
   async run({ name = randomId("chat"), ...binding }, { system: { store, agents }, caller, space }) {
     const chat = { space, name };
-    await bindChat(agents, chat, allowedBinding(caller, binding));
+    await bindChat(agents, chat, allowedBinding(caller, binding), { principal: principalFor(caller) });
     await store.write((tx) => touchChat(tx, chat, Date.now()), [`space ${space}`]);
     return chatSummary((await findChat(store.db, chat)) as ChatRow, await unreadCounts(store.db, space));
   },

@@ -12,6 +12,7 @@ import { MemoryWriter } from "../../memory/writer.ts";
 import { readableSpace, writableSpace } from "../../spaces/access.ts";
 import type { Tx } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
+import { checkHistory } from "../access.ts";
 import { type Call, defineOperation } from "../operation.ts";
 
 const space = z.string().max(200).optional().describe("As a cell names it. Absent: the working space.");
@@ -177,5 +178,8 @@ export const importTurns = defineOperation({
   access: "run",
   input: strict({ chat: importSchema.shape.chat, turns: turnsSchema }),
   output: z.object({ added: z.int(), skipped: z.int() }),
-  run: (given, { system, space }) => importChat(system, space, given, system.work.begin(space)),
+  async run(given, { system, caller, space }) {
+    await checkHistory(system.store.db, caller, given.chat);
+    return importChat(system, space, given, system.work.begin(space));
+  },
 });

@@ -3,7 +3,7 @@ import { derivedId } from "../../base/ids.ts";
 import { strict } from "../../base/strict.ts";
 import { kernelId } from "../../runs/kernel-id.ts";
 import type { KernelChoice } from "../../runs/request.ts";
-import { allowedLimits, ownRun, principalFor } from "../access.ts";
+import { allowedLimits, checkKernel, ownRun, principalFor } from "../access.ts";
 import { givenLimits, givenZone, kernelName } from "../arguments.ts";
 import { defineOperation } from "../operation.ts";
 import type { Outcome } from "../portable/link.ts";
@@ -36,8 +36,9 @@ export const runCell = defineOperation({
     "give kernel or scratch, not both",
   ),
   output: resultSchema,
-  run(input, { system, caller, space, driver }) {
+  async run(input, { system, caller, space, driver }) {
     const { code: source, kernel: name, scratch, timezone } = input;
+    await checkKernel(system.store.db, caller, name);
     const limits = allowedLimits(caller, system.config.limits, input.limits);
     const unnamed = scratch === undefined ? undefined : scratchKernel(space, scratch);
     const kernel = name === undefined ? unnamed : { id: kernelId(space, name), name };

@@ -4,7 +4,7 @@ import { agentName } from "../../agents/names.ts";
 import { strict } from "../../base/strict.ts";
 import { requestSchema } from "../../triggers/definition.ts";
 import type { FiringSummary, TriggerSummary } from "../../triggers/listing.ts";
-import { principalFor } from "../access.ts";
+import { allowedBinding, principalFor } from "../access.ts";
 import { defineOperation } from "../operation.ts";
 import { resultSchema, waitMs } from "../schemas.ts";
 
@@ -67,7 +67,10 @@ export const create = defineOperation({
   input: requestSchema.safeExtend({ agent: agentName.optional(), context: givenContext.optional() }),
   output: triggerSchema,
   run: async ({ agent, context, ...request }, { system, space, caller }) =>
-    (await system.triggers()).create(space, request, { agent, context, ...principalFor(caller) }),
+    (await system.triggers()).create(space, request, {
+      ...allowedBinding(caller, { agent, context }),
+      ...principalFor(caller),
+    }),
 });
 
 export const get = defineOperation({
@@ -94,7 +97,8 @@ export const remove = defineOperation({
   access: "run",
   args: ["name"],
   input: named,
-  run: async ({ name }, { system, space }) => (await system.triggers()).delete(space, name),
+  run: async ({ name }, { system, space, caller }) =>
+    (await system.triggers()).delete(space, name, principalFor(caller)),
 });
 
 export const pause = defineOperation({
@@ -105,7 +109,8 @@ export const pause = defineOperation({
   args: ["name"],
   input: named,
   output: triggerSchema,
-  run: async ({ name }, { system, space }) => (await system.triggers()).setState(space, name, "paused"),
+  run: async ({ name }, { system, space, caller }) =>
+    (await system.triggers()).setState(space, name, "paused", principalFor(caller)),
 });
 
 export const resume = defineOperation({
@@ -116,7 +121,8 @@ export const resume = defineOperation({
   args: ["name"],
   input: named,
   output: triggerSchema,
-  run: async ({ name }, { system, space }) => (await system.triggers()).setState(space, name, "active"),
+  run: async ({ name }, { system, space, caller }) =>
+    (await system.triggers()).setState(space, name, "active", principalFor(caller)),
 });
 
 export const queue = defineOperation({
@@ -127,7 +133,9 @@ export const queue = defineOperation({
   args: ["name"],
   input: named,
   output: z.object({ runId: z.string() }),
-  run: async ({ name }, { system, space }) => ({ runId: await (await system.triggers()).queue(space, name) }),
+  run: async ({ name }, { system, space, caller }) => ({
+    runId: await (await system.triggers()).queue(space, name, principalFor(caller)),
+  }),
 });
 
 export const fire = defineOperation({
@@ -139,13 +147,17 @@ export const fire = defineOperation({
   waits: "resume",
   input: strict({ name: z.string(), waitMs }),
   output: resultSchema,
-  async run({ name }, { system, space, driver, background }) {
+  async run({ name }, { system, space, caller, driver, background }) {
     const triggers = await system.triggers();
     // The queue keeps `triggers.concurrency`. Only a process that has none runs the firing by itself.
     if (driver !== background && !triggers.isFiring)
       return driver.start((listeners) => triggers.run(space, name, listeners));
     const after = await system.events.head();
-    return { status: "running" as const, runId: await triggers.queue(space, name), after };
+    return {
+      status: "running" as const,
+      runId: await triggers.queue(space, name, principalFor(caller)),
+      after,
+    };
   },
 });
 
@@ -167,7 +179,7 @@ export const newPath = defineOperation({
   args: ["name"],
   input: named,
   output: z.object({ path: z.string() }),
-  run: async ({ name }, { system, space }) => ({
-    path: await (await system.triggers()).newHookPath(space, name),
+  run: async ({ name }, { system, space, caller }) => ({
+    path: await (await system.triggers()).newHookPath(space, name, principalFor(caller)),
   }),
 });

@@ -6,7 +6,7 @@ import { AnyrtError } from "../../base/errors.ts";
 import type { Interrupt } from "../results/result.ts";
 import type { Answer, Wait, WaitDetail, WaitKey } from "../trace/journal.ts";
 import type { AnswerRecord } from "../trace/records.ts";
-import { OUTCOME_UNKNOWN } from "../trace/run-state.ts";
+import { OUTCOME_UNKNOWN, type PendingEffect } from "../trace/run-state.ts";
 import {
   type ApprovalRule,
   type CallContext,
@@ -44,7 +44,7 @@ export function approvalRulesOf(effect: EffectDeclaration): Rule[] {
 
 /** Throws if the call is refused. */
 export async function approve(
-  waiter: Waiter,
+  waiter: Waiter & { pending: PendingEffect },
   rule: Rule,
   input: unknown,
   context: CallContext,
@@ -55,12 +55,11 @@ export async function approve(
     if (!asked) return undefined;
     const { shown = input, ...what } = asked;
     const standing = await waiter.run.journal.waits.standingApproval(what);
-    if (!standing)
-      return {
-        ...what,
-        input: encode(shown),
-        dueAt: Date.now() + waiter.host.config.waits.interruptExpiryMs,
-      };
+    if (!standing) {
+      const [whole, written = "{}"] = [encode(shown), waiter.pending.input];
+      const dueAt = Date.now() + waiter.host.config.waits.interruptExpiryMs;
+      return { ...what, input: whole, ...(shown === input && written !== whole && { written }), dueAt };
+    }
     recordAnswer(waiter.run, key, { approved: true, by: standing.by, isStanding: true });
     return undefined;
   });

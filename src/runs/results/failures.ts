@@ -19,7 +19,9 @@ export function cancelled(): Failure {
 
 /** A reason not to start a run, which a wait in the queue does not change. */
 export function isRefusal(error: unknown): error is AnyrtError {
-  return error instanceof AnyrtError && ["kernel_busy", "quota_exceeded"].includes(error.code);
+  return (
+    error instanceof AnyrtError && ["kernel_busy", "quota_exceeded", "token_revoked"].includes(error.code)
+  );
 }
 
 export function notStarted({ code, message }: AnyrtError): Failure {

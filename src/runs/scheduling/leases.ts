@@ -8,6 +8,7 @@ import { type Packed, pack, putPacked } from "../../store/packed.ts";
 import { prepared } from "../../store/prepared.ts";
 import type { Db, Tables, Tx } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
+import { requireToken } from "../../store/tokens.ts";
 import { putBootCheckpoint } from "../checkpoints/images.ts";
 import type { KernelChoice, RunRequest } from "../request.ts";
 import type { Failure } from "../results/failures.ts";
@@ -159,6 +160,11 @@ async function storedBefore(db: Db, run: NewRun): Promise<RunRow | undefined> {
   return isQueued(same) ? undefined : same;
 }
 
+/** A child needs no check, since it is cancelled with its root. */
+async function requireStarter(tx: Tx, { row, plan }: NewRun): Promise<void> {
+  if (row.parent_id === null) await requireToken(tx, scopeOf(plan));
+}
+
 /** What keeps a new run from its kernel, if anything does. */
 async function obstacle(db: Db, run: NewRun, kernel: Tables["kernels"]): Promise<Refused | undefined> {
   if (isHeld(kernel)) return { type: "held" };
@@ -182,11 +188,12 @@ export async function leaseNew(
   await store.diskSpace.require();
   const packed = await pack(plan);
   // Nobody else can want this kernel, or hear of this run before it ends or has an effect.
-  if (kernel.isUnused && !hasListener && !run.isQueued)
+  if (kernel.isUnused && !hasListener && !run.isQueued && scopeOf(plan).tokenId === undefined)
     return grant(store, engine, run, packed, unusedKernel(run));
   return writeFor(store, run, async (tx) => {
     const same = await storedBefore(tx, run);
     if (same) return { type: "known", row: same };
+    await requireStarter(tx, run);
     const [stored = unusedKernel(run)] = (await selectKernel(tx, { id: kernel.id })).rows;
     const refusal = await obstacle(tx, run, stored);
     if (refusal) return refusal;
@@ -204,6 +211,7 @@ export async function enqueue(store: Store, run: NewRun): Promise<RunRow | undef
   return writeFor(store, run, async (tx) => {
     const same = await findRun(tx, row.id);
     if (same) return same;
+    await requireStarter(tx, run);
     await putPacked(tx, row.id, packed);
     await insertRuns(tx, [newRow(run, packed, { kernel_id: row.id, ordinal: 0, engine: "" })]);
     await addPlace(tx, row.id, kernel, store.leaseMs);

@@ -66,6 +66,8 @@ export interface WaitDetail {
   /** Wire text. */
   input?: string;
   schema?: object;
+  /** Wire text. Of an approval: the input as the guest gave it, if the host has added to it. */
+  written?: string;
   /** Of an approval. */
   audience?: Audience;
   /** For the approval of a host. One answer covers all the calls of the tree that wait on it. */

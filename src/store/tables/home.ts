@@ -63,6 +63,8 @@ export const HOME_TABLES = {
       expires_at: nullable(time),
       /** Although it is bound, it may answer staff's approvals. */
       is_staff: addedIn(21, flag, 0),
+      /** The names of the context variables that its requests may give. */
+      open_context: addedIn(21, nullable(json)),
     },
     key: ["name"],
     indexes: [

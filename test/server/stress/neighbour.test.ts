@@ -22,7 +22,7 @@ const manual = (lines: number) => `${ANY}
   (await c.create_object(space, { name: "Manual", markdown: Array.from({ length: ${lines} }, line).join("") })).id`;
 
 test.each(SCALES)("a noisy space with %s times the data leaves another quick", options, async (scale) => {
-  const { client, url, memory, stop } = await serverWith({});
+  const { client, url, memory, stop } = await serverWith({ quotas: { spaces: { noisy: {} } } });
   const tokenFor = async (name: string) =>
     (await client.tokens.create({ name, scope: "run", workspace: name })).token;
   const [quiet, noisy] = [await tokenFor("quiet"), connect({ url, token: await tokenFor("noisy") })];
