@@ -103,14 +103,15 @@ export function update(space: string, id: string, changes: Partial<Item>): Promi
 /**
  * Erase one for good, with its earlier versions.
  *
- * It is not extracted again. The chats in which it was said stay as they are.
+ * It is not recalled or extracted again. `chats` still hold its words: tell the user, who can delete them.
  * @span mutator
  */
-export async function forget(space: string, id: string): Promise<{ forgotten: string[] }> {
+export async function forget(space: string, id: string): Promise<{ forgotten: string[]; chats: string[] }> {
+  const chats = await effect<string[]>("memory.chats", { space, id });
   const forgotten = await write<string[]>(space, { op: "forget", id });
   // Its words leave the index now, and not at the next search.
   await effect("memory.index", { space });
-  return { forgotten };
+  return { forgotten, chats };
 }
 
 /** A sweep can wait for a model that is down, so only a bad reply makes it save without a verdict. */

@@ -6,8 +6,9 @@ import type { Stored } from "../memory@v1.ts";
 import type { Period } from "./dates.ts";
 import { getWhole, neighborsOf, type Whole } from "./graph.ts";
 import { memoryHit, objectHit, type SpaceObject, turnHit } from "./hits.ts";
-import { searchScope } from "./search.ts";
+import { type Found, searchScope } from "./search.ts";
 import type { Hit, Neighbor, Options, Ref, Scope } from "./types.ts";
+import { withoutForgotten } from "./withheld.ts";
 
 const SCOPES: Scope[] = ["memory", "history", "objects"];
 const MAX_LIMIT = 100;
@@ -57,7 +58,7 @@ export async function by_period(
   hits.sort((a, b) => Date.parse(a.at as string) - Date.parse(b.at as string));
   if (hits.length > limit)
     console.warn(`There is more from ${hits[limit]?.at} on. Ask again from then, or raise the limit.`);
-  return hits.slice(0, limit);
+  return withoutForgotten(hits.slice(0, limit));
 }
 
 /**
@@ -66,8 +67,8 @@ export async function by_period(
  * Both ways: a memory's edges, sources and versions; an object's links; a turn's neighbours and its memories.
  * @span getter
  */
-export function neighbors(space: string, hit: Ref): Promise<Neighbor[]> {
-  return neighborsOf(space, hit);
+export async function neighbors(space: string, hit: Ref): Promise<Neighbor[]> {
+  return withoutForgotten(await neighborsOf(space, hit));
 }
 
 /**
@@ -80,7 +81,9 @@ export function hydrate(space: string, hits: Ref | Ref[]): Promise<Whole | Whole
   return Array.isArray(hits) ? Promise.all(hits.map((hit) => getWhole(space, hit))) : getWhole(space, hits);
 }
 
-export const _searchScope = searchScope;
+export function _searchScope(space: string, query: string, scope: Scope, limit: number): Promise<Found> {
+  return searchScope(space, query, scope, limit, true);
+}
 
 async function during(space: string, scope: Scope, period: Period, limit: number): Promise<Hit[]> {
   if (scope === "history")

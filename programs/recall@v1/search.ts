@@ -5,6 +5,7 @@ import { monthsOf, periodIn } from "./dates.ts";
 import { memoryHit, type SpaceObject } from "./hits.ts";
 import { type Candidate, scoreMemories, scorer, scoreTurns, TELLING_MS } from "./ranking.ts";
 import type { Hit, Scope } from "./types.ts";
+import { withoutForgotten } from "./withheld.ts";
 
 /** How many matches are ranked for each hit that is wanted, and the bounds on that. */
 const POOL = { perHit: 6, least: 30, most: 300 };
@@ -19,10 +20,18 @@ export interface Found {
   hasMore?: boolean;
 }
 
-export async function searchScope(space: string, query: string, scope: Scope, limit: number): Promise<Found> {
+/** With `isRaw`, the caller leaves out the turns that say something forgotten. */
+export async function searchScope(
+  space: string,
+  query: string,
+  scope: Scope,
+  limit: number,
+  isRaw: boolean = false,
+): Promise<Found> {
   const pool = Math.min(Math.max(limit * POOL.perHit, POOL.least), POOL.most);
   const { hits, notice } = await { memory, history, objects }[scope](space, query, pool);
-  const best = hits.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);
+  const ranked = hits.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);
+  const best = isRaw ? ranked : await withoutForgotten(ranked, limit + 1);
   const hasMore = best.splice(limit).some(({ match }) => match?.bm25);
   const top = best[0]?.score ?? 1;
   return { hits: best.map((hit) => ({ ...hit, score: hit.score / top })), notice, hasMore };

@@ -24,10 +24,10 @@ export function latestChats(
   db: Db,
   space: string,
   { limit, offset = 0 }: { limit: number; offset?: number },
-): Promise<Pick<Tables["chats"], "name" | "agent" | "created_at" | "updated_at">[]> {
+): Promise<Pick<Tables["chats"], "name" | "title" | "agent" | "created_at" | "updated_at">[]> {
   return db
     .selectFrom("chats")
-    .select(["name", "agent", "created_at", "updated_at"])
+    .select(["name", "title", "agent", "created_at", "updated_at"])
     .where("space", "=", space)
     .where("parent", "is", null)
     .orderBy("updated_at", "desc")

@@ -38,7 +38,7 @@ function each<Item>(
 
 const BAR = ["space", "job", "label", "done", "total", "state"];
 const STATUS = ["line", "expiresAt"];
-const CHAT = ["name", "agent", "createdAt", "updatedAt", "unread"];
+const CHAT = ["name", "title", "agent", "createdAt", "updatedAt", "unread"];
 
 /** By the name of the operation. One that gives nothing needs none. */
 export const CHAT_VIEWS: Record<string, View> = {
@@ -55,6 +55,12 @@ export const CHAT_VIEWS: Record<string, View> = {
   "chats.list": fields(...CHAT),
   "chats.get": pageView,
   "chats.send": fields("status", "runId", "after", "chat", "joined"),
+  "chats.search": ({ hits }: Outputs["chats.search"]) => ({ hits: fields(...CHAT, "turn", "snippet")(hits) }),
+  // A memory is the agent's own note, and may hold context values.
+  "chats.delete": ({ memories, triggers }: Outputs["chats.delete"]) => ({
+    memories: fields("id", "space")(memories),
+    triggers,
+  }),
   events: feedView,
   runEvents: feedView,
   activity: ({ bars, statuses }: Outputs["activity"]) => ({

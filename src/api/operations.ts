@@ -8,6 +8,8 @@ export const OPERATION_FILES: Record<string, () => Promise<object>> = {
   events: () => import("./operations/events.ts"),
   turns: () => import("./operations/turns.ts"),
   chats: () => import("./operations/chats.ts"),
+  "chat-finding": () => import("./operations/chat-finding.ts"),
+  erasing: () => import("./operations/erasing.ts"),
   agents: () => import("./operations/agents.ts"),
   programs: () => import("./operations/programs.ts"),
   skills: () => import("./operations/skills.ts"),

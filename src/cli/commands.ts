@@ -5,6 +5,7 @@ import { addAgent } from "./commands/agent.ts";
 import { addAuthoring } from "./commands/authoring.ts";
 import { addBackup } from "./commands/backup.ts";
 import { addCells } from "./commands/cells.ts";
+import { addChats } from "./commands/chats.ts";
 import { addCredentials } from "./commands/credentials.ts";
 import { addDoctor } from "./commands/doctor.ts";
 import { addMcp } from "./commands/mcp.ts";
@@ -23,6 +24,7 @@ import { addUsage } from "./commands/usage.ts";
 /** In the order of `--help`. */
 const GROUPS = [
   addTurns,
+  addChats,
   addAgent,
   addCells,
   addAuthoring,

@@ -1,5 +1,6 @@
 // What is left of a forgotten memory: the turns that it came from, and a short hash of each of its words.
 
+import { sql } from "kysely";
 import { sha256 } from "../base/ids.ts";
 import { reachableSpaces } from "../spaces/access.ts";
 import { fieldNumber } from "../spaces/derive.ts";
@@ -95,7 +96,10 @@ export async function withheldAmong(db: Db, working: string, sources: string[]):
   return withheld;
 }
 
-/** For each turn, whether a forgotten memory came from it or is repeated in it, as an answer that used it would. */
+/**
+ * For each turn, whether a forgotten memory came from it or is repeated in it, as an answer that used it would. A turn
+ * whose chat was deleted counts too.
+ */
 export function sayForgotten(store: Store, working: string, turns: Memory["sources"]): Promise<boolean[]> {
   const { db, work } = store;
   return work.holding(async (take) => {
@@ -107,17 +111,15 @@ export function sayForgotten(store: Store, working: string, turns: Memory["sourc
     }
     const verdicts: boolean[] = [];
     for (const source of turns) {
-      if (withheld.has(sourceKey(source))) verdicts.push(true);
-      else
-        verdicts.push(
-          forgotten.length > 0 && (await repeatsAny(await saidIn(db, working, source), forgotten, work)),
-        );
+      const isSource = withheld.has(sourceKey(source));
+      const said = isSource ? undefined : await saidIn(db, working, source, forgotten.length > 0);
+      verdicts.push(said === undefined || (await repeatsAny(said, forgotten, work)));
     }
     return verdicts;
   });
 }
 
-async function repeatsAny(text: string, forgotten: string[][], work: Work): Promise<boolean> {
+export async function repeatsAny(text: string, forgotten: string[][], work: Work): Promise<boolean> {
   const words = await hashedInSlices(text, work);
   const distinct = new Set(words);
   for (const each of forgotten) {
@@ -147,16 +149,18 @@ async function hashedInSlices(text: string, work: Work): Promise<string[]> {
   return words;
 }
 
+/** `undefined`: there is no such turn. */
 async function saidIn(
   db: Db,
   working: string,
   { chat, turn: id }: Memory["sources"][number],
-): Promise<string> {
+  needsText: boolean,
+): Promise<string | undefined> {
   const row = await turnsIn(db, working)
-    .select(["text", "answer"])
+    .select((needsText ? sql<string>`text || ' ' || answer` : sql<string>`''`).as("said"))
     .where((where) => where.and({ chat, id }))
     .executeTakeFirst();
-  return row ? `${row.text} ${row.answer}` : "";
+  return row?.said;
 }
 
 /** Whether one stretch has most of the forgotten words. A long turn has most words somewhere. */
@@ -204,6 +208,6 @@ async function* forgottenWords({ db, work }: Store, working: string): AsyncGener
 }
 
 /** A memory may be saved in any space of the working space, and the turns are the same for all of them. */
-async function ownSpaces(db: Db, working: string): Promise<Space[]> {
+export async function ownSpaces(db: Db, working: string): Promise<Space[]> {
   return (await reachableSpaces(db, working)).filter(({ role }) => role !== "overlay");
 }

@@ -10,7 +10,7 @@ import type { Db } from "../store/schema.ts";
 import { findCandidates } from "./candidates.ts";
 import { type MemoryParts, queryText, reading } from "./parts.ts";
 import { timeOf } from "./times.ts";
-import { chunksUpTo, readTurns, stepsOf, type Turn, turnOf, turnsIn } from "./turns.ts";
+import { chunksUpTo, hasTurns, readTurns, stepsOf, type Turn, turnOf, turnsIn } from "./turns.ts";
 
 const MAX_TURNS = 500;
 const LAST = 2 ** 31 - 1;
@@ -109,7 +109,7 @@ async function chatOf(
 ): Promise<string> {
   const { chat, topChat = chat } = readScope(context);
   const name = given ?? topChat;
-  if (name !== undefined && (name === topChat || (await hasTurns(db, space, name)))) return name;
+  if (name !== undefined && (name === topChat || (await hasTurns(db, { space, name })))) return name;
   const latest = db.selectFrom("chats").select("name").where("space", "=", space).where("parent", "is", null);
   const rows = await latest.orderBy("updated_at", "desc").limit(100).execute();
   const names = choices(
@@ -118,9 +118,4 @@ async function chatOf(
   );
   const cause = name === undefined ? "This run is in no chat." : `No chat ${shown(name)} has turns.`;
   throw new AnyrtError("chat_not_found", `${cause} Give { chat }, one of: ${names}.`);
-}
-
-async function hasTurns(db: Db, space: string, chat: string): Promise<boolean> {
-  const first = turnsIn(db, space).select("number").where("chat", "=", chat).limit(1);
-  return (await first.executeTakeFirst()) !== undefined;
 }

@@ -23,6 +23,7 @@ import {
 } from "./fields.ts";
 import { beginForgetting } from "./forgetting.ts";
 import { checkForgotten } from "./forgotten.ts";
+import { chatsHolding } from "./holding-chats.ts";
 import { listMemories } from "./listing.ts";
 import { type MemoryParts, queryText, reading } from "./parts.ts";
 import { idsLinkingTo, idsWith, type MemoryRecord, readMemories } from "./stored.ts";
@@ -109,6 +110,9 @@ export function memoryEffects({ search }: MemoryParts): Effect[] {
     reading("memory.index", {}, async (space, _input, { work }) => {
       await search.update(memoriesOf(space), work);
     }),
+    reading("memory.chats", { id: memoryId }, (space, { id }, reader, { space: working }) =>
+      chatsHolding(reader, search, { working, spaceId: space.id, id }),
+    ),
     reading("memory.get", { ids: listOf(memoryId, MAX_AT_ONCE) }, async (space, { ids }, reader) =>
       (await readMemories(reader, space.id, ids)).map(sweptOf),
     ),

@@ -17,6 +17,7 @@ import { sweptOf } from "./memory-effects.ts";
 import { type MemoryParts, toolsOf } from "./parts.ts";
 import { withReader } from "./reader.ts";
 import { fedTurns } from "./turn-feed.ts";
+import { hasTurns } from "./turns.ts";
 import { countUses, setSalience } from "./uses.ts";
 
 const MAX_AT_ONCE = 500;
@@ -60,6 +61,8 @@ export function sweepEffects({ config, agents }: MemoryParts): Effect[] {
     }),
     label: ({ chat, first, last }) => `summarise turns ${first} to ${last} of ${chat}`,
     async commit({ from, to, ...chunk }, { space }, tx) {
+      // The chat may have been deleted since its turns were read.
+      if (!(await hasTurns(tx, { space, name: chunk.chat }))) return;
       await tx
         .insertInto("history_chunks")
         .values({ ...chunk, space, from_at: from, to_at: to })

@@ -6,11 +6,10 @@ import { zoneOfChat } from "../agents/chats.ts";
 import { localIso } from "../base/local-time.ts";
 import type { EffectContext } from "../effects/effect.ts";
 import { statusesOf } from "../runs/table.ts";
-import { sourceKey } from "./fields.ts";
-import { withheldAmong } from "./forgotten.ts";
+import { sayForgotten } from "./forgotten.ts";
 import { toolsOf } from "./parts.ts";
 import type { Reader } from "./reader.ts";
-import { readTurns, type Turn, type TurnRow, turnOf, turnsIn } from "./turns.ts";
+import { readTurns, type Turn, turnOf, turnsIn } from "./turns.ts";
 
 /** A turn whose process died must not hold up the sweeps. If it says more after all, it is fed again. */
 const MAX_WAIT_MS = 3_600_000;
@@ -36,7 +35,7 @@ export async function fedTurns(
   reader: Reader,
   agents: Agents,
   feed: Feed,
-  { space, now, timezone }: EffectContext,
+  { space, store, now, timezone }: EffectContext,
 ): Promise<FedTurn[]> {
   const { db, work } = reader;
   const places = await nextPlaces(reader, space, feed);
@@ -52,12 +51,16 @@ export async function fedTurns(
     rows.map((row) => row.run_id),
   );
   const running = new Set(runs.filter(({ status }) => status === "running").map(({ id }) => id));
-  const keyOf = ({ chat, id }: TurnRow): string => sourceKey({ chat, turn: id });
-  const withheld = await withheldAmong(db, space, rows.map(keyOf));
+  // A model could word a forgotten thing anew from any turn that repeats it.
+  const withheld = await sayForgotten(
+    store,
+    space,
+    rows.map(({ chat, id }) => ({ chat, turn: id })),
+  );
 
   const chats = new Map<string, { remembers: boolean; zone: string }>();
   const fed: FedTurn[] = [];
-  for (const row of rows) {
+  for (const [index, row] of rows.entries()) {
     await work.pause();
     const chat = { space, name: row.chat };
     const known = chats.get(row.chat) ?? {
@@ -70,7 +73,7 @@ export async function fedTurns(
       localAt: localIso(row.at, known.zone),
       seq: row.seq,
       isRunning: running.has(row.run_id) && now() - row.at < MAX_WAIT_MS,
-      mayRemember: known.remembers && !withheld.has(keyOf(row)),
+      mayRemember: known.remembers && !withheld[index],
     });
   }
   return fed;

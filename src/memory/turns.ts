@@ -1,6 +1,7 @@
 // Reads of a working space's turns and of their summaries.
 
 import { type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
+import type { Chat } from "../agents/chats.ts";
 import { decode } from "../base/codec.ts";
 import { cutMiddle } from "../base/measure.ts";
 import type { Message } from "../effects/llm/messages.ts";
@@ -41,6 +42,10 @@ export interface Chunk extends Pick<Tables["history_chunks"], "level" | "first" 
 
 export function turnsIn(db: Db, space: string): SelectQueryBuilder<Tables, "turns", object> {
   return db.selectFrom("turns").where("turns.space", "=", space);
+}
+
+export async function hasTurns(db: Db, { space, name }: Chat): Promise<boolean> {
+  return (await turnsIn(db, space).select("number").where("chat", "=", name).limit(1).execute()).length > 0;
 }
 
 export function turnOf({ id, chat, number, at, speaker, text, answer }: TurnRow): Turn {

@@ -1,8 +1,9 @@
-// The table `runs`. Every query of it is here, so that what a row means is decided in one place. The exceptions pass over
-// all of a space's tables: `store/erase.ts` and `store/stored-bytes.ts`.
+// The table `runs`. Every query of it is here, so that what a row means is decided in one place. The exception passes over
+// all of a space's tables: `store/stored-bytes.ts`.
 
 import { type RawBuilder, type SqlBool, sql } from "kysely";
 import { AnyrtError } from "../base/errors.ts";
+import { slices } from "../spaces/search/collection.ts";
 import type { LeaseColumns } from "../store/leases.ts";
 import { unpack } from "../store/packed.ts";
 import { prepared, preparedInsert } from "../store/prepared.ts";
@@ -221,6 +222,79 @@ export function retentionOf(
     .limit(limit)
     .execute();
 }
+
+const LINKS = ["id", "root_id", "kind", "kernel_id", "ordinal", "ended_at"] as const;
+const PER_PAGE = { ids: 100, runs: 500 };
+
+/** How a run hangs together with others. */
+export type RunLinks = Pick<RunRow, (typeof LINKS)[number]>;
+
+/** The runs that have one of `values` in `column`, in pages. A kernel's come in order. */
+export async function* linksOfRuns(
+  db: Db,
+  column: "id" | "parent_id" | "kernel_id",
+  values: string[],
+): AsyncGenerator<RunLinks[]> {
+  const runs = db.selectFrom("runs").select(LINKS);
+  for (const some of slices(values, PER_PAGE.ids)) {
+    const matching = runs.where(column, "in", some);
+    if (column !== "kernel_id") {
+      yield* slices(await matching.execute(), PER_PAGE.runs);
+      continue;
+    }
+    const ordered = matching.orderBy("kernel_id").orderBy("ordinal").limit(PER_PAGE.runs);
+    const page = await ordered.execute();
+    yield page;
+    const last = page[PER_PAGE.runs - 1];
+    if (!last) continue;
+    yield* laterRunsOf(db, last);
+    yield* linksOfRuns(
+      db,
+      column,
+      some.filter((id) => id > last.kernel_id),
+    );
+  }
+}
+
+async function* laterRunsOf(db: Db, first: RunLinks): AsyncGenerator<RunLinks[]> {
+  const runs = db
+    .selectFrom("runs")
+    .select(LINKS)
+    .where("kernel_id", "=", first.kernel_id)
+    .orderBy("ordinal");
+  for (let last: RunLinks | undefined = first; last; ) {
+    const page: RunLinks[] = await runs.where("ordinal", ">", last.ordinal).limit(PER_PAGE.runs).execute();
+    yield page;
+    last = page[PER_PAGE.runs - 1];
+  }
+}
+
+type Root = Pick<RunRow, "id" | "kind" | "title" | "started_at" | "ended_at"> & { kernelName: string | null };
+
+/** In pages, oldest first. */
+export async function* rootsOfSpace(db: Db, space: string): AsyncGenerator<Root[]> {
+  const roots = db
+    .selectFrom("runs")
+    .select(["id", "kind", "title", "started_at", "ended_at"])
+    .select(sql<string | null>`(select name from kernels where kernels.id = kernel_id)`.as("kernelName"))
+    .where("parent_id", "is", null)
+    .where("space", "=", space)
+    .orderBy("parent_id")
+    .orderBy("started_at")
+    .orderBy("id")
+    .limit(PER_PAGE.runs);
+  for (let last: Pick<Root, "id" | "started_at"> | undefined = { id: "", started_at: 0 }; last; ) {
+    const { id, started_at } = last;
+    const page: Root[] = await roots
+      .where(({ eb, refTuple, tuple }) => eb(refTuple("started_at", "id"), ">", tuple(started_at, id)))
+      .execute();
+    yield page;
+    last = page[PER_PAGE.runs - 1];
+  }
+}
+
+/** For a query of `kernels`. */
+export const hasNoRuns: RawBuilder<SqlBool> = sql`not exists (select 1 from runs where kernel_id = kernels.id)`;
 
 export const insertRuns = preparedInsert("runs");
 

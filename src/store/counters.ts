@@ -31,3 +31,8 @@ export async function setCounter(tx: Tx, name: string, value: number): Promise<v
     .onConflict((conflict) => conflict.column("name").doUpdateSet({ value }))
     .execute();
 }
+
+/** For a counter that says that work is due. It stays if it has risen since it was read as `seen`. */
+export async function clearCounter(tx: Tx, name: string, seen: number): Promise<void> {
+  await tx.deleteFrom("counters").where("name", "=", name).where("value", "=", seen).execute();
+}

@@ -29,6 +29,8 @@ export interface Matcher {
     tokensPerStep: number;
     /** A few milliseconds of it. Returns whether there was anything to do. */
     step(tx: Tx): Promise<boolean>;
+    /** Has the next steps write all lists anew, which drops the last trace of removed passages. */
+    startOver(tx: Tx): Promise<void>;
   };
   /** The lowest ids past `after` among the passages that have a token from each of `groups`. */
   match(db: Db, groups: string[][], limit: number, after?: number): Promise<number[]>;

@@ -4,6 +4,7 @@ import { type SqlBool, sql } from "kysely";
 import { AnyrtError } from "../base/errors.ts";
 import { raiseCounter } from "./counters.ts";
 import { isPostgres } from "./dialect.ts";
+import { UNWIPED_COUNTER } from "./erase.ts";
 import { createPostgresMatcher } from "./postgres/matcher.ts";
 import { type Db, TABLES, type Tx } from "./schema.ts";
 import { createTokenTable, stopAutomerge } from "./sqlite/matcher.ts";
@@ -29,7 +30,8 @@ const FURTHER_STEPS: Record<number, (tx: Tx, formatAtOpening: number) => Promise
     );
     if (!isPostgres(tx)) await stopAutomerge(tx);
   },
-  async 21(tx) {
+  async 21(tx, formatAtOpening) {
+    if (formatAtOpening > 0) await dropPlainTokens(tx);
     await moveDailyUsage(tx);
     await markOlderAuthority(tx);
     await markSignIns(tx);
@@ -55,6 +57,13 @@ async function markSignIns(tx: Tx): Promise<void> {
     const name: unknown = JSON.parse(value).facts?.connection?.name;
     if (name) await sql`update secrets set is_sign_in = 1 where name = ${name}`.execute(tx);
   }
+}
+
+/** They have the words of all that was ever erased. A collection gets its hashed ones when it is next searched. */
+async function dropPlainTokens(tx: Tx): Promise<void> {
+  if (isPostgres(tx)) await sql`truncate search_tokens`.execute(tx);
+  else await sql`insert into search_tokens (search_tokens) values ('delete-all')`.execute(tx);
+  await raiseCounter(tx, UNWIPED_COUNTER);
 }
 
 /** Tells at once whether a property has both days and times. A query must repeat the condition to the letter. */

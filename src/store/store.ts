@@ -56,6 +56,8 @@ export interface Store {
   flushToDisk(): Promise<void>;
   /** Gives the space of deleted rows back to the system: all, or about `maxBytes`. Returns whether there is more. */
   compact(maxBytes?: number): Promise<boolean>;
+  /** Leaves nothing of deleted rows in the home's files. It reads them all, and holds up writers only for moments. */
+  wipe(signal: AbortSignal): Promise<void>;
   /** What a check of the stored data finds wrong. It reads all of it. */
   damage(): Promise<string[]>;
   close(): Promise<void>;

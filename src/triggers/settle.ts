@@ -5,7 +5,7 @@ import { addUnread } from "../agents/unread.ts";
 import { cutMiddle } from "../base/measure.ts";
 import type { RunResult } from "../runs/results/result.ts";
 import { storedResult } from "../runs/stored/results.ts";
-import { findRun, hasEnded, runColumn } from "../runs/table.ts";
+import { findRun, hasEnded, hasRun, runColumn } from "../runs/table.ts";
 import type { Db, Tx } from "../store/schema.ts";
 import { tokensIn } from "../store/tokens.ts";
 import { type Firing, findFiring } from "./firings.ts";
@@ -77,7 +77,8 @@ export function settle(parts: RegistryParts, id: string, ending: Ending): Promis
     await adoptObject(parts, tx, firing.trigger_id);
     const trigger = await findTrigger(parts, tx, firing.trigger_id);
     const { space } = firing;
-    if (ending.answer?.text?.trim()) {
+    // Its chat may have been deleted since the answer was read.
+    if (ending.answer?.text?.trim() && (await hasRun(tx, id))) {
       const { chat, text } = ending.answer;
       await addUnread(tx, { space, name: chat }, text);
       await queueNotification(tx, parts.config, { space, chat, trigger: trigger?.row.name, runId: id, text });

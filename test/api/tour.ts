@@ -15,6 +15,8 @@ async function runs(api: Api) {
   await kernel.runCell("const n = 6");
   const result = await kernel.runCell("n * 7", { fuel: undefined, timeoutMs: 60_000 });
   expect(okValue(result)).toBe(42);
+  await (await api.kernel("brief")).runCell("1");
+  await api.deleteKernel("brief");
   expect(await api.kernels()).toMatchObject([{ name: "notes", cells: 2 }]);
   expect(await api.runs({ limit: 1 })).toMatchObject([{ runId: result.runId, title: "n * 7" }]);
   expect(await api.trace(result.runId)).toMatchObject({ source: "n * 7", result });
@@ -80,6 +82,12 @@ async function chats(api: Api) {
 
   const turns = [{ id: 1, speaker: "Ana", text: "Hello", at: new Date("2030-01-01") }];
   expect(await api.importChat({ chat: "old", turns })).toEqual({ added: 1, skipped: 0 });
+  await api.importChat({ chat: "brief", turns: [{ id: 1, speaker: "Ana", text: "Quokkas", at: 0 }] });
+  await api.chats.rename("brief", "Animals");
+  expect((await api.chats.search("quokka")).hits).toMatchObject([
+    { name: "brief", title: "Animals", turn: 1 },
+  ]);
+  expect(await api.chats.delete("brief")).toEqual({ memories: [], triggers: [] });
 }
 
 async function agents(api: Api) {
@@ -177,7 +185,7 @@ async function memories({ memories }: Api) {
   expect(await memories.update(id, { importance: 0.9 }, place)).toMatchObject({ id, importance: 0.9 });
   expect(await memories.get(id, place)).toMatchObject({ text: "Ana likes tea." });
   expect((await memories.list({ ...place, superseded: true, limit: 5 })).memories).toHaveLength(1);
-  expect(await memories.forget(id, place)).toEqual({ forgotten: [id] });
+  expect(await memories.forget(id, place)).toEqual({ forgotten: [id], chats: [] });
 }
 
 async function triggers({ triggers }: Api) {

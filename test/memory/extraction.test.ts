@@ -117,7 +117,7 @@ test("a forgotten memory is not extracted from another turn either", async () =>
   const { say, sweep, runtime, add, texts } = await sweeping();
   await runtime.memories.forget((await add("Keeps bees."))[0].id);
   await say(["I keep bees, yes.", "I play chess."]);
-  expect(await sweep("extraction")).toMatchObject({ skipped: 1, created: 1 });
+  expect(await sweep("extraction")).toMatchObject({ turns: 1, created: 1 });
   expect(await texts()).toEqual(["Said: I play chess."]);
 });
 

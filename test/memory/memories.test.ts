@@ -50,7 +50,7 @@ describe("a user's memories", () => {
       );
     };
     expect((await held()).length).toBeGreaterThan(5);
-    expect(await memories.forget(next.id)).toEqual({ forgotten: [next.id, old.id] });
+    expect(await memories.forget(next.id)).toEqual({ forgotten: [next.id, old.id], chats: [] });
     expect(await held()).toEqual([]);
     await expect(memories.get(old.id)).rejects.toMatchObject({ code: "memory_not_found" });
   });
@@ -100,7 +100,7 @@ test("the client lists, edits and forgets, and a read token only lists", async (
   expect(texts(await reader.list({ query: "drink" }))).toEqual(["Drinks coffee."]);
   expect((await reader.list({ superseded: true, limit: 1 })).cursor).toBeDefined();
   await expect(reader.forget(next.id)).rejects.toMatchObject({ code: "forbidden" });
-  expect(await client.memories.forget(next.id)).toEqual({ forgotten: [next.id, id] });
+  expect(await client.memories.forget(next.id)).toEqual({ forgotten: [next.id, id], chats: [] });
   await expect(reader.get(id)).rejects.toMatchObject({ code: "memory_not_found" });
 
   const turns = [{ id: 1, speaker: "Ana", text: "Hello", at: new Date(1e12) }];
@@ -122,5 +122,8 @@ test("anyrt memory adds, lists, edits and forgets", async () => {
     status: 1,
     stderr: expect.stringContaining("No memory"),
   });
-  expect(JSON.parse((await memory("forget", next, id, "--json")).stdout)).toEqual({ forgotten: [next, id] });
+  expect(JSON.parse((await memory("forget", next, id, "--json")).stdout)).toEqual({
+    forgotten: [next, id],
+    chats: [],
+  });
 });

@@ -10,7 +10,7 @@ import { isSuiteOnPostgres } from "../support/postgres.ts";
 import { GATE, OWNER, running, served, servedAgents, testTools } from "./served.ts";
 import { allRows, tablesOf } from "./stored.ts";
 
-/** What `eraseRows` and the search index find by way of other rows. */
+/** What `removeSpace` and the search index find by way of other rows. */
 const INDIRECT =
   /^(spaces|checkpoints|images|blobs|blob_owners|loose_blobs|files|file_holders|file_readers|notifications|search_\w+)$/;
 const OF_THE_HOME = /^(migrations|counters|engines|secrets|heartbeats|sweeps|jobs)$/;
@@ -24,7 +24,7 @@ test("every table is either cleared of a space that is removed, or belongs to th
   });
   expect(
     forgotten.map(({ name }) => name),
-    "give these an owner in src/store/tables, or deal with them in src/store/erase.ts",
+    "give these an owner in src/store/tables, or deal with them in src/api/erasing/space.ts",
   ).toEqual([]);
 });
 

@@ -29,17 +29,25 @@ const limit = z.int().min(1).max(1000).default(100);
 
 const summarySchema = z.object({
   name: z.string(),
+  title: z.string().optional().describe("What `chats.rename` has set. Show it in place of the name."),
   agent: z.string().optional().describe("Absent: the default agent."),
   createdAt: time,
   updatedAt: time,
   unread: z.int(),
 });
 
-type ChatRow = { name: string; agent?: string | null; created_at: number; updated_at: number };
+type ChatRow = {
+  name: string;
+  title?: string | null;
+  agent?: string | null;
+  created_at: number;
+  updated_at: number;
+};
 
 function chatSummary(row: ChatRow, unread: Map<string, number>): z.output<typeof summarySchema> {
   return {
     name: row.name,
+    title: row.title ?? undefined,
     agent: row.agent ?? undefined,
     createdAt: new Date(row.created_at).toISOString(),
     updatedAt: new Date(row.updated_at).toISOString(),
@@ -48,7 +56,7 @@ function chatSummary(row: ChatRow, unread: Map<string, number>): z.output<typeof
 }
 
 function findChat(db: Db, chat: Chat): Promise<ChatRow | undefined> {
-  const chats = db.selectFrom("chats").select(["name", "agent", "created_at", "updated_at"]);
+  const chats = db.selectFrom("chats").select(["name", "title", "agent", "created_at", "updated_at"]);
   return chats.where("id", "=", chatId(chat)).executeTakeFirst();
 }
 

@@ -3,6 +3,7 @@ import { strict } from "../../base/strict.ts";
 import { memoriesOf } from "../../memory/collections.ts";
 import { changesSchema, edgeSchema, memoryId, ORIGINS, sourceSchema } from "../../memory/fields.ts";
 import { beginForgetting } from "../../memory/forgetting.ts";
+import { chatsHolding } from "../../memory/holding-chats.ts";
 import { importChat, importSchema } from "../../memory/import.ts";
 import { listMemories } from "../../memory/listing.ts";
 import { plainReader } from "../../memory/reader.ts";
@@ -158,17 +159,25 @@ export const update = defineOperation({
 
 export const forget = defineOperation({
   name: "memories.forget",
-  summary: "Erase a memory, with its earlier versions and the insights drawn from it, and list their ids",
+  summary:
+    "Erase a memory, with its earlier versions and the insights drawn from it, and name the chats that hold its words",
   http: "DELETE /memories/:id",
   access: "run",
   args: ["id"],
   input: strict({ id: memoryId, space }),
-  output: z.object({ forgotten: z.array(z.string()) }),
-  run: async ({ id, space }, call) => ({
-    forgotten: await write(space, call, (writerIn, store, spaceId) =>
-      beginForgetting(store, { spaceId, working: call.space, id }, writerIn),
-    ),
+  output: z.object({
+    forgotten: z.array(z.string()),
+    chats: z.array(z.string()).describe("Those that still hold its words, until they are deleted."),
   }),
+  async run({ id, space }, call) {
+    let chats: string[] = [];
+    const forgotten = await write(space, call, async (writerIn, store, spaceId) => {
+      const memory = { spaceId, working: call.space, id };
+      chats = await chatsHolding(plainReader(store), call.system.search, memory);
+      return beginForgetting(store, memory, writerIn);
+    });
+    return { forgotten, chats };
+  },
 });
 
 export const importTurns = defineOperation({

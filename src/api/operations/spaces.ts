@@ -5,8 +5,8 @@ import { AnyrtError } from "../../base/errors.ts";
 import { strict } from "../../base/strict.ts";
 import { createSpace, ownedName, reachableSpaces, shortName } from "../../spaces/access.ts";
 import type { Space } from "../../spaces/spaces.ts";
+import { removeSpace } from "../erasing/space.ts";
 import { defineOperation } from "../operation.ts";
-import { removeSpace } from "../remove-space.ts";
 
 const spaceSchema = z
   .object({ id: z.string(), name: z.string(), role: z.enum(["working", "data", "overlay"]) })

@@ -3,6 +3,7 @@ import { strict } from "../../base/strict.ts";
 import { exportRun } from "../../runs/replaying/export.ts";
 import type { RunResult } from "../../runs/results/result.ts";
 import { daysKept } from "../../runs/retention/days.ts";
+import { removeLeftovers } from "../../runs/retention/leftovers.ts";
 import { collectGarbage } from "../../runs/retention/sweep.ts";
 import { listRuns, readTrace } from "../../runs/stored/traces.ts";
 import type { RunSummary, Trace } from "../../runs/trace/types.ts";
@@ -165,10 +166,12 @@ export const gc = defineOperation({
     days: z.number().min(0).optional().describe("Runs that ended longer ago go. Absent: as configured."),
   }),
   output: z.object({ runs: z.int(), kernels: z.int(), images: z.int(), files: z.int(), bytes: z.int() }),
-  async run({ days }, { system: { store, runs, config, kernels } }) {
+  async run({ days }, { system: { store, runs, config, kernels, closing } }) {
     const kept = days ?? (await daysKept(store.db, config.retention));
     // History is cut only at a stored image.
     await runs.checkpoints.flush();
-    return collectGarbage(store, kept, kernels.engine.tag);
+    const report = await collectGarbage(store, kept, kernels.engine.tag);
+    await removeLeftovers(store, closing);
+    return report;
   },
 });

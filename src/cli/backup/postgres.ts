@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { AnyrtError } from "../../base/errors.ts";
-import { refillMatcher } from "../../spaces/search/indexing.ts";
+import { refillMatcher } from "../../spaces/search/listing.ts";
 import { DATABASE } from "../../store/backup/archive.ts";
 import { requireDatabase } from "../../store/backup/create.ts";
 import { isSound } from "../../store/backup/restore.ts";

@@ -40,7 +40,10 @@ export class ChatLoop {
     const { screen, input } = this.terminal;
     const prompt = {
       label: LABEL,
-      history: await History.of(this.cli, "chat"),
+      history: await History.of(this.cli, "chat", () => ({
+        space: this.settings.space,
+        chat: this.settings.chat,
+      })),
       continued: (text: string) => (text.endsWith("\\") ? text.slice(0, -1) : undefined),
     };
     await this.enter();

@@ -1,3 +1,4 @@
+import { WORKING_SPACE } from "../../catalog/entries.ts";
 import type { Command } from "../command.ts";
 import { type LimitFlags, parseJson, withLimitFlags, withSpaceFlag } from "../flags.ts";
 import { readText } from "../input.ts";
@@ -32,7 +33,7 @@ export function addCells(program: Command): void {
 }
 
 async function cell(cli: Invocation, file: string | undefined, flags: CellFlags): Promise<ExitStatus> {
-  const { eval: given, kernel: name, space: _, ...limits } = flags;
+  const { eval: given, kernel: name, space = WORKING_SPACE, ...limits } = flags;
   if (file !== undefined && given !== undefined) cli.refuse("give a file or -e, not both");
   const isRepl = file === undefined && given === undefined && cli.io.stdin.isTTY;
   const code = isRepl ? undefined : (given ?? (await readText(cli, file ?? "-")));
@@ -40,7 +41,10 @@ async function cell(cli: Invocation, file: string | undefined, flags: CellFlags)
   const kernel = await workspace.kernel(name);
   try {
     if (code === undefined)
-      return await (await import("../terminal/repl.ts")).repl(cli, workspace, kernel, limits);
+      return await (await import("../terminal/repl.ts")).repl(cli, workspace, kernel, limits, {
+        space,
+        kernel: name,
+      });
     const result = await withActivity(cli.io, (listeners) =>
       kernel.runCell(code, { ...limits, ...listeners }),
     );

@@ -122,8 +122,14 @@ async function forget(cli: Invocation, ids: string[]): Promise<void> {
   // A wrong id stops the command before anything is erased.
   for (const id of ids) await memories.get(id, place);
   const forgotten: string[] = [];
+  const holding = new Set<string>();
   for (const id of ids) {
-    if (!forgotten.includes(id)) forgotten.push(...(await memories.forget(id, place)).forgotten);
+    if (forgotten.includes(id)) continue;
+    const report = await memories.forget(id, place);
+    forgotten.push(...report.forgotten);
+    for (const chat of report.chats) holding.add(chat);
   }
-  cli.confirm({ forgotten }, `Forgot ${forgotten.join(", ")}.`);
+  const chats = [...holding];
+  const held = ` These chats still hold the words: ${chats.join(", ")}. "anyrt chats rm NAME" erases one.`;
+  cli.confirm({ forgotten, chats }, `Forgot ${forgotten.join(", ")}.${chats.length > 0 ? held : ""}`);
 }

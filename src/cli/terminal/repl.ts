@@ -2,6 +2,7 @@ import { tokenizer } from "acorn";
 import type { Api } from "../../api/portable/api.ts";
 import type { Kernel } from "../../api/portable/kernel.ts";
 import type { RunResult } from "../../runs/results/result.ts";
+import type { Place } from "../../store/typed-lines.ts";
 import type { LimitFlags } from "../flags.ts";
 import type { Invocation } from "../invocation.ts";
 import { EXIT, type ExitStatus } from "../output.ts";
@@ -20,8 +21,9 @@ export async function repl(
   runtime: Api,
   kernel: Kernel,
   limits: LimitFlags,
+  place: Place,
 ): Promise<ExitStatus> {
-  const history = await History.of(cli, "cell");
+  const history = await History.of(cli, "cell", () => place);
 
   async function run(code: string, terminal: Terminal, signal: AbortSignal): Promise<RunResult> {
     const view = new ActivityView(terminal.screen);

@@ -5,6 +5,8 @@ import { messageOf } from "../../base/errors.ts";
 import { Turnstile } from "../../base/turnstile.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { bytesHeldBy, type KernelState } from "../../kernel/state.ts";
+import { raiseCounter } from "../../store/counters.ts";
+import { UNWIPED_COUNTER } from "../../store/erase.ts";
 import { unmeteredStore } from "../../store/metered.ts";
 import type { Tx } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
@@ -104,14 +106,17 @@ export class CheckpointWriter {
   private async save({ row, state }: Pending): Promise<void> {
     const { space, kernel_id: kernelId } = row;
     const store = unmeteredStore(this.store, this.work.begin(space));
+    if (!(await hasRun(store.db, row.id))) return;
     const image = await stageImage(store, state.engine.tag, await this.kernels.imageOf(state, { space }));
     const place = { kernel_id: kernelId, ordinal: row.ordinal };
     await store.writeUnflushed(
       async (tx) => {
         const query = tx.selectFrom("checkpoints").select("progress");
         const there = await query.where((where) => where.and(place)).executeTakeFirst();
-        // Meanwhile the run may have been removed, or another engine may have stored what it builds on.
-        if (there?.progress === null || !(await hasRun(tx, row.id))) return;
+        // Meanwhile another engine may have stored what it builds on.
+        if (there?.progress === null) return;
+        // The run may have been erased, and the blobs that were stored ahead must then follow it.
+        if (!(await hasRun(tx, row.id))) return void (await raiseCounter(tx, UNWIPED_COUNTER));
         await putImage(tx, image);
         await putCheckpoint(tx, { ...place, image_id: image.id, is_boot: 0, progress: null });
       },

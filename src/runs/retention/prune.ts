@@ -3,7 +3,7 @@
 
 import { type SqlBool, sql } from "kysely";
 import { DAY_MS } from "../../base/local-time.ts";
-import { eraseUnusedImages, releaseBlobs } from "../../store/erase.ts";
+import { eraseImageIfUnused, releaseBlobs } from "../../store/erase.ts";
 import { keyPages } from "../../store/key-pages.ts";
 import { isAlive, isHeld } from "../../store/leases.ts";
 import type { Db, Tables, Tx } from "../../store/schema.ts";
@@ -179,7 +179,7 @@ async function lastImageBefore(db: Db, kernelId: string, ordinal: number, terms:
   return row?.ordinal ?? 0;
 }
 
-export async function* removeUnusedImages({ store, report }: Sweep, start: string): Steps {
+export async function* removeUnusedImages({ store, report }: Omit<Sweep, "terms">, start: string): Steps {
   for await (const page of keyPages(store.db, "images", "id", start)) {
     const unused = await store.db
       .selectFrom("images")
@@ -190,7 +190,7 @@ export async function* removeUnusedImages({ store, report }: Sweep, start: strin
       .execute();
     for (const { id } of unused) {
       report.images += await store.writeUnflushed(async (tx) => {
-        const gone = await eraseUnusedImages(tx, id);
+        const gone = await eraseImageIfUnused(tx, id);
         await releaseBlobs(tx, gone);
         return gone.length;
       });

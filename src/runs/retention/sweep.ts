@@ -3,7 +3,8 @@
 import { type SqlBool, sql } from "kysely";
 import { MiB } from "../../base/limits.ts";
 import { DAY_MS } from "../../base/local-time.ts";
-import { eraseUnownedBlobs, releaseBlobs } from "../../store/erase.ts";
+import { clearCounter, readCounter } from "../../store/counters.ts";
+import { eraseUnownedBlobs, releaseBlobs, UNMERGED_COUNTER } from "../../store/erase.ts";
 import { fileOwner } from "../../store/files.ts";
 import { keyPages } from "../../store/key-pages.ts";
 import type { Store } from "../../store/store.ts";
@@ -26,6 +27,7 @@ const STAGES: Record<string, (sweep: Sweep, after: string) => Steps> = {
   events: removeOldEvents,
   images: removeUnusedImages,
   files: removeUnheldFiles,
+  index: mergeIndex,
   blobs: removeLooseBlobs,
 };
 
@@ -35,7 +37,11 @@ export interface Position {
 }
 
 export function newSweep(store: Store, terms: Terms): Sweep {
-  return { store, terms, report: { runs: 0, kernels: 0, images: 0, files: 0, bytes: 0 } };
+  return { store, terms, report: emptyReport() };
+}
+
+export function emptyReport(): GcReport {
+  return { runs: 0, kernels: 0, images: 0, files: 0, bytes: 0 };
 }
 
 /** Yields after each step. In a small home with nothing to remove, it takes none and writes nothing. */
@@ -94,7 +100,18 @@ async function* removeUnheldFiles({ store, terms, report }: Sweep, start: string
   }
 }
 
-async function* removeLooseBlobs({ store, report }: Sweep): Steps {
+/** Drops the hashes of deleted chats' words. It writes the index of the whole home anew, so once in a pass is enough. */
+async function* mergeIndex({ store }: Sweep, start: string): Steps {
+  const { tidying } = store.matcher;
+  const due = start === "" ? await readCounter(store.db, UNMERGED_COUNTER) : Number(start);
+  if (due === 0) return;
+  if (tidying && start === "") await store.writeUnflushed(tidying.startOver, []);
+  while (tidying && (await store.writeUnflushed(tidying.step, []))) yield String(due);
+  await store.writeUnflushed((tx) => clearCounter(tx, UNMERGED_COUNTER, due), []);
+  yield "0";
+}
+
+export async function* removeLooseBlobs({ store, report }: Omit<Sweep, "terms">): Steps {
   const next = store.db
     .selectFrom("loose_blobs")
     .select("hash")

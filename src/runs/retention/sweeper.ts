@@ -7,6 +7,7 @@ import { DAY_MS } from "../../base/local-time.ts";
 import type { Tables } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
 import { daysKept, isSwept, type Retention, rememberRetention } from "./days.ts";
+import { removeLeftovers } from "./leftovers.ts";
 import { newSweep, type Position, passOver } from "./sweep.ts";
 
 const FIRST_LOOK_MS = 2000;
@@ -46,6 +47,10 @@ export class Sweeper {
   private async keepLooking(): Promise<void> {
     for (let waitMs = FIRST_LOOK_MS; await this.pause(waitMs); waitMs = LOOK_MS) {
       await this.look({ sliceMs: SLICE.workMs, isForced: !this.hasLooked });
+      await removeLeftovers(this.store, this.closing.signal).catch((error: unknown) => {
+        if (!isCutOff(error) && !this.closing.signal.aborted)
+          process.emitWarning(messageOf(error), "AnyrtWarning");
+      });
     }
   }
 

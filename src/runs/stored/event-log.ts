@@ -2,6 +2,7 @@ import { messageOf } from "../../base/errors.ts";
 import type { Tables } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
 import type { RunEvent } from "../request.ts";
+import { statusesOf } from "../table.ts";
 
 /** Events wait this long, so that a burst of them is one write and a run of deltas is one event. */
 const FLUSH_MS = 25;
@@ -11,7 +12,7 @@ const TOPIC = "events";
 const EVENTS_PER_READ = 200;
 const EVENTS_PER_INSERT = 20;
 
-type Row = Omit<Tables["events"], "seq">;
+type Row = Omit<Tables["events"], "seq"> & { rootId?: string };
 
 /** With no chat: all of the working space. */
 export interface Channel {
@@ -30,7 +31,7 @@ export interface LoggedEvent {
 export class EventLog {
   private readonly store: Store;
   private readonly followers = new Set<Channel & { wake(): void }>();
-  private unwritten: (Channel & { event: RunEvent })[] = [];
+  private unwritten: (Channel & { event: RunEvent; rootId?: string })[] = [];
   /** Flushed, and waiting for the write before theirs. */
   private readonly due: Row[] = [];
   private writing: Promise<void> = Promise.resolve();
@@ -44,14 +45,15 @@ export class EventLog {
     this.store = store;
   }
 
-  add(channel: Channel, event: RunEvent): void {
+  /** With the id of a stored run, the event is dropped if that run is erased before it is written. */
+  add(channel: Channel, event: RunEvent, rootId?: string): void {
     if (this.isClosed) return;
     const last =
       typeof event.delta === "string" &&
       this.unwritten.findLast(({ event: { runId } }) => runId === event.runId);
     if (last && last.event.type === event.type)
       last.event = { ...event, delta: `${last.event.delta}${event.delta}` };
-    else this.unwritten.push({ ...channel, event });
+    else this.unwritten.push({ ...channel, event, rootId });
     // Events bear the time of their flush, and `lastBefore` must not count a run's last ones to the next run.
     if (event.type === "run_end") void this.flush();
     else this.flushTimer ??= setTimeout(() => void this.flush(), FLUSH_MS);
@@ -64,8 +66,8 @@ export class EventLog {
     // One write takes all that is due. While the store is away each one waits, and they would pile up.
     if (this.unwritten.length > 0 && this.due.length === 0)
       this.writing = this.writing.then(() => this.write(this.due.splice(0))).catch(warn);
-    for (const { space, chat = null, event } of this.unwritten.splice(0))
-      this.due.push({ space, chat, body: JSON.stringify(event), created_at: Date.now() });
+    for (const { space, chat = null, event, rootId } of this.unwritten.splice(0))
+      this.due.push({ space, chat, body: JSON.stringify(event), created_at: Date.now(), rootId });
     return this.writing;
   }
 
@@ -152,8 +154,13 @@ export class EventLog {
     }));
   }
 
-  private async write(rows: Row[]): Promise<void> {
+  private async write(due: Row[]): Promise<void> {
+    const roots = [...new Set(due.flatMap(({ rootId }) => rootId ?? []))];
     await this.store.writeUnflushed(async (tx) => {
+      const stored = new Set(roots.length > 0 ? (await statusesOf(tx, roots)).map(({ id }) => id) : []);
+      const rows = due.flatMap(({ rootId, ...row }) =>
+        rootId === undefined || stored.has(rootId) ? [row] : [],
+      );
       for (let start = 0; start < rows.length; start += EVENTS_PER_INSERT) {
         await tx
           .insertInto("events")

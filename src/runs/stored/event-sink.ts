@@ -66,7 +66,8 @@ export class EventSink implements RunSink {
     const { row, plan } = this.run;
     this.channel ??= channelOf(row.space, plan);
     if (row.parent_id === null && (this.channel.chat !== undefined || ALWAYS_LOGGED.includes(event.type))) {
-      this.parts.events.add(this.channel, event);
+      // Outside a chat, a run may tell something before it is stored.
+      this.parts.events.add(this.channel, event, this.channel.chat === undefined ? undefined : row.id);
       this.hasLogged = true;
     }
     this.finalizer?.hear(event);

@@ -7,7 +7,7 @@ import { SEARCH_PRICES } from "../../work/prices.ts";
 import type { Bm25, QueryTerm } from "./bm25.ts";
 import { slices } from "./collection.ts";
 import { sortedSlices } from "./sorting.ts";
-import { LEVELS, prefixOf, tokenOf } from "./tokens.ts";
+import { LEVELS, Tokens } from "./tokens.ts";
 
 const WHOLE_LIST = 1000;
 /** How much is read of a longer list, and of the passages where terms meet, beyond the number of hits wanted. */
@@ -20,6 +20,8 @@ const PER_READ = { ids: 5000, passages: 250 };
 
 export interface Scope {
   collection: number;
+  /** The collection's. */
+  salt: string;
   kinds?: readonly string[];
   /** How many documents are wanted. */
   limit: number;
@@ -64,13 +66,14 @@ export async function findByWords(store: Store, scope: Scope, bm25: Bm25): Promi
 
 async function gather(
   store: Store,
-  { collection, kinds, limit }: Scope,
+  { collection, salt, kinds, limit }: Scope,
   bm25: Bm25,
   reach: number,
 ): Promise<{ candidates: Candidate[]; isWhole: boolean }> {
-  const prefixes = (kinds ?? [undefined]).map((kind) => prefixOf(collection, kind));
+  const tokens = new Tokens({ id: collection, salt });
+  const prefixes = (kinds ?? [undefined]).map((kind) => tokens.prefixOf(kind));
   const having = (terms: QueryTerm[], level: number, most: number): Promise<number[]> => {
-    const groups = terms.map(({ term }) => prefixes.map((prefix) => tokenOf(prefix, term, level)));
+    const groups = terms.map(({ term }) => prefixes.map((prefix) => tokens.tokenOf(prefix, term, level)));
     return listOf(store, groups, most);
   };
   const candidates = new Map<number, Candidate>();

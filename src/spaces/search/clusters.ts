@@ -51,19 +51,27 @@ export async function removeVectors(tx: Tx, passages: number[]): Promise<void> {
   const removed = await tx
     .deleteFrom("search_vectors")
     .where("passage", "in", passages)
-    .returning("cluster")
+    .returning(["cluster", "signs"])
     .execute();
   const losses = new Map<number, number>();
   for (const { cluster } of removed) losses.set(cluster, (losses.get(cluster) ?? 0) + 1);
   for (const [cluster, loss] of losses) {
-    const { size } = await tx
+    const { size, signs } = await tx
       .updateTable("search_clusters")
       .set((row) => ({ size: row("size", "-", loss) }))
       .where("id", "=", cluster)
-      .returning("size")
+      .returning(["size", "signs"])
       .executeTakeFirstOrThrow();
     if (size === 0) await tx.deleteFrom("search_clusters").where("id", "=", cluster).execute();
+    else if (removed.some((gone) => gone.cluster === cluster && distance(gone.signs, signs) === 0))
+      await moveCentre(tx, cluster);
   }
+}
+
+/** Until a cluster splits, its centre is its first vector, which must not outlive its passage. */
+async function moveCentre(tx: Tx, cluster: number): Promise<void> {
+  const member = tx.selectFrom("search_vectors").select("signs").where("cluster", "=", cluster).limit(1);
+  await tx.updateTable("search_clusters").set({ signs: member }).where("id", "=", cluster).execute();
 }
 
 async function createCluster(tx: Tx, fields: Omit<Cluster, "id">): Promise<Cluster> {

@@ -9,12 +9,12 @@ import type { Work } from "../../work/work.ts";
 import { type Change, type Collection, type CollectionRow, findCollection, versionOf } from "./collection.ts";
 import { dropInSteps, removePassages } from "./dropping.ts";
 import { editsFor } from "./edits.ts";
-import { countsOf, lengthOf, type Passage, packCounts, passageId, unpackCounts } from "./passages.ts";
+import { listAgain, newSalt } from "./listing.ts";
+import { countsOf, lengthOf, type Passage, packCounts, passageId } from "./passages.ts";
 import { Overtaken, Steps } from "./steps.ts";
 import { countNow, countWaiting } from "./term-counts.ts";
-import { tokensOf } from "./tokens.ts";
+import { Tokens } from "./tokens.ts";
 
-const PASSAGES_PER_REFILL = 500;
 /** A few milliseconds of writing. A passage's rows weigh as much as `TOKENS_PER_PASSAGE`. */
 const TOKENS_PER_STEP = 8000;
 const TOKENS_PER_PASSAGE = 50;
@@ -53,12 +53,13 @@ async function create(tx: Tx, collection: Collection): Promise<CollectionRow> {
   if (found) return found;
   const id = await raiseCounter(tx, "search_collections");
   const empty = { cursor: 0, passages: 0, length: 0, step: 0, uncounted: 0, counted: "" };
-  const row = { id, name, space, version: versionOf(collection), ...empty };
+  const row = { id, name, space, version: versionOf(collection), salt: newSalt(), listed: null, ...empty };
   await tx.insertInto("search_collections").values(row).execute();
   return row;
 }
 
 async function follow(steps: Steps, collection: Collection): Promise<CollectionRow> {
+  await listAgain(steps);
   if (steps.row.counted !== "") await countWaiting(steps);
   for (;;) {
     const changes = await collection.changesAfter(steps.store.db, steps.row.cursor, steps.work);
@@ -71,6 +72,7 @@ async function follow(steps: Steps, collection: Collection): Promise<CollectionR
 
 async function storeBatch(steps: Steps, changes: Change[]): Promise<void> {
   const { id } = steps.row;
+  const hashing = new Tokens(steps.row);
   let load: Load = { fresh: [], stale: [], tokens: 0 };
   for await (const edit of editsFor(steps.store.db, steps.work, id, changes)) {
     if (load.tokens >= TOKENS_PER_STEP) {
@@ -83,7 +85,7 @@ async function storeBatch(steps: Steps, changes: Change[]): Promise<void> {
     } else {
       const { passage, document } = edit;
       const { counts, length } = countsOf(passage);
-      const tokens = tokensOf(id, { kind: passage.kind, counts });
+      const tokens = hashing.ofPassage(passage.kind, counts);
       load.fresh.push({ ...passage, document, terms: packCounts(counts), length, tokens });
       load.tokens += TOKENS_PER_PASSAGE + tokens.length;
     }
@@ -140,21 +142,4 @@ async function addPassages(
 
 function sum(numbers: number[]): number {
   return numbers.reduce((total, each) => total + each, 0);
-}
-
-/** Gives an empty matcher the passages that are stored, as after a copy from another kind of store. */
-export async function refillMatcher(tx: Tx, matcher: Matcher): Promise<void> {
-  const all = tx.selectFrom("search_passages").select(["id", "collection", "kind", "terms"]).orderBy("id");
-  for (let after: number | undefined = -1; after !== undefined; ) {
-    const rows = await all.where("id", ">", after).limit(PASSAGES_PER_REFILL).execute();
-    await matcher.add(
-      tx,
-      rows.map(({ id, collection, kind, terms }) => ({
-        id,
-        tokens: tokensOf(collection, { kind, counts: unpackCounts(terms) }),
-      })),
-    );
-    while (await matcher.tidying?.step(tx));
-    after = rows.at(-1)?.id;
-  }
 }

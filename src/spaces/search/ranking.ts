@@ -30,14 +30,15 @@ export interface SearchHit {
   snippet: string;
 }
 
-export interface Query extends Omit<Scope, "collection"> {
+export interface Query extends Omit<Scope, "collection" | "salt"> {
   text: string;
   meaning?: Meaning;
 }
 
 export async function rank(store: Store, collection: CollectionRow, query: Query): Promise<SearchHit[]> {
   const { meaning, kinds, limit } = query;
-  const scope = { collection: collection.id, kinds, limit: meaning ? Math.max(limit, MIN_POOL) : limit };
+  const { id, salt } = collection;
+  const scope = { collection: id, salt, kinds, limit: meaning ? Math.max(limit, MIN_POOL) : limit };
   const bm25 = await Bm25.of(store, collection, query.text);
   const byWords = await findByWords(store, scope, bm25);
   const byMeaning = meaning ? await findByMeaning(store, scope, meaning) : [];

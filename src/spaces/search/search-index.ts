@@ -36,6 +36,8 @@ export interface SearchOptions {
   kinds?: readonly string[];
   /** What to match by words, if not the query. Meaning goes by the query all the same. */
   words?: string;
+  /** The query is not sent to an embedding model. */
+  isByWords?: boolean;
   /** Up to MAX_HITS. */
   limit?: number;
   /** Pays for the ranking, and ends the search. Absent: the store's own. */
@@ -79,7 +81,7 @@ export class SearchIndex {
     if (row.passages === 0) return { hits: [] };
     const byWords = { text: options.words?.slice(0, MAX_QUERY_CHARS) ?? text, kinds, limit };
     try {
-      const embedder = await this.#embedders(collection.space, { patient: false });
+      const embedder = !options.isByWords && (await this.#embedders(collection.space, { patient: false }));
       if (!embedder) return { hits: await this.#rank(collection, row, byWords, work) };
       const meaning = meaningOf(embedder, await embedder.embedQuery(text, signal));
       const notice = await this.#embedForSearch(row, embedder, meaning, work);

@@ -49,8 +49,9 @@ export async function openPostgres(
       // The server flushes each commit before anyone sees it, and those that wait together at once.
       writeUnflushed: write,
       flushToDisk: async () => {},
-      // Both are the server's own work, by autovacuum and by checksums.
+      // These are the server's own work, by autovacuum and by checksums.
       compact: async () => false,
+      wipe: async () => {},
       damage: async () => [],
       async close() {
         await diskSpace.close();

@@ -40,10 +40,11 @@ export const checkpointOnThread = defineTask<string, void>({
 });
 
 export class WriteAheadLog {
+  /** The database's. */
+  readonly file: string;
   private readonly database: Database.Database;
   private readonly db: Db;
   private readonly work: Work;
-  private readonly file: string;
   private readonly counts: Database.Statement<[], Counts>;
   private underWay: Promise<void> | undefined;
   private onOvergrown: (() => void) | undefined;
@@ -76,15 +77,16 @@ export class WriteAheadLog {
       });
   }
 
-  /** Cuts the log to nothing, and with it what was deleted. A reader that takes long puts that off until a later time. */
-  async empty(): Promise<void> {
+  /** Cuts the log to nothing, and with it what was deleted. Returns false if a reader that takes long prevents that. */
+  async empty(): Promise<boolean> {
     for (let tries = 0; tries < EMPTYING.tries; tries++) {
       await this.underWay;
       const truncate = async (): Promise<unknown> =>
         this.database.pragma("wal_checkpoint(truncate)", { simple: true });
-      if (!(await this.db.connection().execute(truncate))) return;
+      if (!(await this.db.connection().execute(truncate))) return true;
       await sleep(EMPTYING.pauseMs);
     }
+    return false;
   }
 
   async close(): Promise<void> {

@@ -46,6 +46,10 @@ export function sqliteMatcher(database: Database): Matcher {
         // The command itself counts as one change.
         return (await changesSoFar(tx)) - before > 1;
       },
+      async startOver(tx) {
+        // A negative count puts all segments on one level, which the steps then merge.
+        await sql`insert into search_tokens (search_tokens, rank) values ('merge', -1)`.execute(tx);
+      },
     },
 
     async match(db, groups, limit, after = 0) {

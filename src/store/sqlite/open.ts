@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { sql } from "kysely";
 import { type StorageConfig, storageSchema } from "../../base/config.ts";
@@ -15,9 +16,11 @@ import { WriteAheadLog } from "./log.ts";
 import { sqliteMatcher } from "./matcher.ts";
 import { sqliteScanner } from "./scanner.ts";
 import { WalFlush } from "./wal-flush.ts";
+import { notWiped, zeroUnusedBytes } from "./wipe.ts";
 
 /** Twice what the log reaches between checkpoints. */
 const IDLE_LOG_BYTES = 8 * MiB;
+const WIPED_BYTES_PER_WRITE = MiB;
 
 /** Opens the database in `file`, and migrates it. For ":memory:", or a database's bytes, it keeps nothing. */
 export async function openSqlite(
@@ -35,7 +38,7 @@ export async function openSqlite(
       // Setting it is a write, which would keep a home on a full disk from being read.
       if (opened.pragma("auto_vacuum", { simple: true }) === 0) opened.pragma("auto_vacuum = incremental");
       opened.pragma("journal_mode = wal");
-      // Zeroes deleted rows in pages that are written anyway. `compact` cuts off the pages that are free.
+      // Zeroes deleted rows in pages that are written anyway. `wipe` sees to the rest.
       opened.pragma("secure_delete = fast");
       opened.pragma("synchronous = normal");
       // Else the log would keep the size of the largest write.
@@ -61,6 +64,22 @@ export async function openSqlite(
           return result;
         }),
       );
+    async function shrink(maxBytes: number | undefined): Promise<boolean> {
+      let hasMore = false;
+      await db.connection().execute(async () => {
+        await whenUnlocked(() => (hasMore = compactFile(opened, maxBytes)));
+        if (hasMore) log?.checkpointIfDue();
+      });
+      return hasMore;
+    }
+    async function shrinkInSteps(signal: AbortSignal): Promise<void> {
+      while (await shrink(WIPED_BYTES_PER_WRITE)) await sleep(1, undefined, { signal });
+    }
+    async function emptyLog(): Promise<boolean> {
+      let isEmpty = true;
+      await whenUnlocked(async () => (isEmpty = (await log?.empty()) ?? true));
+      return isEmpty;
+    }
     return {
       db,
       work,
@@ -76,14 +95,18 @@ export async function openSqlite(
       writeUnflushed,
       flushToDisk,
       async compact(maxBytes) {
-        let hasMore = false;
-        await db.connection().execute(async () => {
-          await whenUnlocked(() => (hasMore = compactFile(opened, maxBytes)));
-          if (hasMore) log?.checkpointIfDue();
-        });
+        const hasMore = await shrink(maxBytes);
         // The file only shrinks at a checkpoint.
-        if (!hasMore) await whenUnlocked(() => log?.empty());
+        if (!hasMore) await emptyLog();
         return hasMore;
+      },
+      async wipe(signal) {
+        if (!log) return;
+        // Before, so that no free page comes into use behind the wiper. After, for the pages that were freed meanwhile.
+        await shrinkInSteps(signal);
+        await zeroUnusedBytes(log.file, signal);
+        await shrinkInSteps(signal);
+        if (!(await emptyLog())) throw notWiped("another process is in a long read, as a backup is");
       },
       damage: () =>
         sql<{ quick_check: string }>`pragma quick_check`.execute(db).then(

@@ -34,6 +34,8 @@ export const CHAT_TABLES = {
       timezone: addedIn(12, nullable(unsortedText)),
       /** The names of the context variables that nobody gave, and that have the agent's default of that day. */
       defaulted: addedIn(21, nullable(json)),
+      /** What people see in place of the name, which never changes: ids, triggers, memories and links have that. */
+      title: addedIn(21, nullable(text)),
     },
     key: ["id"],
     indexes: [{ on: ["space", "updated_at"] }, { on: ["agent"], having: "agent", since: 11 }],

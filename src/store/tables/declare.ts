@@ -34,7 +34,7 @@ export interface Table<Columns = Record<string, Column>, Name extends string = s
   columns: Columns;
   key?: Name[];
   indexes?: Index<Name>[];
-  /** The column that says whose a row is, by which it is erased with its space. */
+  /** The column that says whose a row is, by which it is erased. With "space", a column `chat` has it erased with that chat too. */
   owner?: Name & OwnerColumn;
 }
 

@@ -99,6 +99,7 @@ export const HOME_TABLES = {
       cached_tokens: bigint,
     },
     key: ["root_id", "branch"],
+    indexes: [{ on: ["space"], since: 21 }],
     owner: "space",
   }),
   /** At most one row: how far retention has come. With no `stage`, its last pass is complete. */

@@ -133,7 +133,7 @@ export const RUN_TABLES = {
       host: addedIn(21, nullable(text)),
     },
     key: ["id"],
-    indexes: [{ on: ["root_id"] }, { on: ["state", "due_at"] }],
+    indexes: [{ on: ["root_id"] }, { on: ["state", "due_at"] }, { on: ["run_id"], since: 21 }],
     owner: "run_id",
   }),
   /** What runs told while they were live. */

@@ -1,6 +1,6 @@
 // All of it is derived, and can be built again from each collection's source.
 
-import { addedIn, bigint, blob, integer, table, text, unsortedText } from "./declare.ts";
+import { addedIn, bigint, blob, integer, nullable, table, text, unsortedText } from "./declare.ts";
 
 export const SEARCH_TABLES = {
   search_collections: table({
@@ -23,6 +23,10 @@ export const SEARCH_TABLES = {
       uncounted: addedIn(20, bigint, 0),
       /** While those are being counted, the last term that is done. */
       counted: addedIn(20, unsortedText, ""),
+      /** Of the hashes in its tokens. Empty: it is from before those, and the matcher has none of its passages. */
+      salt: addedIn(21, text, ""),
+      /** While the matcher is being given its passages again, the last one that is done. */
+      listed: addedIn(21, nullable(text)),
     },
     key: ["name"],
   }),

@@ -50,7 +50,13 @@ export const TRIGGER_TABLES = {
       registration: text,
     },
     key: ["id"],
-    indexes: [{ on: ["state", "next_at"] }, { on: ["space_id"] }, { on: ["watches"] }, { on: ["hook_hash"] }],
+    indexes: [
+      { on: ["state", "next_at"] },
+      { on: ["space_id"] },
+      { on: ["watches"] },
+      { on: ["hook_hash"] },
+      { on: ["space"], since: 21 },
+    ],
     owner: "space",
   }),
   firings: table({
@@ -78,6 +84,7 @@ export const TRIGGER_TABLES = {
       { on: ["id"], isUnique: true },
       { on: ["trigger_id", "seq"] },
       { on: ["state", "trigger_id", "seq"] },
+      { on: ["space"], since: 21 },
     ],
     owner: "space",
   }),

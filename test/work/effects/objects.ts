@@ -110,6 +110,7 @@ export const memory: Family = {
   rows: [
     { effect: "memory.write", input: `{ space, operations: ${saves('"new"')} }` },
     { effect: "memory.index", input: "{ space }" },
+    { effect: "memory.chats", input: "{ space, id: known.ids[0] }" },
     { effect: "memory.get", input: "{ space, ids: known.ids }" },
     { effect: "memory.list", ...LONGEST, input: "{ space, limit: 500 }" },
     { effect: "memory.search", ...LONGEST, input: `{ ${QUERY} }` },

@@ -1,0 +1,146 @@
+import { join } from "node:path";
+import Database from "better-sqlite3";
+import { sql } from "kysely";
+import { expect, onTestFinished, test } from "vitest";
+import { sha256 } from "../../src/base/ids.ts";
+import { openSqlite } from "../../src/store/sqlite/open.ts";
+import { storedByFormat11 } from "../releases/released.ts";
+import { servedAgents } from "../server/served.ts";
+import { tempFolder } from "../support/folders.ts";
+import { okValue, open } from "../support/open.ts";
+import { isSuiteOnPostgres } from "../support/postgres.ts";
+import { anywhere, inFiles, inTables } from "./traces-of-words.ts";
+
+const CARD = "4929173650284417";
+const onSqlite = test.skipIf(isSuiteOnPostgres);
+
+test("none of an erased space's words is in the home, while it is open and after", async () => {
+  const home = tempFolder({});
+  const { client, system, runtime } = await servedAgents({ home });
+  async function furnish(name: string, word: string, card: string) {
+    const customer = client.workspace(name);
+    const said = `${word} ${card}`;
+    const work = `globalThis.kept = "${said} ".repeat(2000);
+      for (let i = 0; i < 1e6; i++);
+      const any = use("any@v1");
+      await any.create_space("notes");
+      const page = await any.create_object("notes", { name: "${word}", markdown: "${said}" });
+      await any.attach_file("notes", page.id, new File(["${said}"], "${word}.txt"));
+      await use("memory@v1").add(space, { text: "${said}" });
+      [await any.search("notes", "${card}"), await use("recall@v1").search(space, "${card}")]`;
+    okValue(await customer.ask(`run ${work}`, { chat: word, files: [new File([said.repeat(9)], "a.txt")] }));
+    await customer.secrets.set(word, card, { hosts: [`${word}.example`] });
+    expect((await customer.chats.search(card)).hits).toHaveLength(1);
+    await system.runs.checkpoints.flush();
+  }
+  await furnish("globex", "wombatix", "5500000000000004");
+  await furnish("acme", "quokkazz", CARD);
+  const words = ["quokkazz", CARD, "acme"];
+  expect(await inTables(system, words)).toEqual(
+    expect.arrayContaining([`${CARD} in search_terms`, `${CARD} in blobs`, `${CARD} in object_updates`]),
+  );
+  if (!isSuiteOnPostgres) expect(inFiles(home, [CARD])).not.toEqual([]);
+
+  await client.removeSpace("acme");
+  expect(await anywhere(system, words)).toEqual([]);
+  expect((await client.workspace("globex").chats.search("5500000000000004")).hits).toHaveLength(1);
+  expect(await system.store.damage()).toEqual([]);
+  await runtime.close();
+  expect(inFiles(home, words)).toEqual([]);
+});
+
+onSqlite(
+  "old copies of rows in the free space of pages are wiped, beside a writer, and no row is harmed",
+  async () => {
+    const home = tempFolder({});
+    const store = await openSqlite(join(home, "anyrt.db"));
+    onTestFinished(() => store.close());
+    await sql`create table said (id text primary key, text text)`.execute(store.db);
+    await sql`create index said_by_text on said (text)`.execute(store.db);
+    const random = (n: number, below: number) => Number.parseInt(sha256(String(n)).slice(0, 6), 16) % below;
+    const kept = new Map<string, string>();
+    function add(from: number, count: number, share: number) {
+      const rows = Array.from({ length: count }, (_, index) => from + index).map((n) => {
+        const isErased = n % share === 1;
+        const text = `${sha256(`${n}`).slice(0, 6)}${isErased ? "quokka" : "wombat"} `.repeat(
+          n % 23 ? random(n, 30) + 1 : random(n, 900),
+        );
+        if (!isErased) kept.set(sha256(`id ${n}`), text);
+        return sql`(${sha256(`id ${n}`)}, ${text})`;
+      });
+      return store.writeUnflushed((tx) => sql`insert into said values ${sql.join(rows)}`.execute(tx));
+    }
+    for (let n = 0; n < 6000; n += 500) await add(n, 500, 5);
+    await store.write((tx) => sql`delete from said where text like '%quokka%'`.execute(tx));
+    await add(6000, 500, 1);
+    await store.compact();
+    expect(inFiles(home, ["quokka"])).toEqual(["quokka in anyrt.db"]);
+
+    let isWiping = true;
+    const wiping = store.wipe(new AbortController().signal).finally(() => (isWiping = false));
+    for (let n = 10_000; isWiping; n++) await add(n, 1, 1).then(() => store.flushToDisk());
+    await wiping;
+    // Pages that this connection had cached are written again.
+    await add(100_000, 1000, 1);
+    await store.wipe(new AbortController().signal);
+    expect(inFiles(home, ["quokka"])).toEqual([]);
+    expect((await sql`pragma integrity_check`.execute(store.db)).rows).toEqual([{ integrity_check: "ok" }]);
+    const { rows } = await sql<{ id: string; text: string }>`select * from said`.execute(store.db);
+    expect(rows.filter(({ id, text }) => kept.get(id) !== text)).toEqual([]);
+    expect(rows).toHaveLength(kept.size);
+  },
+);
+
+onSqlite("while another process is in a long read, the caller is told, and gc does the rest", async () => {
+  const home = tempFolder({});
+  const { runtime, system } = await open({ home });
+  await runtime.importChat({ chat: "c", turns: [{ id: 1, speaker: "Ada", text: CARD, at: 0 }] });
+  const reader = new Database(join(home, "anyrt.db"));
+  onTestFinished(() => void reader.close());
+  reader.exec("begin; select count(*) from turns");
+  await expect(runtime.chats.delete("c")).rejects.toMatchObject({ code: "not_wiped" });
+  expect(await runtime.chats.list()).toEqual([]);
+  reader.exec("commit");
+  await runtime.gc();
+  expect(await anywhere(system, [CARD])).toEqual([]);
+});
+
+onSqlite("gc drops the hashes of a deleted chat's words from the index", async () => {
+  const { runtime, system } = await open();
+  const turns = (text: (n: number) => string, length: number) =>
+    Array.from({ length }, (_, id) => ({ id, speaker: "Ada", text: text(id), at: 0 }));
+  await runtime.importChat({ chat: "gone", turns: turns(() => CARD, 1) });
+  await runtime.importChat({ chat: "kept", turns: turns((n) => `Turn ${n}`, 300) });
+  const { db } = system.store;
+  const { salt } = await db.selectFrom("search_collections").select("salt").executeTakeFirstOrThrow();
+  // The index stores each token without the start that it shares with the one before.
+  const hash = sha256(salt + CARD).slice(4, 10);
+  await runtime.chats.delete("gone");
+  expect(await inTables(system, [hash])).toEqual([`${hash} in search_tokens_data`]);
+  await runtime.gc();
+  expect(await inTables(system, [hash])).toEqual([]);
+  expect((await runtime.chats.search("turn 7")).hits).toMatchObject([{ name: "kept", turn: 8 }]);
+});
+
+onSqlite(
+  "the words that an earlier release left in the index go, and what it indexed is still found",
+  async () => {
+    const { home } = storedByFormat11();
+    const old = new Database(join(home, "anyrt.db"));
+    old.exec(`insert into search_tokens (rowid, tokens) values (7, '99t0${CARD}')`);
+    old.exec("delete from search_tokens where rowid = 7");
+    const passages = old.prepare("select id, text from search_passages order by id").all() as {
+      text: string;
+    }[];
+    old.close();
+    expect(passages).not.toEqual([]);
+    expect(inFiles(home, [CARD])).not.toEqual([]);
+
+    const { runtime, system } = await open({ home, resume: false });
+    await runtime.gc();
+    expect(inFiles(home, [CARD])).toEqual([]);
+    expect((await runtime.chats.search("answer")).hits).toMatchObject([{ name: "sums", turn: 1 }]);
+    const stored = await system.store.db.selectFrom("search_passages").select(["id", "text"]).execute();
+    expect(stored).toEqual(expect.arrayContaining(passages));
+  },
+);
