@@ -36,6 +36,32 @@ describeInBrowser("the console's chat", (newPage) => {
     expect(await approval.count()).toBe(0);
   });
 
+  test("a chat is found by what was said, renamed and deleted, and its memories are shown", async () => {
+    const model = await scriptedModel([
+      runCell('await use("memory@v1").add(space, { text: "Has a boiler" })'),
+      "Noted.",
+      "Hi.",
+    ]);
+    const { page, client, visit } = await signedIn(newPage, { config: model.config });
+    await client.ask("The boiler leaks", { chat: "first" });
+    await client.ask("Good morning", { chat: "second" });
+    await visit("chats/open/first");
+    const list = page.getByRole("navigation", { name: "Chats" });
+    await list.getByRole("searchbox").fill("leak");
+    await page.keyboard.press("Enter");
+    await shows(list, "The boiler leaks");
+    expect(await list.locator(".list-item").count()).toBe(1);
+
+    await press(list, "Rename first");
+    await field(page, "Title").fill("Plumbing");
+    await page.keyboard.press("Enter");
+    await shows(page.locator("h1"), "Plumbing");
+    await press(list, "Delete Plumbing");
+    await press(page.getByRole("dialog"), "Delete");
+    await shows(page.getByRole("dialog", { name: "The chat is deleted" }), "Has a boiler");
+    expect(await client.chats.list()).toMatchObject([{ name: "second" }]);
+  });
+
   test("a call that is denied in the inbox does not run, and the model hears why", async () => {
     const { tools, paid } = testTools();
     const model = await scriptedModel([runCell(PAY), "Then not."]);

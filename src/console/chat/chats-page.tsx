@@ -3,28 +3,60 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { useSession } from "../data/session.ts";
 import { useLiveLoad } from "../data/use-load.ts";
-import { href } from "../shell/route.ts";
+import { go, href } from "../shell/route.ts";
 import { Button } from "../ui/button.tsx";
+import { SearchBox } from "../ui/fields.tsx";
 import { ListItem, type SectionProps, Split } from "../ui/layout.tsx";
 import { Show, Time } from "../ui/notice.tsx";
+import { ChatControls, type Remains, RemainsDialog } from "./chat-controls.tsx";
 import { Conversation } from "./conversation.tsx";
 import { NewChat } from "./new-chat.tsx";
 
 const PAGE_CHATS = 100;
 
+/** From the list, or from a search. */
+interface Listed {
+  name: string;
+  title?: string;
+  agent?: string;
+  updatedAt: string;
+  unread?: number;
+  snippet?: string;
+}
+
 export function ChatsPage({ path: [verb, name] }: SectionProps): VNode {
   const { client } = useSession();
   const [pages, setPages] = useState(1);
-  const chats = useLiveLoad(async () => {
+  const [typed, setTyped] = useState("");
+  const [query, setQuery] = useState("");
+  const [remains, setRemains] = useState<Remains>();
+  const chats = useLiveLoad(async (): Promise<Listed[]> => {
+    if (query) return (await client.chats.search(query)).hits;
     const offsets = Array.from({ length: pages }, (_, page) => page * PAGE_CHATS);
     return (
       await Promise.all(offsets.map((offset) => client.chats.list({ limit: PAGE_CHATS, offset })))
     ).flat();
-  }, []);
+  }, [query]);
   const open = verb === "open" ? name : undefined;
 
   function showMore(): void {
     setPages(pages + 1);
+    chats.reload();
+  }
+
+  function searched(event: Event): void {
+    event.preventDefault();
+    setQuery(typed.trim());
+  }
+
+  function type(text: string): void {
+    setTyped(text);
+    if (!text) setQuery("");
+  }
+
+  function deleted(chat: string, left: Remains): void {
+    if (left.memories.length + left.triggers.length > 0) setRemains(left);
+    if (chat === open) go("chats");
     chats.reload();
   }
 
@@ -34,37 +66,63 @@ export function ChatsPage({ path: [verb, name] }: SectionProps): VNode {
     </a>
   );
   const list = (
-    <Show loaded={chats}>
-      {(all) => (
-        <>
-          {all.length === 0 && <p class="muted">Your chats will be listed here.</p>}
-          {all.map((chat) => (
-            <ListItem
-              key={chat.name}
-              to={href("chats", "open", chat.name)}
-              isCurrent={chat.name === open}
-              title={chat.name}
-              about={
-                <>
-                  <Time at={chat.updatedAt} />
-                  {chat.agent && ` · ${chat.agent}`}
-                </>
-              }
-              mark={chat.unread > 0 && <span class="count">{chat.unread} new</span>}
-            />
-          ))}
-          {all.length === pages * PAGE_CHATS && (
-            <Button look="quiet" onClick={showMore}>
-              Show older chats
-            </Button>
-          )}
-        </>
-      )}
-    </Show>
+    <>
+      <form onSubmit={searched}>
+        <SearchBox label="Search chats" value={typed} onChange={type} />
+      </form>
+      <Show loaded={chats}>
+        {(all) => (
+          <>
+            {all.length === 0 && (
+              <p class="muted">{query ? "No chat matches." : "Your chats will be listed here."}</p>
+            )}
+            {all.map((chat) => (
+              <div key={chat.name} class="chat-item">
+                <ChatLink chat={chat} isCurrent={chat.name === open} />
+                <ChatControls
+                  name={chat.name}
+                  title={chat.title}
+                  onRenamed={chats.reload}
+                  onDeleted={(left) => deleted(chat.name, left)}
+                />
+              </div>
+            ))}
+            {all.length === pages * PAGE_CHATS && (
+              <Button look="quiet" onClick={showMore}>
+                Show older chats
+              </Button>
+            )}
+          </>
+        )}
+      </Show>
+      {remains && <RemainsDialog remains={remains} onClose={() => setRemains(undefined)} />}
+    </>
   );
+  const title = chats.data?.find((chat) => chat.name === open)?.title;
+  const isEmpty = !query && chats.data?.length === 0;
   return (
-    <Split title="Chats" action={action} list={list} isOpen={verb !== undefined || chats.data?.length === 0}>
-      {open === undefined ? <NewChat agent={name} /> : <Conversation key={open} chat={open} />}
+    <Split title="Chats" action={action} list={list} isOpen={verb !== undefined || isEmpty}>
+      {open === undefined ? <NewChat agent={name} /> : <Conversation key={open} chat={open} title={title} />}
     </Split>
+  );
+}
+
+function ChatLink({ chat, isCurrent }: { chat: Listed; isCurrent: boolean }): VNode {
+  const { name, title = name, agent, updatedAt, unread = 0, snippet } = chat;
+  return (
+    <ListItem
+      to={href("chats", "open", name)}
+      isCurrent={isCurrent}
+      title={title}
+      about={
+        snippet ?? (
+          <>
+            <Time at={updatedAt} />
+            {agent && ` · ${agent}`}
+          </>
+        )
+      }
+      mark={unread > 0 && <span class="count">{unread} new</span>}
+    />
   );
 }

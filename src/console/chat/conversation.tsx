@@ -17,7 +17,7 @@ import type { Transcript } from "./transcript.ts";
 import { Reasoning, Said, Turn } from "./turn.tsx";
 import { useChat } from "./use-chat.ts";
 
-export function Conversation({ chat }: { chat: string }): VNode {
+export function Conversation({ chat, title = chat }: { chat: string; title?: string }): VNode {
   const { client } = useSession();
   const { transcript, error, live, latest, earlier } = useChat(chat);
   const scroller = useRef<HTMLDivElement>(null);
@@ -34,7 +34,7 @@ export function Conversation({ chat }: { chat: string }): VNode {
 
   return (
     <div class="chat">
-      <PageHead title={chat} back={href("chats")} actions={agent && <Badge>{agent}</Badge>} />
+      <PageHead title={title} back={href("chats")} actions={agent && <Badge>{agent}</Badge>} />
       <div class="scroller" ref={scroller}>
         <div class="messages" role="log" aria-label="Messages" aria-busy={turn?.status === "running"}>
           {transcript?.earlier && <Earlier key={transcript.earlier} onWanted={earlier} />}

@@ -12,7 +12,7 @@ import { DeleteButton } from "../ui/delete-button.tsx";
 import { CheckField, ListField, NumberField, SearchBox, TextField } from "../ui/fields.tsx";
 import { Form } from "../ui/form.tsx";
 import { Page } from "../ui/layout.tsx";
-import { Badge, Empty, Show, Time } from "../ui/notice.tsx";
+import { Badge, Empty, Notice, Show, Time } from "../ui/notice.tsx";
 import { usePaging } from "../ui/pager.tsx";
 import type { OpenSpace } from "./objects.ts";
 
@@ -31,6 +31,7 @@ export function Memories({ space: { name: space, isReadOnly } }: { space: OpenSp
   const [typed, setTyped] = useState("");
   const [query, setQuery] = useState<string>();
   const [superseded, setSuperseded] = useState(false);
+  const [holding, setHolding] = useState<string[]>([]);
   const { cursor, reset, buttons } = usePaging();
   const page = useLiveLoad(
     () => client.memories.list({ space, query, superseded, cursor, limit: PAGE_MEMORIES }),
@@ -84,6 +85,9 @@ export function Memories({ space: { name: space, isReadOnly } }: { space: OpenSp
           }}
         />
       </form>
+      {holding.length > 0 && (
+        <Notice>The memory is forgotten. These chats still hold its words: {holding.join(", ")}.</Notice>
+      )}
       <Show loaded={page}>
         {({ memories, notice }) => (
           <>
@@ -94,7 +98,13 @@ export function Memories({ space: { name: space, isReadOnly } }: { space: OpenSp
               </Empty>
             )}
             {memories.map((memory) => (
-              <MemoryCard key={memory.id} space={space} memory={memory} isReadOnly={isReadOnly} />
+              <MemoryCard
+                key={memory.id}
+                space={space}
+                memory={memory}
+                isReadOnly={isReadOnly}
+                onForgotten={setHolding}
+              />
             ))}
           </>
         )}
@@ -108,10 +118,12 @@ function MemoryCard({
   space,
   memory,
   isReadOnly,
+  onForgotten,
 }: {
   space: string;
   memory: Memory;
   isReadOnly: boolean;
+  onForgotten(chats: string[]): void;
 }): VNode {
   const { client, refresh } = useSession();
   const { id, text, category, tags, origin, confidence, uses, statedAt, sources, supersededBy } = memory;
@@ -132,7 +144,12 @@ function MemoryCard({
         {!isReadOnly && (
           <DeleteButton
             name="this memory"
-            onDelete={() => client.memories.forget(id, { space }).then(refresh)}
+            onDelete={() =>
+              client.memories
+                .forget(id, { space })
+                .then(({ chats }) => onForgotten(chats))
+                .then(refresh)
+            }
           >
             It is erased for good, with its earlier versions and the insights drawn from it.
           </DeleteButton>
