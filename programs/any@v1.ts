@@ -131,6 +131,8 @@ export interface TriggerRequest {
   on?:
     | "webhook"
     | { type?: string; filter?: Values; changes?: ("created" | "updated" | "deleted")[]; space?: string };
+  /** Refuses a webhook that the key in this stored secret did not sign. */
+  signature?: { scheme: "standard" | "github" | "stripe"; secret: string };
   /** Of its times and its firings. Absent: the user's. */
   timezone?: string;
   /** false: a time that was missed is skipped, and does not fire late. */

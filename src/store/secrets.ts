@@ -35,7 +35,7 @@ export const secretName = z.string().regex(/^[\w.-]{1,100}$/, "expected letters,
 export const secretSchema = z.strictObject({
   name: secretName,
   value: z.string().min(MIN_CHARS, `expected at least ${MIN_CHARS} characters`).max(16_384),
-  hosts: z.array(hostPattern).min(1, "expected at least one host that it may go to").max(1000),
+  hosts: z.array(hostPattern).max(1000).describe("With none, it only makes and checks signatures."),
 });
 
 export interface SecretSummary {
@@ -190,15 +190,17 @@ export class Secrets {
     if (!isBound(row, url)) {
       const hint = url.protocol === "https:" ? "" : " A host with no port means https:// only.";
       const hosts = hostsOf(row).join(", ");
-      const message = `The secret "${name}" may only go to ${hosts}, and not to ${url.origin}.${hint}`;
-      throw new AnyrtError("secret_forbidden", message);
+      const where = hosts ? `may only go to ${hosts}, and not to ${url.origin}.${hint}` : "goes to no host.";
+      throw new AnyrtError("secret_forbidden", `The secret "${name}" ${where}`);
     }
-    const value = opened(row, await this.key());
-    // What has gone out must be known here, even if it is replaced before the reply.
-    await this.scrubber();
-    if (value !== undefined) return value;
-    const fix = `Restore secret.key or ANYRT_SECRET_KEY, or run: ${setCommand(name, url, row.space ?? undefined)}`;
-    throw new AnyrtError("secret_unreadable", `The secret "${name}" was stored with another key. ${fix}`);
+    return this.valueIn(row, url);
+  }
+
+  /** The value, for the host to make or check a signature with. It must go nowhere. */
+  async signingKey(name: string): Promise<string> {
+    const row = await this.find(name);
+    if (!row) throw this.missing(name, undefined);
+    return this.valueIn(row, undefined);
   }
 
   /** Inside a transaction, pass it as `db`. */
@@ -259,8 +261,18 @@ export class Secrets {
     return !isSignIn(row) && (reach === "keys" || (await isShared(db, { name, space }))) ? row : undefined;
   }
 
+  private async valueIn(row: SecretRow, url: URL | undefined): Promise<string> {
+    const name = nameOf(row);
+    const value = opened(row, await this.key());
+    // What has gone out must be known here, even if it is replaced before the reply.
+    await this.scrubber();
+    if (value !== undefined) return value;
+    const fix = `Restore secret.key or ANYRT_SECRET_KEY, or run: ${setCommand(name, url, row.space ?? undefined)}`;
+    throw new AnyrtError("secret_unreadable", `The secret "${name}" was stored with another key. ${fix}`);
+  }
+
   /** It is the same whether or not the home has a secret of that name. */
-  private missing(name: string, url: URL): AnyrtError {
+  private missing(name: string, url: URL | undefined): AnyrtError {
     const { space, reach = "all" } = this.holder ?? {};
     if (reach === "all")
       return new AnyrtError(
@@ -281,9 +293,10 @@ export class Secrets {
   }
 }
 
-/** The command that stores a secret for requests to `url`. */
-export function setCommand(name: string, url: URL, space?: string): string {
-  return `anyrt secrets set ${name} --host ${boundHost(url)}${space === undefined ? "" : ` --space ${space}`}`;
+/** The command that stores a secret for requests to `url`, or else for signatures. */
+export function setCommand(name: string, url: URL | undefined, space?: string): string {
+  const hosts = url ? `--host ${boundHost(url)}` : "--no-host";
+  return `anyrt secrets set ${name} ${hosts}${space === undefined ? "" : ` --space ${space}`}`;
 }
 
 function lanesOf(space: string | undefined): Lane[] | undefined {

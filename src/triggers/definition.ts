@@ -6,6 +6,7 @@ import type { Json } from "../base/codec.ts";
 import { strict } from "../base/strict.ts";
 import { timeZoneSchema } from "../base/time-zone.ts";
 import { isSpaceName, NAME_RULE } from "../language/program/spec.ts";
+import { secretName } from "../store/secrets.ts";
 
 export const CHANGES = ["created", "updated", "deleted"] as const;
 export type Change = (typeof CHANGES)[number];
@@ -21,6 +22,14 @@ const watchSchema = strict({
 
 export type Watch = z.output<typeof watchSchema>;
 
+export const signatureSchema = strict({
+  scheme: z.enum(["standard", "github", "stripe"]).describe('"standard" is Standard Webhooks.'),
+  secret: secretName.describe("The stored secret that holds the sender's key."),
+});
+
+export type Signature = z.output<typeof signatureSchema>;
+export type Scheme = Signature["scheme"];
+
 const fieldsSchema = strict({
   name: z.string().refine(isSpaceName, `a name ${NAME_RULE}`).optional(),
   kind: z.enum(KIND_BY_KEY).optional(),
@@ -35,6 +44,7 @@ const fieldsSchema = strict({
         'expected "webhook", or { type, filter, changes, space }',
     })
     .optional(),
+  signature: signatureSchema.optional(),
   timezone: timeZoneSchema.optional(),
   catchUp: z.boolean().optional(),
   program: z.string().max(200).optional(),
@@ -57,6 +67,7 @@ function faultOf(given: Request): string | undefined {
   if (has("args") && has("prompt")) return '"args" go with "program"';
   if (given.args && "trigger" in given.args) return 'the key "trigger" of "args" is set by each firing';
   if (timing === "on" && has("catchUp")) return '"catchUp" goes with "cron" or "at"';
+  if (has("signature") && given.on !== "webhook") return '"signature" goes with on: "webhook"';
   return undefined;
 }
 
@@ -70,7 +81,7 @@ export type Timing =
   | { kind: "cron"; cron: string; timezone: string; catchUp?: boolean }
   /** `at` is ISO text in UTC. */
   | { kind: "once"; at: string; timezone?: string; catchUp?: boolean }
-  | { kind: "event"; on: "webhook" | Watch; timezone?: string };
+  | { kind: "event"; on: "webhook" | Watch; timezone?: string; signature?: Signature };
 
 export type Action = { program: string; args?: Record<string, Json> } | { prompt: string };
 
@@ -83,6 +94,10 @@ export type Definition = Timing &
 
 export function isWebhook(definition: Definition): boolean {
   return definition.kind === "event" && definition.on === "webhook";
+}
+
+export function signatureOf(definition: Definition): Signature | undefined {
+  return definition.kind === "event" ? definition.signature : undefined;
 }
 
 export function watchOf(definition: Definition): Watch | undefined {

@@ -28,6 +28,7 @@ import type { RegistryParts } from "./parts.ts";
 import { beginning, blankRow, DEFAULT_CHAT, dropQueued, findTrigger, type Trigger, zoneOf } from "./rows.ts";
 import { checkSchedule, parseTime } from "./schedule.ts";
 import { checkRoom, isOrphan } from "./sponsors.ts";
+import { keepSignature } from "./webhooks.ts";
 
 const MAX_TRIGGERS = 1000;
 const MAX_DEFINITION_CHARS = 100_000;
@@ -38,6 +39,8 @@ interface Registrant extends Caller {
   reach: Reach;
   /** For a trigger that names no zone. */
   timezone: string;
+  /** It may make a webhook's path, and so may change the check on one. No run is. */
+  isAdmin?: boolean;
 }
 
 /** `registration` is different for each call. Registering the same thing again changes nothing. */
@@ -69,13 +72,15 @@ export async function register(
   }
 
   const keepsWebhook = old && isWebhook(old.definition) && isWebhook(definition);
+  if (keepsWebhook && !caller.isAdmin) keepSignature(old, request.signature);
   if (old && !keepsWebhook && old.row.state !== "done") await dropQueued(tx, blank.id);
   const row = {
     ...blank,
     ...stored,
     ...(await beginning(tx, definition, parts.now())),
     depth,
-    registration,
+    // A delivery that is repeated after the change must still find its firing.
+    registration: keepsWebhook ? old.row.registration : registration,
     object_id: addressOf(blank.space_id, TRIGGER_TYPE, name).objectId,
     watches: await watchedSpace(tx, caller, definition, timezone),
     hook_hash: keepsWebhook ? old.row.hook_hash : null,
@@ -115,8 +120,9 @@ function isRepeat({ row, definition: old }: Trigger, definition: Definition, req
   return JSON.stringify({ ...definition, timezone }) === row.definition;
 }
 
-function timingOf({ now }: RegistryParts, { cron, at, on, catchUp }: Request, timezone: string): Timing {
-  if (on !== undefined) return { kind: "event", on, timezone };
+function timingOf({ now }: RegistryParts, request: Request, timezone: string): Timing {
+  const { cron, at, on, catchUp, signature } = request;
+  if (on !== undefined) return { kind: "event", on, timezone, signature };
   if (at !== undefined)
     return { kind: "once", at: new Date(parseTime(at, timezone)).toISOString(), timezone, catchUp };
   const schedule = { cron: (cron as string).trim().replace(/\s+/g, " "), timezone };

@@ -20,9 +20,10 @@ import { register } from "./register.ts";
 import { deleteTrigger, getTrigger, setState, unknownTrigger } from "./registry.ts";
 import { findTrigger, putRow, type Trigger, triggerId } from "./rows.ts";
 import { settleRun } from "./settle.ts";
+import type { Delivery } from "./signatures.ts";
 import { disableAllOf, isOrphan } from "./sponsors.ts";
 import { startFiring } from "./start.ts";
-import { type Delivery, newHookPath, type Receipt, receive, rowOfHookKey, webhookOf } from "./webhooks.ts";
+import { newHookPath, type Receipt, receive, rowOfHookKey, webhookOf } from "./webhooks.ts";
 
 /** If the process that asked for a firing has not started it by then, a server does. */
 const MANUAL_MS = 60_000;
@@ -87,7 +88,7 @@ export class Triggers {
   async create(
     space: string,
     request: Request,
-    given: Partial<Binding> & Principal = {},
+    given: Partial<Binding> & Principal & { isAdmin?: boolean } = {},
   ): Promise<TriggerSummary> {
     const { parts } = this;
     const scope = { ...(await this.bindingOf(space, request, given)), ...principalOf(given) };
@@ -96,6 +97,7 @@ export class Triggers {
       scope,
       reach: await reachOf(parts.agents, scope),
       timezone: parts.config.timezone,
+      isAdmin: given.isAdmin,
     };
     return parts.store.write(async (tx) =>
       summaryOf(parts, tx, await register(parts, tx, caller, request, randomId("own"))),
@@ -169,9 +171,9 @@ export class Triggers {
 
   async receive(space: string, name: string, delivery: Delivery): Promise<Receipt> {
     const { parts } = this;
-    const parsed = { headers: delivery.headers, webhook: webhookOf(delivery) };
+    const webhook = await webhookOf(parts, triggerId(space, name), delivery);
     const receipt = await parts.store.write(async (tx) =>
-      receive(tx, await getTrigger(parts, tx, { space }, name), parsed, parts.now()),
+      receive(tx, await getTrigger(parts, tx, { space }, name), webhook, parts.now()),
     );
     this.loop?.nudge();
     return receipt;

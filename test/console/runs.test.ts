@@ -80,6 +80,27 @@ describeInBrowser("the console's runs", (newPage) => {
     expect((await client.triggers.get("yearly")).state).toBe("paused");
   });
 
+  test("a webhook's trigger is given a signature, and its key no host", async () => {
+    const { page, client, visit } = await signedIn(newPage);
+    await visit("triggers");
+    await press(page, "New trigger");
+    await field(page, "Name").fill("paid");
+    await field(page, "When").selectOption("On a webhook");
+    await field(page, "Signature").selectOption("Stripe");
+    await field(page, "Secret").fill("signing");
+    await field(page, "Prompt").fill("Thank them.");
+    await press(page, "Create");
+    await shows(page.locator(".pairs"), "stripe, with the secret signing");
+
+    await visit("secrets");
+    await press(page, "Add secret");
+    await field(page, "Name").fill("signing");
+    await field(page, "Value").fill("whsec_of_stripe");
+    await press(page, "Store");
+    await shows(page.getByRole("table"), "No host");
+    expect(await client.secrets.list()).toMatchObject([{ name: "signing", hosts: [] }]);
+  });
+
   test("a secret is stored and never shown, and a wrong token is turned away", async () => {
     const { page, client, visit } = await signedIn(newPage);
     expect(page.url()).not.toContain("token");

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { givenContext } from "../../agents/context.ts";
 import { agentName } from "../../agents/names.ts";
 import { strict } from "../../base/strict.ts";
-import { requestSchema } from "../../triggers/definition.ts";
+import { requestSchema, signatureSchema } from "../../triggers/definition.ts";
 import type { FiringSummary, TriggerSummary } from "../../triggers/listing.ts";
 import { allowedBinding, principalFor } from "../access.ts";
 import { defineOperation } from "../operation.ts";
@@ -26,6 +26,7 @@ const fieldsSchema = z.object({
   timezone: z.string().optional(),
   at: z.iso.datetime().optional(),
   on: z.union([z.literal("webhook"), z.record(z.string(), z.unknown())]).optional(),
+  signature: signatureSchema.optional(),
   catchUp: z.boolean().optional(),
   program: z.string().optional(),
   args: z.record(z.string(), z.unknown()).optional(),
@@ -70,6 +71,7 @@ export const create = defineOperation({
     (await system.triggers()).create(space, request, {
       ...allowedBinding(caller, { agent, context }),
       ...principalFor(caller),
+      isAdmin: caller.token.scope === "admin",
     }),
 });
 

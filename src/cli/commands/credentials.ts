@@ -1,4 +1,4 @@
-import { Option } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import type { Command } from "../command.ts";
 import type { ConnectFlags } from "../connect/connect.ts";
 import { repeated, wholeNumber } from "../flags.ts";
@@ -15,7 +15,8 @@ export function addCredentials(program: Command): void {
     .command("set")
     .description("store a secret, from a hidden prompt or standard input")
     .argument("<name>")
-    .requiredOption("--host <host[:port]>", "a host that it may go to; may be repeated", repeated)
+    .requiredOption("--host <host[:port]>", "a host that it may go to; may be repeated", moreHosts)
+    .option("--no-host", "it goes nowhere, and only makes or checks signatures", noHost)
     .option(...OWN)
     .does(set);
   secrets
@@ -62,11 +63,21 @@ export function addCredentials(program: Command): void {
     });
 }
 
+function moreHosts(host: string, earlier?: string[]): string[] {
+  if (earlier?.length === 0) throw new InvalidArgumentError("Give either --host or --no-host.");
+  return repeated(host, earlier);
+}
+
+function noHost(_none: unknown, earlier: string[] = []): string[] {
+  if (earlier.length > 0) throw new InvalidArgumentError("Give either --host or --no-host.");
+  return [];
+}
+
 async function set(cli: Invocation, name: string, { host: hosts }: { host: string[] }): Promise<void> {
   const value = await readSecret(cli, `Value of ${name}:`);
   const { secrets } = await workspaceOf(cli);
   await secrets.set(name, value, { hosts });
-  cli.confirm({ name, hosts }, `Stored "${name}" for ${hosts.join(", ")}.`);
+  cli.confirm({ name, hosts }, `Stored "${name}" for ${hosts.join(", ") || "no host"}.`);
 }
 
 async function list(cli: Invocation): Promise<void> {
@@ -76,7 +87,7 @@ async function list(cli: Invocation): Promise<void> {
     ["NAME", "HOSTS", "UPDATED", "SHARED WITH"],
     ({ name, hosts, updatedAt, sharedWith = [] }) => [
       name,
-      hosts.join(", "),
+      hosts.join(", ") || "none",
       updatedAt,
       sharedWith.join(", "),
     ],

@@ -17,6 +17,8 @@ interface NewFlags {
   context?: Record<string, string>;
   args?: { value: unknown };
   on?: { value: unknown };
+  signature?: string;
+  secret?: string;
   catchUp: boolean;
 }
 
@@ -31,6 +33,11 @@ export function addTriggers(program: Command): void {
     .option("--cron <schedule>", 'minute, hour, day, month and weekday, as in "30 9 * * MON-FRI"')
     .option("--at <time>", "once, as in 2030-03-01T09:00")
     .option("--on <event>", `webhook, or changes to objects, as in '{"type": "page"}'`, parseEvent)
+    .option(
+      "--signature <scheme>",
+      "check a webhook's signature: standard (Standard Webhooks), github or stripe",
+    )
+    .option("--secret <name>", "the stored secret with the sender's key")
     .option("--timezone <zone>", "of its times and its firings (default: timezone, else the machine's)")
     .option("--no-catch-up", "skip a time that was missed")
     .option("--program <spec>", "run this program's main")
@@ -64,8 +71,9 @@ async function create(cli: Invocation, name: string, flags: NewFlags): Promise<v
   const { triggers } = await existingWorkspace(cli);
   const { requestSchema } = await import("../../triggers/definition.ts");
   const { parseArgument } = await import("../../api/arguments.ts");
-  const { space: _, agent, context, args, on, catchUp, ...rest } = flags;
-  const given = { ...rest, name, args: args?.value, on: on?.value, ...(!catchUp && { catchUp }) };
+  const { space: _, agent, context, args, on, catchUp, signature: scheme, secret, ...rest } = flags;
+  const signature = (scheme ?? secret) === undefined ? undefined : { scheme, secret };
+  const given = { ...rest, name, args: args?.value, on: on?.value, signature, ...(!catchUp && { catchUp }) };
   const request = parseArgument("trigger", requestSchema, given);
   await printState(cli, await triggers.create({ ...request, agent, context }));
 }
@@ -159,5 +167,6 @@ function rowOf(trigger: TriggerSummary): string[] {
 function whenOf(trigger: TriggerSummary): string {
   if (trigger.kind === "cron") return `${trigger.cron} ${trigger.timezone}`;
   if (trigger.kind === "once") return "once";
+  if (trigger.signature) return `on a webhook, signed (${trigger.signature.scheme})`;
   return trigger.on === "webhook" ? "on a webhook" : `on a change to ${trigger.on?.type ?? "any object"}`;
 }

@@ -39,9 +39,8 @@ export function SecretForm({ old, host, onStored, close }: Props): VNode {
       <TextField label="Value" type="password" required value={value} onChange={setValue} />
       <ListField
         label="Hosts"
-        required
         placeholder="api.example.com, *.example.org"
-        hint="Where it may be sent. A host with no port means HTTPS."
+        hint="Where it may be sent. A host with no port means HTTPS. A key that only checks signatures needs none."
         value={hosts}
         onChange={setHosts}
       />

@@ -39,7 +39,7 @@ export function SecretsPage(): VNode {
               {all.map(({ name, hosts, updatedAt }) => (
                 <tr key={name}>
                   <td class="mono">{name}</td>
-                  <td class="main">{hosts.join(", ")}</td>
+                  <td class="main">{hosts.join(", ") || "No host"}</td>
                   <td>
                     <Time at={updatedAt} />
                   </td>

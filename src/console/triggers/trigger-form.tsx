@@ -10,6 +10,7 @@ import { Form } from "../ui/form.tsx";
 import { PairsField } from "../ui/pairs-field.tsx";
 
 type NewTrigger = Parameters<Client["triggers"]["create"]>[0];
+type Scheme = NonNullable<NewTrigger["signature"]>["scheme"];
 type Timing = "cron" | "at" | "watch" | "webhook";
 
 const TIMINGS: [Timing, string][] = [
@@ -17,6 +18,13 @@ const TIMINGS: [Timing, string][] = [
   ["at", "Once"],
   ["watch", "When an object changes"],
   ["webhook", "On a webhook"],
+];
+
+const SCHEMES: [Scheme | undefined, string][] = [
+  [undefined, "Not checked"],
+  ["standard", "Standard Webhooks"],
+  ["github", "GitHub"],
+  ["stripe", "Stripe"],
 ];
 
 const ACTIONS: [boolean, string][] = [
@@ -28,7 +36,7 @@ export function TriggerForm({ close }: { close(): void }): VNode {
   const { client, workspace } = useSession();
   const [timing, setTiming] = useState<Timing>("cron");
   const [isPrompt, setPrompt] = useState(true);
-  const [draft, setDraft] = useState<NewTrigger & { type?: string }>({
+  const [draft, setDraft] = useState<NewTrigger & { type?: string; scheme?: Scheme; secret?: string }>({
     timezone: new Intl.DateTimeFormat().resolvedOptions().timeZone,
   });
   const at = binderOf(draft, setDraft);
@@ -39,12 +47,25 @@ export function TriggerForm({ close }: { close(): void }): VNode {
   const [agents = [], programs = [], types = []] = known ?? [];
 
   async function create(): Promise<void> {
-    const { name, cron, at, timezone, type, prompt, program, args, agent, context } = draft;
+    const {
+      name,
+      cron,
+      at,
+      timezone,
+      type,
+      prompt,
+      program,
+      args,
+      agent,
+      context,
+      scheme,
+      secret = "",
+    } = draft;
     const timings = {
       cron: { cron },
       at: { at },
       watch: { on: { type } },
-      webhook: { on: "webhook" as const },
+      webhook: { on: "webhook" as const, signature: scheme && { scheme, secret: secret.trim() } },
     };
     const made = await client.triggers.create({
       name: name?.trim(),
@@ -82,6 +103,14 @@ export function TriggerForm({ close }: { close(): void }): VNode {
           suggestions={types.map(({ xKey }) => xKey)}
           {...at("type")}
         />
+      )}
+      {timing === "webhook" && (
+        <div class="fields">
+          <SelectField label="Signature" options={SCHEMES} {...at("scheme")} />
+          {draft.scheme && (
+            <TextField label="Secret" required isCode hint="The name of the stored key." {...at("secret")} />
+          )}
+        </div>
       )}
       <div class="fields">
         <SelectField label="Action" options={ACTIONS} value={isPrompt} onChange={setPrompt} />

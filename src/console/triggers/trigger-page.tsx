@@ -83,6 +83,14 @@ function Facts({ trigger }: { trigger: Trigger }): VNode {
           <When trigger={trigger} /> {trigger.kind === "cron" && `in ${trigger.timezone}`}
           {filter && <code>{JSON.stringify(filter)}</code>}
         </dd>
+        {trigger.kind === "event" && trigger.signature && (
+          <>
+            <dt>Signature</dt>
+            <dd>
+              {trigger.signature.scheme}, with the secret <code>{trigger.signature.secret}</code>
+            </dd>
+          </>
+        )}
         <dt>Next run</dt>
         <dd>{nextAt ? <Time at={nextAt} /> : "None due"}</dd>
         <dt>{"prompt" in trigger ? "Prompt" : "Program"}</dt>
