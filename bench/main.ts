@@ -4,6 +4,7 @@ import { parseArgs } from "node:util";
 import { table } from "../src/cli/text.ts";
 import { compute } from "./compute.ts";
 import { webConsole } from "./console.ts";
+import { erase } from "./erase.ts";
 import { flush } from "./flush.ts";
 import { idleKernels } from "./idle-kernels.ts";
 import { largeKernel } from "./large-kernel.ts";
@@ -27,6 +28,7 @@ const SECTIONS: Record<string, () => Promise<Section>> = {
   flush,
   spaces,
   search,
+  erase,
   sync,
   triggers,
   console: webConsole,
