@@ -98,9 +98,13 @@ export async function withheldAmong(db: Db, working: string, sources: string[]):
 
 /**
  * For each turn, whether a forgotten memory came from it or is repeated in it, as an answer that used it would. A turn
- * whose chat was deleted counts too.
+ * whose chat was deleted counts too. With `said`, a turn is judged by that text, and is not read again.
  */
-export function sayForgotten(store: Store, working: string, turns: Memory["sources"]): Promise<boolean[]> {
+export function sayForgotten(
+  store: Store,
+  working: string,
+  turns: (Memory["sources"][number] & { said?: string })[],
+): Promise<boolean[]> {
   const { db, work } = store;
   return work.holding(async (take) => {
     const withheld = await withheldAmong(db, working, turns.map(sourceKey));
@@ -112,7 +116,9 @@ export function sayForgotten(store: Store, working: string, turns: Memory["sourc
     const verdicts: boolean[] = [];
     for (const source of turns) {
       const isSource = withheld.has(sourceKey(source));
-      const said = isSource ? undefined : await saidIn(db, working, source, forgotten.length > 0);
+      const said = isSource
+        ? undefined
+        : (source.said ?? (await saidIn(db, working, source, forgotten.length > 0)));
       verdicts.push(said === undefined || (await repeatsAny(said, forgotten, work)));
     }
     return verdicts;
@@ -120,6 +126,7 @@ export function sayForgotten(store: Store, working: string, turns: Memory["sourc
 }
 
 export async function repeatsAny(text: string, forgotten: string[][], work: Work): Promise<boolean> {
+  if (forgotten.length === 0) return false;
   const words = await hashedInSlices(text, work);
   const distinct = new Set(words);
   for (const each of forgotten) {

@@ -12,6 +12,8 @@ import { memoryWords } from "./words.ts";
 
 /** Of a memory that was corrected more often, the older versions are not looked for. */
 const MAX_VERSIONS = 20;
+/** The turns with the most of its words come first, so after so many in a row that lack them, the rest do too. */
+const MAX_MISSES = 100;
 const MESSAGES_PER_READ = 50;
 
 /** Those that it came from, those that repeat it, and those that it was recalled in. Earlier versions count too. */
@@ -56,9 +58,13 @@ async function addRepeating(
   const words = [remainsOf(text, []).words.split(" ")];
   const query = memoryWords(text).join(" ");
   const { hits } = await search.search(turnsOf(space), query, { limit: MAX_HITS, work, isByWords: true });
+  let misses = 0;
   for (const { id, passage } of hits) {
     const { chat } = placeOf(id);
-    if (!chats.has(chat) && (await repeatsAny(passage, words, work))) chats.add(chat);
+    if (chats.has(chat)) continue;
+    misses = (await repeatsAny(passage, words, work)) ? 0 : misses + 1;
+    if (misses === 0) chats.add(chat);
+    else if (misses === MAX_MISSES) return;
   }
 }
 

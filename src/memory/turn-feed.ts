@@ -55,7 +55,7 @@ export async function fedTurns(
   const withheld = await sayForgotten(
     store,
     space,
-    rows.map(({ chat, id }) => ({ chat, turn: id })),
+    rows.map(({ chat, id, text, answer }) => ({ chat, turn: id, said: `${text} ${answer}` })),
   );
 
   const chats = new Map<string, { remembers: boolean; zone: string }>();

@@ -89,6 +89,36 @@ test("a deleted chat leaves no row and no word, and what it shares with another 
   ]);
 });
 
+test("a deletion that is cut short at any write is finished by the next", async () => {
+  const { runtime, system } = await openAgents();
+  const { store } = system;
+  const work = `globalThis.card = new File(["${CARD}"], "a.txt"); await use("subagent@v1").delegate(space, "run ${CARD}")`;
+  okValue(await runtime.ask(`run ${work}`, { chat: "c", files: [new File([`${CARD}!`], "b.txt")] }));
+  await runtime.chats.search(CARD);
+  await Promise.all([system.events.flush(), system.runs.checkpoints.flush()]);
+
+  const { writeUnflushed } = store;
+  let [allowed, left] = [0, 0];
+  store.writeUnflushed = (...given) =>
+    left-- > 0 ? writeUnflushed(...given) : Promise.reject(new Error("Cut short"));
+  let outcome: unknown;
+  do {
+    left = ++allowed;
+    outcome = await runtime.chats.delete("c").catch((error) => error.code ?? error.message);
+  } while (outcome === "Cut short");
+  store.writeUnflushed = writeUnflushed;
+  expect(allowed).toBeGreaterThan(3);
+  await runtime.gc();
+  expect(await inTables(system, [CARD])).toEqual([]);
+  expect(await allRows(system)).toMatchObject({
+    runs: [],
+    kernels: [],
+    chats: [],
+    files: [],
+    search_passages: [],
+  });
+});
+
 test("a file that only another customer still has cannot be read after the chat is deleted", async () => {
   const { client } = await servedAgents();
   const [acme, globex] = [client.workspace("acme"), client.workspace("globex")];

@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import Database from "better-sqlite3";
-import { sql } from "kysely";
-import { expect, onTestFinished, test } from "vitest";
+import { CompiledQuery, SqliteQueryCompiler, sql } from "kysely";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { sha256 } from "../../src/base/ids.ts";
+import { TABLES } from "../../src/store/schema.ts";
 import { openSqlite } from "../../src/store/sqlite/open.ts";
+import { openAgents } from "../agents/agent.ts";
 import { storedByFormat11 } from "../releases/released.ts";
 import { servedAgents } from "../server/served.ts";
 import { tempFolder } from "../support/folders.ts";
@@ -90,6 +92,45 @@ onSqlite(
     expect(rows).toHaveLength(kept.size);
   },
 );
+
+onSqlite("no statement of an erasure scans a table that grows with the home", async () => {
+  const { runtime, system } = await openAgents({ resume: false });
+  const acme = runtime.workspace("acme");
+  const work = `await use("any@v1").create_object(space, { name: "Note", properties: { tags: ["a"] } });
+    await use("status@v1").set("Busy"); await use("subagent@v1").delegate(space, "Hi"); new File(["x"], "x.txt")`;
+  for (const chat of ["one", "other"])
+    okValue(await acme.ask(`run ${work}`, { chat, files: [new File([chat], "a.txt")] }));
+  okValue(await (await acme.kernel("k")).runCell(work));
+  await acme.chats.search("Note");
+
+  const { db } = system.store;
+  const sent = new Map<string, readonly unknown[]>();
+  const compile = SqliteQueryCompiler.prototype.compileQuery;
+  const spy = vi.spyOn(SqliteQueryCompiler.prototype, "compileQuery").mockImplementation(function (
+    this: any,
+    ...given
+  ) {
+    const query = compile.apply(this, given);
+    sent.set(query.sql, query.parameters);
+    return query;
+  });
+  await acme.chats.delete("one");
+  await acme.deleteKernel("k");
+  await runtime.removeSpace("acme");
+  spy.mockRestore();
+
+  const scanned = new Set<string>();
+  for (const [text, parameters] of sent) {
+    const plan = await db.executeQuery<{ detail: string }>(
+      CompiledQuery.raw(`explain query plan ${text}`, [...parameters]),
+    );
+    for (const { detail } of plan.rows) scanned.add(/^SCAN (\w+)/.exec(detail)?.[1] ?? "");
+  }
+  // These have a few rows for a space at most, or only what waits to be removed.
+  const small = /^(spaces|search_collections|secret_shares|sync_\w+|loose_blobs)$/;
+  expect(sent.size).toBeGreaterThan(80);
+  expect([...scanned].filter((name) => name in TABLES && !small.test(name))).toEqual([]);
+});
 
 onSqlite("while another process is in a long read, the caller is told, and gc does the rest", async () => {
   const home = tempFolder({});

@@ -113,6 +113,17 @@ test.each(["forgotten", "corrected"])(
   },
 );
 
+test("a forgotten memory is not saved again from a turn that says it in other words", async () => {
+  const extraction = ([{ turn, text }]: any[]) => ({
+    memories: [{ turn, quote: text, text: "Keeps bees." }],
+  });
+  const { runtime, add, say, sweep, texts } = await sweeping({ extraction });
+  await runtime.memories.forget((await add("Keeps bees."))[0].id);
+  await say(["My hives are thriving."]);
+  expect(await sweep("extraction")).toMatchObject({ skipped: 1 });
+  expect(await texts()).toEqual([]);
+});
+
 test("a forgotten memory is not extracted from another turn either", async () => {
   const { say, sweep, runtime, add, texts } = await sweeping();
   await runtime.memories.forget((await add("Keeps bees."))[0].id);

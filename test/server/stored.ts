@@ -1,10 +1,15 @@
 import { sql } from "kysely";
 import type { System } from "../../src/runtime.ts";
 
-/** A PostgreSQL database also has the queue's tables, and other tests' homes. */
+/** Kysely's own list reads every schema of a PostgreSQL database, and fails if another test drops a table meanwhile. */
 export async function tablesOf({ store: { db, cluster } }: System) {
-  const own = cluster && (await sql<any>`select current_schema() as name`.execute(db)).rows[0].name;
-  return (await db.introspection.getTables()).filter(({ schema }) => schema === own);
+  if (!cluster) return db.introspection.getTables();
+  const { rows } = await sql<{ name: string; columns: { name: string }[] }>`select relname as name,
+    (select json_agg(json_build_object('name', attname)) from pg_attribute where attrelid = pg_class.oid and attnum > 0) as columns
+    from pg_class where relkind = 'r' and relnamespace = current_schema()::regnamespace order by relname`.execute(
+    db,
+  );
+  return rows;
 }
 
 /** The rows of every table that the database has, as text. Heartbeats and retention's position come by themselves, and are left out. */

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { FORMAT, migrate } from "../../src/store/migrations.ts";
 import { addressOf } from "../../src/store/postgres/address.ts";
 import * as postgres from "../../src/store/postgres/connections.ts";
@@ -74,7 +74,8 @@ for (const [kind, { empty, released }] of Object.entries(STORES)) {
     test("a new store has the declared tables and columns, and no others", async () => {
       const { db, schema } = await empty();
       await migrated(db);
-      const real = (await db.introspection.getTables())
+      // On PostgreSQL it reads every schema, and fails if another test's migration drops a table meanwhile.
+      const real = (await vi.waitFor(() => db.introspection.getTables(), { timeout: 30_000 }))
         .filter((table) => table.schema === schema && !UNDECLARED.tables.test(table.name))
         .flatMap(({ name: table, columns }) =>
           columns

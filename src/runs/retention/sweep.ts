@@ -105,8 +105,14 @@ async function* mergeIndex({ store }: Sweep, start: string): Steps {
   const { tidying } = store.matcher;
   const due = start === "" ? await readCounter(store.db, UNMERGED_COUNTER) : Number(start);
   if (due === 0) return;
-  if (tidying && start === "") await store.writeUnflushed(tidying.startOver, []);
-  while (tidying && (await store.writeUnflushed(tidying.step, []))) yield String(due);
+  const mergeSome = async (): Promise<boolean> =>
+    tidying !== undefined && store.writeUnflushed(tidying.step, []);
+  if (tidying && start === "") {
+    // A merge that is under way may have copied them already.
+    while (await mergeSome()) yield "";
+    await store.writeUnflushed(tidying.startOver, []);
+  }
+  while (await mergeSome()) yield String(due);
   await store.writeUnflushed((tx) => clearCounter(tx, UNMERGED_COUNTER, due), []);
   yield "0";
 }
