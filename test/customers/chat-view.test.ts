@@ -143,6 +143,10 @@ async function walk(definition?: object) {
     events.push(event);
   }
 
+  await me.chats.rename("c", "A title");
+  for (const query of ["work", ...MARKERS]) await me.chats.search(query);
+  await me.chats.delete("c");
+
   const isCalled = (http: string) =>
     called.some((each) => new RegExp(`^${http.replace(/:\w+/g, "[^/]+")}$`).test(each));
   const missed = (await allOperations()).filter(({ isForChats, http }) => isForChats && !isCalled(http));

@@ -22,7 +22,11 @@ export async function servedDesk(options: RuntimeOptions = {}) {
   const model = await scriptedModel((request) =>
     obedient(JSON.parse(JSON.stringify(request).replace(/\[The trigger [^\]]*\]/g, ""))),
   );
-  const opened = await served({ ...options, config: { ...model.config, ...options.config }, tools: { ...tools, orders: orders.tool } });
+  const opened = await served({
+    ...options,
+    config: { ...model.config, ...options.config },
+    tools: { ...tools, orders: orders.tool },
+  });
   const { client, clientOf } = opened;
   await client.agents.add(DESK);
 
