@@ -32,6 +32,7 @@ import { HttpClient } from "./effects/http/client.ts";
 import { isUsable } from "./effects/http/connections.ts";
 import type { Resolver } from "./effects/http/dispatcher.ts";
 import { httpEffects } from "./effects/http/effects.ts";
+import { StaffWebhook } from "./effects/http/staff-webhook.ts";
 import { llmEffects } from "./effects/llm/effects.ts";
 import { embedders } from "./effects/llm/embed.ts";
 import { McpServers } from "./effects/mcp/servers.ts";
@@ -262,6 +263,8 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
     const broker = brokerOf(seams.effects?.(effects) ?? effects, policy, store, secrets);
     if (seams.sweeps !== false) keep(new Sweeper(store, config.retention, engine.tag));
     const events = keep(new EventLog(store));
+    const staff = StaffWebhook.of({ store, config, secrets, now: chance.now });
+    if (staff) keep(staff);
     const runs = keep(
       new Runs({
         store,
@@ -273,6 +276,7 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
         chance,
         quotas,
         monitor,
+        staff,
         tools: Object.keys(tools),
         finalizers: { turn: turnFinalizer },
         takesJobs: resume,

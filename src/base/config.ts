@@ -83,6 +83,11 @@ export const storageSchema = z.strictObject({
     .describe("The PostgreSQL pool of one process, which opens one more connection to listen."),
 });
 
+const notifySchema = z.strictObject({
+  url: z.url({ protocol: /^https?$/ }).describe("Where the notifications go."),
+  secret: z.string().optional().describe("The home's stored secret that signs them."),
+});
+
 export const configSchema = z.strictObject({
   timezone: timeZoneSchema
     .default(machineTimeZone)
@@ -124,6 +129,12 @@ export const configSchema = z.strictObject({
     .max(10_000)
     .default(64)
     .describe("The most jobs and resumed runs that one process takes up at once."),
+  approvals: section(
+    "How staff hear of approvals.",
+    z.strictObject({
+      notify: notifySchema.optional().describe("A webhook that gets each approval that waits for staff."),
+    }),
+  ),
   waits: section(
     "How runs wait for a time or a person.",
     z.strictObject({
@@ -176,13 +187,7 @@ export const configSchema = z.strictObject({
   triggers: section(
     "How triggers fire and notify.",
     z.strictObject({
-      notify: z
-        .strictObject({
-          url: z.url({ protocol: /^https?$/ }).describe("Where the posts go."),
-          secret: z.string().optional().describe("The stored secret that signs them."),
-        })
-        .optional()
-        .describe("A webhook that gets what triggers post."),
+      notify: notifySchema.optional().describe("A webhook that gets what triggers post."),
       maxFailures: z.int().min(1).default(5).describe("This many failed firings in a row disable a trigger."),
       concurrency: z
         .int()

@@ -35,11 +35,20 @@ const FURTHER_STEPS: Record<number, (tx: Tx, formatAtOpening: number) => Promise
     await moveDailyUsage(tx);
     await markOlderAuthority(tx);
     await markSignIns(tx);
+    await placeNotifications(tx);
   },
 };
 
 /** Those that a later format drops. */
 const FORMER_TABLES = { daily_usage: DAILY_USAGE };
+
+/** Only their bodies named the space and the chat. */
+async function placeNotifications(tx: Tx): Promise<void> {
+  for (const { seq, body } of await tx.selectFrom("notifications").select(["seq", "body"]).execute()) {
+    const { space, chat } = JSON.parse(body) as { space: string; chat: string };
+    await tx.updateTable("notifications").set({ space, chat }).where("seq", "=", seq).execute();
+  }
+}
 
 /** It knew neither the model, nor input from output. */
 async function moveDailyUsage(tx: Tx): Promise<void> {

@@ -1,12 +1,12 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { AnyrtError, messageOf } from "../base/errors.ts";
 import { randomId } from "../base/ids.ts";
+import { Notifier } from "../effects/http/notifier.ts";
 import { findRun } from "../runs/table.ts";
 import { advance, dueTriggers, readChanges, stirredTriggers } from "./due.ts";
 import { findFiring, startableFirings } from "./firings.ts";
 import { beat, HEARTBEAT_MS, stopBeating } from "./heartbeat.ts";
 import { tell } from "./notices.ts";
-import { Notifier } from "./notifier.ts";
 import type { TriggerParts } from "./parts.ts";
 import { prune } from "./pruning.ts";
 import { feedHead, findTrigger } from "./rows.ts";
@@ -42,8 +42,7 @@ export class TriggerLoop {
   constructor(parts: TriggerParts, warn: Warn) {
     this.parts = parts;
     this.warn = warn;
-    const { notify } = parts.config.triggers;
-    this.notifier = notify && new Notifier(parts, notify, warn);
+    this.notifier = Notifier.of(parts, "triggers", warn);
   }
 
   /** Returns once other processes can see that this one fires triggers. */

@@ -1,8 +1,8 @@
-// A notification is stored with the post that it tells of, and sent afterwards.
+// What triggers post also goes to `triggers.notify`.
 
 import type { PostListener } from "../agents/post-effects.ts";
 import type { Config } from "../base/config.ts";
-import { randomId } from "../base/ids.ts";
+import { putNotification } from "../store/outbox.ts";
 import type { Tx } from "../store/schema.ts";
 
 interface Notification {
@@ -15,12 +15,8 @@ interface Notification {
 }
 
 export async function queueNotification(tx: Tx, config: Config, notification: Notification): Promise<void> {
-  if (!config.triggers.notify) return;
-  const body = JSON.stringify({ type: "trigger.post", timestamp: new Date(), ...notification });
-  await tx
-    .insertInto("notifications")
-    .values({ id: randomId("msg"), body, attempts: 0, next_at: 0 })
-    .execute();
+  if (config.triggers.notify)
+    await putNotification(tx, "triggers", { type: "trigger.post", ...notification });
 }
 
 /** Queues a notification for each post of a firing, and for no other. */

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import Database from "better-sqlite3";
 import { create } from "tar";
 import { expect, test } from "vitest";
 import type { Runtime } from "../../src/index.ts";
@@ -80,6 +81,20 @@ test("objects, their files, a trigger and a secret are there", async () => {
   ]);
   expect(await system.secrets.list()).toMatchObject([{ name: "shop_key", hosts: ["shop.example.com"] }]);
   expect((await system.secrets.scrubber()).text("sk-of-a-release")).toBe("[secret:shop_key]");
+});
+
+test("a notification that it had not sent is erased with its space", async () => {
+  const { home } = storedByFormat11();
+  const old = new Database(join(home, "anyrt.db"));
+  const insert = old.prepare("insert into notifications (id, body, attempts, next_at) values (?, ?, 0, 0)");
+  for (const space of ["acme", "home"]) insert.run(space, JSON.stringify({ space, chat: "c", text: "Tea" }));
+  old.close();
+  const { runtime, system } = await opened({}, home);
+  await (await runtime.workspace("acme").kernel()).runCell("1");
+  await runtime.removeSpace("acme");
+  expect(await system.store.db.selectFrom("notifications").selectAll().execute()).toMatchObject([
+    { section: "triggers", space: "home", chat: "c" },
+  ]);
 });
 
 test("a backup of it is restored", async () => {

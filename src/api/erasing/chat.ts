@@ -10,11 +10,10 @@ import { scopeOf } from "../../runs/trace/records.ts";
 import type { System } from "../../runtime.ts";
 import { raiseCounter } from "../../store/counters.ts";
 import { UNMERGED_COUNTER } from "../../store/erase.ts";
-import type { Eraser } from "../../store/eraser.ts";
 import type { Db } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
 import type { Definition } from "../../triggers/definition.ts";
-import { erase, eraseNotifications, storeFor } from "./erasure.ts";
+import { erase, storeFor } from "./erasure.ts";
 import {
   eraseOffshoots,
   eraseRowsOfChat,
@@ -50,12 +49,6 @@ export async function deleteChat(system: System, chat: Chat): Promise<DeletedCha
     return offshootsOf(db, { ...seeds, kernels });
   }
 
-  async function take(eraser: Eraser, found: Offshoots, kept: string[]): Promise<void> {
-    const chats = new Set([name, ...found.chats]);
-    await eraseNotifications(eraser, (body) => body.space === space && chats.has(body.chat ?? ""));
-    await eraseOffshoots(eraser, found, kept);
-  }
-
   await erase(system, {
     place: { space, chat: name },
     subject: `the chat ${shown(name)}`,
@@ -69,13 +62,13 @@ export async function deleteChat(system: System, chat: Chat): Promise<DeletedCha
     async takeBulk(eraser) {
       const found = await find(eraser.db);
       if ((await unfinishedAmong(eraser.db, found)).length > 0) return;
-      await take(eraser, found, own);
+      await eraseOffshoots(eraser, found, own);
       await unindexTurns(store, system.search, chat, (change) => eraser.step(change, [`space ${space}`]));
       await eraseRowsOfChat(eraser, chat);
     },
     async takeRest(eraser, tx) {
       if (await hasTurns(tx, chat)) return false;
-      await take(eraser, await find(tx), []);
+      await eraseOffshoots(eraser, await find(tx), []);
       await eraseRowsOfChat(eraser, chat);
       await dropUnsaved(tx, chat);
       await tx.deleteFrom("chats").where("id", "=", chatId(chat)).execute();

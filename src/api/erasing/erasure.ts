@@ -8,7 +8,7 @@ import { findRun, isQueued } from "../../runs/table.ts";
 import type { System } from "../../runtime.ts";
 import { raiseCounter } from "../../store/counters.ts";
 import { UNWIPED_COUNTER } from "../../store/erase.ts";
-import { type Eraser, eraseWhere, inSteps, isAmong, within } from "../../store/eraser.ts";
+import { type Eraser, inSteps, within } from "../../store/eraser.ts";
 import { unmeteredStore } from "../../store/metered.ts";
 import type { Db, Tx } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
@@ -16,7 +16,6 @@ import { eraseTypedLines, type Place } from "../../store/typed-lines.ts";
 
 /** A caller that keeps starting runs could otherwise hold an erasure up for ever. */
 const MAX_ROUNDS = 10;
-const NOTIFICATIONS_PER_READ = 100;
 
 export interface Erasure {
   place: Place;
@@ -73,21 +72,4 @@ async function cancelAll({ store, runs }: System, ids: string[]): Promise<void> 
     else begun.push(id);
   }
   await Promise.all(begun.map(cancel));
-}
-
-/** The table has only what is yet to be sent. */
-export async function eraseNotifications(
-  eraser: Eraser,
-  isErased: (body: { space?: string; chat?: string; runId?: string }) => boolean,
-): Promise<void> {
-  const all = eraser.db.selectFrom("notifications").select(["seq", "body"]).orderBy("seq");
-  for (let after: number | undefined = 0; after !== undefined; ) {
-    const rows: { seq: number; body: string }[] = await all
-      .where("seq", ">", after)
-      .limit(NOTIFICATIONS_PER_READ)
-      .execute();
-    const erased = rows.filter(({ body }) => isErased(JSON.parse(body))).map(({ seq }) => seq);
-    if (erased.length > 0) await eraseWhere(eraser, "notifications", isAmong("seq", erased));
-    after = rows[NOTIFICATIONS_PER_READ - 1]?.seq;
-  }
 }

@@ -7,10 +7,11 @@ import type { System } from "../../runtime.ts";
 import { slices } from "../../spaces/search/collection.ts";
 import { type Eraser, eraseWhere, isAmong } from "../../store/eraser.ts";
 import type { Db } from "../../store/schema.ts";
-import { erase, eraseNotifications } from "./erasure.ts";
+import { erase } from "./erasure.ts";
 import { eraseOffshoots, type Offshoots, offshootsOf, unfinishedAmong } from "./offshoots.ts";
 
 const EVENTS_PER_READ = 200;
+const NOTIFICATIONS_PER_READ = 100;
 
 export async function deleteKernel(system: System, space: string, name: string): Promise<void> {
   const id = kernelId(space, name);
@@ -67,7 +68,7 @@ async function eraseActivity(
     const isOfRuns = sql<SqlBool>`space = ${space} and ${isAmong("run_id", some)}`;
     for (const table of ["progress_bars", "status_lines"] as const) await eraseWhere(eraser, table, isOfRuns);
   }
-  await eraseNotifications(eraser, ({ runId = "" }) => runs.has(runId));
+  await eraseNotifications(eraser, space, runs);
   const events = eraser.db
     .selectFrom("events")
     .select(["seq", "body"])
@@ -81,5 +82,17 @@ async function eraseActivity(
     if (erased.length > 0) await eraseWhere(eraser, "events", isAmong("seq", erased));
     if (rows.length < EVENTS_PER_READ) return after;
     after = rows.at(-1)?.seq as number;
+  }
+}
+
+/** The table has only what is yet to be sent. */
+async function eraseNotifications(eraser: Eraser, space: string, runs: Set<string>): Promise<void> {
+  const all = eraser.db.selectFrom("notifications").select(["seq", "body"]).where("space", "=", space);
+  for (let after: number | undefined = 0; after !== undefined; ) {
+    const page = all.where("seq", ">", after).orderBy("seq").limit(NOTIFICATIONS_PER_READ);
+    const rows: { seq: number; body: string }[] = await page.execute();
+    const erased = rows.filter(({ body }) => runs.has(JSON.parse(body).runId)).map(({ seq }) => seq);
+    if (erased.length > 0) await eraseWhere(eraser, "notifications", isAmong("seq", erased));
+    after = rows[NOTIFICATIONS_PER_READ - 1]?.seq;
   }
 }

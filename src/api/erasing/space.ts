@@ -23,7 +23,7 @@ import {
 import type { Db } from "../../store/schema.ts";
 import { peersOf } from "../../sync/files.ts";
 import { forgetToken } from "../../sync/remotes.ts";
-import { erase, eraseNotifications } from "./erasure.ts";
+import { erase } from "./erasure.ts";
 
 const PER_STEP = { kernels: 50, chats: 50, objects: 50 };
 
@@ -75,7 +75,6 @@ async function eraseContent(eraser: Eraser, { id, name }: Space): Promise<void> 
   const isObject = sql<SqlBool>`holder > ${`${id}/`} and holder < ${`${id}0`}`;
   await releaseFiles(eraser, name.split("/")[0] as string, isObject);
   await eraseReaders(eraser, [name, peersOf(id)]);
-  await eraseNotifications(eraser, (body) => body.space === name);
   // No index leads from a space to the rows of `object_values` or `runs`, and a kernel must not go before its runs.
   const isDone = (table: string): boolean =>
     ["object_values", "objects", "runs", "kernels", "chats"].includes(table);

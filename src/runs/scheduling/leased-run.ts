@@ -17,6 +17,7 @@ import { getRun, mustLast, putResult, type RunRow, type StoredRun, updateRun } f
 import type { CommitPoint } from "../trace/journal.ts";
 import { scopeOf } from "../trace/records.ts";
 import type { RunState } from "../trace/run-state.ts";
+import type { Staff } from "../waiting/staff.ts";
 import { closeWaitsOf, nudge, readyRoots, suspensionOf } from "../waiting/waits.ts";
 import { topicOf } from "./jobs.ts";
 import type { Granted } from "./leases.ts";
@@ -31,6 +32,8 @@ export type LeasedRunParts = KernelParts &
   SinkParts &
   ExecutionHost & {
     quotas: Quotas;
+    /** Absent: nobody is notified of approvals. */
+    staff?: Staff;
     /** By the kind of run. Each is asked whenever such a run starts or is resumed in this process. */
     finalizers: Partial<Record<RunRow["kind"], (run: StoredRun) => Finalizer | undefined>>;
     /** By id. A run is here while it is driven. */
@@ -69,6 +72,7 @@ export class LeasedRun {
     const journal = new SqlJournal(unmeteredStore(store, work.begin(row.space)), run, state, {
       sink,
       control,
+      staff: parts.staff,
     });
     this.sink = sink;
     this.journal = journal;

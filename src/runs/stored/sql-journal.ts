@@ -16,6 +16,7 @@ import type { StoredRun } from "../table.ts";
 import type { CommitPoint, Journal, Next, Waits } from "../trace/journal.ts";
 import type { TraceRecord } from "../trace/records.ts";
 import { advance, type RunState } from "../trace/run-state.ts";
+import type { Staff } from "../waiting/staff.ts";
 import { closeWaitsOf } from "../waiting/waits.ts";
 import { type FencedWriter, sqlWaits } from "./sql-waits.ts";
 
@@ -36,6 +37,8 @@ export interface Leased extends StoredRun {
   opening?(tx: Tx): Promise<void>;
 }
 
+type Surroundings = Pick<LiveRun, "sink" | "control"> & { staff?: Staff };
+
 /**
  * Writes one run's trace, in transactions that check its lease. Records reach the store in order, at the next commit.
  * They then survive a crash, and after `flushToDisk` a power cut.
@@ -44,7 +47,7 @@ export class SqlJournal implements Journal, FencedWriter {
   readonly state: RunState;
   private readonly store: Store;
   private readonly run: Leased;
-  private readonly live: Pick<LiveRun, "sink" | "control">;
+  private readonly live: Surroundings;
   private opening: Leased["opening"];
   private unwritten: TraceRecord[] = [];
   private written: number;
@@ -59,7 +62,7 @@ export class SqlJournal implements Journal, FencedWriter {
   private renewedAt = Number.NEGATIVE_INFINITY;
   private lastCommit: Promise<void> = Promise.resolve();
 
-  constructor(store: Store, run: Leased, state: RunState, live: Pick<LiveRun, "sink" | "control">) {
+  constructor(store: Store, run: Leased, state: RunState, live: Surroundings) {
     this.store = store;
     this.run = run;
     this.state = state;
@@ -71,7 +74,7 @@ export class SqlJournal implements Journal, FencedWriter {
   }
 
   get waits(): Waits {
-    return sqlWaits(this.store.db, this.run, this);
+    return sqlWaits(this.store.db, this.run, this, this.live.staff);
   }
 
   get isStored(): boolean {

@@ -5,6 +5,7 @@ import type { StoredRun } from "../table.ts";
 import type { Answer, Approvable, CommitPoint, WaitKey, Waits } from "../trace/journal.ts";
 import { scopeOf } from "../trace/records.ts";
 import { awaitsSignIn } from "../waiting/sign-in-waits.ts";
+import { queueForStaff, type Staff } from "../waiting/staff.ts";
 import {
   findWait,
   openOnHost,
@@ -21,7 +22,8 @@ export interface FencedWriter {
 }
 
 /** The waits of one live run. Each change commits after the run's earlier records. */
-export function sqlWaits(db: Db, { row, plan }: StoredRun, writer: FencedWriter): Waits {
+export function sqlWaits(db: Db, run: StoredRun, writer: FencedWriter, staff?: Staff): Waits {
+  const { row, plan } = run;
   const idOf = ({ n, kind, topic }: WaitKey): string =>
     derivedId("int", row.id, n, topic === undefined ? kind : `${kind} ${topic}`);
 
@@ -52,6 +54,7 @@ export function sqlWaits(db: Db, { row, plan }: StoredRun, writer: FencedWriter)
         due_at: dueAt,
       };
       const standing = kind === "approval" ? standingOf({ ...detail, host } as Approvable) : undefined;
+      let isQueued = false;
       await writer.commit(async (tx) => {
         signal.throwIfAborted();
         const isJoined =
@@ -59,14 +62,17 @@ export function sqlWaits(db: Db, { row, plan }: StoredRun, writer: FencedWriter)
             ? await awaitsSignIn(tx, row.root_id, detail.tool)
             : host !== undefined && (await openOnHost(tx, row.root_id, host).limit(1).execute()).length > 0;
         const json = JSON.stringify({ ...detail, standing, ...(isJoined && { isJoined }) });
-        await tx
+        const opened = await tx
           .insertInto("waits")
           .values({ ...wait, detail: json, state: "open", answer: null, created_at: Date.now() })
           .onConflict((conflict) => conflict.doNothing())
-          .execute();
+          .returningAll()
+          .executeTakeFirst();
+        if (staff && opened) isQueued = await queueForStaff(tx, run, opened);
       }, "wait opened");
       // Whoever hears of an interrupt may act on it, so a power cut must not have it raised again, or for another call.
       if (kind !== "timer") await writer.flushToDisk();
+      if (isQueued) staff?.notify();
       return wait.id;
     },
     async markDelivered(id) {

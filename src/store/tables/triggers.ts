@@ -88,11 +88,21 @@ export const TRIGGER_TABLES = {
     ],
     owner: "space",
   }),
-  /** Posts on their way to the notification webhook. */
+  /** What is on its way to one of the owner's webhooks. */
   notifications: table({
     since: 9,
-    columns: { id: text, body: json, attempts: integer, next_at: time, seq: sequence },
-    indexes: [{ on: ["next_at"] }],
+    columns: {
+      id: text,
+      body: json,
+      attempts: integer,
+      next_at: time,
+      seq: sequence,
+      section: addedIn(21, oneOf<"triggers" | "approvals">(), "triggers"),
+      space: addedIn(21, text, ""),
+      chat: addedIn(21, nullable(text)),
+    },
+    indexes: [{ on: ["next_at"] }, { on: ["space", "chat"], since: 21 }],
+    owner: "space",
   }),
   /** The processes that fire triggers. */
   heartbeats: table({
