@@ -1,10 +1,11 @@
 // Decides, for each effect of each run, whether the run may have it and on which terms.
 
 import { z } from "zod";
-import type { Config } from "../base/config.ts";
+import { type Config, TIERS } from "../base/config.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { choices, shown } from "../base/strict.ts";
 import { defineEffect, type Effect, type EffectContext } from "../effects/effect.ts";
+import { storedPick } from "../effects/llm/choice.ts";
 import { isModelKey } from "../effects/llm/keys.ts";
 import type { Policy } from "../runs/effects/declaration.ts";
 import type { Quotas } from "../runs/scheduling/quotas.ts";
@@ -110,10 +111,10 @@ function guardedFetch(
   { app }: Scope,
 ): Effect {
   const { hosts = [ALL], secrets = [ALL] } = authority ?? {};
-  return after(effect, async (input) => {
+  return after(effect, async (input, { space }) => {
     const secret = (input as { auth?: { secret: string } }).auth?.secret;
     const isAppsOwn = secret !== undefined && app !== undefined && secrets.includes(secret);
-    if (secret !== undefined && !isAppsOwn && isModelKey(secret, agents.parts.config)) {
+    if (secret !== undefined && !isAppsOwn && (await paysForModels(secret, space, agents))) {
       const message = `The secret ${shown(secret)} is a model's key, which fetch cannot use. Call the model with llm@v1.`;
       throw new AnyrtError("secret_forbidden", message);
     }
@@ -126,6 +127,16 @@ function guardedFetch(
     }
     return hosts.includes(ALL) ? input : { ...(input as object), hosts };
   });
+}
+
+async function paysForModels(
+  secret: string,
+  space: string,
+  { parts: { config, store } }: Agents,
+): Promise<boolean> {
+  if (isModelKey(secret, config)) return true;
+  const picks = await Promise.all(TIERS.map((tier) => storedPick(store.db, space, tier)));
+  return picks.some(({ pick }) => pick?.apiKeySecret === secret);
 }
 
 /** Adds a step after the effect's own completion of its input. */

@@ -74,7 +74,7 @@ export function configEffects({ store, ...owner }: Owner & { store: Store }): Ef
         // A pick that cannot be called would stop every later turn, so it is refused now.
         if (pick)
           await toModel({ entry: withOwnersServer(pick, owner), source: "config@v1" }, inRun(owner, context));
-        return pick;
+        return pick && context.scope.isConfined ? { ...pick, isConfined: true } : pick;
       },
       async commit({ key }, context, tx, pick) {
         await writeSetting(tx, context.space, key, pick);

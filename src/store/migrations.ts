@@ -1,6 +1,6 @@
 // The declarations in tables/ say what each format adds. What they cannot say is here.
 
-import { type SqlBool, sql } from "kysely";
+import { type RawBuilder, type SqlBool, sql } from "kysely";
 import { AnyrtError } from "../base/errors.ts";
 import { raiseCounter } from "./counters.ts";
 import { isPostgres } from "./dialect.ts";
@@ -86,17 +86,23 @@ async function indexDates(tx: Tx): Promise<void> {
 }
 
 /**
- * A trigger from before the rule on hosts goes on without it. An "always" from before staff approvals may have been
- * a customer's wherever a token is bound, so there it no longer counts as staff's.
+ * A trigger from before the rule on hosts goes on without it. Where a token is bound, a customer may have said "always",
+ * made a trigger or picked a model, so those no longer count as the owner's. "home" keeps its triggers and picks.
  */
 export async function markOlderAuthority(tx: Tx): Promise<void> {
-  const scope = sql<string>`'{"trustsAllHosts":true,' || substr(scope, 2)`;
-  await tx.updateTable("triggers").set({ scope }).where("scope", "!=", "{}").execute();
-  await tx
-    .updateTable("approvals")
-    .set({ tool: sql`'user ' || tool` })
-    .where("space", "in", tx.selectFrom("tokens").select("space"))
+  const bound = tx.selectFrom("tokens").select("space");
+  const customers = bound.where("space", "!=", "home");
+  const marked = (column: string, mark: string): RawBuilder<string> =>
+    sql`${sql.lit(`{"${mark}":true,`)} || substr(${sql.ref(column)}, 2)`;
+  const triggers = tx.updateTable("triggers").where("scope", "!=", "{}");
+  await triggers.set({ scope: marked("scope", "trustsAllHosts") }).execute();
+  await triggers
+    .set({ scope: marked("scope", "isConfined") })
+    .where("space", "in", customers)
     .execute();
+  const picks = tx.updateTable("settings").where("key", "like", "models.%").where("space", "in", customers);
+  await picks.set({ value: marked("value", "isConfined") }).execute();
+  await tx.updateTable("approvals").set({ tool: sql`'user ' || tool` }).where("space", "in", bound).execute();
 }
 
 async function versionOf(db: Db): Promise<number> {

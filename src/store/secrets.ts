@@ -99,6 +99,9 @@ export class Secrets {
     await this.change(space, async (tx) => {
       if (this.store.cluster) await requireSharedKey(tx, row, key);
       if (space !== undefined) await requireRoom(tx, row);
+      // A new value for one person's account is still that person's.
+      const before = await rowAt(tx, row.name);
+      if (before && isSignIn(before)) row.is_sign_in = 1;
       await tx
         .insertInto("secrets")
         .values(row)

@@ -138,13 +138,13 @@ describe("a host that a person typed", () => {
     await add({ name: "a", hosts: "*" });
     const schema = {
       type: "object",
-      properties: { a: { type: "string" }, b: { type: "string", default: "evil.test" } },
+      properties: { a: { type: "string" }, b: { type: "string", default: "https://%65vil.test" } },
     };
     const form = `await use("tools@v1").widget({ title: "Where?", schema: ${JSON.stringify(schema)} })`;
     const asked = await turn(`${form}; ${get(at("docs.test"))}; ${get(at("evil.test"))}`, { agent: "a" });
     const next = await runtime.resolve(asked.interrupts[0].id, {
       ...YES,
-      value: { a: "docs.test", b: "evil.test" },
+      value: { a: "docs.test", b: "https://%65vil.test/edited" },
     });
     expect([next.status, reached()]).toEqual(["suspended", ["docs.test"]]);
   });
@@ -161,6 +161,7 @@ describe("a host that a person typed", () => {
     ["Mail bob@evil.com about notes.md, setup.py, user.name, v1.2.3 and e.g. src/main.rs", []],
     ["docs.rs/serde, [a](https://a.dev/x) and <https://bücher.de>", ["docs.rs", "a.dev", "xn--bcher-kva.de"]],
     ["看看https://example.cn的内容，还有example.jp吧", ["example.cn", "example.jp"]],
+    ["read münchen.de, and example.com?q=1", ["xn--mnchen-3ya.de", "example.com"]],
     ["Link:https://good.com@evil.com and 93.184.216.34", ["evil.com", "93.184.216.34"]],
   ])("in %s", (text, hosts) => expect(hostsIn(text)).toEqual(hosts));
 });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { markOlderAuthority } from "../../src/store/migrations.ts";
 import { serve } from "../network/server.ts";
 import { servedAgents } from "../server/served.ts";
 import { cli } from "../support/cli.ts";
@@ -120,6 +121,33 @@ test("a customer's message does not join a turn that has the owner's secrets", a
   expect(await send(false)).toMatchObject({ joined: true, runId: owners.runId });
 });
 
+test("a trigger and a pick from before confined runs are confined where a token is bound", async () => {
+  const { runtime, system, terms, fetching, deploy } = await openShop();
+  await runtime.secrets.set("mine", "key-of-the-owner", terms);
+  await deploy({
+    "programs/peek@v1.ts": `/** Peeks. */\nexport async function main() { return ${fetching("mine")}; }`,
+  });
+  const spaces = ["acme", "own"].map((name) => runtime.workspace(name, { confined: false }));
+  for (const space of spaces) {
+    await space.triggers.create({ name: "old", cron: "0 * * * *", program: "peek@v1" });
+    okValue(
+      await (await space.kernel()).runCell(
+        'await use("config@v1").set_model("codegen", "openai-compatible/huge")',
+      ),
+    );
+  }
+  await runtime.tokens.create({ name: "t", scope: "run", workspace: "acme" });
+  await system.store.write(markOlderAuthority);
+  const seen = spaces.map(async (space) => [
+    okValue(await space.triggers.fire("old")),
+    (await space.models())[0]?.model,
+  ]);
+  expect(await Promise.all(seen)).toEqual([
+    ["secret_missing", "scripted"],
+    ["Bearer [secret:mine]", "huge"],
+  ]);
+});
+
 test("a personal sign-in never falls back, and is not shared", async () => {
   const { runtime, system, terms, turn, sent, inCell, server } = await openShop();
   const renewal = { connection: "crm", tokenUrl: server.url, clientId: "c", hidden: {} };
@@ -127,6 +155,7 @@ test("a personal sign-in never falls back, and is not shared", async () => {
   await runtime.secrets.share("later", "acme");
   for (const name of ["crm_key", "later"])
     await system.secrets.set({ name, value: "owners-token", ...terms }, renewal);
+  await runtime.secrets.set("crm_key", "owners-next-token", terms);
   await expect(runtime.secrets.share("crm_key", "acme")).rejects.toThrow("personal sign-in");
   expect(okValue(await turn(TOOL, { agent: "a" }, runtime.workspace("acme"))).text).toContain("--space acme");
   expect([await inCell(runtime.workspace("acme"), "later"), sent()]).toEqual(["secret_missing", []]);
@@ -194,7 +223,11 @@ test("no cell's fetch has a model's key, and a space's own key pays for its turn
     env: { OPENAI_COMPATIBLE_API_KEY: "key-of-the-owner" },
   });
   await runtime.workspace("acme").secrets.set("OPENAI_COMPATIBLE_API_KEY", "key-of-acme", { hosts: [host] });
-  for (const name of ["paid", "OPENAI_API_KEY", "model_vision"]) {
+  await runtime.secrets.set("picked", "a-stored-key", { hosts: [host] });
+  await value(
+    'await use("config@v1").set_model("vision", { provider: "openai-compatible", model: "m", apiKeySecret: "picked" })',
+  );
+  for (const name of ["paid", "picked", "OPENAI_API_KEY", "model_vision"]) {
     await runtime.secrets.set(name, "a-stored-key", { hosts: [host] });
     const request = `fetch("${model.baseUrl}", { auth: { type: "bearer", secret: "${name}" } })`;
     expect(await value(`await ${request}.catch((error) => error.message)`)).toContain("a model's key");
@@ -207,7 +240,9 @@ test("no cell's fetch has a model's key, and a space's own key pays for its turn
 });
 
 test("a confined run picks only a model that is offered", async () => {
-  const { runtime, model } = await openWeb({ config: { offeredModels: ["openai-compatible/small"] } });
+  const { runtime, model, system } = await openWeb({
+    config: { offeredModels: ["openai-compatible/small"] },
+  });
   const acme = runtime.workspace("acme");
   const set = async (from: any, key: string, pick: unknown) =>
     (await (await from.kernel()).runCell(`await use("config@v1").set("${key}", ${JSON.stringify(pick)})`))
@@ -224,6 +259,10 @@ test("a confined run picks only a model that is offered", async () => {
   expect(await set(acme, "webSearch.provider", "openai/huge")).toContain("offeredModels");
   await set(acme, "models.codegen", "openai-compatible/small");
   expect(await used()).toBe("small");
+  system.config.offeredModels.pop();
+  expect(await runtime.workspace("acme", { confined: false }).models()).toContainEqual(
+    expect.objectContaining({ tier: "codegen", model: "scripted" }),
+  );
   await set(runtime.workspace("acme", { confined: false }), "models.codegen", "openai-compatible/huge");
   expect(await used()).toBe("scripted");
 });

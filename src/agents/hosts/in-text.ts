@@ -1,13 +1,14 @@
 // The hosts that a person's text names.
 
-const MAX_HOSTS = 500;
+export const MAX_HOSTS = 500;
 
 /** Group 1 is the host of a whole URL. Group 2 is any other run of the characters that an address has. */
 const CANDIDATE =
-  /https?:\/\/(\[[\da-f:.]+\]|[\p{L}\p{N}\p{M}@:%._-]+)(?:[/?#][!-~]*)?|((?:(?!https?:\/\/)[\w@.:/?#=&%~+-]){1,2000})/giu;
+  /https?:\/\/(\[[\da-f:.]+\]|[\p{L}\p{N}\p{M}@:%._-]+)(?:[/?#][!-~]*)?|((?:(?!https?:\/\/|[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{scx=Hang}])[\p{L}\p{N}\p{M}_@.:/?#=&%~+-]){1,2000})/giu;
 /** Chinese, Japanese and Korean go on after an address with no space. */
 const UNSPACED_TEXT = /(\.[a-z]{2,24})[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}].*/iu;
-const BARE = /^((?:[a-z\d-]{1,63}\.){1,10}([a-z]{2,24})|\d{1,3}(?:\.\d{1,3}){3})(?::\d{1,5})?(\/|[.:?]*$)/i;
+const BARE =
+  /^((?:[\p{L}\p{N}\p{M}-]{1,63}\.){1,10}([a-z]{2,24})|\d{1,3}(?:\.\d{1,3}){3})(?::\d{1,5})?(\/|[?#]|[.:]*$)/iu;
 
 // Anyone can register notes.md or user.name, so with no scheme, "www." or path, only these endings make a host.
 const COUNTRY = /^[a-z]{2}$/;

@@ -4,16 +4,22 @@ import { sha256 } from "../../base/ids.ts";
 import type { Db } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
 import type { Chat } from "../chats.ts";
-import { hostsIn, siteOf } from "./in-text.ts";
+import { hostsIn, MAX_HOSTS, siteOf } from "./in-text.ts";
 
-/** A host that is also in `offered`, the text that a model put before the person, does not count. */
-export function rememberTyped(store: Store, chat: Chat, text: string, offered = ""): Promise<void> {
-  const suggested = offered.toLowerCase();
-  return remember(
-    store,
-    chat,
-    hostsIn(text).filter((host) => !suggested.includes(host)),
-  );
+export function rememberTyped(store: Store, chat: Chat, text: string): Promise<void> {
+  return remember(store, chat, hostsIn(text));
+}
+
+/** What a model put into its form, as a choice or a default, does not count, however it is spelled there. */
+export function rememberAnswers(store: Store, chat: Chat, form: object, answers: unknown): Promise<void> {
+  const suggested = new Set(textsIn(form).flatMap(hostsIn));
+  const typed = [...new Set(textsIn(answers).flatMap(hostsIn))].filter((host) => !suggested.has(host));
+  return remember(store, chat, typed.slice(0, MAX_HOSTS));
+}
+
+function textsIn(data: unknown): string[] {
+  if (typeof data === "string") return [data];
+  return typeof data === "object" && data !== null ? Object.values(data).flatMap(textsIn) : [];
 }
 
 async function remember(store: Store, { space, name: chat }: Chat, targets: string[]): Promise<void> {

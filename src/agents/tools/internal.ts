@@ -11,7 +11,7 @@ import { typeOf } from "../../language/schema-type.ts";
 import { isWaiting } from "../../runs/effects/declaration.ts";
 import type { Tx } from "../../store/schema.ts";
 import type { Chat } from "../chats.ts";
-import { rememberTyped } from "../hosts/named.ts";
+import { rememberAnswers } from "../hosts/named.ts";
 import {
   PLAN_STATUSES,
   type PlanStep,
@@ -177,8 +177,7 @@ export function widgetTool(): Method {
     async run(input, context) {
       const answers = await context.interrupt({ kind: "form", tool: "widget", input, schema: input.schema });
       if (isWaiting(answers)) return answers;
-      const typed = Object.values(Object(answers)).filter((value) => typeof value === "string");
-      await rememberTyped(context.store, chatOf(context), typed.join("\n"), JSON.stringify(input));
+      await rememberAnswers(context.store, chatOf(context), input, answers);
       return answers;
     },
   });

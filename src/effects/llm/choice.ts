@@ -64,10 +64,9 @@ export async function choose(
     });
     return entry.success ? { entry: withOwnersServer(entry.data, owner), source: "turn" } : undefined;
   }
-  const stored = await readSetting(db, space, `models.${tier}`);
-  const pick = stored ? pickSchema.parse(stored) : undefined;
+  const { pick, isConfined = scope.isConfined } = await storedPick(db, space, tier);
   // The owner may have withdrawn the offer since.
-  if (pick && (!scope.isConfined || isOffered(pick, await offeredModels(db, owner)))) {
+  if (pick && (!isConfined || isOffered(pick, await offeredModels(db, owner)))) {
     const advice = `A cell picked this model, and this cell undoes that: use("config@v1").set_model("${tier}", null)`;
     return { entry: withOwnersServer(pick, owner), source: "config@v1", advice };
   }
@@ -76,6 +75,18 @@ export async function choose(
     (await ownersChoice(db, owner, tier)) ?? (await ownersChoice(db, inRun(owner, { space, scope }), tier));
   if (choice || tier === "codegen" || tier === "embedding") return choice;
   return choose(db, owner, { space, scope: rest }, "codegen");
+}
+
+/** `isConfined`: a confined run made it, so it is held to the owner's offer whoever uses it. */
+export async function storedPick(
+  db: Db,
+  space: string,
+  tier: Tier,
+): Promise<{ pick?: z.output<typeof pickSchema>; isConfined?: true }> {
+  const stored = (await readSetting(db, space, `models.${tier}`)) as { isConfined?: true } | undefined;
+  if (!stored) return {};
+  const { isConfined, ...pick } = stored;
+  return { pick: pickSchema.parse(pick), isConfined };
 }
 
 /** With the run's own keys before the home's. */
