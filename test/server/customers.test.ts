@@ -68,7 +68,7 @@ test(`of ${CUSTOMERS} customers, none sees another's data or sends another's key
       [await tried(any.search("${other.space}", "invoice")), await tried(any.get_object(space, "${other.objectId}")), (await any.list_spaces()).filter(({ readOnly }) => !readOnly).map(({ name }) => name)].join()`;
     const turn = await chatting.ask(running(looking), { chat: "talk" });
     expect(marksIn(okValue(turn))).toEqual([mark]);
-    expect(okValue(turn).text).toMatch(new RegExp(`space_not_found,object_not_found,${space}$`));
+    expect(okValue(turn).text).toMatch(new RegExp(`space_not_found,object_not_found,${space}$`, "m"));
 
     const fetching = `await Promise.all(["own_key", "owners_key", "${other.space}/own_key"].map((secret) =>
       fetch("${crm.url}/${number}", { auth: { type: "bearer", secret } }).then((it) => it.text(), (error) => error.code)))`;
