@@ -47,7 +47,7 @@ test(`of ${CUSTOMERS} customers, none sees another's data or sends another's key
     const own = clientOf(secret);
     // Every third has no keys of their own.
     for (const name of number % 3 === 0 ? [] : ["crm_key", "own_key"])
-      await client.workspace(space).secrets.set(name, `key-of-${number}.`, { hosts });
+      await client.workspace(space).secrets.set(name, `key-of-${number}:${name}`, { hosts });
     const file = await own.upload(new File([mark], "invoice.txt"));
     const [object] = await own.spaces.change(space, [{ op: "create", name: "Invoice", markdown: mark }]);
     const terms = { name: space, scope: "run", workspace: space, agent: "a", share: true } as const;
@@ -108,7 +108,7 @@ test(`of ${CUSTOMERS} customers, none sees another's data or sends another's key
   const expected = customers.flatMap((_, number) =>
     number % 3 === 0
       ? [`POST /${number} Bearer key-of-the-owner`]
-      : ["POST", "GET"].map((method) => `${method} /${number} Bearer key-of-${number}.`),
+      : [`POST /${number} Bearer key-of-${number}:crm_key`, `GET /${number} Bearer key-of-${number}:own_key`],
   );
   expect(
     crm.seen.map(({ method, url, headers }) => `${method} ${url} ${headers.authorization}`).sort(),
