@@ -198,7 +198,9 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
       }),
     );
     const files = new HostFiles(store);
-    const search = new SearchIndex(store, embedders(store.db, { config, env, secrets }), (space) => [
+    const chance = chanceOf(seams.chance);
+    const quotas = new Quotas(store, config.quotas, chance.now);
+    const search = new SearchIndex(store, embedders({ store, quotas, config, env, secrets }), (space) => [
       objectsOf(space),
       memoriesOf(space),
       turnsOf(space),
@@ -217,8 +219,6 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
       hostTools: toolsByName,
       delegate: (context, delegation) => delegate(agents, context, delegation),
     });
-    const chance = chanceOf(seams.chance);
-    const quotas = new Quotas(store, config.quotas, chance.now);
     const monitor: Monitor = new EventEmitter();
     const collector = spansEndpoint(env);
     if (collector) {

@@ -53,8 +53,8 @@ async function placeNotifications(tx: Tx): Promise<void> {
 /** It knew neither the model, nor input from output. */
 async function moveDailyUsage(tx: Tx): Promise<void> {
   await sql`insert into usage
-    (space, day, agent, model, shard, fuel, firings, input_tokens, output_tokens, cached_tokens)
-    select space, day, agent, '', 0, fuel, 0, tokens, 0, 0 from daily_usage`.execute(tx);
+    (space, day, agent, model, shard, fuel, firings, input_tokens, output_tokens, cached_tokens, embedded_tokens)
+    select space, day, agent, '', 0, fuel, 0, tokens, 0, 0, 0 from daily_usage`.execute(tx);
   await tx.schema.dropTable("daily_usage").execute();
 }
 

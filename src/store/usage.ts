@@ -9,7 +9,14 @@ import type { Db, Tables, Tx } from "./schema.ts";
 /** SQLite has one writer, and needs only one. */
 const SHARDS_ON_POSTGRES = 16;
 
-const NOTHING = { fuel: 0, firings: 0, input_tokens: 0, output_tokens: 0, cached_tokens: 0 };
+const NOTHING = {
+  fuel: 0,
+  firings: 0,
+  input_tokens: 0,
+  output_tokens: 0,
+  cached_tokens: 0,
+  embedded_tokens: 0,
+};
 const COUNTS = Object.keys(NOTHING) as Count[];
 
 type Count = keyof typeof NOTHING;
@@ -84,7 +91,7 @@ export async function usageSince(db: Db, { kind, name }: Account, firstDay: stri
     .select([
       ...key,
       total("fuel").as("fuel"),
-      total("input_tokens").as("inputTokens"),
+      sql<number>`${total("input_tokens")} + ${total("embedded_tokens")}`.as("inputTokens"),
       total("output_tokens").as("outputTokens"),
       total("cached_tokens").as("cachedTokens"),
     ])

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { openAgents } from "../agents/agent.ts";
+import { embeddingMock } from "../search/embedding-mock.ts";
 import { cli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
 import { okValue, open } from "../support/open.ts";
@@ -57,4 +58,14 @@ test("anyrt usage shows the lines, and the quota of a space that has a bound tok
   expect(stdout).toMatch(/\d{4}-\d\d-\d\d +home +\(default\) +50,000/);
   await cli(["tokens", "create", "app", "--workspace", "acme"], { home });
   expect((await cli(["usage", "--space", "acme"], { home })).stdout).toMatch(/tokens today +0 +2,000,000/);
+});
+
+test("an embedding model's tokens are listed, and count toward no quota", async () => {
+  const { runtime, value } = await open({ config: (await embeddingMock()).config });
+  await value(
+    'await use("any@v1").create_object(space, { name: "Rex" }); await use("any@v1").search(space, "a dog")',
+  );
+  const { tokens, lines } = await runtime.usage();
+  expect(tokens).toBe(0);
+  expect(lines.find(({ model }) => model === "openai-compatible/embedder")?.inputTokens).toBeGreaterThan(0);
 });

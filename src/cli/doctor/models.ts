@@ -49,7 +49,7 @@ async function call(system: System, tier: Tier, model: Model): Promise<void> {
   const timer = setTimeout(() => controller.abort(late), TIMEOUT_MS);
   try {
     if (tier === "embedding") {
-      const embedder = await embedders(system.store.db, system)(WORKING_SPACE, { patient: false });
+      const embedder = await embedders(system)(WORKING_SPACE, { patient: false });
       await embedder?.embedQuery("test", signal);
     } else {
       const request = { messages: [textMessage("user", "Say OK.")], maxTokens: MAX_TOKENS };

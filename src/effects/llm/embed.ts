@@ -5,11 +5,11 @@ import type { EmbeddingModelV3 } from "@ai-sdk/provider";
 import { AnyrtError } from "../../base/errors.ts";
 import type { Embedders } from "../../spaces/search/search-index.ts";
 import type { Embedder } from "../../spaces/search/vectors.ts";
-import type { Db } from "../../store/schema.ts";
 import { retryDelayMs } from "./call.ts";
 import { choose, inRun, type Owner, toModel } from "./choice.ts";
 import { readFailure } from "./failures.ts";
 import { connectionSettings, type Model } from "./providers.ts";
+import { estimateTokens, type MeterParts } from "./usage.ts";
 
 const TIMEOUT_MS = { patient: 300_000, impatient: 30_000 };
 const MAX_QUERY_CHARS = 2000;
@@ -19,20 +19,24 @@ const MIN_CUT_CHARS = 200;
 const BAD_INPUT = /\(HTTP (400|413|422):|too (large|long)/i;
 
 type Purpose = "RETRIEVAL_QUERY" | "RETRIEVAL_DOCUMENT";
+type Spend = (tokens: number) => Promise<void>;
 
 /** A space uses the model of the working space that it belongs to. An overlay is shared, so it uses the owner's. */
-export function embedders(db: Db, owner: Owner): Embedders {
+export function embedders(owner: Owner & Pick<MeterParts, "store" | "quotas">): Embedders {
+  const { store, quotas } = owner;
   return async (space, { patient }) => {
     const [working = space] = space.split("/");
     const run = { space: working, scope: {} };
-    const choice = await choose(db, owner, run, "embedding");
+    const choice = await choose(store.db, owner, run, "embedding");
     if (!choice) return undefined;
     if (choice.entry.provider === "anthropic") {
       const message = "Anthropic has no embedding models. Give the tier `embedding` another provider.";
       throw new AnyrtError("no_model", message);
     }
     const model = await toModel(choice, inRun(owner, run));
-    return new ModelEmbedder(model, await connect(model), patient);
+    const spend: Spend = (embedded_tokens) =>
+      store.writeUnflushed((tx) => quotas.spend(tx, run, { model: model.name, embedded_tokens }), []);
+    return new ModelEmbedder(model, await connect(model), patient, spend);
   };
 }
 
@@ -59,12 +63,14 @@ class ModelEmbedder implements Embedder {
   readonly #model: Model;
   readonly #connection: EmbeddingModelV3;
   readonly #patient: boolean;
+  readonly #spend: Spend;
 
-  constructor(model: Model, connection: EmbeddingModelV3, patient: boolean) {
+  constructor(model: Model, connection: EmbeddingModelV3, patient: boolean, spend: Spend) {
     this.id = `${model.name} ${model.baseUrl}`;
     this.#model = model;
     this.#connection = connection;
     this.#patient = patient;
+    this.#spend = spend;
   }
 
   embedQuery(text: string, signal?: AbortSignal): Promise<number[]> {
@@ -106,11 +112,14 @@ class ModelEmbedder implements Embedder {
     for (let attempt = 1; ; attempt++) {
       const timeout = AbortSignal.timeout(timeoutMs);
       try {
-        const { embeddings } = await this.#connection.doEmbed({
+        const { embeddings, usage } = await this.#connection.doEmbed({
           values,
           providerOptions: { google: { taskType } },
           abortSignal: AbortSignal.any(signal ? [signal, timeout] : [timeout]),
         });
+        const tokens = usage?.tokens ?? estimateTokens(values.map((text) => ({ type: "text", text })));
+        // A full disk must not stop a search.
+        await this.#spend(tokens).catch(() => {});
         if (embeddings.length === values.length && embeddings.every(({ length }) => length > 0)) {
           return embeddings;
         }

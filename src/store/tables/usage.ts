@@ -20,6 +20,8 @@ export const USAGE_TABLES = {
       input_tokens: bigint,
       output_tokens: bigint,
       cached_tokens: bigint,
+      /** Given to an embedding model. No quota bounds them. */
+      embedded_tokens: bigint,
     },
     key: ["space", "day", "agent", "model", "shard"],
     indexes: [{ on: ["agent", "day"] }],
