@@ -12,6 +12,7 @@ const layers = [
   "telemetry/",
   "triggers/",
   "agents/",
+  "standalone/",
   "effects/",
   "runs/",
   "sync/",

@@ -9,8 +9,9 @@ import { buildShippedOverlay } from "../src/catalog/shipped.ts";
 import { buildConsole } from "./build-console.ts";
 import { buildKernel } from "./build-kernel.ts";
 import { buildMethods } from "./build-methods.ts";
+import { buildPackage } from "./build-package.ts";
 import { bundleEntries } from "./bundle.ts";
-import { writeNotices } from "./notices.ts";
+import { CONSOLE_PACKAGES, GUEST_PACKAGES, writeNotices } from "./notices.ts";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
@@ -27,4 +28,5 @@ const [status] = await compiled;
 if (status !== 0) process.exit(1);
 const bundled = await bundleEntries();
 chmodSync(builtFile("cli/main.js"), 0o755);
-writeNotices(builtFile("THIRD-PARTY-NOTICES.txt"), bundled);
+writeNotices(builtFile("THIRD-PARTY-NOTICES.txt"), [...GUEST_PACKAGES, ...CONSOLE_PACKAGES, ...bundled]);
+await buildPackage();

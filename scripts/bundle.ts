@@ -4,7 +4,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { build, type OutputOptions, type Plugin } from "rolldown";
+import { build, type OutputOptions, type Plugin, type RolldownOutput } from "rolldown";
 import { builtFile } from "../src/base/paths.ts";
 
 const SOURCE = fileURLToPath(new URL("../src", import.meta.url));
@@ -77,6 +77,10 @@ async function bundle(
     checks: { ineffectiveDynamicImport: false },
     output: { dir, codeSplitting, chunkFileNames: "chunk-[name].js", comments: false },
   });
+  return packagesIn(output);
+}
+
+export function packagesIn(output: RolldownOutput["output"]): string[] {
   const modules = output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : []));
   const paths = modules.map((id) => id.replaceAll("\\", "/").split("/node_modules/"));
   return paths.flatMap((parts) => (parts.length > 1 ? (packageOf(parts.at(-1) as string) ?? []) : []));

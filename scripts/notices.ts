@@ -1,13 +1,14 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 
-/** The packages whose code is inside dist/. npm installs all others, with their own licences. */
-const BUNDLED = [
+// The packages whose code is inside dist/. npm installs all others, with their own licences.
+export const GUEST_PACKAGES = [
   "@jitl/quickjs-wasmfile-release-sync",
   "@kayahr/text-encoding",
   "papaparse",
   "webidl-conversions",
   "whatwg-url",
-  // The console.
+];
+export const CONSOLE_PACKAGES = [
   "devlop",
   "diff",
   "entities",
@@ -24,8 +25,8 @@ const BUNDLED = [
   "yaml",
 ];
 
-export function writeNotices(file: URL, alsoBundled: string[]): void {
-  const notices = [...new Set([...BUNDLED, ...alsoBundled])].sort().map((name) => {
+export function writeNotices(file: URL, bundled: string[]): void {
+  const notices = [...new Set(bundled)].sort().map((name) => {
     const folder = new URL(`../node_modules/${name}/`, import.meta.url);
     // A package with no file for its licence has it at the end of its README.
     const files = readdirSync(folder).sort();

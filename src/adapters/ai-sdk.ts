@@ -3,9 +3,10 @@
 import type { PrepareStepFunction, StopCondition, Tool, ToolExecutionOptions, ToolSet } from "ai";
 import { z } from "zod";
 import { libraryCaller } from "../api/access.ts";
-import { kernelName, parseArgument, refuseUnsetUrl, runtimeOptions } from "../api/arguments.ts";
+import { kernelName, refuseUnsetUrl, runtimeOptions } from "../api/arguments.ts";
 import type { Runtime } from "../api/runtime.ts";
 import { runtimeOf } from "../api/runtime.ts";
+import { parseArgument } from "../base/arguments.ts";
 import { WORKING_SPACE } from "../catalog/entries.ts";
 import type { RuntimeOptions } from "../runtime.ts";
 import { openSystem } from "../runtime.ts";

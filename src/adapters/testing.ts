@@ -2,8 +2,9 @@
 
 import { fileURLToPath } from "node:url";
 import { z } from "zod";
-import { parseArgument, runtimeOptions } from "../api/arguments.ts";
+import { runtimeOptions } from "../api/arguments.ts";
 import { runtimeOf } from "../api/runtime.ts";
+import { parseArgument } from "../base/arguments.ts";
 import { IN_MEMORY } from "../base/home.ts";
 import { sha256 } from "../base/ids.ts";
 import { WORKING_SPACE } from "../catalog/entries.ts";

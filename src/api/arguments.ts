@@ -2,21 +2,14 @@
 
 import { z } from "zod";
 import { turnEventsTo } from "../agents/turn-events.ts";
+import { givenLimits, parseArgument } from "../base/arguments.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { IN_MEMORY } from "../base/home.ts";
-import { type Limits, limitsSchema } from "../base/limits.ts";
-import { strict } from "../base/strict.ts";
+import type { Limits } from "../base/limits.ts";
 import { timeZoneSchema } from "../base/time-zone.ts";
 import type { Listeners } from "../runs/request.ts";
 import type { RuntimeOptions } from "../runtime.ts";
 import type { ResumeOptions, RunOptions } from "./portable/link.ts";
-
-export function parseArgument<Value>(what: string, schema: z.ZodType<Value>, given: unknown): Value {
-  const parsed = schema.safeParse(given);
-  if (parsed.success) return parsed.data;
-  const issues = parsed.error.issues.map(({ path, message }) => [...path, message].join(": "));
-  throw new AnyrtError("invalid_argument", `Wrong ${what}. ${issues.join("; ")}.`);
-}
 
 export const text = z.string();
 const record = z.record(z.string(), z.unknown());
@@ -43,15 +36,6 @@ export function refuseUnsetUrl(options: Pick<RuntimeOptions, "home" | "databaseU
 export const kernelName = z
   .string()
   .regex(/^[^\p{Cc}]{1,200}$/u, "expected 1 to 200 characters, on one line");
-
-/** It holds only what was given, so that the rest stay as configured. */
-export const givenLimits = strict(
-  Object.fromEntries(
-    Object.entries(limitsSchema.shape).map(([key, limit]) => [key, limit.unwrap().optional()]),
-  ),
-).overwrite((limits) =>
-  Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined)),
-) as z.ZodType<Partial<Limits>, Partial<Limits>>;
 
 export const givenZone = timeZoneSchema.optional().describe("An IANA name. Absent: the configured one.");
 

@@ -1,12 +1,13 @@
 // The library's link: it performs operations in this process, as the owner.
 
+import { parseArgument } from "../base/arguments.ts";
 import { AnyrtError, closedError, messageOf } from "../base/errors.ts";
 import { FileReference } from "../base/file-reference.ts";
 import { untilAny } from "../base/until-any.ts";
 import type { System } from "../runtime.ts";
 import { ensureWorkingSpace } from "../spaces/working.ts";
 import { type Caller, libraryCaller } from "./access.ts";
-import { parseArgument, parseListeners, text } from "./arguments.ts";
+import { parseListeners, text } from "./arguments.ts";
 import { inBackground } from "./background.ts";
 import { type Driver, inForeground } from "./driver.ts";
 import { localCells } from "./local-cells.ts";

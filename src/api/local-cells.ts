@@ -1,10 +1,11 @@
 // The library's cells go straight to their kernel, so that the commonest call loads no operation and keeps its order.
 
+import { parseArgument } from "../base/arguments.ts";
 import { orderedId } from "../base/ids.ts";
 import { kernelId } from "../runs/kernel-id.ts";
 import type { Runs } from "../runs/runs.ts";
 import { type Caller, principalFor } from "./access.ts";
-import { kernelName, parseArgument, parseRunOptions, text } from "./arguments.ts";
+import { kernelName, parseRunOptions, text } from "./arguments.ts";
 import type { Cells } from "./portable/link.ts";
 
 export function localCells(runs: Runs, caller: Caller, name: string | undefined): Cells {

@@ -1,5 +1,5 @@
+import { parseArgument } from "../base/arguments.ts";
 import { principalFor } from "./access.ts";
-import { parseArgument } from "./arguments.ts";
 import { shownTo } from "./chat-view.ts";
 import type { Call, Operation } from "./operation.ts";
 

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { parseArgument } from "../base/arguments.ts";
 import { strict } from "../base/strict.ts";
 import { openSystem, type RuntimeOptions, type System } from "../runtime.ts";
-import { parseArgument, refuseUnsetUrl, runtimeOptions, text } from "./arguments.ts";
+import { refuseUnsetUrl, runtimeOptions, text } from "./arguments.ts";
 import { deliverCallback } from "./callbacks.ts";
 import { type LocalLink, linkTo } from "./in-process.ts";
 import { type Api, apiOver } from "./portable/api.ts";

@@ -1,12 +1,18 @@
 import { FileReference } from "./file-reference.ts";
+import { decodeText, encodeText } from "./platform.ts";
 import { decodeWire, encodeWire, ValueTooLarge, type WirePlatform } from "./wire.ts";
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
 const host: WirePlatform = {
-  toBase64: (bytes) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64"),
-  fromBase64: (text) => new Uint8Array(Buffer.from(text, "base64")),
-  fileReference: (value) => (value instanceof FileReference ? { ...value } : undefined),
+  toBase64: (bytes) => decodeText(bytes, "base64"),
+  fromBase64: (text) => new Uint8Array(encodeText(text, "base64")),
+  fileReference(value) {
+    if (value instanceof FileReference) return { ...value };
+    if (value instanceof Blob)
+      throw new TypeError("A Blob is not stored here. Give its bytes, as a Uint8Array.");
+    return undefined;
+  },
   fileFrom: (reference) => new FileReference(reference),
 };
 
@@ -32,7 +38,7 @@ export function decode(text: string | undefined): unknown {
 /** Decodes to plain JSON data: bytes become an array of numbers, and a file the fields of its reference. */
 export function decodeAsJson(text: string): Json {
   return decodeWire(text, {
-    fromBase64: (base64) => [...Buffer.from(base64, "base64")] as unknown as Uint8Array,
+    fromBase64: (base64) => [...encodeText(base64, "base64")] as unknown as Uint8Array,
     fileFrom: (reference) => reference,
   }) as Json;
 }

@@ -1,6 +1,6 @@
+import { inNextTurn } from "./platform.ts";
+
 const MAX_STRETCH_MS = 2;
-/** A browser has no `setImmediate`. */
-const inNextTurn: (then: () => void) => unknown = globalThis.setImmediate ?? setTimeout;
 
 /**
  * Keeps synchronous work behind promises, such as SQLite's, from holding the event loop. A server accepts one

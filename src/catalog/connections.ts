@@ -2,7 +2,7 @@
 
 import type { Declaration } from "../base/connections.ts";
 import { renderSummary } from "../language/listing.ts";
-import type { VisibleProgram } from "./view.ts";
+import type { VisibleProgram } from "./entries.ts";
 
 const ONCE_CONNECTED = /^<!-- once connected: ([\w-]+) -->[ \t]*$/m;
 

@@ -1,5 +1,6 @@
 // What the catalog keeps in a space.
 
+import type { Listed } from "../language/listing.ts";
 import type { MethodFacts, ProgramFacts } from "../language/program/facts.ts";
 import type { ProgramScript } from "../language/script.ts";
 
@@ -9,6 +10,8 @@ export const HOST_PROGRAM_NAME = "tools";
 export const HOST_PROGRAM_SPEC = `${HOST_PROGRAM_NAME}@v1`;
 export const README = "README.md";
 export const SKILL_FILE = "SKILL.md";
+
+const MAX_QUOTED_CHARS = 150;
 
 export const ENTRY_TYPES = ["program", "system_skill", "agent_skill", "readme"] as const;
 
@@ -49,6 +52,25 @@ export interface HostProgram {
   methods: (MethodFacts & { effect: string; keys?: string[] })[];
 }
 
+export interface VisibleProgram extends Listed {
+  /** `name@vN`. */
+  name: string;
+  /** Absent for the host's program. */
+  space?: string;
+  /** The working space has a program of the same name. */
+  shadowed: boolean;
+  /** The agent saved it, and no probe has passed since. */
+  unproven?: boolean;
+}
+
+export function hostListed({ doc, methods }: HostProgram): Listed {
+  return { spec: HOST_PROGRAM_SPEC, facts: { doc, methods, isTool: true } };
+}
+
 export function markdownOf(json: string): string {
   return Object.values((JSON.parse(json) as MarkdownValue).sources).join("");
+}
+
+export function quoted(text: string): string {
+  return JSON.stringify(text.length > MAX_QUOTED_CHARS ? `${text.slice(0, MAX_QUOTED_CHARS)}…` : text);
 }

@@ -3,9 +3,8 @@
 import { stem } from "porter2";
 import { firstLineOf, renderMethodLine, renderSummary } from "../language/listing.ts";
 import { PRICES } from "../work/prices.ts";
-import type { Work } from "../work/work.ts";
-import { quoted } from "./resolve.ts";
-import type { VisibleProgram } from "./view.ts";
+import type { Meter } from "../work/task.ts";
+import { quoted, type VisibleProgram } from "./entries.ts";
 
 const MAX_MATCHES = 20;
 const MAX_WORDS = 20;
@@ -20,7 +19,12 @@ interface Candidate {
   doc: string;
 }
 
-export async function findTools(programs: VisibleProgram[], query: string, work?: Work): Promise<string> {
+/** It yields wherever its caller may pause. */
+export function* findTools(
+  programs: VisibleProgram[],
+  query: string,
+  meter?: Meter,
+): Generator<void, string> {
   const candidates = programs.filter(({ shadowed }) => !shadowed).flatMap(candidatesOf);
   const stems = new Map<string, string>();
   const stemsOf = (text: string): string[] =>
@@ -31,8 +35,8 @@ export async function findTools(programs: VisibleProgram[], query: string, work?
   const covers: number[] = [];
   for (const { name, doc } of candidates) {
     const start = doc.slice(0, MAX_DOC_CHARS);
-    work?.charge(PRICES.row + (name.length + start.length) * PRICES.helpCharacter);
-    await work?.pause();
+    meter?.charge(PRICES.row + (name.length + start.length) * PRICES.helpCharacter);
+    yield;
     const [named, said] = [stemsOf(name), stemsOf(start)];
     const all = [...named, ...said].join(" ");
     weights.push(

@@ -4,11 +4,11 @@ import { listNamed } from "../spaces/objects.ts";
 import { spaceId } from "../spaces/spaces.ts";
 import type { Store } from "../store/store.ts";
 import { connectedAmong, type IsConnected, skillText, unconnectedLines } from "./connections.ts";
-import { markdownOf } from "./entries.ts";
+import { markdownOf, type VisibleProgram } from "./entries.ts";
 import { skillsSection } from "./skills/prompt-section.ts";
 import { userSkills } from "./skills/user-skills.ts";
 import { toolSections } from "./tool-sections.ts";
-import { type View, type VisibleProgram, visiblePrograms } from "./view.ts";
+import { type View, visiblePrograms } from "./view.ts";
 
 /** The other system skills follow by name. */
 const LEADING_SKILLS = [

@@ -3,10 +3,14 @@ import { nearest } from "../base/nearest.ts";
 import { parseSpec, type SpecParts } from "../language/program/spec.ts";
 import { addressOf, objectExists, readValue } from "../spaces/objects.ts";
 import { spaceId } from "../spaces/spaces.ts";
-import { HOST_PROGRAM_SPEC, type HostProgram, type ProgramValue } from "./entries.ts";
-import { aliasOf, parseProgram, type View, type VisibleProgram, visiblePrograms } from "./view.ts";
-
-const MAX_QUOTED_CHARS = 150;
+import {
+  HOST_PROGRAM_SPEC,
+  type HostProgram,
+  type ProgramValue,
+  quoted,
+  type VisibleProgram,
+} from "./entries.ts";
+import { aliasOf, parseProgram, type View, visiblePrograms } from "./view.ts";
 
 type Resolved = { hostProgram: HostProgram } | { space: string; name: string };
 
@@ -90,8 +94,4 @@ async function notFound(
 
 export function nameWithoutVersion({ name }: VisibleProgram): string {
   return name.slice(0, name.indexOf("@"));
-}
-
-export function quoted(text: string): string {
-  return JSON.stringify(text.length > MAX_QUOTED_CHARS ? `${text.slice(0, MAX_QUOTED_CHARS)}…` : text);
 }

@@ -1,10 +1,15 @@
-import type { Listed } from "../language/listing.ts";
 import { namedInPortions } from "../spaces/objects.ts";
 import { spaceId } from "../spaces/spaces.ts";
 import type { Db } from "../store/schema.ts";
 import { PRICES } from "../work/prices.ts";
 import type { Work } from "../work/work.ts";
-import { HOST_PROGRAM_SPEC, type HostProgram, type ProgramValue } from "./entries.ts";
+import {
+  HOST_PROGRAM_SPEC,
+  type HostProgram,
+  hostListed,
+  type ProgramValue,
+  type VisibleProgram,
+} from "./entries.ts";
 
 /** What is left of the catalog for an agent. `alias` is absent for the working space. */
 export interface Narrowing {
@@ -33,24 +38,9 @@ export function aliasOf(view: View, space: string): string | undefined {
   return space === view.space ? undefined : space;
 }
 
-export interface VisibleProgram extends Listed {
-  /** `name@vN`. */
-  name: string;
-  /** Absent for the host's program. */
-  space?: string;
-  /** The working space has a program of the same name. */
-  shadowed: boolean;
-  /** The agent saved it, and no probe has passed since. */
-  unproven?: boolean;
-}
-
 /** An overlay's program is named with its alias, which nothing can shadow. */
 export function importSpec(view: View, space: string, name: string): string {
   return space === view.space ? name : `${space}:${name}`;
-}
-
-export function hostListed({ doc, methods }: HostProgram): Listed {
-  return { spec: HOST_PROGRAM_SPEC, facts: { doc, methods, isTool: true } };
 }
 
 /** What changes least comes first: the overlays in order, the working space, then the host's tools. */

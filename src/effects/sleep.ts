@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
+import { untilAborted } from "../base/until-aborted.ts";
 import { WAITING } from "../runs/effects/declaration.ts";
 import { defineEffect, type Effect } from "./effect.ts";
 
@@ -15,7 +15,11 @@ export const sleepEffect: Effect = defineEffect({
   async run({ until }, { suspendUntil, signal }) {
     if ((await suspendUntil(until)) === WAITING) return WAITING;
     // A timer can fire a millisecond before the clock says so.
-    while (Date.now() < until) await sleep(until - Date.now(), undefined, { signal });
+    while (Date.now() < until) {
+      let timer: ReturnType<typeof setTimeout> | undefined;
+      const due = new Promise((resolve) => (timer = setTimeout(resolve, until - Date.now())));
+      await untilAborted(due, signal).finally(() => clearTimeout(timer));
+    }
     return undefined;
   },
 });

@@ -1,6 +1,5 @@
-import { isUtf8 } from "node:buffer";
-import { createHash } from "node:crypto";
 import { MiB } from "../base/limits.ts";
+import { decodeText, encodeText, hash, isUtf8, shake256 } from "../base/platform.ts";
 import { MAX_DEPTH } from "../base/wire.ts";
 import { locate } from "../language/positions.ts";
 import type { Clock } from "./clock.ts";
@@ -53,7 +52,11 @@ function read({ js, governor }: Crossing, value: Value): string {
   return text;
 }
 
-function readBytes({ js, governor }: Crossing, buffer: Value, fuelPerByte: number = FUEL_PER_BYTE): Buffer {
+function readBytes(
+  { js, governor }: Crossing,
+  buffer: Value,
+  fuelPerByte: number = FUEL_PER_BYTE,
+): Uint8Array {
   const bytes = js.bytes(buffer);
   governor.charge(bytes.length * fuelPerByte);
   return bytes;
@@ -63,6 +66,13 @@ function readChoice<Choice extends string>(step: Crossing, value: Value, choices
   const choice = read(step, value) as Choice;
   if (!choices.includes(choice)) throw new Stop("broken", "The guest asked for an unknown algorithm.");
   return choice;
+}
+
+/** Swaps each pair of bytes in place. */
+function swapped(bytes: Uint8Array): Uint8Array {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  for (let at = 0; at < bytes.length; at += 2) view.setUint16(at, view.getUint16(at), true);
+  return bytes;
 }
 
 /** The guest's own encoder checks this too, but the guest can be tampered with. */
@@ -96,7 +106,7 @@ function readEmission(step: Crossing, first: Value, second: Value): Emission {
 
 /**
  * All that the prelude can ask of the host. Only `emit` and `call` leave the worker; the rest are pure, and the
- * same on every Node. Libraries in stored kernels and traces call them: add, but never change.
+ * same on every platform. Libraries in stored kernels and traces call them: add, but never change.
  */
 const FUNCTIONS: Record<string, BridgeFunction> = {
   emit(step, header, payload) {
@@ -130,32 +140,29 @@ const FUNCTIONS: Record<string, BridgeFunction> = {
   random(step, draw, length) {
     const outputLength = Math.min(Number(read(step, length)), 65_536);
     step.governor.charge(HASH_FUEL + outputLength);
-    const stream = createHash("shake256", { outputLength }).update(
-      `${step.request.seed}/${read(step, draw)}`,
-    );
-    return step.js.arrayBuffer(stream.digest());
+    return step.js.arrayBuffer(shake256(`${step.request.seed}/${read(step, draw)}`, outputLength));
   },
   digest(step, buffer, algorithm) {
-    const hash = createHash(readChoice(step, algorithm, ["sha1", "sha256", "sha384", "sha512"]));
+    const name = readChoice(step, algorithm, ["sha1", "sha256", "sha384", "sha512"]);
     step.governor.charge(HASH_FUEL);
-    return step.js.arrayBuffer(hash.update(readBytes(step, buffer, 1)).digest());
+    return step.js.arrayBuffer(hash(name, readBytes(step, buffer, 1)));
   },
   encodeText(step, json, encoding) {
     const text = String(JSON.parse(read(step, json)));
     step.governor.charge(text.length);
     const choice = readChoice(step, encoding, ["utf8", "latin1"]);
-    return step.js.arrayBuffer(Buffer.from(text, choice));
+    return step.js.arrayBuffer(encodeText(text, choice));
   },
   decodeText(step, buffer, name) {
     const bytes = readBytes(step, buffer, 1);
     const encoding = readChoice(step, name, ["utf8", "utf16le", "utf16be", "latin1"]);
     return JSON.stringify(
-      encoding === "utf16be" ? bytes.swap16().toString("utf16le") : bytes.toString(encoding),
+      encoding === "utf16be" ? decodeText(swapped(bytes), "utf16le") : decodeText(bytes, encoding),
     );
   },
   isUtf8: (step, buffer) => String(isUtf8(readBytes(step, buffer))),
-  toBase64: (step, buffer) => readBytes(step, buffer).toString("base64"),
-  fromBase64: (step, text) => step.js.arrayBuffer(Buffer.from(read(step, text), "base64")),
+  toBase64: (step, buffer) => decodeText(readBytes(step, buffer), "base64"),
+  fromBase64: (step, text) => step.js.arrayBuffer(encodeText(read(step, text), "base64")),
   swapHandled: (step, promise, flag) => String(step.js.swapHandled(promise, read(step, flag) === "true")),
   stepTime: ({ request }) => String(request.at),
   holdClock: (step, flag) => {

@@ -12,7 +12,8 @@ export type AwaitRoom = (bytes: number) => void;
 export class Heap {
   readonly memory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum: MAX_PAGES });
   readonly layout: Layout;
-  bytes = Buffer.from(this.memory.buffer);
+  bytes = new Uint8Array(this.memory.buffer);
+  view = new DataView(this.memory.buffer);
   private capPages = INITIAL_PAGES;
   /** The stack has been no lower than this, less the red zone, since it was last wiped. */
   private stackFloor: number;
@@ -26,11 +27,11 @@ export class Heap {
   }
 
   word(address: Pointer): number {
-    return this.bytes.readUInt32LE(address);
+    return this.view.getUint32(address, true);
   }
 
   setWord(address: Pointer, value: number): void {
-    this.bytes.writeUInt32LE(value, address);
+    this.view.setUint32(address, value, true);
   }
 
   get imageBytes(): number {
@@ -72,9 +73,9 @@ export class Heap {
   capture(): Uint8Array {
     const { staticEnd, heapStart } = this.layout;
     this.awaitRoom?.(this.imageBytes);
-    const image = Buffer.allocUnsafeSlow(this.imageBytes);
-    this.bytes.copy(image, 0, 0, staticEnd);
-    this.bytes.copy(image, staticEnd, heapStart, this.top);
+    const image = new Uint8Array(this.imageBytes);
+    image.set(this.bytes.subarray(0, staticEnd));
+    image.set(this.bytes.subarray(heapStart, this.top), staticEnd);
     return image;
   }
 
@@ -98,6 +99,7 @@ export class Heap {
     if (missing <= 0) return;
     this.awaitRoom?.(missing * PAGE_BYTES);
     this.memory.grow(missing);
-    this.bytes = Buffer.from(this.memory.buffer);
+    this.bytes = new Uint8Array(this.memory.buffer);
+    this.view = new DataView(this.memory.buffer);
   }
 }

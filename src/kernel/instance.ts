@@ -92,6 +92,7 @@ export class Instance {
         before = js.liveBytes;
       }
       governor.begin(allowance.fuel, isInterrupted);
+      if (request.stackBytes !== undefined) js.limitStack(request.stackBytes);
       this.advance(request);
       return report();
     } catch (error) {

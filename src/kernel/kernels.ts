@@ -13,15 +13,14 @@ import { levelOf } from "./quickjs.ts";
 import { sendAhead } from "./send-ahead.ts";
 import {
   bytesOfInput,
-  bytesOfStep,
   type Engine,
   type ForSpace,
   type KernelState,
-  replayCostOf,
   type Stepped,
   type Stepper,
 } from "./state.ts";
 import { Thread } from "./thread.ts";
+import { extended, originOn, stateOf, steppedFrom, upgradesFor } from "./trail.ts";
 import { type Attempt, WarmUp } from "./warm-up.ts";
 
 /** Honest code of the largest allowed size parses in about a second. */
@@ -78,15 +77,13 @@ export class Kernels implements Stepper {
     return stateOf(engine, image, ++this.lastStateId);
   }
 
-  async upgradesFor({ level }: KernelState): Promise<Upgrade[] | undefined> {
-    if (level >= this.boot.level) return undefined;
-    const levels = Array.from({ length: this.boot.level - level }, (_, index) => level + index + 1);
-    return Promise.all(levels.map((next) => this.engine.upgradeTo(next)));
+  upgradesFor(state: KernelState): Promise<Upgrade[] | undefined> {
+    return upgradesFor(state, this.boot.level, this.engine.upgradeTo);
   }
 
   /** The state after a step that was taken before. Nothing runs until the state is used. */
   after(state: KernelState, step: Step): KernelState {
-    return this.extend(state, step, ++this.lastStateId);
+    return extended(state, step, ++this.lastStateId);
   }
 
   async step(
@@ -121,14 +118,10 @@ export class Kernels implements Stepper {
         if (earlier.length > 0) result.report.emissions = earlier.concat(result.report.emissions);
         return result;
       });
-    const { report, image } =
+    const result =
       (isLight && this.inline.step(jobFrom(originOn(this.inline, state), allowance))) ||
       (await this.warmUp.step(inWorker, allowance, link));
-    if (report.stop) return { report, state };
-    if (image) return { report, state: stateOf(state.engine, image, nextStateId) };
-    const answers = report.emissions.flatMap(({ answer }) => answer ?? []);
-    const step = { ...request, ticks: report.ticks, answers, fuel: report.fuel };
-    return { report, state: this.extend(state, step, nextStateId) };
+    return steppedFrom(state, request, result, nextStateId);
   }
 
   async imageOf(state: KernelState, link: ForSpace): Promise<Uint8Array> {
@@ -195,34 +188,4 @@ export class Kernels implements Stepper {
     const wasLight = last !== undefined && last.answers.length === 0 && last.fuel < INLINE_FUEL;
     return wasLight && state.id === this.lastStateId && state.replayCost < 2 * INLINE_FUEL;
   }
-
-  private extend(
-    { engine, level, image, trail, replayCost, trailBytes }: KernelState,
-    step: Step,
-    id: number,
-  ): KernelState {
-    const upgrade = "start" in step.input ? step.input.upgrades?.at(-1) : undefined;
-    return {
-      id,
-      engine,
-      level: Math.max(level, upgrade?.level ?? 0),
-      image,
-      trail: { step, before: trail },
-      replayCost: replayCost + replayCostOf(step.fuel),
-      trailBytes: trailBytes + bytesOfStep(step),
-    };
-  }
-}
-
-function stateOf(engine: Engine, image: Uint8Array, id: number): KernelState {
-  return { id, engine, level: levelOf(image), image, replayCost: 0, trailBytes: 0 };
-}
-
-type Holder = { holds(stateId: number): boolean };
-
-function originOn(holder: Holder, { id, engine, image, trail }: KernelState): Origin {
-  if (holder.holds(id)) return { stateId: id };
-  const steps: Step[] = [];
-  for (let link = trail; link; link = link.before) steps.push(link.step);
-  return { stateId: id, recipe: { engine, image, steps: steps.reverse() } };
 }

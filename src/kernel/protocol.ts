@@ -104,6 +104,8 @@ export interface StepRequest {
   /** The run's seed, from which the guest draws its random numbers. */
   seed: string;
   memoryMiB: number;
+  /** How much of the engine's own stack guest calls may take. Absent: as the image has it. */
+  stackBytes?: number;
 }
 
 /** A step that was taken, and can be taken again. */

@@ -1,12 +1,16 @@
+import { utf8Length } from "../base/measure.ts";
 import { type EngineExports, type Pointer, REJECTION_SLOT, ROOTS_ADDRESS } from "./abi.ts";
 import type { Heap } from "./heap.ts";
 import type { Upgrade } from "./protocol.ts";
 import { Stop } from "./stop.ts";
 
 /** With this, runaway recursion is an ordinary error. The C stack has 5 MiB, for what recurses unchecked. */
-const JS_STACK_BYTES = 2 * 2 ** 20;
+export const JS_STACK_BYTES = 2 * 2 ** 20;
 const PRELUDE_STACK_BYTES = 64 * 1024;
 const VALUE_BYTES = 8;
+
+const encoder = new TextEncoder();
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
 const ROOT = {
   runtime: ROOTS_ADDRESS,
@@ -27,6 +31,7 @@ export type Value = Pointer;
 export class QuickJs {
   private readonly engine: EngineExports;
   private readonly heap: Heap;
+  private stackBytes = JS_STACK_BYTES;
 
   constructor(engine: EngineExports, heap: Heap) {
     this.engine = engine;
@@ -76,7 +81,7 @@ export class QuickJs {
     const owned = texts.map((text) => this.string(text));
     const slots = borrowed.map((bits) => {
       const slot = this.engine.malloc(VALUE_BYTES);
-      this.heap.bytes.writeBigInt64LE(bits, slot);
+      this.heap.view.setBigInt64(slot, bits, true);
       return slot;
     });
     const result = this.call(this.heap.word(ROOT.entry), [...owned, ...slots]);
@@ -86,11 +91,16 @@ export class QuickJs {
     return reply;
   }
 
+  limitStack(bytes: number): void {
+    this.stackBytes = bytes;
+    this.engine.QTS_RuntimeSetMaxStackSize(this.runtime, bytes);
+  }
+
   /** Calls the prelude from inside guest code, which may have used up its stack. */
   interject(texts: string[], borrowed: bigint[] = []): string {
-    this.engine.QTS_RuntimeSetMaxStackSize(this.runtime, JS_STACK_BYTES + PRELUDE_STACK_BYTES);
+    this.engine.QTS_RuntimeSetMaxStackSize(this.runtime, this.stackBytes + PRELUDE_STACK_BYTES);
     const reply = this.enter(texts, borrowed);
-    this.engine.QTS_RuntimeSetMaxStackSize(this.runtime, JS_STACK_BYTES);
+    this.engine.QTS_RuntimeSetMaxStackSize(this.runtime, this.stackBytes);
     return reply;
   }
 
@@ -105,7 +115,14 @@ export class QuickJs {
   /** The script's value, or the exception marker, which a host function passes on by returning it. */
   evaluate(code: string, file: string): Value {
     const [codeBlock, fileBlock] = [this.cString(code), this.cString(file)];
-    const result = this.engine.QTS_Eval(this.context, codeBlock, Buffer.byteLength(code), fileBlock, 0, 0);
+    const result = this.engine.QTS_Eval(
+      this.context,
+      codeBlock,
+      utf8Length(code.toWellFormed()),
+      fileBlock,
+      0,
+      0,
+    );
     this.engine.free(codeBlock);
     this.engine.free(fileBlock);
     return result;
@@ -127,7 +144,7 @@ export class QuickJs {
   text(value: Value): string {
     const block = this.engine.QTS_GetString(this.context, value);
     if (block === 0) throw new Stop("broken", "The guest gave something other than text.");
-    const text = this.heap.bytes.toString("utf8", block, this.heap.bytes.indexOf(0, block));
+    const text = decoder.decode(this.heap.bytes.subarray(block, this.heap.bytes.indexOf(0, block)));
     this.engine.QTS_FreeCString(this.context, block);
     return text;
   }
@@ -138,11 +155,11 @@ export class QuickJs {
     return this.engine.QTS_NewArrayBuffer(this.context, block, bytes.length);
   }
 
-  bytes(arrayBuffer: Value): Buffer {
+  bytes(arrayBuffer: Value): Uint8Array {
     const block = this.engine.QTS_GetArrayBuffer(this.context, arrayBuffer);
     if (block === 0) throw new Stop("broken", "The guest gave something other than bytes.");
     const length = this.engine.QTS_GetArrayBufferLength(this.context, arrayBuffer);
-    const copy = Buffer.from(this.heap.bytes.subarray(block, block + length));
+    const copy = this.heap.bytes.slice(block, block + length);
     this.engine.free(block);
     return copy;
   }
@@ -204,9 +221,9 @@ export class QuickJs {
   }
 
   private cString(text: string): Pointer {
-    const length = Buffer.byteLength(text);
+    const length = utf8Length(text.toWellFormed());
     const block = this.allocate(length + 1);
-    this.heap.bytes.write(text, block, length);
+    encoder.encodeInto(text, this.heap.bytes.subarray(block, block + length));
     this.heap.bytes[block + length] = 0;
     return block;
   }

@@ -2,8 +2,8 @@
 
 import { streamSSE } from "hono/streaming";
 import { z } from "zod";
-import { parseArgument } from "../api/arguments.ts";
 import type { Feed } from "../api/portable/link.ts";
+import { parseArgument } from "../base/arguments.ts";
 import { untilAny } from "../base/until-any.ts";
 import type { Admitted, HttpContext, Service } from "./route.ts";
 

@@ -3,7 +3,8 @@ import { z } from "zod";
 import { Lender, type LentKernel, lentKernel } from "../adapters/lender.ts";
 import { createMcpServer, type McpTerms } from "../adapters/mcp/server.ts";
 import { checkKernel } from "../api/access.ts";
-import { kernelName, parseArgument } from "../api/arguments.ts";
+import { kernelName } from "../api/arguments.ts";
+import { parseArgument } from "../base/arguments.ts";
 import type { Route, Service } from "./route.ts";
 
 const input = z.strictObject({ kernel: kernelName.optional() });

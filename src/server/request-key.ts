@@ -2,8 +2,8 @@
 
 import type { Context } from "hono";
 import { z } from "zod";
-import { parseArgument } from "../api/arguments.ts";
 import type { RequestKey } from "../api/background.ts";
+import { parseArgument } from "../base/arguments.ts";
 import { derivedId, sha256 } from "../base/ids.ts";
 import { readJson } from "./body.ts";
 

@@ -1,8 +1,8 @@
 // Checks a value against a JSON Schema, and charges for it. A check is tried on the host's thread, and is begun again as a
 // task if it turns out to be long. Only the attempt that ends is charged, so the charge does not depend on the machine.
 
-import { createContext, Script } from "node:vm";
 import { type Findings, SchemaInspector, uncheckable, withExactIntegers } from "../base/json-schema.ts";
+import { within } from "../base/platform.ts";
 import type { Count } from "../base/schema-tally.ts";
 import { PRICES } from "./prices.ts";
 import { defineTask, type Meter } from "./task.ts";
@@ -104,20 +104,4 @@ async function onThread(job: Job, work: Work): Promise<Findings> {
 function patternLimitMs(value: unknown): number {
   const text = JSON.stringify(value, (_key, item: unknown) => (item instanceof Uint8Array ? null : item));
   return Math.ceil(PATTERN_GRACE_MS + (text?.length ?? 0) * PATTERN_MS_PER_CHAR);
-}
-
-const CALL = new Script("work()");
-const sandbox = createContext({});
-
-/** Only V8 itself can stop a pattern that is being matched. `undefined`: it was stopped. */
-function within<Result>(timeout: number, work: () => Result): Result | undefined {
-  sandbox.work = work;
-  try {
-    return CALL.runInContext(sandbox, { timeout }) as Result;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ERR_SCRIPT_EXECUTION_TIMEOUT") return undefined;
-    throw error;
-  } finally {
-    sandbox.work = undefined;
-  }
 }

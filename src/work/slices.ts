@@ -1,3 +1,5 @@
+import { inNextTurn } from "../base/platform.ts";
+
 export const SLICE_MS = 2;
 /** For this long after a space has started a run, it counts as wanting the thread. */
 const ACTIVE_MS = 1000;
@@ -68,14 +70,14 @@ export class Slices {
   }
 }
 
-/** Node runs all promise jobs between two immediates, so the second sees how long those that `wake` set off took. */
+/** All promise jobs run between two turns, so the second sees how long those that `wake` set off took. */
 function timed(wake: () => void): Promise<number> {
   return new Promise((resolve) => {
     let startedAt = 0;
-    setImmediate(() => {
+    inNextTurn(() => {
       startedAt = performance.now();
       wake();
     });
-    setImmediate(() => resolve(performance.now() - startedAt));
+    inNextTurn(() => resolve(performance.now() - startedAt));
   });
 }

@@ -8,7 +8,8 @@ import type { Meter, Task, TaskThreads } from "./task.ts";
 /** What all work of one process shares. */
 export interface Means {
   slices: Slices;
-  threads: TaskThreads;
+  /** Absent: tasks run on the caller's thread. */
+  threads?: TaskThreads;
   budget: MemoryBudget;
   turns: Turnstile;
 }
@@ -115,11 +116,12 @@ export class Work implements Meter {
 
   /** Rejects as soon as the signal aborts. Unless it is quick, never await it inside a transaction. */
   async run<Input, Output>(task: Task<Input, Output>, input: Input): Promise<Output> {
-    if (task.isQuick?.(input)) return task.run(input, this);
+    const { threads } = this.means;
+    if (!threads || task.isQuick?.(input)) return task.run(input, this);
     const tried = task.chargesAhead?.(input) && (await this.tryHere((meter) => task.run(input, meter)));
     if (tried) return tried.output;
     const { space, signal } = this;
-    const done = this.means.threads.borrow({ space, signal }, async (thread) => {
+    const done = threads.borrow({ space, signal }, async (thread) => {
       // A run that is stopped is billed at once, and does not wait for the thread.
       const bill = (): void => void this.pay(thread.fuel);
       signal.addEventListener("abort", bill);

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as realSleep } from "node:timers/promises";
 import { z } from "zod";
-import { parseArgument } from "../../api/arguments.ts";
+import { parseArgument } from "../../base/arguments.ts";
 import type { EffectContext } from "../../effects/effect.ts";
 import type { System } from "../../runtime.ts";
 

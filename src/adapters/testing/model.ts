@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseArgument } from "../../api/arguments.ts";
+import { parseArgument } from "../../base/arguments.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import type { EffectContext } from "../../effects/effect.ts";
 import type { ModelRequest as Asked, JsonSchema, Part, Reply } from "../../effects/llm/messages.ts";

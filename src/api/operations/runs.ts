@@ -1,10 +1,11 @@
 import { z } from "zod";
+import { givenLimits } from "../../base/arguments.ts";
 import { derivedId } from "../../base/ids.ts";
 import { strict } from "../../base/strict.ts";
 import { kernelId } from "../../runs/kernel-id.ts";
 import type { KernelChoice } from "../../runs/request.ts";
 import { allowedLimits, checkKernel, ownRun, principalFor } from "../access.ts";
-import { givenLimits, givenZone, kernelName } from "../arguments.ts";
+import { givenZone, kernelName } from "../arguments.ts";
 import { defineOperation } from "../operation.ts";
 import type { Outcome } from "../portable/link.ts";
 import { resultSchema, time, waitMs } from "../schemas.ts";

@@ -6,8 +6,8 @@ import { NAME_RULE, parseSpec } from "../../language/program/spec.ts";
 import { addressOf, type ObjectAddress, objectExists, readValue } from "../../spaces/objects.ts";
 import { spaceId } from "../../spaces/spaces.ts";
 import type { Db } from "../../store/schema.ts";
-import { HOST_PROGRAM_NAME, HOST_PROGRAM_SPEC, type ProgramValue } from "../entries.ts";
-import { quoted, reachableSpace } from "../resolve.ts";
+import { HOST_PROGRAM_NAME, HOST_PROGRAM_SPEC, type ProgramValue, quoted } from "../entries.ts";
+import { reachableSpace } from "../resolve.ts";
 import { programsIn, type View } from "../view.ts";
 
 export interface Place {

@@ -2,8 +2,8 @@
 
 import { chatName } from "../../agents/names.ts";
 import type { AskOptions } from "../../agents/turn.ts";
-import { parseArgument } from "../../api/arguments.ts";
 import type { Api } from "../../api/portable/api.ts";
+import { parseArgument } from "../../base/arguments.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { randomId } from "../../base/ids.ts";
 import { splitModelName } from "../../effects/llm/choice.ts";

@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
-import { parseArgument } from "../../api/arguments.ts";
+import { parseArgument } from "../../base/arguments.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { builtFile } from "../../base/paths.ts";
 import type { Connection } from "../../effects/oauth/connection.ts";

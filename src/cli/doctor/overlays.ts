@@ -1,6 +1,6 @@
 import { choices } from "../../base/strict.ts";
-import { SHIPPED_OVERLAY, WORKING_SPACE } from "../../catalog/entries.ts";
-import { type VisibleProgram, visiblePrograms } from "../../catalog/view.ts";
+import { SHIPPED_OVERLAY, type VisibleProgram, WORKING_SPACE } from "../../catalog/entries.ts";
+import { visiblePrograms } from "../../catalog/view.ts";
 import { PROBE_LIMITS } from "../../effects/probe.ts";
 import type { System } from "../../runtime.ts";
 import { counted } from "../text.ts";

@@ -1,5 +1,5 @@
-import { domainToASCII } from "node:url";
 import { z } from "zod";
+import { domainToAscii } from "../../base/platform.ts";
 import { PRICES } from "../../work/prices.ts";
 import { defineTask, type Meter } from "../../work/task.ts";
 import { defineEffect, type Effect } from "../effect.ts";
@@ -11,12 +11,15 @@ const QUICK_CHARS = 255;
 export const toAscii = defineTask({
   file: "effects/guest/domain",
   name: "toAscii",
-  isQuick: (domain: string) => domain.length <= QUICK_CHARS,
+  isQuick: ({ length }: string) => length <= QUICK_CHARS || length > MAX_DOMAIN_CHARS,
   run(domain: string, meter: Meter): string {
+    if (domain.length > MAX_DOMAIN_CHARS) return "";
     meter.charge(domain.length ** 2 * PRICES.domainPair);
-    return domainToASCII(domain);
+    return domainToAscii(domain);
   },
 });
+
+export const domainRequest = z.object({ domain: z.string() });
 
 /** For `URL`. It is recorded because it follows the host's version of Unicode. The answer is "" for no domain. */
 export const domainEffect: Effect = defineEffect({
@@ -24,6 +27,6 @@ export const domainEffect: Effect = defineEffect({
   class: "read",
   cost: "metered",
   sync: true,
-  input: z.object({ domain: z.string() }),
-  run: ({ domain }, { work }) => (domain.length > MAX_DOMAIN_CHARS ? "" : work.run(toAscii, domain)),
+  input: domainRequest,
+  run: ({ domain }, { work }) => work.run(toAscii, domain),
 });

@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { DAY_MS, offsetAt, offsetChange } from "../../base/local-time.ts";
 import { PRICES } from "../../work/prices.ts";
+import type { Meter } from "../../work/task.ts";
 import { defineEffect, type Effect } from "../effect.ts";
 import { OFFSETS_PERIOD_MS, type ZoneOffsets, type ZoneSpan } from "./intl-protocol.ts";
 
@@ -19,24 +20,31 @@ export function zoneOffsets(timezone: string, start: number): ZoneOffsets {
   return offsets;
 }
 
+export const zoneRequest = z.object({ timezone: z.string().max(200), start: z.int().min(-1e13).max(2e13) });
+
+export function zoneAnswers(): (asked: z.output<typeof zoneRequest>, meter: Meter) => ZoneSpan[] {
+  const periods = new LRUCache<string, ZoneSpan[]>({ max: MAX_PERIODS });
+  return ({ timezone, start }, meter) => {
+    // Before 1970, today's period is read too.
+    meter.charge(PRICES.zonePeriod * (start < 0 ? 2 : 1));
+    const key = `${timezone} ${start}`;
+    const spans = periods.get(key) ?? zoneSpans(timezone, start);
+    periods.set(key, spans);
+    return spans;
+  };
+}
+
 /** Behind the local time of `Date`. It is recorded, because the rules follow the host's ICU. */
 export function zoneEffect(): Effect {
-  const periods = new LRUCache<string, ZoneSpan[]>({ max: MAX_PERIODS });
+  const answer = zoneAnswers();
   return defineEffect({
     name: "guest.zone",
     class: "read",
     cost: "metered",
     sync: true,
-    input: z.object({ timezone: z.string().max(200), start: z.int().min(-1e13).max(2e13) }),
+    input: zoneRequest,
     label: ({ timezone }) => `the rules of ${timezone}`,
-    run({ timezone, start }, { work }): ZoneSpan[] {
-      // Before 1970, today's period is read too.
-      work.charge(PRICES.zonePeriod * (start < 0 ? 2 : 1));
-      const key = `${timezone} ${start}`;
-      const spans = periods.get(key) ?? zoneSpans(timezone, start);
-      periods.set(key, spans);
-      return spans;
-    },
+    run: (asked, { work }) => answer(asked, work),
   });
 }
 

@@ -2,7 +2,7 @@
 
 import { baseUrlOf, type ConnectionSettings, type Declaration } from "../../base/connections.ts";
 import { AnyrtError } from "../../base/errors.ts";
-import type { VisibleProgram } from "../../catalog/view.ts";
+import type { VisibleProgram } from "../../catalog/entries.ts";
 import { boundHost } from "../../store/secrets/rows.ts";
 import type { Connection } from "./connection.ts";
 

@@ -1,0 +1,95 @@
+// The content of a saved state: the size of a header, the header as JSON, the kernel's image, and with an unfinished
+// cell the image from before that. Each image is XORed with the one that it came from, which leaves mostly zeros to deflate.
+
+import { AnyrtError } from "../base/errors.ts";
+import { type Limits, MiB } from "../base/limits.ts";
+import { grouped } from "../base/measure.ts";
+import { decodeText, encodeText } from "../base/platform.ts";
+import type { KernelState } from "../kernel/state.ts";
+import type { Plan } from "../runs/trace/records.ts";
+import { deflate, inflate } from "./deflate.ts";
+import type { Boot, SharedEngine } from "./engine.ts";
+import { damaged, tooNew, unwrap, wrap } from "./envelope.ts";
+import type { Progress } from "./journal.ts";
+
+const SIZE_BYTES = 4;
+
+export interface Snapshot {
+  boot: Boot;
+  state: KernelState;
+  timezone: string;
+  unfinished?: { id: string; plan: Plan; progress: Progress; before: KernelState };
+}
+
+/** Fields may be added but never changed. */
+interface Header {
+  timezone: string;
+  imageBytes: number;
+  unfinished?: Omit<NonNullable<Snapshot["unfinished"]>, "before">;
+}
+
+/** The snapshot is read before the first await, so its cell may go on meanwhile. */
+export async function save(shared: SharedEngine, snapshot: Snapshot, key?: string): Promise<Uint8Array> {
+  const { boot, state, timezone } = snapshot;
+  const { before, ...cell } = snapshot.unfinished ?? {};
+  const unfinished = before && (JSON.parse(JSON.stringify(cell)) as Header["unfinished"]);
+  const image = await shared.imageOf(state);
+  const images = [
+    xor(image, boot.state.image),
+    ...(before ? [xor(await shared.imageOf(before), image)] : []),
+  ];
+  const header = encodeText(
+    JSON.stringify({ timezone, imageBytes: image.length, unfinished } satisfies Header),
+    "utf8",
+  );
+  const headerSize = new Uint8Array(SIZE_BYTES);
+  new DataView(headerSize.buffer).setUint32(0, header.length);
+  const parts = [headerSize, header, ...images];
+  const size = parts.reduce((sum, { length }) => sum + length, 0);
+  return wrap({ engine: state.engine.tag, boot: boot.id, size }, await deflate(parts), key);
+}
+
+export async function restore(
+  shared: SharedEngine,
+  bytes: Uint8Array,
+  limits: Limits,
+  key?: string,
+): Promise<Snapshot> {
+  const { label, content } = await unwrap(bytes, key);
+  if (label.engine !== shared.engine.tag) throw tooNew(`the engine ${label.engine}`);
+  const boot = await shared.boot(label.boot);
+  if (!boot) throw tooNew(`the prelude ${label.boot}`);
+  // Two images, and as much again for the values that a cell has in flight.
+  if (label.size > 4 * limits.memoryMiB * MiB) throw tooLarge(label.size, limits);
+  let parts: ReturnType<typeof partsOf>;
+  try {
+    parts = partsOf(await inflate(content, label.size), boot);
+  } catch (cause) {
+    throw damaged(cause);
+  }
+  const { header, image, before } = parts;
+  if (image.length > (limits.memoryMiB + 1) * MiB) throw tooLarge(image.length, limits);
+  const unfinished = header.unfinished && { ...header.unfinished, before: shared.fromImage(before) };
+  return { boot, state: shared.fromImage(image), timezone: header.timezone, unfinished };
+}
+
+function partsOf(content: Uint8Array, boot: Boot): { header: Header; image: Uint8Array; before: Uint8Array } {
+  const imageStart = SIZE_BYTES + new DataView(content.buffer).getUint32(0);
+  const header = JSON.parse(decodeText(content.subarray(SIZE_BYTES, imageStart), "utf8")) as Header;
+  const imageEnd = imageStart + header.imageBytes;
+  const image = xor(content.subarray(imageStart, imageEnd), boot.state.image);
+  return { header, image, before: xor(content.subarray(imageEnd), image) };
+}
+
+function tooLarge(bytes: number, { memoryMiB }: Limits): AnyrtError {
+  const message = `The state has ${grouped(bytes)} bytes, which is too much for limits.memoryMiB of ${memoryMiB}. Raise that.`;
+  return new AnyrtError("too_large", message);
+}
+
+/** As long as `bytes`. */
+function xor(bytes: Uint8Array, base: Uint8Array): Uint8Array {
+  const result = new Uint8Array(bytes);
+  const shared = Math.min(bytes.length, base.length);
+  for (let at = 0; at < shared; at++) result[at] = (bytes[at] as number) ^ (base[at] as number);
+  return result;
+}
