@@ -9,7 +9,7 @@ import { flush } from "./flush.ts";
 import { idleKernels } from "./idle-kernels.ts";
 import { largeKernel } from "./large-kernel.ts";
 import type { Section } from "./measure.ts";
-import { peers } from "./peers.ts";
+import { peers, small } from "./peers.ts";
 import { resume } from "./resume.ts";
 import { search } from "./search.ts";
 import { spaces } from "./spaces.ts";
@@ -19,6 +19,7 @@ import { triggers } from "./triggers.ts";
 import { window } from "./window.ts";
 
 const SECTIONS: Record<string, () => Promise<Section>> = {
+  small,
   peers,
   compute,
   start,

@@ -1,4 +1,5 @@
 import { ok, strictEqual } from "node:assert";
+import { openKernel } from "@anyrt/kernel";
 import { run } from "run";
 import { openRuntime } from "../dist/index.js";
 import { okValue, withHome } from "./home.ts";
@@ -9,6 +10,8 @@ const ROUNDS = 15;
 const WARM_UP_ROUNDS = 60;
 const CELLS_PER_ROUND = 40;
 const CALLS = 200;
+const ROWS = `const rows = Array.from({ length: 100 }, (_, id) =>
+  ({ id, name: "Customer " + id, email: "c" + id + "@example.com", total: id * 3.5 }))`;
 
 type Timer = () => Promise<number>;
 
@@ -35,6 +38,45 @@ function timeCalls(work: () => Promise<unknown>): Promise<number> {
   return timeMs(async () => strictEqual(await work(), CALLS));
 }
 
+async function compareAll(works: [string, Timer, Timer][]): Promise<Ratio[]> {
+  const ratios: Ratio[] = [];
+  for (const [name, ours, other] of works) ratios.push(await compare(name, ROUNDS, ours, other));
+  for (const [name, ours, other] of works)
+    ratios.push(await compare(`warm: ${name}`, ROUNDS, ours, other, WARM_UP_ROUNDS));
+  return ratios;
+}
+
+function peerCalls(): Promise<number> {
+  return timeCalls(() => peerValue(loop("tools.next")));
+}
+
+/** Both have their default limits. */
+export async function small(): Promise<Section> {
+  const tools = { next: { execute: next } };
+  async function ourValue(source: string): Promise<unknown> {
+    const kernel = await openKernel({ tools });
+    const result = await kernel.runCell(source);
+    await kernel.close();
+    ok(result.status === "ok");
+    return result.value;
+  }
+  const ourCalls = (): Promise<number> =>
+    timeCalls(() => ourValue(`const t = use("tools@v1"); ${loop("t.next")}`));
+  const ratios = await compareAll([
+    ["new kernel, one cell, close", () => perCell(ourValue), () => perCell(peerValue)],
+    [`${CALLS} host calls`, ourCalls, peerCalls],
+  ]);
+  const kernel = await openKernel();
+  await kernel.runCell(ROWS);
+  ratios.push({
+    name: "100 rows saved, beside the target",
+    ours: (await kernel.save()).length / 1000,
+    other: 48,
+    unit: "kB",
+  });
+  return { title: "The small package", columns: ["@anyrt/kernel", "run 2.1"], ratios };
+}
+
 /** Both have their default limits. Ours has a home on disk, where every run and every call is traced. */
 export function peers(): Promise<Section> {
   return withHome(async (home) => {
@@ -46,17 +88,12 @@ export function peers(): Promise<Section> {
     };
     const ourCalls = (tool: keyof typeof tools): Promise<number> =>
       timeCalls(() => ourValue(`const t = use("tools@v1"); ${loop(`t.${tool}`)}`));
-    const peerCalls = (): Promise<number> => timeCalls(() => peerValue(loop("tools.next")));
     const works: [string, Timer, Timer][] = [
       ["new kernel, one cell, close", () => perCell(ourValue), () => perCell(peerValue)],
       [`${CALLS} host calls that write`, () => ourCalls("write"), peerCalls],
       [`${CALLS} host calls that read`, () => ourCalls("read"), peerCalls],
     ];
-    const ratios: Ratio[] = [];
-    for (const [name, ours, other] of works) ratios.push(await compare(name, ROUNDS, ours, other));
-    for (const [name, ours, other] of works) {
-      ratios.push(await compare(`warm: ${name}`, ROUNDS, ours, other, WARM_UP_ROUNDS));
-    }
+    const ratios = await compareAll(works);
     await runtime.close();
     return { title: "Beside a peer", columns: ["anyrt", "run 2.1"], ratios };
   });

@@ -32,10 +32,9 @@ export function steppedFrom(
   if (report.stop) return { report, state };
   if (image) return { report, state: stateOf(state.engine, image, id) };
   const answers = report.emissions.flatMap(({ answer }) => answer ?? []);
-  return {
-    report,
-    state: extended(state, { ...request, ticks: report.ticks, answers, fuel: report.fuel }, id),
-  };
+  const [{ input, at, timezone, seed, memoryMiB, stackBytes }, { ticks, fuel }] = [request, report];
+  const step = { input, at, timezone, seed, memoryMiB, stackBytes, ticks, answers, fuel };
+  return { report, state: extended(state, step, id) };
 }
 
 export function originOn(

@@ -77,20 +77,20 @@ export class SharedEngine {
 
   async step(
     state: KernelState,
-    given: StepRequest,
+    request: StepRequest,
     allowance: Allowance,
     { listing, signal }: { listing: Listing; signal?: AbortSignal },
   ): Promise<Stepped> {
     signal?.throwIfAborted();
-    const request = {
-      ...given,
-      stackBytes: this.threads?.areAvailable ? this.stackBytes : SHALLOW_STACK_BYTES,
-    };
+    request.stackBytes = this.threads?.areAvailable ? this.stackBytes : SHALLOW_STACK_BYTES;
     const nextStateId = ++this.lastStateId;
     const { replayCost } = state;
     const jobWith = (allowance: Allowance) => (origin: Origin) =>
       ({ type: "step", origin, nextStateId, request, allowance, replayCost, listing }) as const;
-    const tried = this.tryHere(state, jobWith({ ...allowance, fuel: Math.min(allowance.fuel, FUEL_HERE) }));
+    const tried = this.tryHere(
+      state,
+      jobWith({ fuel: Math.min(allowance.fuel, FUEL_HERE), bytes: allowance.bytes }),
+    );
     const result: JobResults["step"] = isFinal(tried, allowance)
       ? tried
       : await this.warmUp.step((allowance) => this.inFull(state, jobWith(allowance), signal), allowance, {});

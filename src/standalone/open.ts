@@ -13,7 +13,12 @@ const MIN_KEY_CHARS = 32;
 
 const optionsSchema = strict({
   tools: z.record(z.string(), z.unknown()).optional(),
-  state: z.custom(ArrayBuffer.isView, "expected the Uint8Array that save() gave").optional(),
+  state: z
+    .custom(
+      (given) => given instanceof ArrayBuffer || ArrayBuffer.isView(given),
+      "expected the Uint8Array that save() gave",
+    )
+    .nullish(),
   key: z
     .string()
     .min(MIN_KEY_CHARS, `expected a random secret of at least ${MIN_KEY_CHARS} characters`)
@@ -40,7 +45,7 @@ export function openerOn(platform: Platform): (options?: KernelOptions) => Promi
     const { shared, zone } = loaded;
     const { tools = {}, state: bytes, key } = options;
     const limits = { ...usual, ...given.limits };
-    const saved = bytes && (await restore(shared, bytes, limits, key));
+    const saved = bytes ? await restore(shared, new Uint8Array(bytes), limits, key) : undefined;
     const boot = saved?.boot ?? ((await shared.boot()) as Boot);
     const timezone = given.timezone ?? saved?.timezone ?? zone;
     const host = await hostOf(shared, boot.state, tools, { timezone, memoryMiB: limits.memoryMiB });

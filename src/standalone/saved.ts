@@ -1,5 +1,5 @@
-// The content of a saved state: the size of a header, the header as JSON, the kernel's image, and with an unfinished
-// cell the image from before that. Each image is XORed with the one that it came from, which leaves mostly zeros to deflate.
+// The content of a saved state: the size of a header, the header as JSON, the kernel's image between cells, and with an
+// unfinished cell its image now. Each image is XORed with the one that it came from, which leaves mostly zeros to deflate.
 
 import { AnyrtError } from "../base/errors.ts";
 import { type Limits, MiB } from "../base/limits.ts";
@@ -33,11 +33,8 @@ export async function save(shared: SharedEngine, snapshot: Snapshot, key?: strin
   const { boot, state, timezone } = snapshot;
   const { before, ...cell } = snapshot.unfinished ?? {};
   const unfinished = before && (JSON.parse(JSON.stringify(cell)) as Header["unfinished"]);
-  const image = await shared.imageOf(state);
-  const images = [
-    xor(image, boot.state.image),
-    ...(before ? [xor(await shared.imageOf(before), image)] : []),
-  ];
+  const image = await shared.imageOf(before ?? state);
+  const images = [xor(image, boot.state.image), ...(before ? [xor(await shared.imageOf(state), image)] : [])];
   const header = encodeText(
     JSON.stringify({ timezone, imageBytes: image.length, unfinished } satisfies Header),
     "utf8",
@@ -67,18 +64,19 @@ export async function restore(
   } catch (cause) {
     throw damaged(cause);
   }
-  const { header, image, before } = parts;
-  if (image.length > (limits.memoryMiB + 1) * MiB) throw tooLarge(image.length, limits);
-  const unfinished = header.unfinished && { ...header.unfinished, before: shared.fromImage(before) };
-  return { boot, state: shared.fromImage(image), timezone: header.timezone, unfinished };
+  const { header, image, later } = parts;
+  const largest = Math.max(image.length, later.length);
+  if (largest > (limits.memoryMiB + 1) * MiB) throw tooLarge(largest, limits);
+  const unfinished = header.unfinished && { ...header.unfinished, before: shared.fromImage(image) };
+  return { boot, state: shared.fromImage(unfinished ? later : image), timezone: header.timezone, unfinished };
 }
 
-function partsOf(content: Uint8Array, boot: Boot): { header: Header; image: Uint8Array; before: Uint8Array } {
+function partsOf(content: Uint8Array, boot: Boot): { header: Header; image: Uint8Array; later: Uint8Array } {
   const imageStart = SIZE_BYTES + new DataView(content.buffer).getUint32(0);
   const header = JSON.parse(decodeText(content.subarray(SIZE_BYTES, imageStart), "utf8")) as Header;
   const imageEnd = imageStart + header.imageBytes;
   const image = xor(content.subarray(imageStart, imageEnd), boot.state.image);
-  return { header, image, before: xor(content.subarray(imageEnd), image) };
+  return { header, image, later: xor(content.subarray(imageEnd), image) };
 }
 
 function tooLarge(bytes: number, { memoryMiB }: Limits): AnyrtError {

@@ -25,8 +25,8 @@ export interface KernelLimits {
 export interface KernelOptions {
   /** Cells call these as `use("tools@v1").name(input)`. They reach nothing else. */
   tools?: Record<string, HostTool>;
-  /** What `save` gave. Absent: a new kernel. */
-  state?: Uint8Array;
+  /** What `save` gave. Absent or null: a new kernel. */
+  state?: Uint8Array | ArrayBuffer | null;
   /**
    * A secret of 32 characters or more. `save` then encrypts and signs the state, and only a state that was saved with it
    * opens. Without one, whoever holds the bytes can read and change them.

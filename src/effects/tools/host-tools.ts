@@ -5,7 +5,7 @@ import { firstLineOf } from "../../language/listing.ts";
 import { signatureOf } from "../../language/schema-type.ts";
 import { defineEffect, type Effect, type EffectContext } from "../effect.ts";
 import type { HostTool, ToolCallOptions } from "./host-tool.ts";
-import { accepted, readSchema, type ToolSchema } from "./schemas.ts";
+import { ANY_OBJECT, accepted, readSchema, type ToolSchema } from "./schemas.ts";
 
 /** A module with a `then` would count as a promise. */
 const TOOL_NAME = /^(?!then$|__proto__$)[^\p{Cc}]{1,200}$/u;
@@ -49,8 +49,8 @@ async function bind(
   if (!TOOL_NAME.test(name)) throw new TypeError("choose another name");
   if (typeof tool?.execute !== "function") throw new TypeError("it has no execute function");
   if ("parameters" in tool && !tool.inputSchema) throw new TypeError("rename parameters to inputSchema");
-  const { description = "", inputSchema = { type: "object" }, outputSchema, needsApproval, readOnly } = tool;
-  const schema = await readSchema(inputSchema, "input");
+  const { description = "", inputSchema, outputSchema, needsApproval, readOnly } = tool;
+  const schema = inputSchema === undefined ? ANY_OBJECT : await readSchema(inputSchema, "input");
   const { json } = schema;
   const output = outputSchema === undefined ? undefined : (await readSchema(outputSchema, "output")).json;
   const effect = defineEffect({

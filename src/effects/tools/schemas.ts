@@ -13,6 +13,13 @@ export interface ToolSchema {
   check(value: unknown, work: Work): Promise<Checked>;
 }
 
+/** For a tool that has no schema. */
+export const ANY_OBJECT: ToolSchema = {
+  json: { type: "object" },
+  check: async (value, work) =>
+    value?.constructor === Object ? { value } : fromJsonSchema(ANY_OBJECT.json).check(value, work),
+};
+
 export function fromJsonSchema(json: object): ToolSchema {
   const inspect = schemaCheck(json);
   return {

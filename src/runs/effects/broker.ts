@@ -159,7 +159,7 @@ export class Broker {
     { space, scope, limits, timezone, work }: InputContext,
     isSync: boolean,
   ): Promise<{ effect: EffectDeclaration; input: unknown }> {
-    const run = { space, scope, limits, timezone, grants };
+    const run = { space, scope, limits, timezone, grants, work };
     const effect = await this.host.policy(call.name, this.effects.get(call.name), run);
     if (!effect || (isSync && !effect.sync)) {
       const near = nearest(call.name, this.effects.keys()).join(", ");
@@ -172,7 +172,7 @@ export class Broker {
       throw new AnyrtError("forbidden", `This run may not use "${call.name}".`);
     }
     const input = await readInput(call, effect.input, work);
-    return { effect, input: effect.complete ? await effect.complete(input, { ...run, work }) : input };
+    return { effect, input: effect.complete ? await effect.complete(input, run) : input };
   }
 }
 

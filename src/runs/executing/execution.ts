@@ -192,7 +192,9 @@ export class Execution {
     const { state, effects } = this;
     const { chance, kernels } = this.host;
     const terms: StepTerms = {
-      ...given,
+      settles: given.settles,
+      catalog: given.catalog,
+      upgrades: given.upgrades,
       // The guest's clock never goes back, even when the machine's does.
       at: Math.max(chance.now(), state.lastStepAt),
       ticks: chance.isClockReal ? "live" : undefined,

@@ -81,15 +81,24 @@ export type StepTerms = Pick<
 function requestOf({ space, plan, state }: RunSoFar, terms: StepTerms): StepRequest {
   const { at, ticks, settles, catalog, upgrades } = terms;
   const { outputBytes, valueBytes, digestChars, memoryMiB } = plan.limits;
-  const common = { at, ticks, seed: plan.seed, timezone: plan.timezone, memoryMiB };
+  const { seed, timezone } = plan;
+  // V8 is slow to spread an object into a larger one, so what every step does spells its fields out.
+  const requestWith = (input: StepRequest["input"]): StepRequest => ({
+    at,
+    ticks,
+    seed,
+    timezone,
+    memoryMiB,
+    input,
+  });
   if (settles !== undefined) {
     const outcome = state.pending[settles]?.outcome as Outcome;
-    return { ...common, input: { n: settles, outcome } };
+    return requestWith({ n: settles, outcome });
   }
   const task =
     plan.task.kind === "cell" ? ({ kind: "cell", script: state.script as CellScript } as const) : plan.task;
   const start = { task, space, outputBytes, valueBytes, digestChars, catalog };
-  return { ...common, input: { start, upgrades } };
+  return requestWith({ start, upgrades });
 }
 
 /** A recorded step, in the form in which a kernel takes it again. `state` must not include it yet. */
@@ -115,7 +124,8 @@ export async function takeStep(
     bytes: plan.limits.traceBytes - state.bytes - bytesOf(settled?.outcome),
   };
   const stepped = await kernels.step(from, requestOf(run, terms), allowance, {
-    ...link,
+    signal: link.signal,
+    answer: link.answer,
     space: run.space,
   });
   const { report } = stepped;
