@@ -66,12 +66,12 @@ module.exports = {
     ...ordered("src/", layers),
     ...ordered("src/runs/", runLayers),
     {
-      // These run and replay a cell on any `Journal` and `Stepper`. Not even by a type do they reach the store, a module
-      // of Node's, or a package but the two that are named.
+      // These run and replay a cell on any `Journal` and `Stepper`. Not even by a type do they reach the store, or a
+      // package but the two that are named. Of Node they have only base/platform.ts, or the small package's build fails.
       name: "cells-run-anywhere",
       severity: "error",
       from: { path: "^src/runs/(executing|effects|trace|results)/" },
-      to: { pathNot: "^src/(?!store/)|node_modules/(zod|fastest-levenshtein)/", reachable: true },
+      to: { path: "^src/store/|node_modules/(?!zod/|fastest-levenshtein/)", reachable: true },
     },
     {
       name: "guest-has-no-node",
