@@ -9,6 +9,8 @@ import type { Allowance, StepRequest, Upgrade } from "../kernel/protocol.ts";
 import type { Engine, KernelState, Stepped } from "../kernel/state.ts";
 import { originOn, stateOf, steppedFrom, upgradesFor } from "../kernel/trail.ts";
 import { WarmUp } from "../kernel/warm-up.ts";
+import { isQuickToParse } from "../language/cell/quick.ts";
+import type { CompiledCell } from "../language/script.ts";
 import { answersWith, type Listing } from "./answers.ts";
 import { BOOT_IMAGES, ENGINE, LIBRARIES, UPGRADES } from "./built.js";
 import { inflate } from "./deflate.ts";
@@ -75,6 +77,16 @@ export class SharedEngine {
     return upgradesFor(state, UPGRADES.length, (level) => ({ level, code: UPGRADES[level - 1] as string }));
   }
 
+  /** Fuel does not cover parsing. The parsers' own limits bound it, at some seconds for the worst text. */
+  async compile(source: string, signal?: AbortSignal): Promise<CompiledCell> {
+    const job = { type: "compile", source } as const;
+    const isForWorker = this.threads?.areAvailable && !isQuickToParse(source);
+    return (
+      (isForWorker && (await this.threads.perform(undefined, () => job, signal))) ||
+      perform(job, this.instances, this.answers)
+    );
+  }
+
   async step(
     state: KernelState,
     request: StepRequest,
@@ -129,7 +141,7 @@ export class SharedEngine {
     signal?: AbortSignal,
   ): Promise<ResultOf<Given>> {
     const result = this.threads?.areAvailable
-      ? await this.threads.perform(state, jobFrom, signal)
+      ? await this.threads.perform(state.id, (thread) => jobFrom(originOn(thread, state)), signal)
       : undefined;
     return result ?? this.here(state, jobFrom);
   }

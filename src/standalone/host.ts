@@ -4,14 +4,12 @@
 import { z } from "zod";
 import { MiB } from "../base/limits.ts";
 import { Pace } from "../base/pace.ts";
-import { decodeText, encodeText, hash } from "../base/platform.ts";
 import { Turnstile } from "../base/turnstile.ts";
 import { WORKING_SPACE } from "../catalog/entries.ts";
 import { sleepEffect } from "../effects/sleep.ts";
 import type { HostTool } from "../effects/tools/host-tool.ts";
 import { bindHostTools } from "../effects/tools/host-tools.ts";
 import type { KernelState, Stepper } from "../kernel/state.ts";
-import { compileCell } from "../language/cell/compile.ts";
 import { SpaceGates } from "../runs/effects/back-pressure.ts";
 import { Broker, type BrokerHost } from "../runs/effects/broker.ts";
 import type { EffectDeclaration } from "../runs/effects/declaration.ts";
@@ -22,6 +20,7 @@ import { Slices } from "../work/slices.ts";
 import { Work } from "../work/work.ts";
 import { type Listing, noSuchEffect } from "./answers.ts";
 import type { SharedEngine } from "./engine.ts";
+import { randomHex, shortHash } from "./ids.ts";
 
 const WAITS = { parkAfterMs: 60_000, interruptExpiryMs: 30 * 86_400_000 };
 /** The inputs and results in flight may take a quarter of the budget, and so as much as the kernel itself. */
@@ -48,12 +47,6 @@ export interface KernelHost extends ExecutionHost {
   listing: Listing;
 }
 
-/** `crypto.randomUUID` is missing from a page that is not served over HTTPS. */
-export function randomHex(): string {
-  const words = crypto.getRandomValues(new Uint32Array(4));
-  return Array.from(words, (word) => word.toString(16).padStart(8, "0")).join("");
-}
-
 export async function hostOf(
   shared: SharedEngine,
   boot: KernelState,
@@ -61,8 +54,7 @@ export async function hostOf(
   { timezone, memoryMiB }: { timezone: string; memoryMiB: number },
 ): Promise<KernelHost> {
   const { program, byName } = await bindHostTools(tools);
-  const bindings = JSON.stringify(program.methods.map(({ name, kind }) => [name, kind]));
-  const version = decodeText(hash("sha256", encodeText(bindings, "utf8")).subarray(0, 12), "base64");
+  const version = shortHash(JSON.stringify(program.methods.map(({ name, kind }) => [name, kind])));
   const listing = { program, version };
   const effects = [
     { name: "catalog.version", class: "read", cost: "fixed", sync: true, input: NOTHING, run: () => version },
@@ -75,7 +67,7 @@ export async function hostOf(
   const pace = new Pace();
   const kernels: Stepper = {
     boot,
-    compile: async (source) => compileCell(source),
+    compile: (source, { signal }) => shared.compile(source, signal),
     async step(state, request, allowance, { signal }) {
       // Steps and tools that never wait would otherwise keep timers, and so the deadline, from firing.
       const pause = pace.pause();

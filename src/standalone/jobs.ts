@@ -1,10 +1,11 @@
 // What the caller's thread and a worker both do.
 
 import type { Instances } from "../kernel/instances.ts";
-import type { JobResults, Origin, StepJob } from "../kernel/jobs.ts";
+import type { Job as AnyJob, JobResults, StepJob } from "../kernel/jobs.ts";
+import { compileCell } from "../language/cell/compile.ts";
 import type { Answers, Listing } from "./answers.ts";
 
-export type Job = (StepJob & { listing: Listing }) | { type: "capture"; origin: Origin };
+export type Job = (StepJob & { listing: Listing }) | Exclude<AnyJob, StepJob>;
 
 export type ResultOf<Given extends Job> = JobResults[Given["type"]];
 
@@ -21,6 +22,7 @@ export function perform<Given extends Job>(
   instances: Instances,
   answers: Answers,
 ): ResultOf<Given> {
+  if (job.type === "compile") return compileCell(job.source) as ResultOf<Given>;
   if (job.type === "capture")
     return { image: instances.capture(job.origin, isInterrupted) } as ResultOf<Given>;
   const { listing, allowance } = job;

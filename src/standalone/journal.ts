@@ -5,8 +5,9 @@ import { shown } from "../base/strict.ts";
 import { interruptOf } from "../runs/effects/waiting.ts";
 import type { Suspension } from "../runs/results/digest.ts";
 import type { Answer, Journal, Wait, WaitDetail, WaitKey, Waits } from "../runs/trace/journal.ts";
-import type { TraceRecord } from "../runs/trace/records.ts";
+import type { StepRecord, TraceRecord } from "../runs/trace/records.ts";
 import { advance, newRunState, type RunState } from "../runs/trace/run-state.ts";
+import { shortHash } from "./ids.ts";
 
 type KeptWait = Wait & { n: number; answer?: Answer };
 
@@ -14,6 +15,8 @@ type KeptWait = Wait & { n: number; answer?: Answer };
 export interface Progress {
   state: RunState;
   waits: KeptWait[];
+  /** Once the order of its calls could differ between two copies: the keys of the pending ones, and how often each was made. */
+  naming?: { keys: Record<number, string>; counts: Record<string, number> };
 }
 
 export class MemoryJournal implements Journal, Waits {
@@ -21,19 +24,27 @@ export class MemoryJournal implements Journal, Waits {
   readonly waits: Waits = this;
   private readonly runId: string;
   private readonly byId: Map<string, KeptWait>;
+  private naming: Progress["naming"];
+  /** A saved state may go on beside this one, or in its place. */
+  private hasCopy: boolean;
 
-  constructor(runId: string, { state, waits }: Progress = { state: newRunState(), waits: [] }) {
+  constructor(runId: string, saved?: Progress) {
+    const { state, waits, naming } = saved ?? { state: newRunState(), waits: [] };
+    this.naming = naming;
+    this.hasCopy = saved !== undefined;
     this.runId = runId;
     this.state = state;
     this.byId = new Map(waits.map((wait) => [wait.id, wait]));
   }
 
-  get progress(): Progress {
-    return { state: this.state, waits: [...this.byId.values()].filter(({ n }) => n in this.state.pending) };
+  /** For a saved state. */
+  copy(): Progress {
+    this.hasCopy = true;
+    return structuredClone({ state: this.state, waits: this.pendingWaits, naming: this.naming });
   }
 
   get suspension(): Suspension {
-    const open = this.progress.waits.filter(isOpen);
+    const open = this.pendingWaits.filter(isOpen);
     const interrupts = open.filter(({ kind }) => kind !== "timer").map(interruptOf);
     const wakes = open.filter(({ kind }) => kind === "timer").map(({ dueAt }) => dueAt);
     const first = wakes.reduce((least, time) => Math.min(least, time), Number.POSITIVE_INFINITY);
@@ -50,7 +61,12 @@ export class MemoryJournal implements Journal, Waits {
   }
 
   add(record: TraceRecord): void {
+    if (record.type === "step" && this.hasCopy) this.name(record);
     advance(this.state, record);
+  }
+
+  keyOf(n: number): string | undefined {
+    return this.naming?.keys[n];
   }
 
   storeBefore(): undefined {
@@ -86,6 +102,28 @@ export class MemoryJournal implements Journal, Waits {
 
   async standingApproval(): Promise<undefined> {
     return undefined;
+  }
+
+  private get pendingWaits(): KeptWait[] {
+    return [...this.byId.values()].filter(({ n }) => n in this.state.pending);
+  }
+
+  /**
+   * While one call at a time is pending, each copy numbers the calls alike. With several, whichever ends first decides the
+   * numbers, and one write could get another's key. From then on, a call is named by what it asks for.
+   */
+  private name({ settles, events }: StepRecord): void {
+    if (!this.naming && settles !== undefined && Object.keys(this.state.pending).length > 1)
+      this.naming = { keys: {}, counts: {} };
+    if (!this.naming) return;
+    const { keys, counts } = this.naming;
+    if (settles !== undefined) delete keys[settles];
+    for (const event of events) {
+      if (event.type !== "effect") continue;
+      const call = shortHash(`${event.name} ${event.payload}`);
+      counts[call] = (counts[call] ?? 0) + 1;
+      keys[event.n] = `${call}-${counts[call]}`;
+    }
   }
 
   private idOf({ n, kind, topic = "" }: WaitKey): string {

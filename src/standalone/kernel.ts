@@ -13,9 +13,10 @@ import { resultOf } from "../runs/results/digest.ts";
 import { cancelled } from "../runs/results/failures.ts";
 import type { Interrupt, RunResult } from "../runs/results/result.ts";
 import { type Plan, planOf } from "../runs/trace/records.ts";
-import { conclude } from "../runs/trace/run-state.ts";
+import { conclude, newRunState } from "../runs/trace/run-state.ts";
 import type { Boot, SharedEngine } from "./engine.ts";
-import { type KernelHost, randomHex } from "./host.ts";
+import type { KernelHost } from "./host.ts";
+import { randomHex } from "./ids.ts";
 import { MemoryJournal, unknownInterrupt } from "./journal.ts";
 import { promptFor } from "./prompt.ts";
 import { type Snapshot, save } from "./saved.ts";
@@ -32,11 +33,13 @@ const NO_SINK = { tell(): void {} };
 interface Cell {
   id: string;
   plan: Plan;
+  ownLimits: Partial<Limits>;
   journal: MemoryJournal;
   /** What a rollback goes back to. */
   before: KernelState;
-  /** Absent while it is suspended. */
-  control?: RunControl;
+  isCancelled?: boolean;
+  /** Absent while it waits for its turn, or is suspended. */
+  atWork?: { control: RunControl; execution: Execution };
 }
 
 interface Parts {
@@ -50,6 +53,8 @@ export class StandaloneKernel implements Kernel {
   readonly #parts: Parts;
   readonly #boot: Boot;
   readonly #turnstile = new Turnstile();
+  /** Those that wait for their turn, in order. */
+  readonly #queued = new Set<Cell>();
   #state: KernelState;
   #cell: Cell | undefined;
   #isClosed = false;
@@ -58,10 +63,10 @@ export class StandaloneKernel implements Kernel {
     this.#parts = parts;
     this.#boot = boot;
     this.#state = state;
-    this.#cell = unfinished && {
-      ...unfinished,
-      journal: new MemoryJournal(unfinished.id, unfinished.progress),
-    };
+    if (!unfinished) return;
+    const { id, plan, ownLimits, progress, before } = unfinished;
+    const journal = new MemoryJournal(id, progress);
+    this.#cell = { id, plan: { ...plan, limits: this.#limitsWith(ownLimits) }, ownLimits, journal, before };
   }
 
   prompt(): string {
@@ -70,27 +75,31 @@ export class StandaloneKernel implements Kernel {
 
   async runCell(code: string, { signal, timezone, ...given }: CellOptions = {}): Promise<RunResult> {
     this.#check({ signal });
-    const { host, limits } = this.#parts;
+    const ownLimits = parseArgument("options", givenLimits, given);
     const plan = planOf(
       { task: { kind: "cell", source: parseArgument("code", text, code) } },
       {
-        limits: { ...limits, ...parseArgument("options", givenLimits, given) },
-        timezone: parseArgument("timezone", zone, timezone) ?? host.config.timezone,
+        limits: this.#limitsWith(ownLimits),
+        timezone: parseArgument("timezone", zone, timezone) ?? this.#parts.host.config.timezone,
         seed: randomHex(),
         fresh: false,
         tools: [],
       },
     );
     const id = `run_${randomHex().slice(0, 20)}`;
-    const journal = new MemoryJournal(id);
-    const result = await this.#turnstile.pass("", signal, async () => {
-      if (this.#isClosed) return undefined;
+    const cell: Cell = { id, plan, ownLimits, journal: new MemoryJournal(id), before: this.#state };
+    this.#queued.add(cell);
+    const turn = this.#turnstile.pass("", signal, async () => {
+      this.#queued.delete(cell);
+      if (cell.isCancelled || this.#isClosed) return undefined;
       if (this.#cell) throw busy(this.#cell);
-      return this.#drive({ id, plan, journal, before: this.#state }, signal);
+      this.#cell = Object.assign(cell, { before: this.#state });
+      return this.#drive(cell);
     });
+    const result = await cancelling(cell, signal, turn);
     if (result) return result;
-    journal.add({ type: "failure", failure: cancelled() });
-    return resultOf(id, conclude(plan, journal.state));
+    this.#queued.delete(cell);
+    return cancelledUnrun(cell);
   }
 
   interrupts(): Interrupt[] {
@@ -98,49 +107,42 @@ export class StandaloneKernel implements Kernel {
   }
 
   async resolve(id: string, approval: Approval, options: ResumeOptions = {}): Promise<RunResult> {
-    const answer = parseArgument("answer", approvalSchema, approval);
-    const result = await this.#goOn(options, ({ journal }) => journal.answer(id, answer));
-    if (!result) throw unknownInterrupt(id);
+    this.#check(options);
+    const cell = this.#cell;
+    if (!cell) throw unknownInterrupt(id);
+    cell.journal.answer(id, parseArgument("answer", approvalSchema, approval));
+    const result = cancelling(cell, options.signal, this.#goOn(cell));
+    cell.atWork?.execution.retryWaits();
     return result;
   }
 
-  resume(options: ResumeOptions = {}): Promise<RunResult | undefined> {
-    return this.#goOn(options);
+  async resume(options: ResumeOptions = {}): Promise<RunResult | undefined> {
+    this.#check(options);
+    return this.#cell && cancelling(this.#cell, options.signal, this.#goOn(this.#cell));
   }
 
   async cancel(): Promise<RunResult | undefined> {
     this.#check({});
-    const cell = this.#cell;
+    const [cell] = this.#cell ? [this.#cell] : this.#queued;
     if (!cell) return undefined;
-    cell.control?.halt({ failure: cancelled() });
-    await this.#turnstile.pass(
-      "",
-      undefined,
-      async () => this.#cell === cell && this.#drive(cell, AbortSignal.abort()),
-    );
-    return resultOf(cell.id, conclude(cell.plan, cell.journal.state));
+    cancel(cell);
+    return this.#queued.delete(cell) ? cancelledUnrun(cell) : this.#goOn(cell);
   }
 
   async save(): Promise<Uint8Array> {
     this.#check({});
     const { shared, host, key } = this.#parts;
-    const cell = this.#cell;
-    const unfinished = cell && {
-      id: cell.id,
-      plan: cell.plan,
-      before: cell.before,
-      progress: cell.journal.progress,
-    };
-    return save(
-      shared,
-      { boot: this.#boot, state: this.#state, timezone: host.config.timezone, unfinished },
-      key,
-    );
+    const snapshot: Snapshot = { boot: this.#boot, state: this.#state, timezone: host.config.timezone };
+    if (this.#cell) {
+      const { id, plan, ownLimits, before, journal } = this.#cell;
+      snapshot.unfinished = { id, plan, ownLimits, before, progress: journal.copy() };
+    }
+    return save(shared, snapshot, key);
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    this.#cell?.control?.halt({ failure: cancelled() });
+    if (this.#cell) cancel(this.#cell);
     await this.#turnstile.pass("", undefined, async () => {
       this.#cell = undefined;
       this.#state = this.#boot.state;
@@ -154,21 +156,24 @@ export class StandaloneKernel implements Kernel {
       throw new AnyrtError("closed", "The kernel is closed. Open another with openKernel().");
   }
 
-  async #goOn(options: ResumeOptions, prepare?: (cell: Cell) => void): Promise<RunResult | undefined> {
-    this.#check(options);
-    return this.#turnstile.pass("", undefined, async () => {
-      this.#check({});
-      if (!this.#cell) return undefined;
-      prepare?.(this.#cell);
-      return this.#drive(this.#cell, options.signal);
-    });
+  /** No cell gets more memory than its kernel, or the same options would not open the state that it leaves. */
+  #limitsWith(own: Partial<Limits>): Limits {
+    const { limits } = this.#parts;
+    return { ...limits, ...own, memoryMiB: Math.min(limits.memoryMiB, own.memoryMiB ?? limits.memoryMiB) };
+  }
+
+  /** The cell may end before its turn comes, in the call that is driving it now. */
+  async #goOn(cell: Cell): Promise<RunResult> {
+    const driven = await this.#turnstile.pass("", undefined, async () =>
+      this.#cell === cell ? this.#drive(cell) : undefined,
+    );
+    return driven ?? resultOf(cell.id, conclude(cell.plan, cell.journal.state));
   }
 
   /** Returns when the cell has ended or is suspended. */
-  async #drive(cell: Cell, signal: AbortSignal | undefined): Promise<RunResult> {
+  async #drive(cell: Cell): Promise<RunResult> {
     const { id, plan, journal, before } = cell;
     const control = new RunControl();
-    const cancel = (): void => control.halt({ failure: cancelled() });
     const kernel: RunKernel & { state: KernelState } = {
       state: this.#state,
       take: async () => {},
@@ -180,9 +185,8 @@ export class StandaloneKernel implements Kernel {
     };
     const run = { id, rootId: id, space: WORKING_SPACE, plan, journal, sink: NO_SINK, control };
     const execution = new Execution(this.#parts.host, run, kernel);
-    this.#cell = Object.assign(cell, { control });
-    signal?.addEventListener("abort", cancel);
-    if (signal?.aborted) cancel();
+    cell.atWork = { control, execution };
+    if (cell.isCancelled) cancel(cell);
     try {
       await execution.proceed();
       const { status, conclusion } = await execution.finish();
@@ -192,11 +196,32 @@ export class StandaloneKernel implements Kernel {
       return resultOf(id, conclusion);
     } finally {
       // After a fault of the host's, such as a thread that died, the cell stays as a save would have it.
-      cell.control = undefined;
-      signal?.removeEventListener("abort", cancel);
+      cell.atWork = undefined;
       execution.close();
     }
   }
+}
+
+function cancel(cell: Cell): void {
+  cell.isCancelled = true;
+  cell.atWork?.control.halt({ failure: cancelled() });
+}
+
+/** Until `result` has settled, the signal cancels the cell. */
+function cancelling<Result>(
+  cell: Cell,
+  signal: AbortSignal | undefined,
+  result: Promise<Result>,
+): Promise<Result> {
+  if (!signal) return result;
+  const abort = (): void => cancel(cell);
+  if (signal.aborted) abort();
+  signal.addEventListener("abort", abort);
+  return result.finally(() => signal.removeEventListener("abort", abort));
+}
+
+function cancelledUnrun({ id, plan }: Cell): RunResult {
+  return resultOf(id, conclude(plan, { ...newRunState(), failure: cancelled() }));
 }
 
 function busy({ id }: Cell): AnyrtError {

@@ -35,7 +35,8 @@ export function isUtf8(bytes: Uint8Array): boolean {
   try {
     new TextDecoder("utf-8", { fatal: true }).decode(bytes);
     return true;
-  } catch {
+  } catch (error) {
+    if (error instanceof RangeError) throw error;
     return false;
   }
 }

@@ -1,10 +1,13 @@
 // The content of a saved state: the size of a header, the header as JSON, the kernel's image between cells, and with an
 // unfinished cell its image now. Each image is XORed with the one that it came from, which leaves mostly zeros to deflate.
 
+import { z } from "zod";
+import { givenLimits } from "../base/arguments.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { type Limits, MiB } from "../base/limits.ts";
 import { grouped } from "../base/measure.ts";
 import { decodeText, encodeText } from "../base/platform.ts";
+import type { Layout } from "../kernel/layout.ts";
 import type { KernelState } from "../kernel/state.ts";
 import type { Plan } from "../runs/trace/records.ts";
 import { deflate, inflate } from "./deflate.ts";
@@ -18,7 +21,14 @@ export interface Snapshot {
   boot: Boot;
   state: KernelState;
   timezone: string;
-  unfinished?: { id: string; plan: Plan; progress: Progress; before: KernelState };
+  /** `ownLimits` are those that `runCell` was given. The others are those of whoever opens the state. */
+  unfinished?: {
+    id: string;
+    plan: Plan;
+    ownLimits: Partial<Limits>;
+    progress: Progress;
+    before: KernelState;
+  };
 }
 
 /** Fields may be added but never changed. */
@@ -28,11 +38,27 @@ interface Header {
   unfinished?: Omit<NonNullable<Snapshot["unfinished"]>, "before">;
 }
 
-/** The snapshot is read before the first await, so its cell may go on meanwhile. */
+/** A checksum or a seal says that the bytes are as they were written. This keeps out what another program wrote. */
+const headerSchema = z.looseObject({
+  timezone: z.string(),
+  imageBytes: z.int().positive(),
+  unfinished: z
+    .looseObject({
+      id: z.string(),
+      plan: z.looseObject({ task: z.looseObject({}), grants: z.array(z.string()), scope: z.literal("{}") }),
+      ownLimits: givenLimits,
+      progress: z.looseObject({
+        state: z.looseObject({ pending: z.looseObject({}) }),
+        waits: z.array(z.looseObject({})),
+      }),
+    })
+    .optional(),
+});
+
 export async function save(shared: SharedEngine, snapshot: Snapshot, key?: string): Promise<Uint8Array> {
   const { boot, state, timezone } = snapshot;
   const { before, ...cell } = snapshot.unfinished ?? {};
-  const unfinished = before && (JSON.parse(JSON.stringify(cell)) as Header["unfinished"]);
+  const unfinished = before && (cell as Header["unfinished"]);
   const image = await shared.imageOf(before ?? state);
   const images = [xor(image, boot.state.image), ...(before ? [xor(await shared.imageOf(state), image)] : [])];
   const header = encodeText(
@@ -74,9 +100,18 @@ export async function restore(
 function partsOf(content: Uint8Array, boot: Boot): { header: Header; image: Uint8Array; later: Uint8Array } {
   const imageStart = SIZE_BYTES + new DataView(content.buffer).getUint32(0);
   const header = JSON.parse(decodeText(content.subarray(SIZE_BYTES, imageStart), "utf8")) as Header;
+  headerSchema.parse(header);
   const imageEnd = imageStart + header.imageBytes;
   const image = xor(content.subarray(imageStart, imageEnd), boot.state.image);
-  return { header, image, later: xor(content.subarray(imageEnd), image) };
+  const later = xor(content.subarray(imageEnd), image);
+  const { layout } = boot.state.engine;
+  if (!(header.unfinished ? [image, later] : [image]).every((each) => isWhole(each, layout)))
+    throw new Error("An image does not end where its heap does.");
+  return { header, image, later };
+}
+
+function isWhole(image: Uint8Array, { staticEnd, heapStart, heapTopAddress }: Layout): boolean {
+  return image.length === staticEnd + new DataView(image.buffer).getUint32(heapTopAddress, true) - heapStart;
 }
 
 function tooLarge(bytes: number, { memoryMiB }: Limits): AnyrtError {

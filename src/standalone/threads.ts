@@ -2,9 +2,6 @@
 
 import { AnyrtError } from "../base/errors.ts";
 import { FairLimit } from "../base/fair-limit.ts";
-import type { Origin } from "../kernel/jobs.ts";
-import type { KernelState } from "../kernel/state.ts";
-import { originOn } from "../kernel/trail.ts";
 import type { Job, ResultOf, WorkerReply } from "./jobs.ts";
 import type { Spawn, Spawned } from "./spawn.ts";
 
@@ -57,8 +54,9 @@ class Thread {
 }
 
 export class Threads {
-  /** False once a worker could not be started, as under a Content-Security-Policy that has no `blob:`. */
+  /** False if the first worker could not be started, as under a Content-Security-Policy that has no `blob:`. */
   areAvailable = true;
+  private hasStartedOne = false;
   private readonly spawn: Spawn;
   private readonly libraries: Record<string, string>;
   private readonly limit = new FairLimit({ inAll: MAX_THREADS, perSpace: MAX_THREADS });
@@ -69,26 +67,26 @@ export class Threads {
     this.libraries = libraries;
   }
 
-  /** `undefined`: no worker can be had. */
+  /** Prefers a thread that holds the state. `undefined`: no worker can be had. */
   perform<Given extends Job>(
-    state: KernelState,
-    jobFrom: (origin: Origin) => Given,
+    stateId: number | undefined,
+    jobFor: (thread: Pick<Thread, "holds">) => Given,
     signal?: AbortSignal,
   ): Promise<ResultOf<Given> | undefined> {
     return this.limit.pass({ space: "", signal }, async () => {
-      const thread = this.takeIdle(state) ?? (await this.start());
+      const thread = this.takeIdle(stateId) ?? (await this.start());
       if (!thread) return undefined;
       try {
-        return (await thread.send(jobFrom(originOn(thread, state)), signal)) as ResultOf<Given>;
+        return (await thread.send(jobFor(thread), signal)) as ResultOf<Given>;
       } finally {
         if (thread.isAlive) this.rest(thread);
       }
     });
   }
 
-  private takeIdle({ id }: KernelState): Thread | undefined {
+  private takeIdle(stateId: number | undefined): Thread | undefined {
     const alive = [...this.idle].filter(({ isAlive }) => isAlive);
-    const thread = alive.find((each) => each.holds(id)) ?? alive.at(-1);
+    const thread = alive.find((each) => stateId !== undefined && each.holds(stateId)) ?? alive.at(-1);
     if (!thread) return undefined;
     this.idle.delete(thread);
     clearTimeout(thread.idleTimer);
@@ -99,8 +97,10 @@ export class Threads {
     try {
       const thread = new Thread(this.spawn);
       await thread.send(this.libraries);
+      this.hasStartedOne = true;
       return thread;
-    } catch {
+    } catch (error) {
+      if (this.hasStartedOne) throw error;
       this.areAvailable = false;
       return undefined;
     }

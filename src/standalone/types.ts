@@ -7,7 +7,7 @@ import type { Interrupt, RunResult } from "../runs/results/result.ts";
 export interface KernelLimits {
   /** Absent: 2,000,000,000, which is a few seconds of work. */
   fuel?: number;
-  /** Of the kernel's heap. Absent: 256, and 32 on workerd. */
+  /** Of the kernel's heap. A cell can only lower it. Absent: 256, and 32 on workerd. */
   memoryMiB?: number;
   /** Time spent suspended does not count. Absent: 600,000. */
   timeoutMs?: number;

@@ -23,7 +23,7 @@ port.addEventListener("message", ({ data }) => {
   }
   try {
     const result = perform(data as Job, instances, answers);
-    const moved = result.image ? [result.image.buffer as ArrayBuffer] : [];
+    const moved = "image" in result && result.image ? [result.image.buffer as ArrayBuffer] : [];
     port.postMessage({ type: "done", result, stateIds: instances.stateIds }, moved);
   } catch (error) {
     port.postMessage({ type: "failed", message: messageOf(error) }, []);

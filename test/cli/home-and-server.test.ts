@@ -31,6 +31,7 @@ function masked(text: string) {
     .replace(/\/hooks\/\S+/g, "/hooks/KEY")
     .replace(/20\d\d-\d\d-\d\d(T[\d:.]+Z)?/g, "TIME")
     .replace(/[\d,]+ (ms|tokens in|out)\b/g, "N $1")
+    .replace(/\b\d{1,3}(,\d{3}){2,}\b/g, "FUEL")
     .replace(/ +/g, " ");
 }
 

@@ -101,6 +101,31 @@ test("a limit or a cancel costs one cell, whichever thread has it", async () => 
   ]);
 });
 
+test("a cancel reaches a cell that has not begun, or has just been answered", async () => {
+  const { tools, keys } = shop();
+  const { kernel, run } = await opened({ tools });
+  const unrun = run("globalThis.ran = true");
+  expect(await kernel.cancel()).toEqual(await unrun);
+  const { interrupts } = await run(`${TOOLS} console.log(typeof ran); await tools.pay()`);
+  const results = await Promise.all([kernel.resolve(interrupts[0].id, YES), kernel.cancel()]);
+  expect(results).toMatchObject([{ error: { code: "cancelled" }, output: ["undefined"] }, results[0]]);
+  expect(keys).toEqual([]);
+});
+
+test("an answer reaches a cell that is still at work", async () => {
+  const { kernel, run } = await opened({ tools: shop().tools });
+  const running = run(
+    `${TOOLS} const timer = setInterval(() => {}, 10); await tools.pay().finally(() => clearInterval(timer))`,
+  );
+  const { id } = await vi.waitUntil(() => kernel.interrupts()[0]);
+  expect(await Promise.all([kernel.resolve(id, YES), running])).toMatchObject([{ value: 1 }, { value: 1 }]);
+});
+
+test("text that is slow to parse ends at the deadline", async () => {
+  const { run } = await opened();
+  expect(await run("a<b>c;".repeat(170_000), { timeoutMs: 1 })).toMatchObject({ error: { code: "timeout" } });
+});
+
 test("kernels that take turns, and a large one, keep their own variables", async () => {
   const kernels = await Promise.all([0, 1, 2].map(() => opened()));
   await Promise.all(
@@ -135,6 +160,42 @@ describe("a saved state", () => {
     }
     expect(results).toMatchObject([{ status: "ok", output: ["before"] }, results[0]]);
     expect(keys).toEqual([keys[0], keys[0]]);
+  });
+
+  test("gives each of several calls its own key, whichever of them comes first", async () => {
+    const code = `${TOOLS} await tools.pay();
+      await Promise.all(["a", "b"].map(async (id) => { await tools.get({ id }); await tools.send({ id }) }))`;
+    async function keysWhen(first: string, state?: Uint8Array) {
+      const keys: Record<string, string> = {};
+      const get = {
+        readOnly: true,
+        execute: ({ id }: any) => vi.waitUntil(() => id === first || keys[first]),
+      };
+      const send = { execute: ({ id }: any, { idempotencyKey }: any) => (keys[id] = idempotencyKey) };
+      const { kernel, run } = await opened({ tools: { ...shop().tools, get, send }, state });
+      if (!state) await run(code);
+      const saved = await kernel.save();
+      okValue(await kernel.resolve(kernel.interrupts()[0]!.id, YES));
+      return { keys, saved };
+    }
+    const { keys, saved } = await keysWhen("a");
+    expect([(await keysWhen("b", saved)).keys, keys.a === keys.b]).toEqual([keys, false]);
+  });
+
+  test("goes on under the limits of whoever opens it, but for the cell's own", async () => {
+    const { tools } = shop();
+    for (const [own, status] of [
+      [{}, "error"],
+      [{ fuel: 1e9 }, "ok"],
+    ] as const) {
+      const first = await opened({ tools });
+      const { interrupts } = await first.run(
+        `${TOOLS} await tools.pay(); for (let i = 0; i < 1e5; i++);`,
+        own,
+      );
+      const { kernel } = await opened({ tools, state: await first.kernel.save(), limits: { fuel: 500_000 } });
+      expect((await kernel.resolve(interrupts[0].id, YES)).status).toBe(status);
+    }
   });
 
   test("gives new cells keys of their own, so that it can be many users' start", async () => {

@@ -70,7 +70,7 @@ async function list(cli: Invocation): Promise<void> {
 async function create(cli: Invocation, name: string, flags: NewFlags): Promise<void> {
   const { triggers } = await existingWorkspace(cli);
   const { requestSchema } = await import("../../triggers/definition.ts");
-  const { parseArgument } = await import("../../api/arguments.ts");
+  const { parseArgument } = await import("../../base/arguments.ts");
   const { space: _, agent, context, args, on, catchUp, signature: scheme, secret, ...rest } = flags;
   const signature = (scheme ?? secret) === undefined ? undefined : { scheme, secret };
   const given = { ...rest, name, args: args?.value, on: on?.value, signature, ...(!catchUp && { catchUp }) };

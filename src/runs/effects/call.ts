@@ -71,7 +71,7 @@ export class EffectCall implements ParentCall {
       timezone: plan.timezone ?? host.config.timezone,
       signal,
       work,
-      idempotencyKey: `${runId}-${n}`,
+      idempotencyKey: `${runId}-${journal.keyOf?.(n) ?? n}`,
       now: host.chance.now,
       left: () => ({
         fuel: this.inFlight.left(),

@@ -23,6 +23,8 @@ export interface Journal {
   readonly waits: Waits;
   /** The record counts at once, and may be stored later. Records are stored in order. */
   add(record: TraceRecord): void;
+  /** What names effect `n` in its idempotency key, if its number might differ another time. */
+  keyOf?(n: number): string | undefined;
   storeBefore(next: Next): Promise<void> | undefined;
   /** Adds the intent of a write, and returns once it and all records before it survive a power cut. */
   intend(n: number, label: string): Promise<void>;
