@@ -174,6 +174,17 @@ export async function checkHistory(db: Db, { token, space }: Caller, chat: strin
   throw forbidden(`The chat ${shown(chat)} is with an agent that this token is not for. Use another.`);
 }
 
+/** A bound token renames and deletes only the chats that it could go on in. Staff's do so for their whole space. */
+export async function checkOwnChat(db: Db, { token, space, isStaff }: Caller, chat: string): Promise<void> {
+  const binding = isStaff ? undefined : await findBinding(db, { space, name: chat });
+  if (!binding) return;
+  const isOther = Object.entries(token.context ?? {}).some(
+    ([name, value]) => binding.context[name] !== value,
+  );
+  if (binding.agent !== token.agent || isOther)
+    throw forbidden(`The chat ${shown(chat)} has another agent or context than this token is for.`);
+}
+
 /** Code that is left in a chat's kernel runs in its later turns, as whichever agent the chat has by then. */
 export async function checkKernel(
   db: Db,

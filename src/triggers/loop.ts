@@ -18,6 +18,9 @@ const POLL_MS = 1000;
 const PRUNE_MS = 3_600_000;
 /** For a prompt whose chat is held by a suspended turn. */
 const BUSY_RETRY_MS = 10_000;
+/** They end by themselves, at midnight or with the customer's next token, so they are no failure of the trigger's. */
+const PASSING_REFUSALS = ["quota_exceeded", "token_expired"];
+const REFUSED_RETRY_MS = 60_000;
 const MAX_PER_PASS = 200;
 
 export type Warn = (message: string) => void;
@@ -168,9 +171,13 @@ export class TriggerLoop {
       await store.write((tx) => tell(parts, tx, trigger, what, id));
     } catch (error) {
       if (this.closing.signal.aborted || (await findRun(store.db, id))) throw error;
-      if (!(error instanceof AnyrtError && error.code === "kernel_busy"))
-        return settle(parts, id, { error: messageOf(error) });
-      const not_before = parts.now() + BUSY_RETRY_MS;
+      const code = error instanceof AnyrtError ? error.code : "";
+      const isPassing = PASSING_REFUSALS.includes(code);
+      // A cron trigger has its next time, and a reminder or an event has no other.
+      const waits =
+        code === "kernel_busy" || (isPassing && trigger.definition.kind !== "cron" && !firing.is_manual);
+      if (!waits) return settle(parts, id, { error: messageOf(error), isCancelled: isPassing });
+      const not_before = parts.now() + (isPassing ? REFUSED_RETRY_MS : BUSY_RETRY_MS);
       await store.write(
         (tx) => tx.updateTable("firings").set({ not_before }).where("id", "=", id).execute(),
         [],

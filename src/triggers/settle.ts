@@ -20,7 +20,7 @@ const MAX_ERROR_CHARS = 1000;
 
 export interface Ending {
   error?: string;
-  /** Someone chose to end it, so it does not count as a failure. */
+  /** Someone chose to end it, or it was refused for a while, so it does not count as a failure. */
   isCancelled?: boolean;
   /** A turn's. */
   answer?: Pick<TurnValue, "chat" | "text">;

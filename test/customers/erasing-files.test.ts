@@ -185,3 +185,36 @@ onSqlite(
     expect(stored).toEqual(expect.arrayContaining(passages));
   },
 );
+
+test("a reminder that has fired goes with its chat, and a forgotten memory leaves the files", async () => {
+  const { runtime, system } = await openAgents({ home: tempFolder({}) });
+  const reminder = `{ at: new Date(), program: "remind@v1", args: { text: "zebra" + "card" } }`;
+  okValue(await runtime.ask(`run await use("any@v1").create_trigger(space, ${reminder}); 1`, { chat: "c" }));
+  await (await system.triggers()).fireDue();
+  expect(await inTables(system, ["zebracard"])).toContain("zebracard in posts");
+  expect(await runtime.chats.delete("c")).toEqual({ memories: [], triggers: [] });
+  expect(await anywhere(system, ["zebracard"])).toEqual([]);
+
+  const { id } = await runtime.memories.add({ text: "I keep a wombatix." });
+  await runtime.memories.forget(id);
+  expect(await anywhere(system, ["a wombatix"])).toEqual([]);
+});
+
+test("deleting a sub-agent's kernel leaves the kernel that waits for it", async () => {
+  const { runtime, cell, value } = await openAgents();
+  await value("const keep = 42");
+  await cell('await use("subagent@v1").delegate(space, "run await sleep(3_600_000)")');
+  const { name } = (await runtime.kernels()).find((kernel) => kernel.name.startsWith("chat:sub_"))!;
+  await runtime.deleteKernel(name);
+  expect(await value("keep")).toBe(42);
+});
+
+test("a bound token renames and deletes no chat of another agent", async () => {
+  const { client, clientOf } = await servedAgents();
+  for (const name of ["a", "b"]) await client.agents.add({ name });
+  const made = await client.tokens.create({ name: "t", scope: "run", workspace: "acme", agent: "a" });
+  await client.workspace("acme").ask("Hello.", { chat: "theirs", agent: "b" });
+  const { chats } = clientOf(made.token);
+  await expect(chats.rename("theirs", "Mine")).rejects.toThrow("another agent");
+  await expect(chats.delete("theirs")).rejects.toThrow("another agent");
+});

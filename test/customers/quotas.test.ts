@@ -70,11 +70,7 @@ test("a token's triggers fire only so often in a day, and the owner's are not co
     await owner.request("POST", `/triggers/${name}/webhook`, { json: {} });
   await (await system.triggers()).fireDue();
   const firingsOf = async (name: string) => (await owner.triggers.get(name)).firings;
-  expect(await firingsOf("apps")).toMatchObject([
-    { status: "error", error: expect.stringContaining("has used its 2 firings") },
-    { status: "ok" },
-    { status: "ok" },
-  ]);
+  expect(await firingsOf("apps")).toMatchObject([{ status: "queued" }, { status: "ok" }, { status: "ok" }]);
   expect(await firingsOf("owners")).toMatchObject([{ status: "ok" }, { status: "ok" }]);
   expect((await owner.usage()).firings).toBe(2);
 });

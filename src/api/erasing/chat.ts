@@ -12,7 +12,6 @@ import { raiseCounter } from "../../store/counters.ts";
 import { UNMERGED_COUNTER } from "../../store/erase.ts";
 import type { Db } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
-import type { Definition } from "../../triggers/definition.ts";
 import { erase, storeFor } from "./erasure.ts";
 import {
   eraseOffshoots,
@@ -22,6 +21,7 @@ import {
   offshootsOf,
   unfinishedAmong,
 } from "./offshoots.ts";
+import { eraseSpentTriggers, isFiringIn, liveTriggersOf } from "./triggers.ts";
 
 /** The title of a run of a sweep that reads turns, whether a trigger or a person started it. */
 const SWEEP_OF_TURNS = /(^|[ :])(extraction|rollup)@v1$/;
@@ -71,13 +71,14 @@ export async function deleteChat(system: System, chat: Chat): Promise<DeletedCha
       await eraseOffshoots(eraser, await find(tx), []);
       await eraseRowsOfChat(eraser, chat);
       await dropUnsaved(tx, chat);
+      await eraseSpentTriggers(tx, chat);
       await tx.deleteFrom("chats").where("id", "=", chatId(chat)).execute();
       if (store.matcher.tidying) await raiseCounter(tx, UNMERGED_COUNTER);
       return true;
     },
   });
   for (const id of own) system.runs.history.forget(id);
-  return { memories: await memoriesFrom(store, chat), triggers: await triggersOf(store.db, chat) };
+  return { memories: await memoriesFrom(store, chat), triggers: await liveTriggersOf(store.db, chat) };
 }
 
 /** A first turn is stored a moment before its chat, and may have failed before it made one. */
@@ -105,7 +106,7 @@ async function subAgentChats(db: Db, { space, name }: Chat): Promise<string[]> {
   return rows.map((row) => row.name);
 }
 
-/** The turns that were cancelled in the queue, and the sweeps that have read the chat. */
+/** The turns that were cancelled in the queue, the sweeps that have read the chat, and the firings that spoke in it. */
 async function straysOf({ db, work }: Store, chat: Chat, since: number): Promise<string[]> {
   const strays: string[] = [];
   for await (const page of rootsOfSpace(db, chat.space)) {
@@ -116,6 +117,8 @@ async function straysOf({ db, work }: Store, chat: Chat, since: number): Promise
       } else if (kind === "program" && SWEEP_OF_TURNS.test(title) && (ended_at ?? since) >= since) {
         // One that is under way may have read what it has not recorded yet.
         if (ended_at === null || (await hasRead(db, id, chat))) strays.push(id);
+      } else if (kind === "program" && title.startsWith("trigger ") && (await isFiringIn(db, id, chat))) {
+        strays.push(id);
       }
     }
   }
@@ -127,17 +130,4 @@ async function hasRead(db: Db, runId: string, { name }: Chat): Promise<boolean> 
   for await (const record of recordsOf(db, runId))
     if (record.type === "outcome" && JSON.stringify(record.outcome).includes(mention)) return true;
   return false;
-}
-
-async function triggersOf(db: Db, { space, name }: Chat): Promise<string[]> {
-  const rows = await db
-    .selectFrom("triggers")
-    .select(["name", "definition"])
-    .where("space", "=", space)
-    .where("state", "!=", "done")
-    .orderBy("name")
-    .execute();
-  return rows
-    .filter(({ definition }) => (JSON.parse(definition) as Definition | null)?.chat === name)
-    .map((row) => row.name);
 }

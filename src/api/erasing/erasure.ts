@@ -36,7 +36,7 @@ export function storeFor({ store, work, closing }: System, space: string): Store
 
 /** If it is cut short, the same erasure does the rest. */
 export async function erase(system: System, erasure: Erasure): Promise<void> {
-  const { home, events, runs, inTurn, closing } = system;
+  const { home, events, runs } = system;
   const store = storeFor(system, erasure.place.space);
   for (let round = 0; round < MAX_ROUNDS; round++) {
     await cancelAll(system, await erasure.unfinished(store.db));
@@ -49,13 +49,24 @@ export async function erase(system: System, erasure: Erasure): Promise<void> {
       await raiseCounter(tx, UNWIPED_COUNTER);
       return true;
     });
-    // Of the erasures that wait here together, the first clears the files for all.
-    if (isDone) return inTurn.pass("leftovers", undefined, () => removeLeftovers(store, closing));
+    if (isDone) return clearFiles(system, store);
   }
   throw new AnyrtError(
     "conflict",
     `Runs keep starting in ${erasure.subject}. Stop what starts them, and try again.`,
   );
+}
+
+/** For what has left the tables by another way than `erase`. */
+export async function clearFilesAfter(system: System, space: string): Promise<void> {
+  const store = storeFor(system, space);
+  await store.write((tx) => raiseCounter(tx, UNWIPED_COUNTER));
+  await clearFiles(system, store);
+}
+
+/** Of the erasures that wait here together, the first clears the files for all. */
+function clearFiles({ inTurn, closing }: System, store: Store): Promise<void> {
+  return inTurn.pass("leftovers", undefined, () => removeLeftovers(store, closing));
 }
 
 /** The queued runs go first, or each would begin as the one before it ends. */

@@ -40,7 +40,8 @@ export async function deleteKernel(system: System, space: string, name: string):
     subject: `the kernel ${shown(name)}`,
     async unfinished(db) {
       const roots = await unfinishedAmong(db, await find(db));
-      for (const root of roots) cancelled.add(root);
+      for await (const page of linksOfRuns(db, "id", roots))
+        for (const run of page) if (run.ordinal === 0) cancelled.add(run.id);
       return roots;
     },
     async takeBulk(eraser) {

@@ -7,6 +7,7 @@ import { AnyrtError } from "../../base/errors.ts";
 import { shown, strict } from "../../base/strict.ts";
 import { searchChats } from "../../memory/chat-search.ts";
 import { unmeteredStore } from "../../store/metered.ts";
+import { checkOwnChat } from "../access.ts";
 import { defineOperation } from "../operation.ts";
 import { time } from "../schemas.ts";
 
@@ -50,7 +51,8 @@ export const rename = defineOperation({
       .regex(/^[^\p{Cc}\p{Cs}]{0,200}$/u, "expected at most 200 characters, on one line")
       .describe("Empty: it has none."),
   }),
-  async run({ chat: name, title }, { system: { store }, space }) {
+  async run({ chat: name, title }, { system: { store }, caller, space }) {
+    await checkOwnChat(store.db, caller, name);
     const { numUpdatedRows } = await store.write(
       (tx) =>
         tx

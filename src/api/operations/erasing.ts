@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { chatName } from "../../agents/names.ts";
 import { strict } from "../../base/strict.ts";
+import { checkOwnChat } from "../access.ts";
 import { kernelName } from "../arguments.ts";
 import { deleteChat } from "../erasing/chat.ts";
 import { deleteKernel } from "../erasing/kernel.ts";
@@ -30,7 +31,10 @@ export const removeChat = defineOperation({
       .describe("They stay until they are forgotten."),
     triggers: z.array(z.string()).describe("Those that speak in the chat, and will make it again."),
   }),
-  run: ({ chat: name }, { system, space }) => deleteChat(system, { space, name }),
+  async run({ chat: name }, { system, caller, space }) {
+    await checkOwnChat(system.store.db, caller, name);
+    return deleteChat(system, { space, name });
+  },
 });
 
 export const removeKernel = defineOperation({

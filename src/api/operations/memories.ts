@@ -14,6 +14,7 @@ import { readableSpace, writableSpace } from "../../spaces/access.ts";
 import type { Tx } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
 import { checkHistory } from "../access.ts";
+import { clearFilesAfter } from "../erasing/erasure.ts";
 import { type Call, defineOperation } from "../operation.ts";
 
 const space = z.string().max(200).optional().describe("As a cell names it. Absent: the working space.");
@@ -176,6 +177,7 @@ export const forget = defineOperation({
       chats = await chatsHolding(plainReader(store), call.system.search, memory);
       return beginForgetting(store, memory, writerIn);
     });
+    await clearFilesAfter(call.system, call.space);
     return { forgotten, chats };
   },
 });
