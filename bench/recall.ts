@@ -2,9 +2,9 @@
 // `--embed` measures again with a bundled embedding model, and `--embed-url URL --embed-model NAME` with a served one.
 import { ok } from "node:assert";
 import { parseArgs } from "node:util";
-import Sqlite from "better-sqlite3";
 import { type Kernel, openRuntime, type RuntimeOptions } from "../dist/index.js";
 import { table } from "../src/cli/text.ts";
+import { Connection } from "../src/store/sqlite/connection.ts";
 import { withHome } from "./home.ts";
 import { type Conversation, readConversations } from "./locomo.ts";
 
@@ -17,14 +17,14 @@ type Models = NonNullable<RuntimeOptions["config"]>["models"];
 
 /** SQLite's own BM25, which shares no code with ours. */
 async function plainBm25({ turns, questions }: Conversation): Promise<string[][]> {
-  const db = new Sqlite(":memory:");
+  const db = new Connection(":memory:");
   db.exec("create virtual table turns using fts5(id unindexed, text, tokenize = 'porter')");
   const insert = db.prepare("insert into turns values (?, ?)");
-  for (const { id, speaker, text } of turns) insert.run(id, `${speaker}: ${text}`);
-  const best = db.prepare("select id from turns where turns match ? order by rank limit ?").pluck();
+  for (const { id, speaker, text } of turns) insert.run([id, `${speaker}: ${text}`]);
+  const best = db.prepare<{ id: string }>("select id from turns where turns match ? order by rank limit ?");
   const found = questions.map(({ question }) => {
     const words = question.match(/[\p{L}\p{N}]+/gu) ?? [""];
-    return best.all(words.map((word) => `"${word}"`).join(" OR "), LIMIT) as string[];
+    return best.all([words.map((word) => `"${word}"`).join(" OR "), LIMIT]).map(({ id }) => id);
   });
   db.close();
   return found;

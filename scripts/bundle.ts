@@ -4,12 +4,10 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { build, type OutputOptions, type Plugin, type RolldownOutput } from "rolldown";
+import { build, type OutputOptions, type RolldownOutput } from "rolldown";
 import { builtFile } from "../src/base/paths.ts";
 
 const SOURCE = fileURLToPath(new URL("../src", import.meta.url));
-const REQUIRING = `import { createRequire } from "node:module";
-export default createRequire(import.meta.url)("typescript");`;
 
 const PACKAGES = [
   "@cfworker/json-schema",
@@ -32,21 +30,14 @@ const PACKAGES = [
 /** These and all that they import make one file. The rest is loaded when it is needed. */
 const AT_START = /[\\/]src[\\/](cli[\\/]run|api[\\/]runtime|runtime|language[\\/]cell[\\/]compile)\.ts$/;
 
-function packageOf(path: string): string | undefined {
+export function packageOf(path: string): string | undefined {
   return /^(@[^/]+\/)?[^/]+/.exec(path)?.[0];
 }
 
 function isExternal(id: string, importer: string | undefined, isResolved: boolean): boolean {
   if (isResolved || !importer || importer.includes("node_modules") || id.startsWith(".")) return false;
-  return id !== "typescript" && !PACKAGES.includes(packageOf(id) ?? "");
+  return !PACKAGES.includes(packageOf(id) ?? "");
 }
-
-/** Before an `import`, Node scans a CommonJS file for its exports. For TypeScript that triples the time to load. */
-const requireTypeScript: Plugin = {
-  name: "require-typescript",
-  resolveId: (id) => (id === "typescript" ? "\0typescript" : undefined),
-  load: (id) => (id === "\0typescript" ? REQUIRING : undefined),
-};
 
 /** Gives the files that define tasks, each under the name that a thread loads it by. */
 function taskFiles(): Record<string, string> {
@@ -73,7 +64,6 @@ async function bundle(
     input: Object.fromEntries(inputs),
     platform: "node",
     external: isExternal,
-    plugins: [requireTypeScript],
     checks: { ineffectiveDynamicImport: false },
     output: { dir, codeSplitting, chunkFileNames: "chunk-[name].js", comments: false },
   });

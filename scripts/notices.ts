@@ -33,7 +33,9 @@ export function writeNotices(file: URL, bundled: string[]): void {
     const licence =
       files.find((entry) => /^licen[cs]e/i.test(entry)) ?? files.find((entry) => /^readme/i.test(entry));
     if (!licence) throw new Error(`${name} has no licence file.`);
-    return `== ${name} ==\n\n${readFileSync(new URL(licence, folder), "utf8").trim()}\n`;
+    const others = files.filter((entry) => /^(third-?party-?)?notice/i.test(entry));
+    const texts = [licence, ...others].map((entry) => readFileSync(new URL(entry, folder), "utf8").trim());
+    return `== ${name} ==\n\n${texts.join("\n\n")}\n`;
   });
   writeFileSync(file, notices.join("\n"));
 }

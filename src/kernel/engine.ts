@@ -1,7 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { setFlagsFromString } from "node:v8";
-import { AnyrtError } from "../base/errors.ts";
-import { builtFile } from "../base/paths.ts";
+import { builtFile, missingFile } from "../base/paths.ts";
 import type { Upgrade } from "./protocol.ts";
 import type { Engine } from "./state.ts";
 
@@ -21,7 +20,7 @@ export interface BuiltEngine extends Engine, EngineManifest {
 export async function loadEngine(folder: URL = builtFile("engine/")): Promise<BuiltEngine> {
   const read = (name: string): Promise<Buffer> =>
     readFile(new URL(name, folder)).catch((cause: unknown) => {
-      throw new AnyrtError("not_built", `anyrt's ${name} is missing. Run "npm run build".`, { cause });
+      throw missingFile(name, cause);
     });
   const [wasm, bootImage, manifest] = await Promise.all([
     read("engine.wasm"),

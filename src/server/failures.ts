@@ -25,7 +25,10 @@ const STATUSES: [RegExp, ContentfulStatusCode][] = [
   // Not 502, which a client takes for a proxy whose server will be back, and waits out.
   [/^(mcp_failed|not_connected|oauth_failed)$/, 424],
   [/^(rate_limited|queue_full|quota_exceeded)$/, 429],
-  [/^(store_damaged|worker_failed|broken_install|not_built|not_wiped|secret_unreadable)$/, 500],
+  [
+    /^(store_damaged|worker_failed|broken_install|not_built|driver_unavailable|not_wiped|secret_unreadable)$/,
+    500,
+  ],
   [/^(closed|store_busy|store_unreachable|lease_lost)$/, 503],
   // Not 503, which a client waits out.
   [/^disk_full$/, 507],

@@ -51,5 +51,8 @@ export function paidPerGroupedRow(db: Db): Sql {
 
 /** In SQLite: whether the text has the scan's pattern with this index. */
 export function matches(text: Sql, index: number): Sql {
-  return sql`matches(${text}, ${sql.lit(index)})`;
+  // The driver would give the function a text only up to its first NUL, so such a text goes as bytes.
+  const whole = sql`case when typeof(${text}) <> 'text' then null
+    when instr(${text}, char(0)) then cast(${text} as blob) else ${text} end`;
+  return sql`matches(${whole}, ${sql.lit(index)})`;
 }

@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import Database from "better-sqlite3";
 import { CompiledQuery, SqliteQueryCompiler, sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { sha256 } from "../../src/base/ids.ts";
 import { TABLES } from "../../src/store/schema.ts";
+import { Connection } from "../../src/store/sqlite/connection.ts";
 import { openSqlite } from "../../src/store/sqlite/open.ts";
 import { openAgents } from "../agents/agent.ts";
 import { storedByFormat11 } from "../releases/released.ts";
@@ -136,7 +136,7 @@ onSqlite("while another process is in a long read, the caller is told, and gc do
   const home = tempFolder({});
   const { runtime, system } = await open({ home });
   await runtime.importChat({ chat: "c", turns: [{ id: 1, speaker: "Ada", text: CARD, at: 0 }] });
-  const reader = new Database(join(home, "anyrt.db"));
+  const reader = new Connection(join(home, "anyrt.db"));
   onTestFinished(() => void reader.close());
   reader.exec("begin; select count(*) from turns");
   await expect(runtime.chats.delete("c")).rejects.toMatchObject({ code: "not_wiped" });
@@ -167,7 +167,7 @@ onSqlite(
   "the words that an earlier release left in the index go, and what it indexed is still found",
   async () => {
     const { home } = storedByFormat11();
-    const old = new Database(join(home, "anyrt.db"));
+    const old = new Connection(join(home, "anyrt.db"));
     old.exec(`insert into search_tokens (rowid, tokens) values (7, '99t0${CARD}')`);
     old.exec("delete from search_tokens where rowid = 7");
     const passages = old.prepare("select id, text from search_passages order by id").all() as {

@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import Database from "better-sqlite3";
 import { create } from "tar";
 import { expect, test } from "vitest";
 import type { Runtime } from "../../src/index.ts";
+import { Connection } from "../../src/store/sqlite/connection.ts";
 import { notingTools } from "../runs/tools.ts";
 import { spawnedCli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
@@ -85,7 +85,7 @@ test("objects, their files, a trigger and a secret are there", async () => {
 
 test("a notification that it had not sent is erased with its space", async () => {
   const { home } = storedByFormat11();
-  const old = new Database(join(home, "anyrt.db"));
+  const old = new Connection(join(home, "anyrt.db"));
   const insert = old.prepare("insert into notifications (id, body, attempts, next_at) values (?, ?, 0, 0)");
   for (const space of ["acme", "home"]) insert.run(space, JSON.stringify({ space, chat: "c", text: "Tea" }));
   old.close();

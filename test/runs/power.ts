@@ -3,8 +3,8 @@
 import { existsSync, fstatSync, readFileSync, statSync } from "node:fs";
 import { type FileHandle, open as openFile } from "node:fs/promises";
 import { join } from "node:path";
-import Database from "better-sqlite3";
 import { onTestFinished, vi } from "vitest";
+import { Connection } from "../../src/store/sqlite/connection.ts";
 import { type Files, tempFolder } from "../support/folders.ts";
 
 const KEPT = ["anyrt.db", "anyrt.db-wal", "secret.key"];
@@ -50,7 +50,7 @@ export async function watchDisk(home: string) {
 /** A new home with these files, in which the leases of the process that was cut off have run out. */
 export function homeAfter(files: Files) {
   const home = tempFolder(files);
-  const database = new Database(join(home, "anyrt.db"));
+  const database = new Connection(join(home, "anyrt.db"));
   database.exec("update kernels set lease_expires_at = 0");
   database.close();
   return home;

@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import Database from "better-sqlite3";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { FORMAT, migrate } from "../../src/store/migrations.ts";
 import { addressOf } from "../../src/store/postgres/address.ts";
 import * as postgres from "../../src/store/postgres/connections.ts";
 import { type Db, TABLES } from "../../src/store/schema.ts";
+import { Connection } from "../../src/store/sqlite/connection.ts";
 import * as sqlite from "../../src/store/sqlite/driver.ts";
 import { storedByFormat11 } from "../releases/released.ts";
 import { databaseUrl, hasPostgres } from "../support/postgres.ts";
@@ -19,7 +19,7 @@ function closedAfterwards(db: Db) {
   return db;
 }
 
-const sqliteIn = (file: string) => closedAfterwards(sqlite.kyselyOn(new Database(file)));
+const sqliteIn = (file: string) => closedAfterwards(sqlite.kyselyOn(new Connection(file)));
 
 async function migrated(db: Db, format?: number) {
   await db.transaction().execute((tx) => migrate(tx, format));

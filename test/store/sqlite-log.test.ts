@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import Database from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { MiB } from "../../src/base/limits.ts";
+import { Connection } from "../../src/store/sqlite/connection.ts";
 import { openSqlite } from "../../src/store/sqlite/open.ts";
 import { HostWork } from "../../src/work/host-work.ts";
 import { tempFolder } from "../support/folders.ts";
@@ -49,7 +49,7 @@ test("the log starts over even while writes never stop", async () => {
 test("compacting waits a moment for a reader, so that deleted data leaves the log", async () => {
   const { file, store, write } = await openFile();
   await write(1000);
-  const reader = new Database(file, { readonly: true });
+  const reader = new Connection(file, { readOnly: true });
   reader.exec("begin; select count(*) from blobs");
   await write(1000);
   setTimeout(() => reader.close(), 100);

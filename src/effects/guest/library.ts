@@ -1,7 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
-import { AnyrtError } from "../../base/errors.ts";
-import { builtFile } from "../../base/paths.ts";
+import { builtFile, missingFile } from "../../base/paths.ts";
 import { PRICES } from "../../work/prices.ts";
 import { defineEffect, type Effect } from "../effect.ts";
 
@@ -15,8 +14,7 @@ export const libraryEffect: Effect = defineEffect({
   label: ({ name }) => `load ${name}`,
   async run({ name }, { work }) {
     const code = await readFile(builtFile(`engine/libraries/${name}.js`), "utf8").catch((cause: unknown) => {
-      const message = `anyrt's library "${name}" is missing. Run "npm run build".`;
-      throw new AnyrtError("not_built", message, { cause });
+      throw missingFile(`library "${name}"`, cause);
     });
     work.charge(PRICES.statement + code.length * PRICES.character);
     return code;

@@ -17,9 +17,10 @@ import type { FreshTokens } from "../oauth/fresh-tokens.ts";
 import { secretsOf as secretsOfRun } from "../secrets.ts";
 import { ACCESS_REFUSED, credentialsOf } from "./credentials.ts";
 import { type McpTool, ToolLists } from "./lists.ts";
-import type { CallTerms, Session } from "./session.ts";
+import type { Session } from "./session.ts";
 import type { Sessions, Use } from "./sessions.ts";
 import { Shelf } from "./shelf.ts";
+import type { CallTerms } from "./terms.ts";
 import { credentialsIn, secretsOf, tokenSecret, withVariables } from "./variables.ts";
 
 export interface McpServerSummary {

@@ -14,6 +14,7 @@ import { grouped } from "../../base/measure.ts";
 import { untilAborted } from "../../base/until-aborted.ts";
 import { version } from "../../base/version.ts";
 import { chainOf, type Failure, failureOf } from "./failures.ts";
+import type { CallTerms } from "./terms.ts";
 import { type Line, openLine, type Server } from "./transports.ts";
 import { credentialsIn } from "./variables.ts";
 
@@ -28,11 +29,6 @@ const MAX_STDERR_CHARS = 1500;
 export interface Listeners {
   toolsChanged(): void;
   closed(): void;
-}
-
-export interface CallTerms {
-  signal: AbortSignal;
-  timeoutMs: number;
 }
 
 export class Session {

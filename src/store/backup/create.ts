@@ -4,11 +4,11 @@ import { constants, createWriteStream, existsSync } from "node:fs";
 import { chmod, copyFile, lstat, mkdir, mkdtemp, readdir, rename, rm, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
-import Database from "better-sqlite3";
 import { create } from "tar";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { flushFolder } from "../../base/flush.ts";
 import { refuseMoved } from "../moved.ts";
+import { Connection } from "../sqlite/connection.ts";
 import { belongsToHome, DATABASE, SECRET_KEY, SIDE_FILES, stampOf } from "./archive.ts";
 import { type KeyFile, keyBeside, readKey, refuseOtherKey, writeKey } from "./key.ts";
 
@@ -128,10 +128,10 @@ export function requireDatabase(home: string): void {
 
 /** Copies the database as one read transaction sees it, which holds up no writer. Returns whether it has secrets. */
 function snapshot(from: string, to: string): boolean {
-  const database = new Database(from, { fileMustExist: true, timeout: BUSY_LIMIT_MS });
+  const database = new Connection(from, { mustExist: true, busyMs: BUSY_LIMIT_MS });
   try {
-    database.prepare("vacuum into ?").run(to);
-    return database.prepare("select 1 from secrets limit 1").get() !== undefined;
+    database.prepare("vacuum into ?").run([to]);
+    return database.prepare("select 1 from secrets limit 1").value() !== undefined;
   } finally {
     database.close();
   }

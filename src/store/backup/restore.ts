@@ -5,10 +5,10 @@ import { copyFile, mkdir, mkdtemp, readdir, rename, rm } from "node:fs/promises"
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
-import Database from "better-sqlite3";
 import { extract } from "tar";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { flushFile, flushFolder } from "../../base/flush.ts";
+import { Connection, failedWith } from "../sqlite/connection.ts";
 import { belongsToHome, DATABASE, SECRET_KEY, SIDE_FILES, stampOf } from "./archive.ts";
 import { type KeyFile, keyBeside, readKey, writeKey } from "./key.ts";
 
@@ -123,16 +123,15 @@ export function isSound(
   check: "quick" | "whole",
   fix = "Stop it, or give a new --home.",
 ): boolean {
-  const database = new Database(file, { timeout: 0 });
+  const database = new Connection(file, { busyMs: 0 });
   try {
     // In WAL mode every open connection holds a shared lock, also while it is idle.
     database.pragma("locking_mode = exclusive");
     database.exec("begin exclusive; select version from migrations; commit");
-    return check === "quick" || database.pragma("quick_check(1)", { simple: true }) === "ok";
+    return check === "quick" || database.pragma("quick_check(1)") === "ok";
   } catch (error) {
-    if (!(error instanceof Database.SqliteError)) throw error;
-    if (/^SQLITE_(CORRUPT|NOTADB|ERROR)/.test(error.code)) return false;
-    if (!error.code.startsWith("SQLITE_BUSY")) throw error;
+    if (failedWith(error, "corrupt", "notADatabase", "error")) return false;
+    if (!failedWith(error, "busy")) throw error;
     throw new AnyrtError("home_in_use", `Another process has this home open. ${fix}`);
   } finally {
     database.close();
@@ -156,9 +155,9 @@ async function keepPrevious(home: string): Promise<string | undefined> {
 
 /** One transaction of SQLite's, so a process that opens the home just now sees the old database or the new. */
 async function copyInto(from: string, to: string): Promise<void> {
-  const source = new Database(from);
+  const source = new Connection(from);
   try {
-    await source.backup(to);
+    await source.copyTo(to);
   } finally {
     source.close();
   }

@@ -1,7 +1,6 @@
 // Kysely on one connection to SQLite, which takes turns with other processes and with the event loop.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import Database from "better-sqlite3";
 import {
   CompiledQuery,
   type DatabaseConnection,
@@ -17,13 +16,21 @@ import { AnyrtError } from "../../base/errors.ts";
 import { Pace } from "../../base/pace.ts";
 import { diskFull } from "../disk-space.ts";
 import type { Db, Tables } from "../schema.ts";
+import { type Connection, failedWith, resultCodeOf } from "./connection.ts";
+import type { Statement } from "./statement.ts";
 
 const BUSY_LIMIT_MS = 60_000;
 const MAX_CACHED_STATEMENTS = 500;
 /** SQLite reports a quota or a limit on file size as it does a broken disk. */
-const REFUSED_WRITE = /^SQLITE_IOERR_(WRITE|FSYNC|TRUNCATE|SHMOPEN|SHMSIZE)$/;
+const REFUSED_WRITES = new Map<number | undefined, string>([
+  [778, "SQLITE_IOERR_WRITE"],
+  [1034, "SQLITE_IOERR_FSYNC"],
+  [1546, "SQLITE_IOERR_TRUNCATE"],
+  [4618, "SQLITE_IOERR_SHMOPEN"],
+  [4874, "SQLITE_IOERR_SHMSIZE"],
+]);
 
-export function kyselyOn(database: Database.Database): Db {
+export function kyselyOn(database: Connection): Db {
   const config = { database: withStatementCache(database) };
   const dialect = Object.assign(new SqliteDialect(config), {
     createDriver: (): Driver => new SharingDriver(config),
@@ -39,8 +46,7 @@ export async function whenUnlocked(attempt: () => unknown): Promise<void> {
       await attempt();
       return;
     } catch (error) {
-      if (!(error instanceof Database.SqliteError && error.code.startsWith("SQLITE_BUSY")))
-        throw translated(error);
+      if (!failedWith(error, "busy")) throw translated(error);
       if (Date.now() > giveUpAt) {
         throw new AnyrtError(
           "store_busy",
@@ -58,9 +64,9 @@ export function refusedWrite(code: string | undefined, cause: unknown): AnyrtErr
 }
 
 function translated(error: unknown): unknown {
-  if (!(error instanceof Database.SqliteError)) return error;
-  if (error.code === "SQLITE_FULL") return diskFull("The home's disk is full.", error);
-  return REFUSED_WRITE.test(error.code) ? refusedWrite(error.code, error) : error;
+  if (failedWith(error, "full")) return diskFull("The home's disk is full.", error);
+  const refusal = REFUSED_WRITES.get(resultCodeOf(error));
+  return refusal ? refusedWrite(refusal, error) : error;
 }
 
 class SharingDriver extends SqliteDriver {
@@ -85,7 +91,7 @@ class SharingDriver extends SqliteDriver {
   }
 }
 
-function withStatementCache(database: Database.Database): SqliteDatabase {
+function withStatementCache(database: Connection): SqliteDatabase {
   const statements = new Map<string, SqliteStatement>();
   return {
     close: () => database.close(),
@@ -102,7 +108,7 @@ function withStatementCache(database: Database.Database): SqliteDatabase {
   };
 }
 
-function translating(statement: Database.Statement): SqliteStatement {
+function translating(statement: Statement): SqliteStatement {
   function attempt<Result>(work: () => Result): Result {
     try {
       return work();
@@ -111,9 +117,9 @@ function translating(statement: Database.Statement): SqliteStatement {
     }
   }
   return {
-    reader: statement.reader,
+    reader: statement.givesRows,
     all: (parameters) => attempt(() => statement.all(parameters)),
     run: (parameters) => attempt(() => statement.run(parameters)),
-    iterate: (parameters) => statement.iterate(parameters),
+    iterate: (parameters) => attempt(() => statement.all(parameters)).values(),
   };
 }

@@ -1,12 +1,12 @@
 // Moves SQLite's write-ahead log into the database. SQLite itself would do that inside whichever commit fills the log,
 // with two flushes, on the host's thread.
 
-import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import Database from "better-sqlite3";
 import { defineTask } from "../../work/task.ts";
 import type { Work } from "../../work/work.ts";
 import type { Db } from "../schema.ts";
+import { Connection } from "./connection.ts";
+import type { Statement } from "./statement.ts";
 
 /** In pages. The first is SQLite's own default. */
 const DUE = 1000;
@@ -29,7 +29,7 @@ export const checkpointOnThread = defineTask<string, void>({
   name: "checkpointOnThread",
   endsItself: true,
   run(file) {
-    const database = new Database(file, { fileMustExist: true });
+    const database = new Connection(file, { mustExist: true });
     try {
       database.pragma("fullfsync = on");
       database.pragma("wal_checkpoint(passive)");
@@ -42,20 +42,20 @@ export const checkpointOnThread = defineTask<string, void>({
 export class WriteAheadLog {
   /** The database's. */
   readonly file: string;
-  private readonly database: Database.Database;
+  private readonly database: Connection;
   private readonly db: Db;
   private readonly work: Work;
-  private readonly counts: Database.Statement<[], Counts>;
+  private readonly counts: Statement<Counts>;
   private underWay: Promise<void> | undefined;
   private onOvergrown: (() => void) | undefined;
   /** The log's length after a checkpoint that did not move all of it. The next is due so many pages later. */
   private unfinishedAt = 0;
 
-  constructor(database: Database.Database, db: Db, work: Work) {
+  constructor(file: string, database: Connection, db: Db, work: Work) {
     this.database = database;
     this.db = db;
     this.work = work;
-    this.file = resolve(database.name);
+    this.file = file;
     this.counts = database.prepare("pragma wal_checkpoint(noop)");
     database.pragma("wal_autocheckpoint = 0");
   }
@@ -81,8 +81,7 @@ export class WriteAheadLog {
   async empty(): Promise<boolean> {
     for (let tries = 0; tries < EMPTYING.tries; tries++) {
       await this.underWay;
-      const truncate = async (): Promise<unknown> =>
-        this.database.pragma("wal_checkpoint(truncate)", { simple: true });
+      const truncate = async (): Promise<unknown> => this.database.pragma("wal_checkpoint(truncate)");
       if (!(await this.db.connection().execute(truncate))) return true;
       await sleep(EMPTYING.pauseMs);
     }
@@ -99,7 +98,7 @@ export class WriteAheadLog {
 
   private read(): Counts | undefined {
     try {
-      return this.counts.get();
+      return this.counts.all()[0];
     } catch {
       // The commit has happened, and must not be reported as failed.
       return undefined;
@@ -114,7 +113,7 @@ export class WriteAheadLog {
       void firstPass.then(resolve);
     });
     await this.db.connection().execute(async () => {
-      const { log, checkpointed } = this.counts.get() as Counts;
+      const { log, checkpointed } = this.counts.all()[0] as Counts;
       const isFar = log - checkpointed > FEW && log < LONG_LOG;
       this.unfinishedAt = log;
       if (isFar) return;
@@ -123,8 +122,8 @@ export class WriteAheadLog {
         const holdMs = log < OVERGROWN_LOG ? MAX_HOLD_MS.long : MAX_HOLD_MS.overgrown;
         await Promise.race([firstPass.then(() => this.onThread()), sleep(holdMs, undefined, { ref: false })]);
       }
-      const [after] = this.database.pragma("wal_checkpoint(passive)") as [Counts];
-      if (after.checkpointed === log) this.unfinishedAt = 0;
+      const [after] = this.database.prepare<Counts>("pragma wal_checkpoint(passive)").all();
+      if (after?.checkpointed === log) this.unfinishedAt = 0;
     });
   }
 }

@@ -1,10 +1,10 @@
 // FTS5 holds the lists and does not rank: its bm25() scores every match, with statistics of the whole table.
 
-import type { Database } from "better-sqlite3";
 import { sql } from "kysely";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { type Matcher, nearest } from "../matcher.ts";
 import type { Tx } from "../schema.ts";
+import type { Connection } from "./connection.ts";
 
 const PAGES_PER_MERGE = 16;
 /** A page holds some 500 tokens, and each is written again at every level of segments. */
@@ -21,7 +21,7 @@ export async function stopAutomerge(tx: Tx): Promise<void> {
   await sql`insert into search_tokens (search_tokens, rank) values ('crisismerge', 64)`.execute(tx);
 }
 
-export function sqliteMatcher(database: Database): Matcher {
+export function sqliteMatcher(database: Connection): Matcher {
   let loading: Promise<void> | undefined;
   return {
     async add(tx, passages) {
@@ -75,9 +75,9 @@ async function changesSoFar(tx: Tx): Promise<number> {
   return rows[0]?.changes ?? 0;
 }
 
-async function loadVectorFunctions(database: Database): Promise<void> {
+async function loadVectorFunctions(database: Connection): Promise<void> {
   try {
-    (await import("sqlite-vec")).load(database);
+    database.loadExtension((await import("sqlite-vec")).getLoadablePath());
   } catch (cause) {
     const message = `The package sqlite-vec does not load on this machine (${messageOf(cause)}).`;
     throw new AnyrtError("vectors_unavailable", message, { cause });

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import Database from "better-sqlite3";
 import { sql } from "kysely";
 import { type StorageConfig, storageSchema } from "../../base/config.ts";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
@@ -11,6 +10,7 @@ import { DiskSpace, ROOM_BYTES } from "../disk-space.ts";
 import { migrate } from "../migrations.ts";
 import type { Store, Write } from "../store.ts";
 import { compactFile } from "./compact.ts";
+import { Connection } from "./connection.ts";
 import { kyselyOn, whenUnlocked } from "./driver.ts";
 import { WriteAheadLog } from "./log.ts";
 import { sqliteMatcher } from "./matcher.ts";
@@ -28,27 +28,28 @@ export async function openSqlite(
   { fsync, leaseMs }: StorageConfig = storageSchema.parse({}),
   work: Work = new HostWork().own,
 ): Promise<Store> {
-  let database: Database.Database | undefined;
+  let database: Connection | undefined;
   try {
-    const opened = new Database(file, { timeout: 0 });
+    const opened = new Connection(file, { busyMs: 0 });
     database = opened;
     await whenUnlocked(() => {
       // On macOS a plain fsync leaves data in the drive's cache, and a power cut in a checkpoint could damage the file.
       opened.pragma("fullfsync = on");
       // Setting it is a write, which would keep a home on a full disk from being read.
-      if (opened.pragma("auto_vacuum", { simple: true }) === 0) opened.pragma("auto_vacuum = incremental");
+      if (opened.pragma("auto_vacuum") === 0) opened.pragma("auto_vacuum = incremental");
       opened.pragma("journal_mode = wal");
       // Zeroes deleted rows in pages that are written anyway. `wipe` sees to the rest.
       opened.pragma("secure_delete = fast");
       opened.pragma("synchronous = normal");
+      opened.enlargeCache();
       // Else the log would keep the size of the largest write.
       opened.pragma(`journal_size_limit = ${IDLE_LOG_BYTES}`);
     });
     const db = kyselyOn(opened);
     await db.transaction().execute(migrate);
 
-    const wal = fsync && !opened.memory ? await WalFlush.open(opened, db) : undefined;
-    const log = opened.memory ? undefined : new WriteAheadLog(opened, db, work);
+    const wal = fsync && opened.file ? await WalFlush.open(opened, db) : undefined;
+    const log = opened.file ? new WriteAheadLog(opened.file, opened, db, work) : undefined;
     const diskSpace = new DiskSpace(() =>
       db.connection().execute(() => whenUnlocked(() => tryWrite(opened))),
     );
@@ -128,8 +129,8 @@ export async function openSqlite(
 }
 
 /** The checkpoint shows that the database can grow. The small cache makes the trial's pages go to the log. */
-function tryWrite(database: Database.Database): void {
-  const cacheSize = database.pragma("cache_size", { simple: true });
+function tryWrite(database: Connection): void {
+  const cacheSize = database.pragma("cache_size");
   try {
     database.exec(`pragma wal_checkpoint(truncate); pragma cache_size = 1; begin immediate;
       insert into blobs (hash, data) values ('trial', zeroblob(${ROOM_BYTES}))`);

@@ -1,10 +1,10 @@
 // A scan as SQLite's driver runs it, on the host's connection or on one of a thread's own.
 
 import { serialize } from "node:v8";
-import Database from "better-sqlite3";
 import { defineTask, type Meter } from "../../work/task.ts";
 import { compilePatterns, type TextTest } from "../patterns.ts";
 import type { Scan } from "../store.ts";
+import { Connection } from "./connection.ts";
 
 /** The host takes in so many rows in about a slice. */
 const ROWS_PER_PART = 500;
@@ -20,15 +20,16 @@ export interface PricedScan extends Scan {
 /** The database's file, or a copy of one that has none. */
 export type Source = string | Uint8Array;
 
-export function addScanFunctions(database: Database.Database): Metering {
+export function addScanFunctions(database: Connection): Metering {
   let current: { meter: Meter; tests: TextTest[] } | undefined;
-  database.function("examined", (fuel: number, _row: unknown) => {
+  database.addFunction("examined", (fuel: number, _row: unknown) => {
     current?.meter.charge(fuel);
     return 1;
   });
-  database.function("matches", (text: unknown, index: number) =>
-    Number(typeof text === "string" && current?.tests[index]?.(text)),
-  );
+  database.addFunction("matches", (value: string | Uint8Array | null, index: number) => {
+    const text = value instanceof Uint8Array ? Buffer.from(value).toString() : value;
+    return Number(text !== null && current?.tests[index]?.(text));
+  });
   return async ({ fuel, patterns }, meter, read) => {
     meter.charge(fuel);
     current = { meter, tests: compilePatterns(patterns, meter) };
@@ -40,10 +41,10 @@ export function addScanFunctions(database: Database.Database): Metering {
   };
 }
 
-/** Of a database in memory. `undefined` for one in a file. */
-export function bytesToCopy(database: Database.Database): number | undefined {
-  const read = (pragma: string): number => database.pragma(pragma, { simple: true }) as number;
-  return database.memory ? read("page_count") * read("page_size") : undefined;
+/** Of a database in memory. One in a file needs no copy. */
+export function bytesToCopy(database: Connection): number {
+  const read = (pragma: string): number => database.pragma(pragma) as number;
+  return database.file ? 0 : read("page_count") * read("page_size");
 }
 
 /**
@@ -55,10 +56,9 @@ export const scanOnThread = defineTask<{ source: Source; scan: PricedScan }, Uin
   name: "scanOnThread",
   endsItself: true,
   async run({ source, scan }, meter) {
-    const opened =
-      typeof source === "string" ? source : Buffer.from(source.buffer, source.byteOffset, source.length);
-    const database = new Database(opened, { readonly: true });
+    const database = new Connection(source, { readOnly: true });
     try {
+      database.enlargeCache();
       const metering = addScanFunctions(database);
       const rows = await metering(scan, meter, async () => database.prepare(scan.sql).all(scan.parameters));
       return Array.from({ length: Math.ceil(rows.length / ROWS_PER_PART) }, (_, part) =>

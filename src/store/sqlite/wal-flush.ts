@@ -4,9 +4,10 @@
 
 import { type FileHandle, open } from "node:fs/promises";
 import { setImmediate } from "node:timers/promises";
-import Sqlite, { type Database, type Statement } from "better-sqlite3";
 import type { Db } from "../schema.ts";
+import { busyError, type Connection } from "./connection.ts";
 import { refusedWrite, whenUnlocked } from "./driver.ts";
+import type { Statement } from "./statement.ts";
 
 interface Round {
   /** How the database stood when the flush began. Absent until then, and empty if it failed. */
@@ -15,7 +16,7 @@ interface Round {
 }
 
 export class WalFlush {
-  private readonly database: Database;
+  private readonly database: Connection;
   private readonly db: Db;
   private readonly log: FileHandle;
   /** Its value changes when another connection commits. */
@@ -28,17 +29,17 @@ export class WalFlush {
    * Closing any descriptor of a file drops all of the process's POSIX locks on it. SQLite locks the database and its
    * `-shm`, and never the log, so the log alone is safe to open. It stays the same file while a connection is open.
    */
-  static async open(database: Database, db: Db): Promise<WalFlush> {
+  static async open(database: Connection, db: Db): Promise<WalFlush> {
     // The log lies beside the file that a link leads to.
-    const [{ file }] = database.pragma("database_list") as [{ file: string }];
+    const [{ file }] = database.prepare("pragma database_list").all() as [{ file: string }];
     return new WalFlush(database, db, await open(`${file}-wal`, "r+"));
   }
 
-  private constructor(database: Database, db: Db, log: FileHandle) {
+  private constructor(database: Connection, db: Db, log: FileHandle) {
     this.database = database;
     this.db = db;
     this.log = log;
-    this.dataVersion = database.prepare("pragma data_version").pluck();
+    this.dataVersion = database.prepare("pragma data_version");
   }
 
   /** Call it after each commit on this connection. */
@@ -61,7 +62,7 @@ export class WalFlush {
   }
 
   private get version(): string {
-    return `${this.commits} ${this.dataVersion.get()}`;
+    return `${this.commits} ${this.dataVersion.value()}`;
   }
 
   /** The turn of the event loop lets the commits that are under way join. */
@@ -90,8 +91,8 @@ export class WalFlush {
   private emptyLog(): Promise<void> {
     return this.db.connection().execute(() =>
       whenUnlocked(() => {
-        const isBusy = this.database.pragma("wal_checkpoint(truncate)", { simple: true });
-        if (isBusy) throw new Sqlite.SqliteError("The log is in use.", "SQLITE_BUSY");
+        const isBusy = this.database.pragma("wal_checkpoint(truncate)");
+        if (isBusy) throw busyError("The log is in use.");
       }),
     );
   }

@@ -8,7 +8,7 @@
 
 import { fdatasyncSync, openSync, writeSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import Database from "better-sqlite3";
+import { Connection, failedWith } from "./connection.ts";
 import { DatabaseFile } from "./unused-bytes.ts";
 
 const PAGES_PER_LOCK = 200;
@@ -22,8 +22,7 @@ const descriptor = openSync(file, "r+");
 
 try {
   // Only a file that anyrt did not make lacks pointer maps.
-  if (writer.pragma("auto_vacuum", { simple: true }) === 0)
-    writer.exec("pragma auto_vacuum = incremental; vacuum");
+  if (writer.pragma("auto_vacuum") === 0) writer.exec("pragma auto_vacuum = incremental; vacuum");
   await whileStill(() => {});
   const suspects = findSuspects();
   for (let start = 0; start < suspects.length; start += PAGES_PER_LOCK) {
@@ -39,9 +38,8 @@ try {
   writer.close();
 }
 
-function connect(): Database.Database {
-  const database = new Database(file, { fileMustExist: true, timeout: 0 });
-  database.pragma("busy_timeout = 50");
+function connect(): Connection {
+  const database = new Connection(file, { mustExist: true, busyMs: 50 });
   database.pragma("fullfsync = on");
   database.pragma("synchronous = normal");
   return database;
@@ -77,7 +75,7 @@ async function whileStill(use: () => void): Promise<void> {
     if (moveLog()) {
       use();
       // After a commit, other connections drop their cached pages, and so cannot write the old bytes back.
-      writer.pragma(`user_version = ${writer.pragma("user_version", { simple: true })}`);
+      writer.pragma(`user_version = ${writer.pragma("user_version")}`);
       writer.exec("commit");
       return;
     }
@@ -91,7 +89,7 @@ function tryLock(): boolean {
     writer.exec("begin immediate");
     return true;
   } catch (error) {
-    if (error instanceof Database.SqliteError && error.code.startsWith("SQLITE_BUSY")) return false;
+    if (failedWith(error, "busy")) return false;
     throw error;
   }
 }
@@ -99,6 +97,8 @@ function tryLock(): boolean {
 /** Returns whether all of it is in the file. */
 function moveLog(): boolean {
   type Counts = Record<"busy" | "log" | "checkpointed", number>;
-  const [{ busy, log, checkpointed }] = checkpointer.pragma("wal_checkpoint(passive)") as [Counts];
+  const [{ busy, log, checkpointed }] = checkpointer.prepare("pragma wal_checkpoint(passive)").all() as [
+    Counts,
+  ];
   return busy === 0 && checkpointed === log;
 }

@@ -1,0 +1,163 @@
+// Some packages install many times the code that runs: maps, types, sources and a second module format. Those are
+// devDependencies. Their code is bundled into dist/vendor/, and the imports in dist/ are pointed there.
+
+import { createHash } from "node:crypto";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { fileURLToPath } from "node:url";
+import { transform } from "esbuild";
+import { build, type Plugin } from "rolldown";
+import { builtFile } from "../src/base/paths.ts";
+import { packageOf, packagesIn } from "./bundle.ts";
+
+const VENDORED = [
+  "@ai-sdk/anthropic",
+  "@ai-sdk/google",
+  "@ai-sdk/openai",
+  "@ai-sdk/openai-compatible",
+  "@cfworker/json-schema",
+  "@hono/node-server",
+  "@inquirer/password",
+  "@jridgewell/trace-mapping",
+  "@modelcontextprotocol/client",
+  "@modelcontextprotocol/server",
+  "@opentelemetry/exporter-trace-otlp-proto",
+  "@opentelemetry/resources",
+  "@opentelemetry/sdk-trace-base",
+  "diff",
+  "hono",
+  "kysely",
+  "lru-cache",
+  "magic-string",
+  "pg-boss",
+  "prom-client",
+  "sucrase",
+  "tar",
+  "typescript",
+  "yaml",
+  "yjs",
+];
+
+/** What vendored code shares with anyrt and with the application. npm installs these. */
+const SHARED = [
+  "@ai-sdk/provider",
+  "@ai-sdk/provider-utils",
+  "@opentelemetry/api",
+  "cross-spawn",
+  "pg",
+  "zod",
+];
+
+const ROOT = fileURLToPath(new URL("..", import.meta.url));
+const DIST = fileURLToPath(builtFile(""));
+const VENDOR = join(DIST, "vendor");
+const IMPORT = /(?<=from |import\()"([^".][^"]*)"/g;
+
+/** Returns the packages that are inside. */
+export async function vendorPackages(): Promise<string[]> {
+  const specifiers = importedSpecifiers();
+  const inputs = [join(ROOT, "package-lock.json"), fileURLToPath(import.meta.url)].map((file) =>
+    readFileSync(file, "utf8"),
+  );
+  const stamp = createHash("sha256")
+    .update([...specifiers, ...inputs].join("\n"))
+    .digest("hex");
+  const record = join(VENDOR, "built.json");
+  const last = existsSync(record) ? JSON.parse(readFileSync(record, "utf8")) : {};
+  if (last.stamp === stamp) return last.packages;
+
+  rmSync(VENDOR, { recursive: true, force: true });
+  const bundled = await bundle(specifiers.filter((specifier) => specifier !== "typescript"));
+  await copyTypeScript();
+  // The public types are derived from the tables' types.
+  copyFiles("kysely/dist/esm", "kysely", (name) => name.endsWith(".d.ts"));
+  const packages = [...new Set([...bundled, "typescript"])];
+  writeFileSync(record, JSON.stringify({ stamp, packages }));
+  return packages;
+}
+
+/** Call it once the compiler and the bundler have written dist/. */
+export function redirectImports(): void {
+  const specifiers = importedSpecifiers();
+  for (const file of filesIn(DIST, /\.(js|d\.ts)$/, /^(console|engine|standalone|vendor)[\\/]/)) {
+    const isTypes = file.endsWith(".d.ts");
+    const before = readFileSync(file, "utf8");
+    const after = before.replace(IMPORT, (quoted, specifier: string) => {
+      if (isTypes ? specifier !== "kysely" : !specifiers.includes(specifier)) return quoted;
+      const target = join(VENDOR, isTypes ? "kysely/index.js" : `${nameOf(specifier)}.js`);
+      return JSON.stringify(
+        `./${relative(dirname(file), target).replaceAll("\\", "/")}`.replace("./../", "../"),
+      );
+    });
+    if (after !== before) writeFileSync(file, after);
+  }
+}
+
+function nameOf(specifier: string): string {
+  return specifier.replace("@", "").replaceAll("/", "-");
+}
+
+function filesIn(folder: string, kept: RegExp, skipped: RegExp): string[] {
+  return readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((file) => kept.test(file) && !skipped.test(file))
+    .map((file) => join(folder, file));
+}
+
+function importedSpecifiers(): string[] {
+  const imported = filesIn(join(ROOT, "src"), /\.ts$/, /^console[\\/]/).flatMap((file) =>
+    [...readFileSync(file, "utf8").matchAll(IMPORT)].map((match) => match[1] as string),
+  );
+  return [...new Set(imported)].filter((specifier) => VENDORED.includes(packageOf(specifier) ?? "")).sort();
+}
+
+const entries: Plugin = {
+  name: "vendor-entries",
+  resolveId: (id) => (id.startsWith("\0vendor ") ? id : undefined),
+  /** A CommonJS package would have only a default export, so each entry names the exports that Node finds. */
+  async load(id) {
+    const [, specifier] = /^\0vendor (.+)\.mjs$/.exec(id) ?? [];
+    if (!specifier) return undefined;
+    const names = Object.keys(await import(specifier)).filter((name) => /^(?!__esModule)[\w$]+$/.test(name));
+    return `export { ${names.join(", ")} } from "${specifier}";`;
+  },
+  /** Yjs warns of a second copy, such as the application's. No object of this copy leaves anyrt. */
+  transform: (code, id) =>
+    id.endsWith("yjs.mjs") ? code.replace("__ $YJS$ __", "__ Yjs in anyrt __") : undefined,
+};
+
+async function bundle(specifiers: string[]): Promise<string[]> {
+  const { output } = await build({
+    input: Object.fromEntries(
+      specifiers.map((specifier) => [nameOf(specifier), `\0vendor ${specifier}.mjs`]),
+    ),
+    cwd: ROOT,
+    platform: "node",
+    external: (id) => SHARED.includes(packageOf(id) ?? ""),
+    plugins: [entries],
+    output: {
+      dir: VENDOR,
+      chunkFileNames: "chunk-[name].js",
+      minify: true,
+      keepNames: true,
+      comments: false,
+    },
+  });
+  return packagesIn(output);
+}
+
+/** The compiler finds the standard library beside its own file. A kernel has no DOM. */
+async function copyTypeScript(): Promise<void> {
+  copyFiles("typescript/lib", "typescript", (name) => /^lib\.(es|decorators).*\.d\.ts$/.test(name));
+  const source = readFileSync(join(ROOT, "node_modules/typescript/lib/typescript.js"), "utf8");
+  writeFileSync(join(VENDOR, "typescript/typescript.cjs"), (await transform(source, { minify: true })).code);
+  // Before an `import`, Node scans a CommonJS file for its exports. For TypeScript that triples the time to load.
+  const entry = `import { createRequire } from "node:module";
+export default createRequire(import.meta.url)("./typescript/typescript.cjs");\n`;
+  writeFileSync(join(VENDOR, "typescript.js"), entry);
+}
+
+function copyFiles(from: string, to: string, isKept: (name: string) => boolean): void {
+  const folder = join(ROOT, "node_modules", from);
+  for (const file of readdirSync(folder, { recursive: true, encoding: "utf8" }))
+    if (isKept(basename(file))) cpSync(join(folder, file), join(VENDOR, to, file));
+}
