@@ -1,10 +1,12 @@
 // Some packages install many times the code that runs: maps, types, sources and a second module format. Those are
 // devDependencies. Their code is bundled into dist/vendor/, and the imports in dist/ are pointed there.
 
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
+import { isDeepStrictEqual } from "node:util";
 import { transform } from "esbuild";
 import { build, type Plugin } from "rolldown";
 import { builtFile } from "../src/base/paths.ts";
@@ -25,6 +27,7 @@ const VENDORED = [
   "@opentelemetry/resources",
   "@opentelemetry/sdk-trace-base",
   "diff",
+  "esbuild",
   "hono",
   "kysely",
   "lru-cache",
@@ -37,6 +40,9 @@ const VENDORED = [
   "yaml",
   "yjs",
 ];
+
+/** These find files beside their own, which a bundle would hide. */
+const COPIED = ["esbuild", "typescript"];
 
 /** What vendored code shares with anyrt and with the application. npm installs these. */
 const SHARED = [
@@ -67,11 +73,12 @@ export async function vendorPackages(): Promise<string[]> {
   if (last.stamp === stamp) return last.packages;
 
   rmSync(VENDOR, { recursive: true, force: true });
-  const bundled = await bundle(specifiers.filter((specifier) => specifier !== "typescript"));
+  const bundled = await bundle(specifiers.filter((specifier) => !COPIED.includes(specifier)));
   await copyTypeScript();
+  copyEsbuild();
   // The public types are derived from the tables' types.
   copyFiles("kysely/dist/esm", "kysely", (name) => name.endsWith(".d.ts"));
-  const packages = [...new Set([...bundled, "typescript"])];
+  const packages = [...new Set([...bundled, ...COPIED])];
   writeFileSync(record, JSON.stringify({ stamp, packages }));
   return packages;
 }
@@ -94,7 +101,7 @@ export function redirectImports(): void {
 }
 
 function nameOf(specifier: string): string {
-  return specifier.replace("@", "").replaceAll("/", "-");
+  return specifier.replace("@", "").replace(/\.js$/, "").replaceAll("/", "-");
 }
 
 function filesIn(folder: string, kept: RegExp, skipped: RegExp): string[] {
@@ -110,20 +117,30 @@ function importedSpecifiers(): string[] {
   return [...new Set(imported)].filter((specifier) => VENDORED.includes(packageOf(specifier) ?? "")).sort();
 }
 
-const entries: Plugin = {
-  name: "vendor-entries",
-  resolveId: (id) => (id.startsWith("\0vendor ") ? id : undefined),
-  /** A CommonJS package would have only a default export, so each entry names the exports that Node finds. */
-  async load(id) {
-    const [, specifier] = /^\0vendor (.+)\.mjs$/.exec(id) ?? [];
-    if (!specifier) return undefined;
-    const names = Object.keys(await import(specifier)).filter((name) => /^(?!__esModule)[\w$]+$/.test(name));
-    return `export { ${names.join(", ")} } from "${specifier}";`;
-  },
-  /** Yjs warns of a second copy, such as the application's. No object of this copy leaves anyrt. */
-  transform: (code, id) =>
-    id.endsWith("yjs.mjs") ? code.replace("__ $YJS$ __", "__ Yjs in anyrt __") : undefined,
-};
+/** The exports that Node finds. A process of its own asks, because tsx changes what `import()` gives. */
+function exportsOf(specifiers: string[]): Record<string, string[]> {
+  const program = `const found = {};
+    for (const each of process.argv.slice(1)) found[each] = Object.keys(await import(each));
+    console.log(JSON.stringify(found));`;
+  const args = ["--input-type=module", "-e", program, ...specifiers];
+  return JSON.parse(execFileSync(process.execPath, args, { cwd: ROOT, encoding: "utf8" }));
+}
+
+/** A CommonJS package would have only a default export, so each entry names its exports. */
+function entries(exported: Record<string, string[]>): Plugin {
+  return {
+    name: "vendor-entries",
+    resolveId: (id) => (id.startsWith("\0vendor ") ? id : undefined),
+    load(id) {
+      const [, specifier = ""] = /^\0vendor (.+)\.mjs$/.exec(id) ?? [];
+      const names = exported[specifier]?.filter((name) => /^(?!__esModule)[\w$]+$/.test(name));
+      return names && `export { ${names.join(", ")} } from "${specifier}";`;
+    },
+    // Yjs warns of a second copy, such as the application's. No object of this copy leaves anyrt.
+    transform: (code, id) =>
+      id.endsWith("yjs.mjs") ? code.replace("__ $YJS$ __", "__ Yjs in anyrt __") : undefined,
+  };
+}
 
 async function bundle(specifiers: string[]): Promise<string[]> {
   const { output } = await build({
@@ -131,9 +148,10 @@ async function bundle(specifiers: string[]): Promise<string[]> {
       specifiers.map((specifier) => [nameOf(specifier), `\0vendor ${specifier}.mjs`]),
     ),
     cwd: ROOT,
+    preserveEntrySignatures: "strict",
     platform: "node",
     external: (id) => SHARED.includes(packageOf(id) ?? ""),
-    plugins: [entries],
+    plugins: [entries(exportsOf(specifiers))],
     output: {
       dir: VENDOR,
       chunkFileNames: "chunk-[name].js",
@@ -154,6 +172,18 @@ async function copyTypeScript(): Promise<void> {
   const entry = `import { createRequire } from "node:module";
 export default createRequire(import.meta.url)("./typescript/typescript.cjs");\n`;
   writeFileSync(join(VENDOR, "typescript.js"), entry);
+}
+
+/** pnpm fails an install that has a script it was not told of, as esbuild has. Its binaries are packages with none. */
+function copyEsbuild(): void {
+  const [own, esbuild] = ["", "node_modules/esbuild"].map((folder) =>
+    JSON.parse(readFileSync(join(ROOT, folder, "package.json"), "utf8")),
+  );
+  if (!isDeepStrictEqual(own.optionalDependencies, esbuild.optionalDependencies))
+    throw new Error("Copy the optionalDependencies of esbuild into package.json.");
+  copyFiles("esbuild/lib", "esbuild/lib", (name) => name === "main.js");
+  writeFileSync(join(VENDOR, "esbuild/package.json"), '{ "type": "commonjs" }\n');
+  writeFileSync(join(VENDOR, "esbuild.js"), 'export * from "./esbuild/lib/main.js";\n');
 }
 
 function copyFiles(from: string, to: string, isKept: (name: string) => boolean): void {

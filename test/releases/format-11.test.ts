@@ -87,7 +87,8 @@ test("a notification that it had not sent is erased with its space", async () =>
   const { home } = storedByFormat11();
   const old = new Connection(join(home, "anyrt.db"));
   const insert = old.prepare("insert into notifications (id, body, attempts, next_at) values (?, ?, 0, 0)");
-  for (const space of ["acme", "home"]) insert.run(space, JSON.stringify({ space, chat: "c", text: "Tea" }));
+  for (const space of ["acme", "home"])
+    insert.run([space, JSON.stringify({ space, chat: "c", text: "Tea" })]);
   old.close();
   const { runtime, system } = await opened({}, home);
   await (await runtime.workspace("acme").kernel()).runCell("1");
