@@ -3,6 +3,7 @@ import { Worker } from "node:worker_threads";
 import { AnyrtError, messageOf } from "../base/errors.ts";
 import { MiB } from "../base/limits.ts";
 import { builtFile } from "../base/paths.ts";
+import { guardExit } from "./exit-guard.ts";
 import type { PooledThread } from "./pool.ts";
 import { GAUGE, type TaskJob, type TaskReply } from "./task.ts";
 
@@ -15,7 +16,7 @@ export class TaskThread implements PooledThread {
   isAlive = true;
   private readonly heapMiB: number;
   private readonly worker: Worker;
-  private readonly gauge = new Float64Array(new SharedArrayBuffer(16));
+  private readonly gauge = new Float64Array(new SharedArrayBuffer(24));
   private readonly ended = new AbortController();
   /** Set while it does a task that ends itself. */
   private delicate: Promise<unknown> | undefined;
@@ -53,9 +54,10 @@ export class TaskThread implements PooledThread {
       if (!endsItself) void this.end();
     };
     this.worker.ref();
-    this.worker.postMessage(job);
+    const lift = endsItself ? guardExit(this.gauge) : undefined;
     signal.addEventListener("abort", stop);
     try {
+      this.worker.postMessage(job);
       const replying = this.nextMessage();
       if (endsItself) this.delicate = replying.catch(() => {});
       const reply = (await replying) as TaskReply;
@@ -65,6 +67,7 @@ export class TaskThread implements PooledThread {
       throw code === undefined ? new Error(message) : new AnyrtError(code, message);
     } finally {
       this.delicate = undefined;
+      lift?.();
       signal.removeEventListener("abort", stop);
     }
   }

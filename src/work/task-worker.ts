@@ -30,6 +30,7 @@ async function perform({ file, name, input, maxFuel }: TaskJob): Promise<unknown
 }
 
 function reply(result: { output: unknown } | { error: { code?: string; message: string } }): void {
+  gauge[GAUGE.isBusy] = 0;
   const { total_heap_size, external_memory } = getHeapStatistics();
   host.postMessage({ ...result, heapBytes: total_heap_size + external_memory } satisfies TaskReply);
 }

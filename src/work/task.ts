@@ -49,7 +49,7 @@ export interface TaskThreads {
 }
 
 /** Slots of the Float64Array that a thread shares with the host, which reads the fuel even of a task that is ended. */
-export const GAUGE = { fuel: 0, isStopped: 1 } as const;
+export const GAUGE = { fuel: 0, isStopped: 1, isBusy: 2 } as const;
 
 export type TaskReply = { heapBytes: number } & (
   | { output: unknown }

@@ -1,5 +1,6 @@
 // Where the driver's own ways would lose or change data.
 
+import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -99,6 +100,13 @@ test("a full database is a full disk, also to a write that returns rows", async 
   await expect(store.write((tx) => insert.execute(tx))).rejects.toMatchObject({ code: "disk_full" });
 });
 
+test("an exit while a thread reads keeps its status", () => {
+  const { status, stderr } = spawnSync(process.execPath, ["test/store/exit-victim.mjs"], {
+    encoding: "utf8",
+  });
+  expect({ status, stderr }).toEqual({ status: 7, stderr: "" });
+});
+
 test("where no binary loads, the user's own build of the driver serves, or else doctor says how to get one", () => {
   const name = `${process.platform}-${process.arch}.node`;
   const folder = pathToFileURL(`${tempFolder({ [name]: "no binary" })}/`);
@@ -108,8 +116,8 @@ test("where no binary loads, the user's own build of the driver serves, or else 
     "Restore a backup.",
   );
   expect(finding).toMatchObject({
-    message: expect.stringContaining(name),
-    fix: expect.stringMatching(/^Install anyrt again.*@photostructure\/sqlite/),
+    message: expect.stringMatching(`${name}.*Install anyrt again.*@photostructure/sqlite`),
+    fix: expect.stringMatching(/^Mend the installation/),
   });
   // This folder has no binary, and lies below the project's node_modules.
   expect(loadBinding(builtFile("engine/")).DatabaseSync).toBeTypeOf("function");

@@ -1,5 +1,4 @@
 import { AnyrtError, messageOf } from "../../base/errors.ts";
-import { DRIVER_FIX } from "../../store/sqlite/binding.ts";
 
 export type Finding = { check: string; message: string } & (
   | { level: "ok" }
@@ -18,6 +17,7 @@ export function failure(check: string, message: string, fix: string): Finding {
   return { check, level: "error", message, fix };
 }
 
+const INSTALLATION = "Mend the installation as it says, and run anyrt doctor again.";
 const MODEL_ENTRY = "Correct the tier under models in anyrt.yaml, or start its server.";
 
 /** By the code of the error. */
@@ -26,8 +26,8 @@ const FIXES: Record<string, string> = {
   invalid_home: "Name another folder with --home or ANYRT_HOME.",
   store_unreadable:
     "Check that you may write to the file. If it is damaged, restore a backup into a new home.",
-  driver_unavailable: DRIVER_FIX,
-  not_built: "Do as it says. The home is unharmed.",
+  driver_unavailable: INSTALLATION,
+  not_built: INSTALLATION,
   store_too_new: "npm install --global anyrt@latest",
   store_busy: "Stop the other process that has this home open.",
   disk_full: 'Free some space on that disk. Then "anyrt gc" removes old traces.',

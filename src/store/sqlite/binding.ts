@@ -12,7 +12,7 @@ export type Binding = Pick<typeof Sqlite, "DatabaseSync" | "backup">;
 
 const PACKAGE = "@photostructure/sqlite";
 
-export const DRIVER_FIX = `Install anyrt again. If that does not help, use PostgreSQL, or install ${PACKAGE}@2 beside anyrt and let its script compile it.`;
+const FIX = `Install anyrt again. If that does not help, use PostgreSQL, or install ${PACKAGE}@2 beside anyrt and let its script compile it.`;
 
 let loaded: Binding | undefined;
 
@@ -38,6 +38,6 @@ export function loadBinding(folder: URL, load: (id: string) => unknown = createR
   const [cause] = failures;
   if (!existsSync(folder)) throw missingFile("SQLite driver", cause);
   const reason = files.length > 0 ? messageOf(cause).replace(/\.$/, "") : `anyrt has none for ${platform}`;
-  const message = `The SQLite driver's binary does not load (${reason}). The home is unharmed. ${DRIVER_FIX}`;
+  const message = `The SQLite driver's binary does not load (${reason}). The home is unharmed. ${FIX}`;
   throw new AnyrtError("driver_unavailable", message, { cause });
 }
