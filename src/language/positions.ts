@@ -17,16 +17,16 @@ export function traceBack(
   let at = { source: 0, line: line - 1, column };
   for (const mappings of maps) {
     const map = new TraceMap({ version: 3, names: [], sources, mappings });
-    // Text that was put in front of a line's first token belongs to that token.
-    const segment = traceSegment(map, at.line, at.column) ?? firstOnLine(map, at.line);
+    const segment = segmentAt(map, at.line, at.column);
     if (!segment || segment.length === 1) return undefined;
     at = { source: segment[1], line: segment[2], column: segment[3] };
   }
   return { source: sources[at.source] ?? "", line: at.line + 1, column: at.column + 1 };
 }
 
-function firstOnLine(map: TraceMap, line: number): ReturnType<typeof traceSegment> {
-  return decodedMappings(map)[line]?.[0] ?? null;
+/** Text that was put in front of a line's first token belongs to that token. Lines count from 0. */
+export function segmentAt(map: TraceMap, line: number, column: number): ReturnType<typeof traceSegment> {
+  return traceSegment(map, line, column) ?? decodedMappings(map)[line]?.[0] ?? null;
 }
 
 /** The place in the author's text of a position in a QuickJS stack, whose columns count code points from 1. */

@@ -2,6 +2,7 @@ import { type AnyNode, parse } from "acorn";
 import { fullAncestor } from "acorn-walk";
 import MagicString from "magic-string";
 import { awaitClosing } from "./close-iterators.ts";
+import { joinMaps } from "./join-maps.ts";
 import { spanKeeper } from "./keep-spans.ts";
 import type { ProgramScript } from "./script.ts";
 import { positionsOf, wrap } from "./syntax.ts";
@@ -27,6 +28,6 @@ export function toProgramScript(
   return {
     code,
     mentions: [...mentions].sort(),
-    positions: positionsOf(edits, code, [map.mappings], map.sources),
+    positions: joinMaps(positionsOf(edits, code, [map.mappings], map.sources)),
   };
 }
