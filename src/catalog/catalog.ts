@@ -15,13 +15,14 @@ import { help } from "./help.ts";
 import { installShipped } from "./install.ts";
 import { link } from "./link.ts";
 import { joinParts, type PromptOptions, type PromptPart, promptParts } from "./prompt.ts";
+import { Readings, type Reread } from "./readings.ts";
 import type { Narrowing, View } from "./view.ts";
 
 export type { DeployOptions, DeployReport, HostProgram, PromptOptions };
 
 const CHECK_TIMEOUT_MS = 10_000;
 
-/** `space` is the name of a working space. Nothing is cached, so another process's deploy is seen at once. */
+/** `space` is the name of a working space. Each call reads the catalog's version, so another process's deploy is seen at once. */
 export interface Catalog {
   /** Writes all or nothing. Rejects with every fault, by file and line. */
   deploy(options: DeployOptions): Promise<DeployReport>;
@@ -59,6 +60,8 @@ export async function openCatalog(store: Store, options: CatalogOptions): Promis
   const compiler = createCompiler();
   const ownChecker = createChecker(CHECK_TIMEOUT_MS);
   const { compile, checker } = options.compilers ?? { compile: compiler.compile, checker: ownChecker };
+  const readings = new Readings();
+  let catalogs = 0;
 
   function catalogOf(given: HostProgram | undefined, only?: Narrowing): Catalog {
     const hostProgram = given?.methods.length ? given : undefined;
@@ -66,8 +69,16 @@ export async function openCatalog(store: Store, options: CatalogOptions): Promis
     const bindings = hostProgram?.methods.map(({ name, kind, effect }) => [name, kind, effect]);
     const hostHash = sha256(JSON.stringify([options.overlayOrder, bindings])).slice(0, 12);
 
+    const number = ++catalogs;
+
     async function version(): Promise<string> {
       return `${await readCounter(store.db, CATALOG_COUNTER)}.${hostHash}`;
+    }
+
+    /** Only what a run pays for is kept, since its price is kept with it. */
+    function rereadAt(current: string, space: string, payer?: Store): Reread {
+      if (!payer) return (_key, read) => read();
+      return readings.at(Number.parseInt(current, 10), `${number} ${space}`, payer.work);
     }
 
     async function viewFrom(space: string, db: Db = store.db): Promise<View> {
@@ -82,7 +93,12 @@ export async function openCatalog(store: Store, options: CatalogOptions): Promis
     async function partsIn(space: string, promptOptions: PromptOptions = {}): Promise<PromptPart[]> {
       const { isConfined } = promptOptions;
       const without = [...(options.without ?? []), ...(promptOptions.without ?? [])];
-      return promptParts(await viewThrough(space, promptOptions.store), {
+      const { store: payer } = promptOptions;
+      const reread = rereadAt(await version(), space, payer);
+      const overlays = await reread(["overlays"], async () => (await viewThrough(space, payer)).overlays);
+      const view = { db: payer?.db ?? store.db, work: payer?.work, space, overlays, hostProgram, only };
+      return promptParts(view, {
+        reread,
         isConnected: async (service) =>
           (await options.isConnected?.(service, { space, isConfined })) ?? false,
         ...promptOptions,
@@ -99,7 +115,8 @@ export async function openCatalog(store: Store, options: CatalogOptions): Promis
       async link(space, request, payer) {
         // The version is read first: if a deploy lands in between, the next use() loads the program again.
         const before = await version();
-        return link(await viewThrough(space, payer), before, request);
+        const reread = rereadAt(before, space, payer);
+        return reread(["use", request], async () => link(await viewThrough(space, payer), before, request));
       },
       help: async (space, request, payer) => help(await viewThrough(space, payer), request),
       systemPrompt: async (space, promptOptions) => joinParts(await partsIn(space, promptOptions)),

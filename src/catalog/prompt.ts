@@ -5,6 +5,7 @@ import { spaceId } from "../spaces/spaces.ts";
 import type { Store } from "../store/store.ts";
 import { connectedAmong, type IsConnected, skillText, unconnectedLines } from "./connections.ts";
 import { markdownOf, type VisibleProgram } from "./entries.ts";
+import type { Reread } from "./readings.ts";
 import { skillsSection } from "./skills/prompt-section.ts";
 import { userSkills } from "./skills/user-skills.ts";
 import { toolSections } from "./tool-sections.ts";
@@ -51,11 +52,14 @@ function partOf(name: string, text: string): PromptPart {
 
 export async function promptParts(
   view: View,
-  { maxChars = Infinity, without = [], isConnected = async () => false }: PromptOptions,
+  options: PromptOptions & { reread: Reread },
 ): Promise<PromptPart[]> {
-  const programs = (await visiblePrograms(view)).filter(({ shadowed }) => !shadowed);
+  const { maxChars = Infinity, without = [], isConnected = async () => false, reread } = options;
+  // Connections and user skills change under one version of the catalog, so they are read each time.
+  const visible = await reread(["programs"], () => visiblePrograms(view));
+  const programs = visible.filter(({ shadowed }) => !shadowed);
   const connected = await connectedAmong(programs, isConnected);
-  const skills = (await systemSkills(view, without))
+  const skills = (await reread(["skills", without], () => systemSkills(view, without)))
     .map(([name, text]) => partOf(name, skillText(text, connected)))
     .filter(({ text }) => text.trim() !== "");
   const tools = programs.filter(({ facts }) => facts.isTool);
