@@ -6,7 +6,7 @@
 
 import type { Settings, Turn } from "./history@v1/types.ts";
 import type { Stored } from "./memory@v1.ts";
-import type { Found } from "./recall@v1/search.ts";
+import type { Found, Wanted } from "./recall@v1/search.ts";
 import type { Hit } from "./recall@v1/types.ts";
 
 /** From here on, a memory is recalled whatever the message says. */
@@ -35,6 +35,8 @@ export interface Asking {
   /** The keys of the notes that are in the window. */
   held: string[];
   maxTokens: number;
+  /** If the caller has read them. */
+  settings?: Settings;
 }
 
 export interface Recalled {
@@ -55,7 +57,7 @@ export async function main(asking: Asking): Promise<Recalled> {
 }
 
 async function notesFor(asking: Asking): Promise<Recalled["notes"]> {
-  const settings = await effect<Settings>("memory.settings");
+  const settings = asking.settings ?? (await effect<Settings>("memory.settings"));
   const { has, isSubAgent, recallMemories, recallTurns } = settings;
   let room = Math.min(asking.maxTokens, settings.recallTokens);
   if (isSubAgent || room === 0 || !(has.memory || has.recall)) return [];
@@ -65,6 +67,7 @@ async function notesFor(asking: Asking): Promise<Recalled["notes"]> {
     memoriesFor(query, asking.held, recallMemories),
     recallTurns > 0 && has.recall ? turnsFor(query, asking, recallTurns) : [],
   ]);
+  if (memories.length + turns.length === 0) return [];
   const estimateTokens: (text: string) => number = use("history@v1")._estimateTokens;
   room -= estimateTokens(LABEL);
   const notes = [...memories, ...turns].filter(({ text }) => {
@@ -108,7 +111,9 @@ async function turnsFor(
   { chat, windowFrom, held }: Asking,
   most: number,
 ): Promise<Recalled["notes"]> {
-  const { hits } = await search(query, "history", most + SPARE_TURNS);
+  // All that the search gives stays in the trace, so it is told what the filters below would drop.
+  const wanted = { ...TURN_NEEDS, chat, from: windowFrom };
+  const { hits } = await search(query, "history", most + SPARE_TURNS, wanted);
   const isStrong = ({ match }: Found["hits"][number]): boolean =>
     match !== undefined &&
     (match.coverage >= TURN_NEEDS.coverage || (match.coverage > 0 && match.bm25 >= TURN_NEEDS.bm25));
@@ -152,8 +157,8 @@ function dayOf(at: string): string {
   return use("history@v1")._localDay(at);
 }
 
-function search(query: string, scope: "memory" | "history", limit: number): Promise<Found> {
-  return use("recall@v1")._searchScope(space, query, scope, limit);
+function search(query: string, scope: "memory" | "history", limit: number, wanted?: Wanted): Promise<Found> {
+  return use("recall@v1")._searchScope(space, query, scope, limit, wanted);
 }
 
 async function staleAmong(held: string[]): Promise<string[]> {

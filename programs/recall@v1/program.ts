@@ -6,7 +6,7 @@ import type { Stored } from "../memory@v1.ts";
 import type { Period } from "./dates.ts";
 import { getWhole, neighborsOf, type Whole } from "./graph.ts";
 import { memoryHit, objectHit, type SpaceObject, turnHit } from "./hits.ts";
-import { type Found, searchScope } from "./search.ts";
+import { type Found, searchScope, type Wanted } from "./search.ts";
 import type { Hit, Neighbor, Options, Ref, Scope } from "./types.ts";
 import { withoutForgotten } from "./withheld.ts";
 
@@ -81,8 +81,14 @@ export function hydrate(space: string, hits: Ref | Ref[]): Promise<Whole | Whole
   return Array.isArray(hits) ? Promise.all(hits.map((hit) => getWhole(space, hit))) : getWhole(space, hits);
 }
 
-export function _searchScope(space: string, query: string, scope: Scope, limit: number): Promise<Found> {
-  return searchScope(space, query, scope, limit, true);
+export function _searchScope(
+  space: string,
+  query: string,
+  scope: Scope,
+  limit: number,
+  wanted?: Wanted,
+): Promise<Found> {
+  return searchScope(space, query, scope, limit, { isRaw: true, wanted });
 }
 
 async function during(space: string, scope: Scope, period: Period, limit: number): Promise<Hit[]> {

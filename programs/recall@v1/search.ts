@@ -20,16 +20,27 @@ export interface Found {
   hasMore?: boolean;
 }
 
-/** With `isRaw`, the caller leaves out the turns that say something forgotten. */
+/** Of the turns that match, those that are strong enough, and are not in `chat` from the number `from` on. */
+export interface Wanted {
+  coverage: number;
+  bm25: number;
+  chat: string;
+  from: number;
+}
+
+/**
+ * With `isRaw`, the caller leaves out the turns that say something forgotten. With `wanted`, it leaves out the turns that
+ * are not, which have no id and no snippet.
+ */
 export async function searchScope(
   space: string,
   query: string,
   scope: Scope,
   limit: number,
-  isRaw: boolean = false,
+  { isRaw = false, wanted }: { isRaw?: boolean; wanted?: Wanted } = {},
 ): Promise<Found> {
   const pool = Math.min(Math.max(limit * POOL.perHit, POOL.least), POOL.most);
-  const { hits, notice } = await { memory, history, objects }[scope](space, query, pool);
+  const { hits, notice } = await { memory, history, objects }[scope](space, query, pool, wanted);
   const ranked = hits.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);
   const best = isRaw ? ranked : await withoutForgotten(ranked, limit + 1);
   const hasMore = best.splice(limit).some(({ match }) => match?.bm25);
@@ -53,7 +64,7 @@ async function memory(space: string, query: string, limit: number): Promise<Foun
   return { hits, notice };
 }
 
-async function history(space: string, query: string, limit: number): Promise<Found> {
+async function history(space: string, query: string, limit: number, wanted?: Wanted): Promise<Found> {
   type Matches = { candidates: Candidate[]; named: string[]; notice?: string };
   const period = periodIn(query, Date.now());
   const months = period && monthsOf({ ...period, to: period.to + TELLING_MS });
@@ -62,6 +73,7 @@ async function history(space: string, query: string, limit: number): Promise<Fou
     query,
     limit,
     months,
+    wanted,
   });
   const scores = scoreTurns(candidates, named, period);
   const hits = candidates.map(({ id, chat, number, speaker, at, snippet, match }, index) => ({

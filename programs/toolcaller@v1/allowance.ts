@@ -16,14 +16,23 @@ export interface Amounts {
   timeoutMs: number;
 }
 
+export interface Standing {
+  limits: Amounts;
+  left: Amounts;
+}
+
 export class Allowance {
   #limits: Amounts = { fuel: 0, timeoutMs: 0 };
   #left: Amounts = { fuel: 0, timeoutMs: 0 };
   #costliestStepFuel: number = 0;
 
-  /** Asks the host what is left. All that was burnt since the last look counts as a step's, if one came between. */
+  /** Asks the host what is left. */
   async look({ isAfterStep = false }: { isAfterStep?: boolean } = {}): Promise<void> {
-    const { limits, left } = await effect<{ limits: Amounts; left: Amounts }>("chat.allowance");
+    this.update(await effect<Standing>("chat.allowance"), isAfterStep);
+  }
+
+  /** All that was burnt since the last update counts as a step's, if one came between. */
+  update({ limits, left }: Standing, isAfterStep: boolean): void {
     if (isAfterStep) this.#costliestStepFuel = Math.max(this.#costliestStepFuel, this.#left.fuel - left.fuel);
     this.#limits = limits;
     this.#left = left;

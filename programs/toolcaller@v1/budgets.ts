@@ -33,4 +33,8 @@ export function digestChars({ inputTokens }: Budgets, calls: number): number {
   return Math.max(MIN_DIGEST_CHARS, Math.floor((inputTokens * CHARS_PER_TOKEN) / 4 / calls));
 }
 
-export const estimateTokens: (text: string) => number = use("history@v1")._estimateTokens;
+/** The guess of history@v1. Most turns need nothing else of that program, and loading it costs more than a step. */
+export function estimateTokens(text: string): number {
+  const narrow = text.replace(/[\u0080-\uffff]+/g, "").length;
+  return Math.ceil(narrow / CHARS_PER_TOKEN) + text.length - narrow;
+}

@@ -24,18 +24,19 @@ export function callsOf({ parts }: Reply): Call[] {
 }
 
 /**
- * In order, since a cell may use what the one before declared. Each result is stored as soon as it is known.
- * Returns what a cell gave to `finish`, if one did.
+ * In order, since a cell may use what the one before declared. The reply and each result are stored before the next
+ * cell starts. Returns what a cell gave to `finish`, if one did.
  */
 export async function answerCalls(conversation: Conversation, reply: Reply): Promise<unknown> {
   const { allowance } = conversation;
   const calls = callsOf(reply);
   let finished: unknown;
   for (const call of calls) {
+    await conversation.transcript.save();
     const late = allowance.reached && NOTES.lateCall;
     const fault = finished === undefined ? (late ?? faultOf(call, conversation.tools)) : NOTES.afterFinish;
     if (fault) {
-      await conversation.add({ role: "tool", parts: [result(call, fault, true)] });
+      conversation.add({ role: "tool", parts: [result(call, fault, true)] });
       continue;
     }
     const {
@@ -50,19 +51,18 @@ export async function answerCalls(conversation: Conversation, reply: Reply): Pro
       code: cellOf(call.name, call.input),
       spare: allowance.spare,
     });
-    await conversation.add({
+    conversation.add({
       role: "tool",
       parts: [result(call, digest, status !== "ok"), ...images.flatMap(shownParts)],
     });
-    await allowance.look();
     finished = output;
   }
   return finished;
 }
 
-export async function declineCalls(conversation: Conversation, reply: Reply, reason: string): Promise<void> {
+export function declineCalls(conversation: Conversation, reply: Reply, reason: string): void {
   const parts = callsOf(reply).map((call) => result(call, reason, true));
-  if (parts.length > 0) await conversation.add({ role: "tool", parts });
+  if (parts.length > 0) conversation.add({ role: "tool", parts });
 }
 
 /** Not every provider takes an image in a result, so these are sent as a user's message after the results. */

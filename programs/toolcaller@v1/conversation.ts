@@ -1,11 +1,12 @@
 // One turn's view of its chat: it stores each message, and asks the model with as much as fits.
 
 import type { Message, Part, Reply } from "../llm@v1.ts";
-import { Allowance } from "./allowance.ts";
+import type { Allowance } from "./allowance.ts";
 import { type Budgets, budgetsFor, estimateTokens, MIN_WINDOW_TOKENS } from "./budgets.ts";
 import { posted, situation } from "./notes.ts";
 import { openPast, variablesNote } from "./past.ts";
 import { type Tool, toolsOnOffer } from "./tools.ts";
+import { Transcript } from "./transcript.ts";
 import { noteOf, tokensOf, Window } from "./window.ts";
 
 /** A provider that counts more than this many times our estimate is not believed. */
@@ -24,7 +25,8 @@ type StepReply = Reply & { isLate?: true };
 
 export class Conversation {
   readonly chat: string;
-  readonly allowance: Allowance = new Allowance();
+  readonly allowance: Allowance;
+  readonly transcript: Transcript;
   budgets: Budgets;
   /** Replies so far. */
   steps: number = 0;
@@ -33,8 +35,10 @@ export class Conversation {
   /** Tokens that the provider counted, per token estimated here. */
   #scale: number = 1;
 
-  private constructor(chat: string, budgets: Budgets, prompt: Prompt, window: Window) {
-    this.chat = chat;
+  private constructor(transcript: Transcript, budgets: Budgets, prompt: Prompt, window: Window) {
+    this.chat = transcript.chat;
+    this.allowance = transcript.allowance;
+    this.transcript = transcript;
     this.budgets = budgets;
     this.#prompt = prompt;
     this.#window = window;
@@ -68,32 +72,32 @@ export class Conversation {
     // Some servers cut an oversized request without a word, so what surely cannot fit is not sent.
     if (tokensOf(question) > model.contextWindow * 1.5) throw tooLong(model.name, model.contextWindow);
 
+    const transcript = new Transcript(chat);
+    transcript.add(question);
     // These were sent to a turn that ended before it could take them.
-    messages.push(...(await effect<Message[]>("chat.take", { chat, isClosing: false })));
-    await effect("chat.append", { chat, messages: [question] });
-    const conversation = new Conversation(chat, budgets, prompt, new Window(messages, past, question));
-    await conversation.allowance.look();
-    return conversation;
+    messages.push(...(await transcript.save("before")));
+    return new Conversation(transcript, budgets, prompt, new Window(messages, past, question));
   }
 
   get tools(): Tool[] {
     return this.#prompt.tools;
   }
 
-  async add(message: Message): Promise<void> {
+  /** The message is stored with the transcript's next save, which comes before any cell or step. */
+  add(message: Message): void {
     this.#window.add(message);
-    await effect("chat.append", { chat: this.chat, messages: [message] });
+    this.transcript.add(message);
   }
 
   /** Adds what the user has sent meanwhile. Returns whether there was any. */
   async listen({ isClosing }: { isClosing: boolean }): Promise<boolean> {
-    const messages = await effect<Message[]>("chat.take", { chat: this.chat, isClosing });
+    const messages = await this.transcript.save(isClosing ? "closing" : "after");
     for (const message of messages) this.#window.add(message);
     return messages.length > 0;
   }
 
-  note(text: string): Promise<void> {
-    return this.add({ role: "user", parts: [noteOf(text)] });
+  note(text: string): void {
+    this.add({ role: "user", parts: [noteOf(text)] });
   }
 
   nextInputTokens(): number {
@@ -102,6 +106,7 @@ export class Conversation {
 
   /** Asks the model, and adds its reply to the chat. */
   async step({ wrapUp = false }: { wrapUp?: boolean } = {}): Promise<StepReply> {
+    await this.transcript.save();
     for (;;) {
       const room = this.budgets.inputTokens / this.#scale - this.#prompt.tokens;
       if (this.#window.tokens > room) {
@@ -122,8 +127,8 @@ export class Conversation {
       this.#scale = Math.min(Math.max(counted, 1), MAX_ESTIMATE_ERROR);
       this.steps += 1;
       if (!reply.isLate || reply.text)
-        await this.add({ role: "assistant", parts: reply.parts, origin: reply.origin });
-      if (!wrapUp) await this.allowance.look({ isAfterStep: true });
+        this.add({ role: "assistant", parts: reply.parts, origin: reply.origin });
+      this.transcript.stepped();
       return reply;
     }
   }

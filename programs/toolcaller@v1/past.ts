@@ -31,7 +31,8 @@ export interface Past extends Omit<OpenChat, "from"> {
 }
 
 export async function openPast(chat: string, text: string, roomTokens: number): Promise<Past> {
-  const { windowTokens, has, isSubAgent } = await effect<Settings>("memory.settings");
+  const settings = await effect<Settings>("memory.settings");
+  const { windowTokens, has, isSubAgent } = settings;
   const share = (part: keyof typeof SHARES): number =>
     Math.floor(Math.min(roomTokens * SHARES[part], windowTokens / 2));
   // History that the window had to cut would be cut at another place each turn, and miss the provider's cache.
@@ -44,7 +45,7 @@ export async function openPast(chat: string, text: string, roomTokens: number): 
   ];
 
   const [{ notes, stale }, outline, variables] = await Promise.all([
-    recall({ text, chat, windowFrom: from, held, maxTokens: share("recall") }),
+    recall({ text, chat, windowFrom: from, held, maxTokens: share("recall"), settings }),
     from > 1
       ? (use("history@v1")._outline(space, chat, from - 1, share("outline")) as Promise<string[]>)
       : [],

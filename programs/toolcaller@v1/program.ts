@@ -36,8 +36,9 @@ interface Ending {
 
 export async function main(turn: Turn): Promise<Ending & { chat: string; steps: number; usage: Usage }> {
   const conversation = await Conversation.open(turn.chat, turn.text, turn.attached);
-  const ending = await converse(conversation, turn);
-  return { ...ending, chat: turn.chat, steps: conversation.steps, usage: await effect<Usage>("llm.usage") };
+  const { transcript } = conversation;
+  const ending = await converse(conversation, turn).finally(() => transcript.save());
+  return { ...ending, chat: turn.chat, steps: conversation.steps, usage: await transcript.usage() };
 }
 
 async function converse(
@@ -60,14 +61,14 @@ async function converse(
 
     if (reply.isLate) return wrapUp(conversation, "time_limit", limits, answer && `${answer}\n\n`);
     if (reply.stop === "refused") {
-      await declineCalls(conversation, reply, NOTES.refusedCall);
+      declineCalls(conversation, reply, NOTES.refusedCall);
       return { text: answer || NOTES.refused, stop: "refused" };
     }
     if (reply.stop === "length") {
       // Even arguments that parse may be half of what was meant, so no call of such a reply runs.
-      await declineCalls(conversation, reply, NOTES.cutCall);
+      declineCalls(conversation, reply, NOTES.cutCall);
       if (++stumbles === MAX_STUMBLES) return { text: answer || NOTES.neverFinished, stop: "length" };
-      if (!hasCalls) await conversation.note(reply.text.trim() ? NOTES.cutText : NOTES.cutEarly);
+      if (!hasCalls) conversation.note(reply.text.trim() ? NOTES.cutText : NOTES.cutEarly);
     } else if (hasCalls) {
       stumbles = 0;
       const output = await answerCalls(conversation, reply);
@@ -75,15 +76,15 @@ async function converse(
       if (output !== undefined && !hasNews) return finished(output);
     } else if (!answer.trim()) {
       if (++stumbles === MAX_STUMBLES) throw emptyReplies(reply);
-      await conversation.note(NOTES.empty);
+      conversation.note(NOTES.empty);
     } else if (!askedAboutCode && UNSENT_CALL.test(answer.trim())) {
       // It is not run on a guess: the user may have asked to see code that does harm.
       askedAboutCode = true;
       answer = "";
-      await conversation.note(NOTES.unsentCall);
+      conversation.note(NOTES.unsentCall);
     } else if (mustFinish && ++reminders < MAX_STUMBLES) {
       answer = "";
-      await conversation.note(unfinished(finishWith));
+      conversation.note(unfinished(finishWith));
     } else if (await conversation.listen({ isClosing: true })) {
       answer = "";
     } else {
@@ -98,9 +99,10 @@ function finished(output: unknown): Ending {
 
 /** A limit is near when there is no room for both another step and the request to wrap up. */
 async function nearLimit(conversation: Conversation, limits: Limits): Promise<Limit | undefined> {
+  await conversation.transcript.save();
   if (conversation.allowance.reached) return conversation.allowance.reached;
   if (conversation.steps + 1 >= limits.steps) return "step_limit";
-  const { inputTokens, outputTokens } = await effect<Usage>("llm.usage");
+  const { inputTokens, outputTokens } = await conversation.transcript.usage();
   const needed = 2 * conversation.nextInputTokens();
   return inputTokens + outputTokens + needed > limits.tokens ? "token_limit" : undefined;
 }
@@ -115,10 +117,9 @@ async function wrapUp(
   const all = { ...limits, ...allowance.limits };
   // This is the last reply, so it must see all that has joined. A later message starts a turn of its own.
   while (await conversation.listen({ isClosing: true }));
-  await conversation.note(wrapUpNote(limit, all));
-  await allowance.look();
+  conversation.note(wrapUpNote(limit, all));
   const reply = await conversation.step({ wrapUp: true });
-  await declineCalls(conversation, reply, NOTES.lateCall);
+  declineCalls(conversation, reply, NOTES.lateCall);
   return { text: (begun + reply.text).trim() || limitReached(limit, all), stop: limit };
 }
 

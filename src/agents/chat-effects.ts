@@ -5,6 +5,7 @@ import type { Config } from "../base/config.ts";
 import { FileReference } from "../base/file-reference.ts";
 import { defineEffect, type Effect } from "../effects/effect.ts";
 import { messageSchema } from "../effects/llm/messages.ts";
+import { usageOf } from "../effects/llm/usage.ts";
 import { HOOKS } from "../language/syntax.ts";
 import { kernelId } from "../runs/kernel-id.ts";
 import { appendMessages, recentMessages } from "./chats.ts";
@@ -29,9 +30,10 @@ export function chatEffects(config: Config): Effect[] {
     async run({ chat, maxChars }, { space, store, limits, emit, now, timezone }) {
       emit({ type: "turn_start", chat });
       const history = await recentMessages(store.db, { space, name: chat }, { ...limits, maxChars });
+      // The messages come first, so that the trace stores the start that they share with the last turn's once.
       return {
-        ...localTime(new Date(now()), timezone),
         ...history,
+        ...localTime(new Date(now()), timezone),
         posts: await untoldPosts(store.db, { space, name: chat }),
       };
     },
@@ -57,6 +59,30 @@ export function chatEffects(config: Config): Effect[] {
     label: ({ chat }) => `chat.take(${chat})`,
     commit: ({ chat, isClosing }, { space, runId }, tx) =>
       takeInbox(tx, { space, name: chat }, runId, isClosing),
+  });
+
+  // `chat.append`, `chat.take`, `chat.allowance` and `llm.usage` in one call and one transaction.
+  const save = defineEffect({
+    name: "chat.save",
+    class: "mutate",
+    cost: "metered",
+    grant: "loop",
+    input: z.strictObject({
+      chat: chatName,
+      messages: z.array(messageSchema).max(MAX_APPENDED),
+      /** When to take what waits in the inbox. "closing" is "after", for a turn that ends if nothing waits. */
+      take: z.enum(["before", "after", "closing"]).optional(),
+    }),
+    label: ({ chat, messages }) => `chat.save(${[chat, ...messages.map(({ role }) => role)].join(", ")})`,
+    async commit({ chat: name, messages, take }, { space, runId, rootId, now, limits, left }, tx) {
+      const chat = { space, name };
+      let taken = take === "before" ? await takeInbox(tx, chat, runId, false) : [];
+      if (messages.length > 0) await appendMessages(tx, chat, runId, messages, now());
+      if (take === "after" || take === "closing")
+        taken = await takeInbox(tx, chat, runId, take === "closing");
+      const usage = take && (await usageOf(tx, rootId));
+      return { taken, usage, limits: { fuel: limits.fuel, timeoutMs: limits.timeoutMs }, left: left() };
+    },
   });
 
   const allowance = defineEffect({
@@ -141,7 +167,7 @@ export function chatEffects(config: Config): Effect[] {
     },
   });
 
-  return [open, append, take, allowance, variables, runCell];
+  return [open, save, append, take, allowance, variables, runCell];
 }
 
 function localTime(date: Date, timeZone: string): { now: string; timeZone: string } {

@@ -133,6 +133,7 @@ export async function recentMessages(
     gather(body.length);
     messages.push(decode(body) as Message);
   }
+  if (first.seq === 1) return { messages: messages.reverse(), isWhole: true, from: 1 };
   const opening = await ofChat
     .select(["seq", "body"])
     .where("run_id", "=", first.run_id)
@@ -145,7 +146,7 @@ export async function recentMessages(
     .select("number")
     .where("run_id", "=", first.run_id)
     .executeTakeFirst();
-  return { messages: messages.reverse(), isWhole: first.seq === 1, from: turn?.number ?? 1 };
+  return { messages: messages.reverse(), isWhole: false, from: turn?.number ?? 1 };
 }
 
 /** Newest first, back to the message `oldest`. No statement reads much more than one large message. */

@@ -34,6 +34,16 @@ export interface Candidate {
   match?: Match;
 }
 
+/** The turns that a caller has a use for: a strong match, or the turn after one, unless it has that turn already. */
+export interface Wanted {
+  /** A strong match has this much of the query, or else some of it and this score. */
+  coverage: number;
+  bm25: number;
+  /** The caller has this chat's turns from the number `from` on. */
+  chat: string;
+  from: number;
+}
+
 export function matchOf({ bm25, cosine, coverage }: SearchHit): Match {
   return { bm25, cosine, coverage };
 }
@@ -50,12 +60,15 @@ export async function searchBy(
   return { ...result, hits: result.hits.map((hit) => ({ ...hit, coverage: 0 })) };
 }
 
-/** With `months`, the best of those months are among the candidates, however many others match. */
+/**
+ * With `months`, the best of those months are among the candidates, however many others match. With `wanted`, the other
+ * matches come only to be ranked against, with no id and no snippet, and none comes if no turn is wanted.
+ */
 export async function findCandidates(
   reader: Reader,
   index: SearchIndex,
   space: Space,
-  { query, limit, months }: { query: string; limit: number; months?: string[] },
+  { query, limit, months, wanted }: { query: string; limit: number; months?: string[]; wanted?: Wanted },
 ): Promise<{ candidates: Candidate[]; named: string[]; notice?: string }> {
   const { work } = reader;
   const named = await speakersNamed(reader, space.name, query);
@@ -71,17 +84,34 @@ export async function findCandidates(
     const { chat, number } = placeOf(hit.id);
     byChat.set(chat, (byChat.get(chat) ?? new Map()).set(number, hit));
   }
+  const chats = [...byChat].map(([chat, matches]) => ({
+    chat,
+    matches,
+    shown: shownOf(chat, matches, wanted),
+  }));
   const candidates: Candidate[] = [];
-  for (const [chat, matches] of byChat) {
-    const numbers = new Set([...matches.keys()].flatMap((number) => AROUND.map((step) => number + step)));
-    for (const some of slices([...numbers], TURNS_PER_READ)) {
+  if (chats.every(({ shown }) => shown.size === 0)) return { candidates, named, notice };
+  for (const { chat, matches, shown } of chats) {
+    for (const some of slices([...new Set([...shown, ...matches.keys()])], TURNS_PER_READ)) {
       for (const turn of await glimpses(reader, space.name, chat, some)) {
         const hit = matches.get(turn.number);
-        candidates.push(hit ? { ...turn, snippet: hit.snippet, match: matchOf(hit) } : turn);
+        const candidate = hit ? { ...turn, snippet: hit.snippet, match: matchOf(hit) } : turn;
+        candidates.push(shown.has(turn.number) ? candidate : { ...candidate, id: "", snippet: "" });
       }
     }
   }
   return { candidates, named, notice };
+}
+
+/** The numbers of a chat's turns that come whole. */
+function shownOf(chat: string, matches: Map<number, SearchHit>, wanted: Wanted | undefined): Set<number> {
+  if (!wanted) return new Set([...matches.keys()].flatMap((number) => AROUND.map((step) => number + step)));
+  const isStrong = ({ coverage, bm25 }: SearchHit): boolean =>
+    coverage >= wanted.coverage || (coverage > 0 && bm25 >= wanted.bm25);
+  const numbers = [...matches]
+    .filter(([, hit]) => isStrong(hit))
+    .flatMap(([number]) => (matches.has(number + 1) ? [number] : [number, number + 1]));
+  return new Set(numbers.filter((number) => chat !== wanted.chat || number < wanted.from));
 }
 
 /** What a candidate has of its text. */

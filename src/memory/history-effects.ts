@@ -19,6 +19,13 @@ const number = z.int("expected a turn's number").min(0).max(LAST);
 const limit = z.int().min(1).max(MAX_TURNS, `expected at most ${MAX_TURNS} at once`);
 const time = z.union([z.string(), z.number(), z.date()], 'expected a Date, or text such as "2030-03-01"');
 
+const wanted = z.strictObject({
+  coverage: z.number(),
+  bm25: z.number(),
+  chat: z.string().max(1000),
+  from: z.int(),
+});
+
 export function historyEffects({ search }: MemoryParts): Effect[] {
   const period = defineEffect({
     name: "recall.period",
@@ -94,7 +101,12 @@ export function historyEffects({ search }: MemoryParts): Effect[] {
     ),
     reading(
       "history.search",
-      { query: queryText, limit, months: z.array(z.string().max(7)).max(24).optional() },
+      {
+        query: queryText,
+        limit,
+        months: z.array(z.string().max(7)).max(24).optional(),
+        wanted: wanted.optional(),
+      },
       (space, input, reader) => findCandidates(reader, search, space, input),
     ),
   ];

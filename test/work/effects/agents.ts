@@ -34,6 +34,11 @@ export const chats: Family = {
       ...LOOP,
       input: '{ chat: "other", messages: times(100, () => said(text(MOST / 101))) }',
     },
+    {
+      effect: "chat.save",
+      ...LOOP,
+      input: '{ chat: "saved", messages: times(100, () => said(text(MOST / 101))), take: "closing" }',
+    },
     { effect: "chat.take", ...LOOP, input: '{ chat: "main", isClosing: true }' },
     { effect: "chat.allowance", ...LOOP, input: "text(MOST)" },
     {
