@@ -17,13 +17,15 @@ import { LeasedRun, type LeasedRunParts } from "./scheduling/leased-run.ts";
 import { type Granted, newRunOf } from "./scheduling/leases.ts";
 import { Resumer } from "./scheduling/resumer.ts";
 import { EventSink } from "./stored/event-sink.ts";
+import { PackedAnswers } from "./stored/packed-answers.ts";
 import { getRun, isQueued, type RunRow, requestCancel } from "./table.ts";
 import type { Answer } from "./trace/journal.ts";
 import { planOf } from "./trace/records.ts";
 import { newRunState } from "./trace/run-state.ts";
 import { answerInterrupts } from "./waiting/waits.ts";
 
-interface RunsParts extends Omit<LeasedRunParts, "history" | "checkpoints" | "gates" | "live" | "closing"> {
+interface RunsParts
+  extends Omit<LeasedRunParts, "answers" | "history" | "checkpoints" | "gates" | "live" | "closing"> {
   config: Config;
   /** The names of the host's tools. */
   tools: string[];
@@ -55,6 +57,7 @@ export class Runs implements Runner, RunStarter {
     this.checkpoints = new CheckpointWriter(store, kernels, work);
     this.parts = {
       ...parts,
+      answers: new PackedAnswers(),
       history: this.history,
       checkpoints: this.checkpoints,
       gates: new SpaceGates(),

@@ -21,16 +21,20 @@ export interface Chunked {
   blobs: Blobs;
 }
 
-/** Chunks have a fixed size, so content that only grows at its end, like a chat, shares all earlier ones. */
+/**
+ * Chunks have a fixed size, so content that only grows at its end, like a chat, shares all earlier ones. What is left
+ * after the last full chunk is cut at `tailBytes`, so that it shares most of that too.
+ */
 export async function chunk(
   content: Uint8Array | Generator<Uint8Array>,
   chunkBytes: number,
   work?: Work,
+  tailBytes: number = chunkBytes,
 ): Promise<Chunked> {
   const chunked: Chunked = { hashes: [], blobs: new Map() };
   const isWhole = content instanceof Uint8Array;
   const isSmall = isWhole && content.length <= INLINE_ZLIB_BYTES;
-  for (const part of partsOf(isWhole ? [content] : content, chunkBytes)) {
+  for (const part of partsOf(isWhole ? [content] : content, chunkBytes, tailBytes)) {
     if (!isSmall) await work?.pause();
     const hash = sha256(part);
     chunked.hashes.push(hash);
@@ -43,13 +47,13 @@ export async function chunk(
   return chunked;
 }
 
-function* partsOf(pieces: Iterable<Uint8Array>, bytes: number): Generator<Uint8Array> {
+function* partsOf(pieces: Iterable<Uint8Array>, bytes: number, tailBytes: number): Generator<Uint8Array> {
   let rest: Uint8Array = new Uint8Array();
   for (const piece of pieces) {
     rest = rest.length > 0 ? Buffer.concat([rest, piece]) : piece;
     for (; rest.length >= bytes; rest = rest.subarray(bytes)) yield rest.subarray(0, bytes);
   }
-  if (rest.length > 0) yield rest;
+  for (; rest.length > 0; rest = rest.subarray(tailBytes)) yield rest.subarray(0, tailBytes);
 }
 
 function* portionsOf(blobs: Blobs): Generator<Blobs> {

@@ -6,13 +6,21 @@ const MAX_INLINE_CHARS = 2048;
 const MAX_INLINE_ITEMS = 2000;
 const PIECE_CHARS = 128 * 1024;
 const CHUNK_BYTES = 16 * 1024;
+const TAIL_BYTES = 4 * 1024;
+const WHOLE_CHUNK_BYTES = 128 * 1024;
 
 /** JSON whose long strings and lists were moved to blobs, so that a source or a message is stored once. */
 export interface Packed {
   json: string;
   blobs: Map<string, Uint8Array>;
   /** By the long part that each stands for. */
-  references?: Map<unknown, { $chunks: string[] }>;
+  references?: Map<unknown, Reference>;
+}
+
+/** `bytes` is given if the chunks are larger than usual. */
+interface Reference {
+  $chunks: string[];
+  bytes?: number;
 }
 
 type Long = string | unknown[];
@@ -31,7 +39,7 @@ export async function pack(value: unknown, work?: Work, ahead?: Packed): Promise
   for (const part of new Set(long)) {
     if (references.has(part)) continue;
     await work?.pause();
-    const chunked = await chunk(jsonOf(part), CHUNK_BYTES, work);
+    const chunked = await chunk(jsonOf(part), CHUNK_BYTES, work, TAIL_BYTES);
     references.set(part, { $chunks: chunked.hashes });
     for (const [hash, data] of chunked.blobs) blobs.set(hash, data);
   }
@@ -42,11 +50,29 @@ export async function pack(value: unknown, work?: Work, ahead?: Packed): Promise
   };
 }
 
+/** For a text that comes again whole or not at all. Its chunks are large, since each costs every owner a row. */
+export async function packWhole(text: string, work: Work): Promise<Packed> {
+  const { hashes, blobs } = await chunk(jsonOf(text), WHOLE_CHUNK_BYTES, work);
+  const reference = { $chunks: hashes, bytes: Buffer.byteLength(text) };
+  return { json: JSON.stringify(reference), blobs, references: new Map([[text, reference]]) };
+}
+
+/** Two packed lists as one. The second is not empty. */
+export function joinLists(first: Packed, second: Packed): Packed {
+  const json = first.json === "[]" ? second.json : `${first.json.slice(0, -1)},${second.json.slice(1)}`;
+  return { json, blobs: new Map([...first.blobs, ...second.blobs]) };
+}
+
+/** Whether `pack` moves it to blobs, when it is a part of a value. */
+export function isLong(item: unknown): boolean {
+  if (typeof item === "string") return item.length > MAX_INLINE_CHARS;
+  return Array.isArray(item) && item.length > MAX_INLINE_ITEMS;
+}
+
 function longPartsOf(holder: unknown, found: Long[]): Long[] {
   if (typeof holder !== "object" || holder === null) return found;
   for (const item of Object.values(holder)) {
-    if (typeof item === "string" && item.length > MAX_INLINE_CHARS) found.push(item);
-    else if (Array.isArray(item) && item.length > MAX_INLINE_ITEMS) found.push(item);
+    if (isLong(item)) found.push(item as Long);
     else longPartsOf(item, found);
   }
   return found;
@@ -97,7 +123,12 @@ export async function unpack<Value>(db: Db, json: string): Promise<Value> {
 }
 
 export function unpackedBytesOf(json: string): number {
-  return json.length + chunksIn(json).length * CHUNK_BYTES;
+  let bytes = json.length;
+  for (const [reference] of json.matchAll(/\{"\$chunks":[^}]*\}/g)) {
+    const { $chunks, bytes: given = $chunks.length * CHUNK_BYTES } = JSON.parse(reference) as Reference;
+    bytes += given;
+  }
+  return bytes;
 }
 
 /** The hashes of the blobs that packed JSON refers to. Inside a string, the quotes would be escaped. */

@@ -12,6 +12,7 @@ import { resultOf } from "../results/digest.ts";
 import { cancelled, waitsForRoom } from "../results/failures.ts";
 import type { RunResult } from "../results/result.ts";
 import { EventSink, type Finalizer, type SinkParts } from "../stored/event-sink.ts";
+import type { PackedAnswers } from "../stored/packed-answers.ts";
 import { SqlJournal } from "../stored/sql-journal.ts";
 import { getRun, mustLast, putResult, type RunRow, type StoredRun, updateRun } from "../table.ts";
 import type { CommitPoint } from "../trace/journal.ts";
@@ -32,6 +33,7 @@ export type LeasedRunParts = KernelParts &
   SinkParts &
   ExecutionHost & {
     quotas: Quotas;
+    answers: PackedAnswers;
     /** Absent: nobody is notified of approvals. */
     staff?: Staff;
     /** By the kind of run. Each is asked whenever such a run starts or is resumed in this process. */
@@ -73,6 +75,7 @@ export class LeasedRun {
       sink,
       control,
       staff: parts.staff,
+      answers: parts.answers,
     });
     this.sink = sink;
     this.journal = journal;

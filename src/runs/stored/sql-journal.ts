@@ -6,7 +6,7 @@ import { isDiskFull } from "../../store/disk-space.ts";
 import { filesIn, holdFiles } from "../../store/files.ts";
 import { fence, type Lease } from "../../store/leases.ts";
 import { meteredTx } from "../../store/metered.ts";
-import { type Packed, pack, putPacked } from "../../store/packed.ts";
+import { joinLists, type Packed, pack, putPacked } from "../../store/packed.ts";
 import { preparedInsert } from "../../store/prepared.ts";
 import type { Tx } from "../../store/schema.ts";
 import type { Lane, Store } from "../../store/store.ts";
@@ -18,6 +18,7 @@ import type { TraceRecord } from "../trace/records.ts";
 import { advance, type RunState } from "../trace/run-state.ts";
 import type { Staff } from "../waiting/staff.ts";
 import { closeWaitsOf } from "../waiting/waits.ts";
+import type { PackedAnswers } from "./packed-answers.ts";
 import { type FencedWriter, sqlWaits } from "./sql-waits.ts";
 
 const RENEWALS_PER_LEASE = 5;
@@ -37,7 +38,7 @@ export interface Leased extends StoredRun {
   opening?(tx: Tx): Promise<void>;
 }
 
-type Surroundings = Pick<LiveRun, "sink" | "control"> & { staff?: Staff };
+type Surroundings = Pick<LiveRun, "sink" | "control"> & { answers: PackedAnswers; staff?: Staff };
 
 /**
  * Writes one run's trace, in transactions that check its lease. Records reach the store in order, at the next commit.
@@ -162,8 +163,8 @@ export class SqlJournal implements Journal, FencedWriter {
   }
 
   /** Gets a value ready to be stored with `putPacked`, in slices and with its large parts stored ahead. */
-  async pack(value: unknown): Promise<Packed> {
-    const packed = await pack(value, this.store.work);
+  async pack(value: unknown, ahead?: Packed): Promise<Packed> {
+    const packed = await pack(value, this.store.work, ahead);
     await stageBlobs(this.store, packed.blobs);
     return packed;
   }
@@ -199,7 +200,7 @@ export class SqlJournal implements Journal, FencedWriter {
     const then = LEAVING.includes(point) ? "release" : "renew";
     const taken = [...this.unwritten];
     const files = taken.flatMap(filesGivenBy);
-    const packed = await this.pack(taken);
+    const packed = await this.pack(taken, await this.live.answers.packed(taken, this.store.work));
     const startedAt = Date.now();
     const later = await this.store.writeUnflushed(
       async (tx) => {
@@ -207,10 +208,9 @@ export class SqlJournal implements Journal, FencedWriter {
         await fence(tx, this.run.lease, then);
         const records = await work(tx);
         await holdFiles(tx, this.run.lease.kernelId, [...files, ...records.flatMap(filesGivenBy)]);
-        const end = this.written + taken.length;
-        if (taken.length > 0) await this.insert(tx, end, packed);
-        if (records.length > 0)
-          await this.insert(tx, end + records.length, await pack(records, undefined, ahead));
+        const count = taken.length + records.length;
+        const all = records.length > 0 ? joinLists(packed, await pack(records, undefined, ahead)) : packed;
+        if (count > 0) await this.insert(tx, this.written + count, all);
         return records;
       },
       [`kernel ${this.run.lease.kernelId}`, ...lanes],
