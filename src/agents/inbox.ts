@@ -8,6 +8,7 @@ import { lastRunOf, withPlan } from "../runs/table.ts";
 import { scopeOf } from "../runs/trace/records.ts";
 import { filesIn, holdFiles } from "../store/files.ts";
 import type { Tx } from "../store/schema.ts";
+import { changeUnawaited } from "../store/unawaited.ts";
 import { appendMessages, type Chat, chatId, touchChat } from "./chats.ts";
 import type { Principal } from "./scope.ts";
 
@@ -63,6 +64,9 @@ export async function takeInbox(tx: Tx, chat: Chat, runId: string, isClosing: bo
   const messages = rows.sort((a, b) => a.seq - b.seq).map(({ body }) => decode(body) as Message);
   if (messages.length > 0) await appendMessages(tx, chat, runId, messages);
   else if (isClosing)
-    await tx.updateTable("chats").set({ closed_turn: runId }).where("id", "=", chatId(chat)).execute();
+    await changeUnawaited(
+      tx,
+      tx.updateTable("chats").set({ closed_turn: runId }).where("id", "=", chatId(chat)),
+    );
   return messages;
 }

@@ -5,6 +5,7 @@ import { storable } from "../base/text.ts";
 import type { Message } from "../effects/llm/messages.ts";
 import { raiseCounter } from "../store/counters.ts";
 import type { Db, Tx } from "../store/schema.ts";
+import { changeUnawaited } from "../store/unawaited.ts";
 
 /** Of a turn's text, and of its answer. The messages keep all of it. */
 const MAX_SPEECH_CHARS = 100_000;
@@ -44,16 +45,18 @@ export async function recordSpeech(
   if (before) {
     const said = { text: speechOf(before.text, text), answer: speechOf(before.answer, answer) };
     const seq = await takePlaces(tx, space);
-    await tx
-      .updateTable("turns")
-      .set({ ...said, seq })
-      .where("run_id", "=", runId)
-      .execute();
+    await changeUnawaited(
+      tx,
+      tx
+        .updateTable("turns")
+        .set({ ...said, seq })
+        .where("run_id", "=", runId),
+    );
     // A summary that was made while the turn waited lacks its end. At its new place, the turn is summarised again.
-    await tx
+    const summaries = tx
       .deleteFrom("history_chunks")
-      .where((where) => where.and({ space, chat, last: before.number }))
-      .execute();
+      .where((where) => where.and({ space, chat, last: before.number }));
+    await changeUnawaited(tx, summaries);
     return;
   }
   const row = await tx.selectFrom("chats").select("parent").where("id", "=", id).executeTakeFirstOrThrow();

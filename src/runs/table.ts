@@ -8,6 +8,7 @@ import type { LeaseColumns } from "../store/leases.ts";
 import { unpack } from "../store/packed.ts";
 import { prepared, preparedInsert } from "../store/prepared.ts";
 import type { Db, Tables, Tx } from "../store/schema.ts";
+import { unawaited } from "../store/unawaited.ts";
 import type { Conclusion } from "./results/digest.ts";
 import type { Plan } from "./trace/records.ts";
 
@@ -304,9 +305,9 @@ export function updateRun(tx: Tx, id: string, columns: Partial<RunRow>): Promise
 
 type ResultColumns = Pick<RunRow, "id" | "status" | "ended_at" | "fuel" | "rolled_back" | "result">;
 
-export const putResult = prepared((tx, { id, ...columns }: ResultColumns) =>
-  tx.updateTable("runs").set(columns).where("id", "=", id),
-);
+export const putResult = prepared((tx, { id, ...columns }: ResultColumns) => ({
+  compile: () => unawaited(tx.updateTable("runs").set(columns).where("id", "=", id).compile()),
+}));
 
 export function requestCancel(tx: Tx, id: string): Promise<unknown> {
   const unfinished = tx.updateTable("runs").where("id", "=", id).where("ended_at", "is", null);

@@ -44,7 +44,8 @@ export interface Store {
    * One transaction, which survives a power cut once this returns. Await only queries inside, and let their errors pass.
    *
    * With no `lanes` it has the store to itself. With them, PostgreSQL runs it beside the writes that share
-   * none, and may undo it and call `work` again. `[]` suits a write that decides nothing from what it reads.
+   * none, and may undo it and call `work` again. Its lanes are locked from its first query on. `[]` suits a write that
+   * decides nothing from what it reads. An insert with no `returning` may report its error at a later query.
    */
   write: Write;
   /**
@@ -67,6 +68,8 @@ export interface Store {
 export interface Cluster {
   /** Reaches the listeners of every process, this one's too. */
   announce(topic: string): void;
+  /** The same, if and when the transaction commits. It takes no round trip of its own. */
+  announceIn(tx: Tx, topic: string): Promise<void>;
   /** Returns the function that ends it. */
   listen(topic: string, listener: () => void): () => void;
   /** Queues each id, unless it is in the queue. */

@@ -5,6 +5,7 @@ import { unmeteredStore } from "../../store/metered.ts";
 import { putPacked } from "../../store/packed.ts";
 import type { Tx } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
+import { changeUnawaited } from "../../store/unawaited.ts";
 import type { HostWork } from "../../work/host-work.ts";
 import type { Holding, MemoryBudget } from "../../work/memory-budget.ts";
 import type { RunKernel } from "../executing/execution.ts";
@@ -111,11 +112,8 @@ export class StoredKernel implements RunKernel {
   async dropUndone(tx: Tx): Promise<void> {
     const { kernel_id, ordinal } = this.run.row;
     if (this.final && !this.isRolledBack) return;
-    await tx
-      .deleteFrom("checkpoints")
-      .where("kernel_id", "=", kernel_id)
-      .where("ordinal", "=", ordinal)
-      .execute();
+    const ofKernel = tx.deleteFrom("checkpoints").where("kernel_id", "=", kernel_id);
+    await changeUnawaited(tx, ofKernel.where("ordinal", "=", ordinal));
   }
 
   /** Keeps the kernel for its next run. Call it once the end of this one is stored. */

@@ -167,8 +167,8 @@ export class EventLog {
           .values(rows.slice(start, start + EVENTS_PER_INSERT))
           .execute();
       }
+      await this.store.cluster?.announceIn(tx, TOPIC);
     }, []);
-    this.store.cluster?.announce(TOPIC);
     await this.notice();
   }
 

@@ -1,9 +1,12 @@
 // The queue is pg-boss's. Announcements are NOTIFY, on one channel with the schema's name.
 
 import { EventEmitter } from "node:events";
+import { sql } from "kysely";
 import pg from "pg";
 import type PgBoss from "pg-boss";
+import type { Tx } from "../schema.ts";
 import type { Cluster, Store } from "../store.ts";
+import { unawaited } from "../unawaited.ts";
 import type { Address } from "./address.ts";
 import { clientConfig } from "./connections.ts";
 
@@ -33,6 +36,10 @@ export class PostgresCluster implements Cluster {
       .catch(() => {})
       .then(() => this.announcing.delete(sent));
     this.announcing.add(sent);
+  }
+
+  async announceIn(tx: Tx, topic: string): Promise<void> {
+    await tx.executeQuery(unawaited(sql`select pg_notify(${this.address.schema}, ${topic})`.compile(tx)));
   }
 
   listen(topic: string, listener: () => void): () => void {
@@ -77,11 +84,16 @@ export class PostgresCluster implements Cluster {
     // A job is deleted as it is taken, which leaves its supervisor nothing to do.
     const boss = new Boss({ db, schema: `${this.address.schema}_jobs`, schedule: false, supervise: false });
     // Processes that start together would deadlock over its tables.
-    await this.write(async () => {
-      await boss.start();
-      // "short" keeps one queued job for each key.
-      if (!(await boss.getQueue(QUEUE))) await boss.createQueue(QUEUE, { name: QUEUE, policy: "short" });
-    }, ["jobs"]);
+    await this.write(
+      async (tx) => {
+        // The lane's lock is taken with the first statement, and pg-boss has connections of its own.
+        await sql`select 1`.execute(tx);
+        await boss.start();
+        // "short" keeps one queued job for each key.
+        if (!(await boss.getQueue(QUEUE))) await boss.createQueue(QUEUE, { name: QUEUE, policy: "short" });
+      },
+      ["jobs"],
+    );
     return boss;
   }
 

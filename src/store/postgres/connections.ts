@@ -5,8 +5,8 @@ import {
   type BinaryOperationNode,
   Kysely,
   OperatorNode,
-  PostgresDialect,
-  type PostgresPoolClient,
+  PostgresAdapter,
+  PostgresIntrospector,
   PostgresQueryCompiler,
   PrimitiveValueListNode,
   ValueListNode,
@@ -16,6 +16,8 @@ import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { diskFull } from "../disk-space.ts";
 import type { Db, Tables } from "../schema.ts";
 import type { Address } from "./address.ts";
+import { sendBatch } from "./batch.ts";
+import { driverOn, type Session, type Statement } from "./driver.ts";
 
 const CONNECT_LIMIT_MS = 10_000;
 /** How long a query waits for a server that was there before, as during a restart. */
@@ -54,7 +56,7 @@ export function kyselyOn(pool: pg.Pool, address: Address, stallMs: number): Db {
   const prepared = new WeakSet<pg.PoolClient>();
   let wasReached = false;
 
-  async function connect(): Promise<PostgresPoolClient> {
+  async function connect(): Promise<Session> {
     for (const giveUpAt = Date.now() + OUTAGE_LIMIT_MS; ; await sleep(RECONNECT_MS)) {
       let client: pg.PoolClient | undefined;
       try {
@@ -70,17 +72,23 @@ export function kyselyOn(pool: pg.Pool, address: Address, stallMs: number): Db {
     }
   }
 
-  const dialect = Object.assign(new PostgresDialect({ pool: { connect, end: () => pool.end() } }), {
-    createQueryCompiler: (): Compiler => new Compiler(),
+  return new Kysely<Tables>({
+    dialect: {
+      createDriver: () => driverOn(connect, () => pool.end()),
+      createQueryCompiler: () => new Compiler(),
+      createAdapter: () => new PostgresAdapter(),
+      createIntrospector: (db) => new PostgresIntrospector(db),
+    },
   });
-  return new Kysely<Tables>({ dialect });
 }
 
-function translating(client: pg.PoolClient, address: Address): PostgresPoolClient {
+function translating(client: pg.PoolClient, address: Address): Session {
   let isLost = false;
-  async function query(text: string, parameters: unknown[]): Promise<pg.QueryResult> {
+  async function send(statements: Statement[]): Promise<pg.QueryResult> {
+    const earlier = statements.map(({ sql, parameters }) => ({ text: sql, values: parameters.map(escaped) }));
+    const last = { ...earlier.pop(), types: { getTypeParser } } as pg.QueryConfig;
     try {
-      return await client.query({ text, values: parameters.map(escaped), types: { getTypeParser } });
+      return await (earlier.length > 0 ? sendBatch(client, earlier, last) : client.query(last));
     } catch (cause) {
       const code = cause instanceof pg.DatabaseError ? (cause.code ?? "") : undefined;
       isLost ||= code === undefined || LOST.test(code);
@@ -91,7 +99,7 @@ function translating(client: pg.PoolClient, address: Address): PostgresPoolClien
       throw new AnyrtError("too_large", message, { cause });
     }
   }
-  return { query, release: () => client.release(isLost) } as unknown as PostgresPoolClient;
+  return { send, release: (isBroken) => client.release(isLost || isBroken) };
 }
 
 function unreachable({ shown }: Address, cause: unknown): AnyrtError {

@@ -2,12 +2,14 @@
 // shares the lock of the whole store. A write with none takes that lock alone.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { sql } from "kysely";
+import { CompiledQuery } from "kysely";
 import pLimit from "p-limit";
 import { sha256 } from "../../base/ids.ts";
 import { Turnstile } from "../../base/turnstile.ts";
 import type { Db, Tx } from "../schema.ts";
 import type { Lane, Store } from "../store.ts";
+import { unawaited } from "../unawaited.ts";
+import { mayHaveCommitted } from "./driver.ts";
 
 const MAX_ATTEMPTS = 8;
 const RETRY_MS = 10;
@@ -32,18 +34,17 @@ export function writerOn(db: Db, schema: string, atOnce: number): Store["write"]
         return await db.connection().execute((connection) => {
           mayRepeat = true;
           return connection.transaction().execute(async (tx) => {
-            await sql.raw(locksOf(lanes)).execute(tx);
+            // The locks of lanes go with the first statement of `work`. Other work must not begin without its lock.
+            const locks = CompiledQuery.raw(locksOf(lanes));
+            await tx.executeQuery(lanes ? unawaited(locks) : locks);
             mayRepeat = lanes !== undefined;
-            const result = await work(tx);
-            // A commit whose answer is lost may have happened.
-            mayRepeat = false;
-            return result;
+            return work(tx);
           });
         });
       } catch (error) {
         const { code } = Object(error) as { code?: string };
         const mayPass = code === "store_unreachable" || CONFLICTS.includes(code ?? "");
-        if (!mayRepeat || !mayPass || attempt === MAX_ATTEMPTS) throw error;
+        if (!mayRepeat || !mayPass || mayHaveCommitted(error) || attempt === MAX_ATTEMPTS) throw error;
         await sleep(RETRY_MS * attempt);
       }
     }
