@@ -16,6 +16,7 @@ import { spaces } from "./spaces.ts";
 import { start } from "./start.ts";
 import { sync } from "./sync.ts";
 import { triggers } from "./triggers.ts";
+import { turns } from "./turns/section.ts";
 import { window } from "./window.ts";
 
 const SECTIONS: Record<string, () => Promise<Section>> = {
@@ -34,6 +35,7 @@ const SECTIONS: Record<string, () => Promise<Section>> = {
   triggers,
   console: webConsole,
   window,
+  turns,
 };
 
 function tableOf({ title, columns, ratios }: Section): string {

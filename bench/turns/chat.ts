@@ -1,0 +1,56 @@
+// A chat of short turns on some build of anyrt: a question, one cell, and an answer, from a model that answers at once.
+
+import { ok } from "node:assert";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import { pathToFileURL } from "node:url";
+import type { openRuntime, Runtime, RuntimeOptions } from "../../dist/index.js";
+import { serveOnLoopback } from "../loopback.ts";
+import { seeded, words } from "../search-corpus.ts";
+
+const WORDS = { question: 12, answer: 20 };
+
+export interface Talker {
+  runtime: Runtime;
+  /** Returns the id of the turn's run. */
+  turn(chat: string): Promise<string>;
+  close(): Promise<void>;
+}
+
+export type OpenTalker = (options: RuntimeOptions) => Promise<Talker>;
+
+/** `root` is a checkout that has been built. Each build gets the same questions and answers. */
+export async function talkersOf(root: string): Promise<OpenTalker> {
+  const build: { openRuntime: typeof openRuntime } = await import(
+    pathToFileURL(join(root, "dist/index.js")).href
+  );
+  const random = seeded(1);
+  let calls = 0;
+
+  function choiceAfter(role: string | undefined): object {
+    if (role === "tool") return { delta: { content: words(random, WORDS.answer) }, finish_reason: "stop" };
+    const cell = { name: "run_cell", arguments: JSON.stringify({ code: `${++calls} + 1` }) };
+    const call = { index: 0, id: `call_${calls}`, type: "function", function: cell };
+    return { delta: { tool_calls: [call] }, finish_reason: "tool_calls" };
+  }
+
+  return async (options) => {
+    const server = await serveOnLoopback(async (incoming, response) => {
+      const { messages } = (await json(incoming)) as { messages: { role: string }[] };
+      const event = { choices: [{ index: 0, ...choiceAfter(messages.at(-1)?.role) }] };
+      response.setHeader("content-type", "text/event-stream");
+      response.end(`data: ${JSON.stringify(event)}\n\ndata: [DONE]\n\n`);
+    });
+    const codegen = { provider: "openai-compatible", model: "m", baseUrl: server.baseUrl } as const;
+    const runtime = await build.openRuntime({ env: {}, ...options, config: { models: { codegen } } });
+    return {
+      runtime,
+      async turn(chat) {
+        const result = await runtime.ask(words(random, WORDS.question), { chat });
+        ok(result.status === "ok" && result.value.steps === 2 && result.output.length === 0, result.digest);
+        return result.runId;
+      },
+      close: () => runtime.close().finally(server.close),
+    };
+  };
+}
