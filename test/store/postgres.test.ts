@@ -139,6 +139,28 @@ describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
     expect(await readCounter(stalling.db, "n")).toBe(total);
   });
 
+  test("inserts that are sent with the commit keep their values, and one that fails undoes the write", async () => {
+    const store = await opened();
+    const blob = { hash: "a\0b", data: Buffer.from([0, 1, 255]) };
+    const hashes = Array.from({ length: 100 }, (_, n) => ({ hash: `${n}` }));
+    await store.write(async (tx) => {
+      for (const row of hashes) await tx.insertInto("loose_blobs").values(row).execute();
+      await tx.insertInto("blobs").values(blob).execute();
+    }, []);
+    expect(await store.db.selectFrom("blobs").selectAll().execute()).toEqual([blob]);
+    expect(await store.db.selectFrom("loose_blobs").selectAll().execute()).toHaveLength(100);
+
+    const failing = store.write(async (tx) => {
+      await raiseCounter(tx, "n");
+      await tx
+        .insertInto("blobs")
+        .values({ hash: "c", data: null as never })
+        .execute();
+    }, []);
+    await expect(failing).rejects.toMatchObject({ code: "23502" });
+    expect(await readCounter(store.db, "n")).toBe(0);
+  });
+
   test("a runtime goes on after the server has ended all its connections", async () => {
     const url = new URL(databaseUrl());
     const name = url.searchParams.get("schema") as string;
