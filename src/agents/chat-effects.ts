@@ -1,5 +1,6 @@
 // What the loop can do and a cell cannot: read and write a chat, and run code in the chat's kernel.
 
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { Config } from "../base/config.ts";
 import { FileReference } from "../base/file-reference.ts";
@@ -17,10 +18,13 @@ import { untoldPosts } from "./posts.ts";
 import { readScope } from "./scope.ts";
 
 const MAX_APPENDED = 100;
+const MAX_ZONES = 100;
 const LISTING_FUEL = 50_000_000;
 const variablesSchema = z.array(z.string().max(100)).max(100);
 
 export function chatEffects(config: Config): Effect[] {
+  const formats = new LRUCache<string, Intl.DateTimeFormat>({ max: MAX_ZONES, memoMethod: formatFor });
+
   const open = defineEffect({
     name: "chat.open",
     class: "read",
@@ -33,7 +37,7 @@ export function chatEffects(config: Config): Effect[] {
       // The messages come first, so that the trace stores the start that they share with the last turn's once.
       return {
         ...history,
-        ...localTime(new Date(now()), timezone),
+        ...localTime(new Date(now()), timezone, formats.memo(timezone)),
         posts: await untoldPosts(store.db, { space, name: chat }),
       };
     },
@@ -170,8 +174,8 @@ export function chatEffects(config: Config): Effect[] {
   return [open, save, append, take, allowance, variables, runCell];
 }
 
-function localTime(date: Date, timeZone: string): { now: string; timeZone: string } {
-  const format = new Intl.DateTimeFormat("en-US", {
+function formatFor(timeZone: string): Intl.DateTimeFormat {
+  return new Intl.DateTimeFormat("en-US", {
     timeZone,
     weekday: "long",
     year: "numeric",
@@ -182,6 +186,13 @@ function localTime(date: Date, timeZone: string): { now: string; timeZone: strin
     hourCycle: "h23",
     timeZoneName: "longOffset",
   });
+}
+
+function localTime(
+  date: Date,
+  timeZone: string,
+  format: Intl.DateTimeFormat,
+): { now: string; timeZone: string } {
   const parts = Object.fromEntries(format.formatToParts(date).map(({ type, value }) => [type, value]));
   const { weekday, year, month, day, hour, minute, timeZoneName: offset } = parts;
   return {

@@ -1,10 +1,12 @@
 // A chat's messages. Rows are only ever added: what a model is shown may be cut, the record never.
 
+import { sql } from "kysely";
 import { decode, encode } from "../base/codec.ts";
 import { derivedId } from "../base/ids.ts";
 import type { Message } from "../effects/llm/messages.ts";
 import { filesIn, holdFiles } from "../store/files.ts";
 import { bytesIn, portionsOf, resultRoom } from "../store/portions.ts";
+import { prepared, preparedInsert } from "../store/prepared.ts";
 import type { Db, Tables, Tx } from "../store/schema.ts";
 import { recordSpeech } from "./speech.ts";
 
@@ -51,24 +53,31 @@ export function sizeOf(body: string): number {
   return Buffer.byteLength(body);
 }
 
-export async function endOf(db: Db, chat: Chat): Promise<{ seq: number; end_chars: number }> {
-  const last = await db
+const selectEnd = prepared((db, { id }: { id: string }) =>
+  db
     .selectFrom("messages")
     .select(["seq", "end_chars"])
-    .where("chat_id", "=", chatId(chat))
+    .where("chat_id", "=", id)
     .orderBy("seq", "desc")
-    .limit(1)
-    .executeTakeFirst();
-  return last ?? { seq: 0, end_chars: 0 };
+    .limit(sql.lit(1)),
+);
+
+const putChat = prepared((tx, { time, ...chat }: Chat & { id: string; time: number }) =>
+  tx
+    .insertInto("chats")
+    .values({ ...chat, created_at: time, updated_at: time })
+    .onConflict((conflict) => conflict.column("id").doUpdateSet({ updated_at: time })),
+);
+
+const insertMessages = preparedInsert("messages");
+
+export async function endOf(db: Db, chat: Chat): Promise<{ seq: number; end_chars: number }> {
+  return (await selectEnd(db, { id: chatId(chat) })).rows[0] ?? { seq: 0, end_chars: 0 };
 }
 
 /** Creates the chat if need be, and marks it as the latest. */
 export async function touchChat(tx: Tx, chat: Chat, time: number): Promise<void> {
-  await tx
-    .insertInto("chats")
-    .values({ id: chatId(chat), ...chat, created_at: time, updated_at: time })
-    .onConflict((conflict) => conflict.column("id").doUpdateSet({ updated_at: time }))
-    .execute();
+  await putChat(tx, { id: chatId(chat), space: chat.space, name: chat.name, time });
 }
 
 /** `undefined`: no turn of the chat has named a zone. */
@@ -99,10 +108,7 @@ export async function appendMessages(
     await holdFiles(tx, id, filesIn(body));
     seq += 1;
     end_chars += sizeOf(body);
-    await tx
-      .insertInto("messages")
-      .values({ chat_id: id, seq, run_id: runId, body, end_chars, created_at })
-      .execute();
+    await insertMessages(tx, [{ chat_id: id, seq, run_id: runId, body, end_chars, created_at }]);
   }
   await recordSpeech(tx, { ...chat, id }, runId, messages, at);
 }

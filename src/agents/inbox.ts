@@ -7,6 +7,7 @@ import type { Message } from "../effects/llm/messages.ts";
 import { lastRunOf, withPlan } from "../runs/table.ts";
 import { scopeOf } from "../runs/trace/records.ts";
 import { filesIn, holdFiles } from "../store/files.ts";
+import { prepared } from "../store/prepared.ts";
 import type { Tx } from "../store/schema.ts";
 import { changeUnawaited } from "../store/unawaited.ts";
 import { appendMessages, type Chat, chatId, touchChat } from "./chats.ts";
@@ -54,13 +55,13 @@ export async function joinTurn(
   return turn.id;
 }
 
+const emptyInbox = prepared((tx, { id }: { id: string }) =>
+  tx.deleteFrom("inbox").where("chat_id", "=", id).returning(["seq", "body"]),
+);
+
 /** Moves what waits into the chat. If `isClosing` and nothing does, later messages start a turn of their own. */
 export async function takeInbox(tx: Tx, chat: Chat, runId: string, isClosing: boolean): Promise<Message[]> {
-  const rows = await tx
-    .deleteFrom("inbox")
-    .where("chat_id", "=", chatId(chat))
-    .returning(["seq", "body"])
-    .execute();
+  const { rows } = await emptyInbox(tx, { id: chatId(chat) });
   const messages = rows.sort((a, b) => a.seq - b.seq).map(({ body }) => decode(body) as Message);
   if (messages.length > 0) await appendMessages(tx, chat, runId, messages);
   else if (isClosing)

@@ -25,6 +25,8 @@ import { type Attempt, WarmUp } from "./warm-up.ts";
 
 /** Honest code of the largest allowed size parses in about a second. */
 const PARSE_LIMIT_MS = 10_000;
+/** A run under way moves to the host's thread after two steps that burnt no more. */
+const SETTLED_FUEL = INLINE_FUEL / 4;
 
 /** Gives an engine of another release, if it is to be had. */
 export type FindEngine = (tag: string) => Promise<Engine | undefined>;
@@ -186,6 +188,9 @@ export class Kernels implements Stepper {
     if (state === this.boot || this.inline.holds(state.id)) return true;
     const last = state.trail?.step;
     const wasLight = last !== undefined && last.answers.length === 0 && last.fuel < INLINE_FUEL;
+    // In a run whose steps are light and heavy by turns, such as a turn, the kernel would move at every step.
+    const lastTwo = [last, state.trail?.before?.step];
+    if ("outcome" in input && lastTwo.some((step) => !step || step.fuel > SETTLED_FUEL)) return false;
     return wasLight && state.id === this.lastStateId && state.replayCost < 2 * INLINE_FUEL;
   }
 }

@@ -2,6 +2,7 @@ import { AnyrtError } from "../../base/errors.ts";
 import { grouped } from "../../base/measure.ts";
 import type { Monitor } from "../../runs/monitor.ts";
 import type { Quotas } from "../../runs/scheduling/quotas.ts";
+import { prepared } from "../../store/prepared.ts";
 import type { Db } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
 import type { EffectContext } from "../effect.ts";
@@ -34,14 +35,17 @@ export function addUsage(a: Usage, b: Usage): Usage {
   };
 }
 
-/** Of one tree of runs, or of one sub-agent in it with those below. */
-export async function usageOf(db: Db, rootId: string, branch = ""): Promise<Usage> {
-  const rows = await db
+const selectUsage = prepared((db, { rootId, branches }: { rootId: string; branches: string }) =>
+  db
     .selectFrom("token_usage")
     .select(["input_tokens as inputTokens", "output_tokens as outputTokens", "cached_tokens as cachedTokens"])
     .where("root_id", "=", rootId)
-    .where("branch", "like", `${branch}%`)
-    .execute();
+    .where("branch", "like", branches),
+);
+
+/** Of one tree of runs, or of one sub-agent in it with those below. */
+export async function usageOf(db: Db, rootId: string, branch = ""): Promise<Usage> {
+  const { rows } = await selectUsage(db, { rootId, branches: `${branch}%` });
   return rows.reduce(addUsage, { inputTokens: 0, outputTokens: 0, cachedTokens: 0 });
 }
 
