@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { AnyrtError, isCutOff } from "../../base/errors.ts";
 import { isDiskFull } from "../../store/disk-space.ts";
 import { fence } from "../../store/leases.ts";
@@ -28,6 +29,7 @@ import type { Quotas } from "./quotas.ts";
 const HEARTBEAT_MS = 1000;
 /** How long a run that is told to leave may take to finish its step and its writes. */
 const LEAVE_GRACE_MS = 10_000;
+const RELEASE_AGAIN_MS = 250;
 
 export type LeasedRunParts = KernelParts &
   SinkParts &
@@ -194,8 +196,19 @@ export class LeasedRun {
       store.writeUnflushed((tx) => fence(tx, lease, "release"), [`kernel ${lease.kernelId}`]);
     const willResume = isDiskFull(fault) && this.journal.isStored;
     if (willResume) store.diskSpace.whenFree(() => this.journal.salvage().catch(release));
-    await release().catch(() => {});
+    await release().catch((error: unknown) => void this.releaseAfterOutage(release, error));
     return willResume && row.parent_id === null ? waitsForRoom(fault, row.id) : fault;
+  }
+
+  /** Without this, no process could resume the run until its lease had run out, however soon the store came back. */
+  private async releaseAfterOutage(release: () => Promise<void>, firstError: unknown): Promise<void> {
+    const endsBy = Date.now() + this.run.lease.ms;
+    let error = firstError;
+    while (Object(error).code === "store_unreachable" && Date.now() < endsBy) {
+      await sleep(RELEASE_AGAIN_MS, undefined, { ref: false });
+      if (this.parts.closing.aborted) return;
+      error = await release().catch((next: unknown) => next);
+    }
   }
 
   private async storeSuspension(finished: Finished, checkpoint: Write | undefined): Promise<void> {
