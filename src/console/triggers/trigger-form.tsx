@@ -9,7 +9,7 @@ import { JsonField, namedOptions, SelectField, TextField } from "../ui/fields.ts
 import { Form } from "../ui/form.tsx";
 import { PairsField } from "../ui/pairs-field.tsx";
 
-type NewTrigger = Parameters<Client["triggers"]["create"]>[0];
+type NewTrigger = NonNullable<Parameters<Client["triggers"]["create"]>[0]>;
 type Scheme = NonNullable<NewTrigger["signature"]>["scheme"];
 type Timing = "cron" | "at" | "watch" | "webhook";
 
