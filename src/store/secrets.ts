@@ -253,13 +253,16 @@ export class Secrets {
 
   /** A space's own secret hides the home's, also from a host that only the home's may go to. */
   private async find(name: string, db: Db = this.store.db): Promise<SecretRow | undefined> {
-    // A name with a slash would be another space's path.
-    if (name.includes("/")) return undefined;
-    if (!this.holder) return rowAt(db, name);
+    // A name with a slash could be another space's path.
+    const rowOf = async (space?: string): Promise<SecretRow | undefined> => {
+      const row = await rowAt(db, pathOf({ name, space }));
+      return row?.space === (space ?? null) ? row : undefined;
+    };
+    if (!this.holder) return rowOf();
     const { space, reach } = this.holder;
-    const own = await rowAt(db, pathOf({ name, space }));
+    const own = await rowOf(space);
     if (own || reach === "none") return own;
-    const row = await rowAt(db, name);
+    const row = await rowOf();
     if (!row || reach === "all") return row;
     return !isSignIn(row) && (reach === "keys" || (await isShared(db, { name, space }))) ? row : undefined;
   }

@@ -42,13 +42,13 @@ export interface Renewal {
   hidden: { refreshToken?: string; clientSecret?: string };
 }
 
-/** What a row has in its column `name`. No secret's own name has a slash. */
+/** What a row has in its column `name`. No secret that a caller names has a slash. */
 export function pathOf({ name, space }: Pick<PlainSecret, "name" | "space">): string {
   return space === undefined ? name : `${space}/${name}`;
 }
 
-export function nameOf({ name }: SecretRow): string {
-  return name.slice(name.lastIndexOf("/") + 1);
+export function nameOf({ name, space }: SecretRow): string {
+  return space === null ? name : name.slice(space.length + 1);
 }
 
 export function hostsOf({ hosts }: SecretRow): string[] {
