@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { webhookOf } from "../../src/triggers/webhooks.ts";
 import { serve } from "../network/server.ts";
 import { eventually, running, servedAgents } from "../server/served.ts";
 import { cli } from "../support/cli.ts";
@@ -130,11 +129,6 @@ test("a model's data and tool arguments keep a long integer", async () => {
   expect((await ask({ tools: [{ name: "find", inputSchema: WITH_ID }] })).parts).toMatchObject([
     { input: { id: ID } },
   ]);
-});
-
-test("an incoming webhook keeps a long integer", () => {
-  const delivery = { headers: { "content-type": "application/json" }, body: Buffer.from(`{"id":${ID}}`) };
-  expect(webhookOf(delivery)).toMatchObject({ body: { id: ID } });
 });
 
 test("--args keeps a long integer", async () => {

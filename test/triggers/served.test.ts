@@ -59,6 +59,7 @@ test("a webhook's body is read by its type", async () => {
     [form, "a=1&b=x+y", { a: "1", b: "x y" }],
     [form, "tag=a&tag=b", { tag: ["a", "b"] }],
     [form, '{"a":1}', { a: 1 }],
+    ["application/json", '{"id":725653563933458432}', { id: "725653563933458432" }],
     ["text/plain", "{a", "{a"],
     ["application/json", "", null],
   ];
