@@ -12,5 +12,5 @@ test("only runs/table.ts queries the table of runs, beside the store's passes ov
     .filter((file) => file.endsWith(".ts") && !file.startsWith("store/migrations"));
   const querying = files.filter((file) => QUERY.test(readFileSync(new URL(file, SOURCE), "utf8")));
 
-  expect(querying.sort()).toEqual(["runs/table.ts", "store/erase.ts", "store/stored-bytes.ts"]);
+  expect(querying.sort()).toEqual(["runs/table.ts", "store/stored-bytes.ts"]);
 });
