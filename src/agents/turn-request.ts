@@ -3,6 +3,7 @@
 import type { Config } from "../base/config.ts";
 import { type Limits, limitsSchema, type TurnLimits } from "../base/limits.ts";
 import { startOnOneLine } from "../base/text.ts";
+import { TURN_KERNEL } from "../runs/kernel-id.ts";
 import type { ChildRequest } from "../runs/request.ts";
 import type { Binding } from "./binding.ts";
 import type { Chat } from "./chats.ts";
@@ -65,7 +66,7 @@ export function turnRequest(config: Config, plan: TurnPlan): ChildRequest {
       spec: "toolcaller@v1",
       args: { chat: chat.name, limits, mustFinish, ...plan.args, text },
     },
-    kernel: { id: turnKernelId(chat), name: `turn of ${chat.name}`, fresh: true },
+    kernel: { id: turnKernelId(chat), name: TURN_KERNEL + chat.name, fresh: true },
     grants: ["loop"],
     limits: loopLimits(turn),
     scope: storedScope(scope),

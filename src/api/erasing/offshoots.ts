@@ -4,7 +4,7 @@
 import { type SqlBool, sql } from "kysely";
 import { type Chat, chatId } from "../../agents/chats.ts";
 import { turnKernelId } from "../../agents/inbox.ts";
-import { kernelId } from "../../runs/kernel-id.ts";
+import { kernelId, TURN_KERNEL } from "../../runs/kernel-id.ts";
 import { emptyKernels, eraseKernels, eraseRuns } from "../../runs/retention/erase-runs.ts";
 import { linksOfRuns, type RunLinks } from "../../runs/table.ts";
 import { slices } from "../../spaces/search/collection.ts";
@@ -19,8 +19,6 @@ import {
 import type { Db } from "../../store/schema.ts";
 
 const IDS_PER_READ = 100;
-/** How the name of the kernel of a chat's loop begins. */
-const TURN_KERNEL = "turn of ";
 
 export interface Seeds {
   space: string;

@@ -87,6 +87,12 @@ async function eraseContent(eraser: Eraser, { id, name }: Space): Promise<void> 
   }
 }
 
+/** Repeats the query until it finds nothing, so the caller must erase each page. */
+async function* untilEmpty(query: { execute(): Promise<{ id: string }[]> }): AsyncGenerator<string[]> {
+  for (let rows = await query.execute(); rows.length > 0; rows = await query.execute())
+    yield rows.map(({ id }) => id);
+}
+
 /** Returns false if it met a run that has not ended. */
 async function eraseRunsOf(eraser: Eraser, space: string): Promise<boolean> {
   const next = eraser.db
@@ -94,9 +100,7 @@ async function eraseRunsOf(eraser: Eraser, space: string): Promise<boolean> {
     .select("id")
     .where("space", "=", space)
     .limit(PER_STEP.kernels);
-  for (;;) {
-    const ids = (await next.execute()).map(({ id }) => id);
-    if (ids.length === 0) return true;
+  for await (const ids of untilEmpty(next)) {
     const runs: RunLinks[] = [];
     for await (const page of linksOfRuns(eraser.db, "kernel_id", ids)) runs.push(...page);
     // A tree would run a child again that it cannot find, so one that has just begun spares all.
@@ -105,13 +109,12 @@ async function eraseRunsOf(eraser: Eraser, space: string): Promise<boolean> {
     await eraseRuns(eraser, runs);
     await eraseKernels(eraser, ids);
   }
+  return true;
 }
 
 async function eraseChatsOf(eraser: Eraser, space: string): Promise<void> {
   const next = eraser.db.selectFrom("chats").select("id").where("space", "=", space).limit(PER_STEP.chats);
-  for (;;) {
-    const ids = (await next.execute()).map(({ id }) => id);
-    if (ids.length === 0) return;
+  for await (const ids of untilEmpty(next)) {
     const tables = tablesOwnedBy("chat_id");
     for (const table of tables) await eraseWhere(eraser, table, isAmong("chat_id", ids));
     await releaseFiles(eraser, space, isAmong("holder", ids));
@@ -130,9 +133,7 @@ async function eraseObjectsOf(eraser: Eraser, spaceId: string): Promise<void> {
     .select("id")
     .where("space_id", "=", spaceId)
     .limit(PER_STEP.objects);
-  for (;;) {
-    const ids = (await next.execute()).map(({ id }) => id);
-    if (ids.length === 0) return;
+  for await (const ids of untilEmpty(next)) {
     await eraser.step(async (tx) => {
       await tx
         .deleteFrom("object_values")

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { givenLimits } from "../../base/arguments.ts";
 import { derivedId } from "../../base/ids.ts";
 import { strict } from "../../base/strict.ts";
-import { kernelId } from "../../runs/kernel-id.ts";
+import { kernelId, TURN_KERNEL } from "../../runs/kernel-id.ts";
 import type { KernelChoice } from "../../runs/request.ts";
 import { allowedLimits, checkKernel, ownRun, principalFor } from "../access.ts";
 import { givenZone, kernelName } from "../arguments.ts";
@@ -78,7 +78,7 @@ export const listKernels = defineOperation({
       .select(["name", "runs", "used_at"])
       .where("space", "=", space)
       // A chat's loop has a name too, and no cell can be run in it.
-      .where("name", "not like", "turn of %")
+      .where("name", "not like", `${TURN_KERNEL}%`)
       .$narrowType<{ name: string }>()
       .orderBy("used_at", "desc")
       .limit(limit)
