@@ -7,7 +7,8 @@ export function parseArgument<Value>(what: string, schema: z.ZodType<Value>, giv
   const parsed = schema.safeParse(given);
   if (parsed.success) return parsed.data;
   const issues = parsed.error.issues.map(({ path, message }) => [...path, message].join(": "));
-  throw new AnyrtError("invalid_argument", `Wrong ${what}. ${issues.join("; ")}.`);
+  const fields = parsed.error.issues.map(({ path, message }) => ({ field: path.join("."), message }));
+  throw new AnyrtError("invalid_argument", `Wrong ${what}. ${issues.join("; ")}.`, { fields });
 }
 
 /** It holds only what was given, so that the rest stay as configured. */

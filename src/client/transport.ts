@@ -98,7 +98,7 @@ export class Transport {
     const { status } = response;
     const { error } = ((await response.json().catch(() => null)) ?? {}) as { error?: Partial<ApiError> };
     if (!error?.code || !error.message) throw this.stranger(status);
-    throw new ApiError(error.code, error.message, { status, faults: error.faults });
+    throw new ApiError(error.code, error.message, { status, faults: error.faults, fields: error.fields });
   }
 
   async retrying<Result>(

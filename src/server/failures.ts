@@ -1,4 +1,4 @@
-// Every failure is answered as `{ error: { code, message, faults? } }`.
+// Every failure is answered as `{ error: { code, message, faults?, fields? } }`.
 
 import type { Context } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
@@ -36,11 +36,11 @@ const STATUSES: [RegExp, ContentfulStatusCode][] = [
 
 export function failureResponse(error: unknown, context: Context, log: Logger): Response {
   const isKnown = error instanceof AnyrtError || error instanceof ValueTooLarge;
-  const { code, message, faults } = (isKnown ? error : logged(error, log)) as AnyrtError;
+  const { code, message, faults, fields } = (isKnown ? error : logged(error, log)) as AnyrtError;
   const status = isKnown ? (STATUSES.find(([pattern]) => pattern.test(code))?.[1] ?? 400) : 500;
   if (status === 401) context.header("WWW-Authenticate", "Bearer");
   if (code === "queue_full" || status === 503) context.header("Retry-After", "1");
-  return context.json({ error: { code, message, faults } }, status);
+  return context.json({ error: { code, message, faults, fields } }, status);
 }
 
 /** What was not foreseen may name paths or data, so only the log has it. */

@@ -9,7 +9,12 @@ type Schema = z.core.JSONSchema.JSONSchema;
 
 const errorSchema = z
   .object({
-    error: z.object({ code: z.string(), message: z.string(), faults: z.array(faultSchema).optional() }),
+    error: z.object({
+      code: z.string(),
+      message: z.string(),
+      faults: z.array(faultSchema).optional(),
+      fields: z.array(z.object({ field: z.string(), message: z.string() })).optional(),
+    }),
   })
   .meta({ id: "Failure" });
 

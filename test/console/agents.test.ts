@@ -199,7 +199,7 @@ describeInBrowser("the console's agents", (newPage) => {
     await shows(page.getByRole("alert"), "would undo");
     expect(await field(page, "Source").inputValue()).toBe("name: a # Typed");
     expect(await stored()).toMatchObject([{ require_approval: true }]);
-    await press(page, "Replace that change");
+    await press(page, "Keep mine");
     await eventually(async () => expect((await client.agents.get("a")).source).toBe("name: a # Typed"));
   });
 

@@ -31,8 +31,10 @@ describeInBrowser("the console's runs", (newPage) => {
   test("a slow cell's result shows when it ends, although it makes no event", async () => {
     const { tools, openGate, atGate } = testTools();
     const { page, visit } = await signedIn(newPage, { tools });
-    // With no intervals, the console never refreshes by itself.
-    await page.addInitScript("setInterval = () => 0");
+    // With no long intervals, the console never refreshes the whole page by itself.
+    await page.addInitScript(
+      "const every = setInterval; setInterval = (work, ms) => ms < 5000 && every(work, ms)",
+    );
     await visit("notebook");
     await page.reload();
     await field(page, "Code of cell 1").fill(`${GATE}; 6 * 7`);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type ModelConfig, modelSchema, TIERS, type Tier } from "../../base/config.ts";
 import { editConfig } from "../../base/edit-config.ts";
-import { AnyrtError } from "../../base/errors.ts";
+import { AnyrtError, fieldError } from "../../base/errors.ts";
 import { IN_MEMORY } from "../../base/home.ts";
 import { portOf } from "../../base/hosts.ts";
 import { strict } from "../../base/strict.ts";
@@ -36,7 +36,7 @@ async function storeModel(given: z.output<typeof newModelSchema>, { system, spac
   const server = given.baseUrl ?? facts.baseUrl;
   if (!model || !server) {
     const missing = model ? `its server's address ("baseUrl")` : `a name ("model")`;
-    throw new AnyrtError("invalid_argument", `This model needs ${missing}.`);
+    throw fieldError("invalid_argument", model ? "baseUrl" : "model", `This model needs ${missing}.`);
   }
   if (system.modelObjects[tier]) {
     const message = `The application gives the model of ${tier} in its option "models". Change it there.`;

@@ -1,10 +1,10 @@
+import { keepPreviousData, useQuery } from "@tanstack/preact-query";
 import { MessageSquare } from "lucide-preact";
 import pLimit from "p-limit";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { isConflict } from "../data/conflict.ts";
+import { isConflict } from "../data/errors.ts";
 import { useSession } from "../data/session.ts";
-import { useLoad } from "../data/use-load.ts";
 import { PromptView } from "../programs/prompt.tsx";
 import { go, href } from "../shell/route.ts";
 import { DeleteButton } from "../ui/delete-button.tsx";
@@ -29,23 +29,22 @@ const TABS = { tools: "Tools", settings: "Settings", prompt: "Prompt", source: "
 
 export function AgentPage({ name, tab = "tools" }: { name: string; tab?: string }): VNode {
   const { client, refresh, tell } = useSession();
-  const loaded = useLoad(
-    async () => {
+  const loaded = useQuery({
+    queryKey: ["agent", name, tab],
+    async queryFn() {
       const { source, revision } = await client.agents.get(name);
       return { source, revision, definition: definitionIn(source) };
     },
-    [],
-    tab,
-  );
+    placeholderData: keepPreviousData,
+  });
   const [warnings, setWarnings] = useState<string[]>([]);
   // A change reads the definition and writes all of it back, so of two at once one would have to start again.
   const [inTurn] = useState(() => pLimit(1));
 
   async function store(source: string, baseRevision: number): Promise<void> {
-    const report = await client.agents.add(source, { file: name, baseRevision }).finally(loaded.reload);
+    const report = await client.agents.add(source, { file: name, baseRevision }).finally(refresh);
     setWarnings(report.warnings.map(wordsOf));
     tell(`${name} is saved.`);
-    refresh();
   }
 
   async function rewrite(edit: Edit): Promise<void> {

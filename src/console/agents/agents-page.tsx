@@ -1,3 +1,4 @@
+import { useQuery } from "@tanstack/preact-query";
 import { Bot, Plus } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
@@ -5,7 +6,6 @@ import { stringify } from "yaml";
 import { binderOf } from "../data/bindings.ts";
 import { counted } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
-import { useLiveLoad } from "../data/use-load.ts";
 import { go, href } from "../shell/route.ts";
 import { DialogButton } from "../ui/button.tsx";
 import { TextField } from "../ui/fields.tsx";
@@ -17,7 +17,7 @@ import { withoutLines } from "./faults.ts";
 
 export function AgentsPage({ path: [name, tab] }: SectionProps): VNode {
   const { client, isOwner } = useSession();
-  const agents = useLiveLoad(() => client.agents.list(), []);
+  const agents = useQuery({ queryKey: ["agents"], queryFn: () => client.agents.list() });
   const opener = {
     icon: Plus,
     title: "New agent",

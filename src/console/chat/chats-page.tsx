@@ -1,13 +1,14 @@
+import { keepPreviousData, useQuery } from "@tanstack/preact-query";
 import { SquarePen } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { SEARCH } from "../data/queries.ts";
 import { useSession } from "../data/session.ts";
-import { useLiveLoad } from "../data/use-load.ts";
-import { go, href } from "../shell/route.ts";
+import { go, href, useParam } from "../shell/route.ts";
 import { Button } from "../ui/button.tsx";
-import { SearchBox } from "../ui/fields.tsx";
 import { ListItem, type SectionProps, Split } from "../ui/layout.tsx";
 import { Show, Time } from "../ui/notice.tsx";
+import { SearchForm } from "../ui/search-form.tsx";
 import { ChatControls, type Remains, RemainsDialog } from "./chat-controls.tsx";
 import { Conversation } from "./conversation.tsx";
 import { NewChat } from "./new-chat.tsx";
@@ -25,39 +26,27 @@ interface Listed {
 }
 
 export function ChatsPage({ path: [verb, name] }: SectionProps): VNode {
-  const { client } = useSession();
+  const { client, refresh } = useSession();
   const [pages, setPages] = useState(1);
-  const [typed, setTyped] = useState("");
-  const [query, setQuery] = useState("");
+  const [query, setQuery] = useParam("q");
   const [remains, setRemains] = useState<Remains>();
-  const chats = useLiveLoad(async (): Promise<Listed[]> => {
-    if (query) return (await client.chats.search(query)).hits;
-    const offsets = Array.from({ length: pages }, (_, page) => page * PAGE_CHATS);
-    return (
-      await Promise.all(offsets.map((offset) => client.chats.list({ limit: PAGE_CHATS, offset })))
-    ).flat();
-  }, [query]);
+  const chats = useQuery({
+    queryKey: [query ? SEARCH : "list", "chats", query, pages],
+    placeholderData: query ? undefined : keepPreviousData,
+    async queryFn(): Promise<Listed[]> {
+      if (query) return (await client.chats.search(query)).hits;
+      const offsets = Array.from({ length: pages }, (_, page) => page * PAGE_CHATS);
+      return (
+        await Promise.all(offsets.map((offset) => client.chats.list({ limit: PAGE_CHATS, offset })))
+      ).flat();
+    },
+  });
   const open = verb === "open" ? name : undefined;
-
-  function showMore(): void {
-    setPages(pages + 1);
-    chats.reload();
-  }
-
-  function searched(event: Event): void {
-    event.preventDefault();
-    setQuery(typed.trim());
-  }
-
-  function type(text: string): void {
-    setTyped(text);
-    if (!text) setQuery("");
-  }
 
   function deleted(chat: string, left: Remains): void {
     if (left.memories.length + left.triggers.length > 0) setRemains(left);
     if (chat === open) go("chats");
-    chats.reload();
+    refresh();
   }
 
   const action = (
@@ -67,9 +56,7 @@ export function ChatsPage({ path: [verb, name] }: SectionProps): VNode {
   );
   const list = (
     <>
-      <form onSubmit={searched}>
-        <SearchBox label="Search chats" value={typed} onChange={type} />
-      </form>
+      <SearchForm label="Search chats" query={query} onSearch={setQuery} />
       <Show loaded={chats}>
         {(all) => (
           <>
@@ -82,13 +69,13 @@ export function ChatsPage({ path: [verb, name] }: SectionProps): VNode {
                 <ChatControls
                   name={chat.name}
                   title={chat.title}
-                  onRenamed={chats.reload}
+                  onRenamed={refresh}
                   onDeleted={(left) => deleted(chat.name, left)}
                 />
               </div>
             ))}
             {all.length === pages * PAGE_CHATS && (
-              <Button look="quiet" onClick={showMore}>
+              <Button look="quiet" onClick={() => setPages(pages + 1)}>
                 Show older chats
               </Button>
             )}

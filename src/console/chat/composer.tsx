@@ -1,11 +1,10 @@
 import { ArrowUp, Paperclip, Square, X } from "lucide-preact";
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
-import { useSession } from "../data/session.ts";
-import { useAction } from "../data/use-action.ts";
-import { useStored } from "../data/use-stored.ts";
+import { useEffect, useRef } from "preact/hooks";
+import { useAction } from "../data/queries.ts";
+import { useDraft } from "../data/use-draft.ts";
 import { Button, IconButton } from "../ui/button.tsx";
-import { Notice } from "../ui/notice.tsx";
+import { Problem } from "../ui/notice.tsx";
 
 interface Props {
   /** What has been typed is kept under this, until it is sent. */
@@ -17,18 +16,17 @@ interface Props {
 }
 
 export function Composer({ draftKey, note, onSend, onStop }: Props): VNode {
-  const { workspace } = useSession();
-  const [text, setText] = useStored(`anyrt.draft ${workspace} ${draftKey}`, "");
-  const [files, setFiles] = useState<File[]>([]);
-  const { isBusy, error, run } = useAction();
+  const [text, setText] = useDraft(`message ${draftKey}`, "");
+  const [files, setFiles] = useDraft<File[]>(`files ${draftKey}`, []);
+  const { isPending, error, mutate } = useAction();
   const area = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
   useEffect(() => area.current?.focus(), []);
 
   function send(event: Event): void {
     event.preventDefault();
-    if (isBusy || !text.trim()) return;
-    run(async () => {
+    if (isPending || !text.trim()) return;
+    mutate(async () => {
       await onSend(text.trim(), files);
       setText("");
       setFiles([]);
@@ -49,7 +47,7 @@ export function Composer({ draftKey, note, onSend, onStop }: Props): VNode {
       onDragOver={(event) => event.preventDefault()}
       onDrop={(event) => attach(event, event.dataTransfer?.files)}
     >
-      {error && <Notice tone="bad">{error}</Notice>}
+      <Problem error={error} />
       {files.length > 0 && (
         <div class="row">
           {files.map((file, index) => (
@@ -70,7 +68,7 @@ export function Composer({ draftKey, note, onSend, onStop }: Props): VNode {
         placeholder={onStop ? "Add to this turn…" : "Send a message…"}
         rows={2}
         value={text}
-        readOnly={isBusy}
+        readOnly={isPending}
         onInput={(event) => setText(event.currentTarget.value)}
         onKeyDown={(event) => event.key === "Enter" && !event.shiftKey && !event.isComposing && send(event)}
         // A spreadsheet puts a picture of its cells beside their text.
@@ -95,7 +93,7 @@ export function Composer({ draftKey, note, onSend, onStop }: Props): VNode {
           type="submit"
           class="button primary icon"
           aria-label="Send"
-          aria-busy={isBusy}
+          aria-busy={isPending}
           disabled={!text.trim()}
         >
           <ArrowUp aria-hidden />

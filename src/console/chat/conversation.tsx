@@ -9,7 +9,7 @@ import { href } from "../shell/route.ts";
 import { Button } from "../ui/button.tsx";
 import { PageHead } from "../ui/layout.tsx";
 import { Markdown } from "../ui/markdown.tsx";
-import { Badge, Notice, Time } from "../ui/notice.tsx";
+import { Badge, Notice, Problem, Time } from "../ui/notice.tsx";
 import { ActivityView, Plan } from "./activity.tsx";
 import { Composer } from "./composer.tsx";
 import { isStored, type Live } from "./live.ts";
@@ -43,7 +43,7 @@ export function Conversation({ chat, title = chat }: { chat: string; title?: str
           {transcript?.waiting.map((parts, index) => (
             <Said key={index} parts={parts} files={transcript.details.files} isWaiting />
           ))}
-          {error && <Notice tone="bad">{error}</Notice>}
+          <Problem error={error} />
         </div>
       </div>
       <div class="dock">

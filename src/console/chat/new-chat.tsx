@@ -1,3 +1,4 @@
+import { skipToken, useQuery } from "@tanstack/preact-query";
 import { ApiError, type Client } from "anyrt/client";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
@@ -5,7 +6,6 @@ import { ContextValues } from "../agents/context-values.tsx";
 import type { Definition } from "../agents/definition.ts";
 import { browserZone } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
-import { useLiveLoad, useLoad } from "../data/use-load.ts";
 import { ModelForm } from "../settings/model-form.tsx";
 import { go, href } from "../shell/route.ts";
 import { PageHead } from "../ui/layout.tsx";
@@ -39,12 +39,13 @@ async function freeName(client: Client, text: string): Promise<string> {
 
 export function NewChat({ agent }: { agent?: string }): VNode {
   const { client, isOwner, refresh } = useSession();
-  const models = useLiveLoad(() => client.models(), []);
+  const models = useQuery({ queryKey: ["models"], queryFn: () => client.models() });
   // Only the owner may read a definition.
-  const { data: definition } = useLoad(
-    async () => (agent && isOwner ? ((await client.agents.get(agent)).definition as Definition) : undefined),
-    [agent],
-  );
+  const { data: definition } = useQuery({
+    queryKey: ["definition", agent],
+    queryFn:
+      agent && isOwner ? async () => (await client.agents.get(agent)).definition as Definition : skipToken,
+  });
   const [context, setContext] = useState<Record<string, string>>({});
   useEffect(() => setContext({}), [agent]);
 
@@ -96,7 +97,7 @@ export function NewChat({ agent }: { agent?: string }): VNode {
 
 function AgentChoice({ agent = "" }: { agent?: string }): VNode | null {
   const { client } = useSession();
-  const { data: agents = [] } = useLoad(() => client.agents.list(), []);
+  const { data: agents = [] } = useQuery({ queryKey: ["agents"], queryFn: () => client.agents.list() });
   if (agents.length === 0) return null;
   return (
     <select

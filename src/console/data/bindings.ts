@@ -3,6 +3,8 @@
 export type Data = Record<string, unknown>;
 
 export interface Binding<Value> {
+  /** The path by which a refusal names it. */
+  name?: string;
   value: Value;
   onChange(value: Value): void;
 }
@@ -28,6 +30,7 @@ export function withValue(data: Data, [key = "", ...rest]: string[], value: unkn
 
 export function binderOf<Whole extends object>(data: Whole, onChange: (data: Whole) => void): Binder {
   return <Value>(...path: string[]): Binding<Value> => ({
+    name: path.join("."),
     value: path.reduce<unknown>(
       (outer, key) => (isData(outer) && Object.hasOwn(outer, key) ? (outer[key] ?? undefined) : undefined),
       data,
@@ -38,10 +41,10 @@ export function binderOf<Whole extends object>(data: Whole, onChange: (data: Who
 
 /** For a checkbox whose key is left out when it has the value `absent`. */
 export function flag(
-  { value, onChange }: Binding<boolean | undefined>,
+  { name, value, onChange }: Binding<boolean | undefined>,
   absent: boolean = false,
 ): Binding<boolean> {
-  return { value: value ?? absent, onChange: (isOn) => onChange(isOn === absent ? undefined : isOn) };
+  return { name, value: value ?? absent, onChange: (isOn) => onChange(isOn === absent ? undefined : isOn) };
 }
 
 /** What differs in `after`, with `undefined` for a key that has gone. */

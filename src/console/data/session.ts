@@ -1,6 +1,7 @@
 import type { Client, TokenSummary } from "anyrt/client";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
+import type { Drafts } from "./drafts.ts";
 
 export interface Access {
   /** In `workspace`. */
@@ -14,6 +15,7 @@ export interface Access {
 }
 
 export interface Controls {
+  /** It also erases every draft. */
   signOut(): void;
   /** With the stored token, which may have been revoked, or replaced in another tab. */
   signInAgain(): Promise<void>;
@@ -21,16 +23,14 @@ export interface Controls {
 }
 
 interface Session extends Access, Controls {
-  /** Loads again all that is live on the page. */
+  drafts: Drafts;
+  /** Loads again all that is on the page, other than what is static. */
   refresh(): void;
   /** Shows a line for a few seconds. */
   tell(text: string): void;
 }
 
 export const SessionContext = createContext<Session | undefined>(undefined);
-
-/** It rises whenever something in the working space may have changed. */
-export const PulseContext = createContext(0);
 
 export function useSession(): Session {
   return useContext(SessionContext) as Session;

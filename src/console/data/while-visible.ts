@@ -35,3 +35,16 @@ export function whileVisible(
     stop();
   };
 }
+
+/** Calls that come within `ms` of the first become one. */
+export function gathered(work: () => unknown, ms: number): () => void {
+  let isDue = false;
+  return () => {
+    if (isDue) return;
+    isDue = true;
+    setTimeout(() => {
+      isDue = false;
+      work();
+    }, ms);
+  };
+}

@@ -1,19 +1,19 @@
 import { Eraser, Play, Square } from "lucide-preact";
 import type { VNode } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useMemo, useRef } from "preact/hooks";
 import { browserZone, compact } from "../data/format.ts";
+import { useAction } from "../data/queries.ts";
 import { isUnderWay } from "../data/run-status.ts";
 import { useSession } from "../data/session.ts";
-import { useAction } from "../data/use-action.ts";
+import { useDraft } from "../data/use-draft.ts";
 import { FIRST_WAIT_MS, type Outcome, useOutcome } from "../data/use-outcome.ts";
-import { useStored } from "../data/use-stored.ts";
 import { OutcomeView } from "../runs/outcome.tsx";
 import { href } from "../shell/route.ts";
 import { Button, DialogButton, IconButton } from "../ui/button.tsx";
 import { CodeEditor } from "../ui/code-editor.tsx";
 import { Form } from "../ui/form.tsx";
 import { Page } from "../ui/layout.tsx";
-import { Notice, Status } from "../ui/notice.tsx";
+import { Problem, Status } from "../ui/notice.tsx";
 
 /** The server has the results, so only the code and the ids of its runs are kept here. */
 interface Entry {
@@ -32,8 +32,8 @@ function blank(): Notebook {
 }
 
 export function NotebookPage(): VNode {
-  const { client, workspace } = useSession();
-  const [notebook, store] = useStored(`anyrt.notebook ${workspace}`, blank());
+  const { client } = useSession();
+  const [notebook, store] = useDraft("notebook", useMemo(blank, []));
   const latest = useRef(notebook);
   latest.current = notebook;
   const { key, entries } = notebook;
@@ -106,7 +106,7 @@ function NotebookCell({ number, entry: { code, runId }, isLast, onChange, onRun 
   const element = useRef<HTMLElement>(null);
   const { data: outcome, error } = useOutcome(runId);
   const isRunning = outcome !== undefined && isUnderWay(outcome);
-  const run = (): unknown => action.isBusy || isRunning || !code.trim() || action.run(onRun);
+  const run = (): unknown => action.isPending || isRunning || !code.trim() || action.mutate(onRun);
   useEffect(() => void (isLast && element.current?.querySelector("textarea")?.focus()), []);
 
   return (
@@ -124,7 +124,7 @@ function NotebookCell({ number, entry: { code, runId }, isLast, onChange, onRun 
         {isRunning ? (
           <IconButton icon={Square} label="Stop" onClick={() => client.cancel(outcome.runId).then(refresh)} />
         ) : (
-          <Button look="quiet" icon={Play} disabled={action.isBusy} onClick={run}>
+          <Button look="quiet" icon={Play} disabled={action.isPending} onClick={run}>
             Run
           </Button>
         )}
@@ -137,7 +137,7 @@ function NotebookCell({ number, entry: { code, runId }, isLast, onChange, onRun 
         onChange={onChange}
         onRun={run}
       />
-      {(action.error ?? error) && <Notice tone="bad">{action.error ?? error}</Notice>}
+      <Problem error={action.error ?? error} />
       {outcome && <OutcomeView outcome={outcome} />}
     </section>
   );

@@ -1,9 +1,9 @@
+import { useQuery } from "@tanstack/preact-query";
 import type { Client } from "anyrt/client";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { useSession } from "../data/session.ts";
 import type { Reply } from "../data/types.ts";
-import { useLiveLoad } from "../data/use-load.ts";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
 import { DeleteButton } from "../ui/delete-button.tsx";
@@ -60,6 +60,7 @@ export function ProgramPage({ item, tab = "source" }: { item: Item; tab?: string
       {tab === "listing" && <Listing spec={spec} />}
       {tab === "revisions" && (
         <Revisions
+          of={`program ${spec}`}
           list={() => client.programs.revisions(spec)}
           diff={(from, to) => client.programs.diff(spec, from, to)}
           restore={isWritable ? restore : undefined}
@@ -70,8 +71,8 @@ export function ProgramPage({ item, tab = "source" }: { item: Item; tab?: string
 }
 
 function Source({ spec, onSaved }: { spec: string; onSaved?(saved: Saved): void }): VNode {
-  const { client } = useSession();
-  const loaded = useLiveLoad(() => client.programs.get(spec), []);
+  const { client, refresh } = useSession();
+  const loaded = useQuery({ queryKey: ["program", spec], queryFn: () => client.programs.get(spec) });
   return (
     <Show loaded={loaded}>
       {({ entry, source, files, revision: baseRevision }) =>
@@ -81,7 +82,7 @@ function Source({ spec, onSaved }: { spec: string; onSaved?(saved: Saved): void 
             language="typescript"
             source={source}
             onSave={(text) =>
-              client.programs.save(spec, text, { baseRevision }).finally(loaded.reload).then(onSaved)
+              client.programs.save(spec, text, { baseRevision }).finally(refresh).then(onSaved)
             }
           />
         ) : (
@@ -99,12 +100,13 @@ function Source({ spec, onSaved }: { spec: string; onSaved?(saved: Saved): void 
 
 function Listing({ spec }: { spec: string }): VNode {
   const { client } = useSession();
+  const loaded = useQuery({ queryKey: ["listing", spec], queryFn: () => client.help(spec) });
   return (
     <>
       <p class="muted">
         What the model reads, in the prompt or from <code>help()</code>.
       </p>
-      <Show loaded={useLiveLoad(() => client.help(spec), [])}>{(text) => <Code text={text} />}</Show>
+      <Show loaded={loaded}>{(text) => <Code text={text} />}</Show>
     </>
   );
 }

@@ -1,9 +1,9 @@
+import { useQuery } from "@tanstack/preact-query";
 import { Blocks, Plus } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { hasWords } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
-import { useLiveLoad } from "../data/use-load.ts";
 import { href } from "../shell/route.ts";
 import { SearchBox } from "../ui/fields.tsx";
 import { ListItem, Page, type SectionProps, Split } from "../ui/layout.tsx";
@@ -16,7 +16,7 @@ import { SkillPage } from "./skill-page.tsx";
 
 export function ProgramsPage({ path }: SectionProps): VNode {
   const { client, workspace } = useSession();
-  const catalog = useLiveLoad(() => loadCatalog(client, workspace), []);
+  const catalog = useQuery({ queryKey: ["catalog"], queryFn: () => loadCatalog(client, workspace) });
   const [search, setSearch] = useState("");
   const [kind, space, name, tab] = path;
   const open = catalog.data?.find((item) => item.kind === kind && item.space === space && item.name === name);

@@ -1,14 +1,14 @@
+import { useQuery } from "@tanstack/preact-query";
 import type { VNode } from "preact";
 import { counted, grouped } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
-import { useLiveLoad } from "../data/use-load.ts";
 import { Code, CopyButton } from "../ui/code.tsx";
 import { Show } from "../ui/notice.tsx";
 
 /** `agent` absent: the default one. */
 export function PromptView({ agent }: { agent?: string }): VNode {
   const { client } = useSession();
-  const loaded = useLiveLoad(() => client.promptParts({ agent }), [agent]);
+  const loaded = useQuery({ queryKey: ["prompt", agent], queryFn: () => client.promptParts({ agent }) });
   return (
     <Show loaded={loaded}>
       {(parts) => {

@@ -1,10 +1,10 @@
+import { useQuery } from "@tanstack/preact-query";
 import type { Client } from "anyrt/client";
 import { RotateCcw } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { fromNow } from "../data/format.ts";
 import type { Reply } from "../data/types.ts";
-import { useLiveLoad, useLoad } from "../data/use-load.ts";
 import { href } from "../shell/route.ts";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
@@ -14,6 +14,8 @@ import { Badge, Show } from "../ui/notice.tsx";
 type Revision = Reply<Client["programs"]["revisions"]>[number];
 
 interface Props {
+  /** Tells it from every other program and skill. */
+  of: string;
   /** Oldest first. */
   list(): Promise<Revision[]>;
   diff(from: number | undefined, to: number): Promise<{ diff: string }>;
@@ -22,21 +24,22 @@ interface Props {
 }
 
 export function Revisions(props: Props): VNode {
-  return (
-    <Show loaded={useLiveLoad(props.list, [])}>
-      {(all) => <History key={all.at(-1)?.revision} {...props} all={all} />}
-    </Show>
-  );
+  const loaded = useQuery({ queryKey: ["revisions", props.of], queryFn: props.list });
+  return <Show loaded={loaded}>{(all) => <History key={all.at(-1)?.revision} {...props} all={all} />}</Show>;
 }
 
-function History({ all, diff, restore }: Props & { all: Revision[] }): VNode {
+function History({ of, all, diff, restore }: Props & { all: Revision[] }): VNode {
   const [{ to, from }, choose] = useState<{ to: Revision; from?: number }>({ to: all.at(-1) as Revision });
   const { revision, runId } = to;
   const current = all.find((each) => each.current)?.revision ?? 0;
   const others = all.map((each) => each.revision).filter((each) => each !== revision);
   // Revision 1 is compared with nothing. If older ones were dropped, the oldest has none before it.
   const base = from ?? (revision === 1 ? undefined : others.includes(revision - 1) ? revision - 1 : revision);
-  const loaded = useLoad(() => diff(base, revision), [base, revision]);
+  const loaded = useQuery({
+    queryKey: ["diff", of, base, revision],
+    queryFn: () => diff(base, revision),
+    staleTime: "static",
+  });
   const bases = others.toReversed().map((each): [number, string] => [each, `Revision ${each}`]);
 
   return (

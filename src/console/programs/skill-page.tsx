@@ -1,7 +1,7 @@
+import { useQuery } from "@tanstack/preact-query";
 import { Pencil } from "lucide-preact";
 import type { VNode } from "preact";
 import { useSession } from "../data/session.ts";
-import { useLiveLoad } from "../data/use-load.ts";
 import { go, href } from "../shell/route.ts";
 import { Code } from "../ui/code.tsx";
 import { DeleteButton } from "../ui/delete-button.tsx";
@@ -16,7 +16,10 @@ const FRONT_MATTER = /^---\r?\n[\s\S]*?\n---\r?\n/;
 export function SkillPage({ item, tab = "text" }: { item: Item; tab?: string }): VNode {
   const { client, refresh } = useSession();
   const { space, name, objectId: id } = item;
-  const loaded = useLiveLoad(() => client.skills.get(space, name), []);
+  const loaded = useQuery({
+    queryKey: ["skill", space, name],
+    queryFn: () => client.skills.get(space, name),
+  });
 
   async function remove(): Promise<void> {
     await client.spaces.change(space, [{ op: "delete", id: id as string }]);
@@ -44,6 +47,7 @@ export function SkillPage({ item, tab = "text" }: { item: Item; tab?: string }):
     >
       {tab === "revisions" ? (
         <Revisions
+          of={`skill ${space} ${name}`}
           list={() => client.skills.revisions(space, name)}
           diff={(from, to) => client.skills.diff(space, name, from, to)}
         />

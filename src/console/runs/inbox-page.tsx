@@ -1,9 +1,9 @@
+import { keepPreviousData, useQuery } from "@tanstack/preact-query";
 import { Inbox } from "lucide-preact";
 import type { VNode } from "preact";
 import { ActivityView } from "../chat/activity.tsx";
 import { counted } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
-import { useLiveLoad, useLoad } from "../data/use-load.ts";
 import { href } from "../shell/route.ts";
 import { Page } from "../ui/layout.tsx";
 import { Empty, Show, Time } from "../ui/notice.tsx";
@@ -12,9 +12,14 @@ import { InterruptCard } from "./interrupt-card.tsx";
 
 export function InboxPage(): VNode {
   const { client } = useSession();
-  const inbox = useLiveLoad(() => loadInbox(client), []);
-  const { data: activity } = useLiveLoad(() => client.activity(), []);
-  const { data: origins } = useLoad(() => originsOf(client), [], inbox.data?.interrupts.at(-1)?.id);
+  const inbox = useQuery({ queryKey: ["inbox"], queryFn: () => loadInbox(client) });
+  const { data: activity } = useQuery({ queryKey: ["activity"], queryFn: () => client.activity() });
+  const { data: origins } = useQuery({
+    queryKey: ["origins", inbox.data?.interrupts.at(-1)?.id],
+    queryFn: () => originsOf(client),
+    staleTime: "static",
+    placeholderData: keepPreviousData,
+  });
   return (
     <Page title="Inbox" about="All that waits for you, from every chat and trigger." isNarrow>
       {activity && <ActivityView activity={activity} />}

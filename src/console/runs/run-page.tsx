@@ -1,12 +1,12 @@
+import { useQuery } from "@tanstack/preact-query";
 import type { Client } from "anyrt/client";
 import { Download, RotateCcw, Square } from "lucide-preact";
 import type { VNode } from "preact";
-import { useContext, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { counted, elapsed, grouped } from "../data/format.ts";
 import { isUnderWay } from "../data/run-status.ts";
-import { PulseContext, useSession } from "../data/session.ts";
+import { useSession } from "../data/session.ts";
 import type { Reply, Trace } from "../data/types.ts";
-import { useLoad, usePolling } from "../data/use-load.ts";
 import { href } from "../shell/route.ts";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
@@ -23,21 +23,15 @@ const POLL_MS = 2000;
 
 export function RunPage({ runId }: { runId: string }): VNode {
   const { client, refresh } = useSession();
-  const pulse = useContext(PulseContext);
-  // A trace may be large, and one that has ended never changes.
-  const [endedAtPulse, setEndedAtPulse] = useState<number>();
-  const loaded = useLoad(
-    async () => {
-      const trace = await client.trace(runId);
-      if (!isUnderWay(trace)) setEndedAtPulse(pulse);
-      return trace;
-    },
-    [],
-    endedAtPulse ?? pulse,
-  );
+  const loaded = useQuery({
+    queryKey: ["trace", runId],
+    queryFn: () => client.trace(runId),
+    // A trace may be large, and one that has ended never changes.
+    staleTime: ({ state }) => (state.data && !isUnderWay(state.data) ? "static" : 0),
+    refetchInterval: ({ state }) => state.data?.status === "running" && POLL_MS,
+  });
   const [replayed, setReplayed] = useState<Replayed>();
   const trace = loaded.data;
-  usePolling(loaded, trace?.status === "running" ? POLL_MS : undefined);
 
   const actions = trace && (
     <>

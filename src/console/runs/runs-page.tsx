@@ -1,8 +1,8 @@
+import { useQuery } from "@tanstack/preact-query";
 import { Activity } from "lucide-preact";
 import type { VNode } from "preact";
 import { compact, elapsed } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
-import { useLiveLoad, usePolling } from "../data/use-load.ts";
 import { href } from "../shell/route.ts";
 import { Page, type SectionProps, Table } from "../ui/layout.tsx";
 import { Empty, Show, Status, Time } from "../ui/notice.tsx";
@@ -19,8 +19,11 @@ export function RunsPage({ path: [runId] }: SectionProps): VNode {
 function RunList(): VNode {
   const { client } = useSession();
   const { cursor: before, buttons } = usePaging();
-  const runs = useLiveLoad(() => client.runs({ limit: PAGE_RUNS + 1, before }), [before]);
-  usePolling(runs, POLL_MS);
+  const runs = useQuery({
+    queryKey: ["runs", before],
+    queryFn: () => client.runs({ limit: PAGE_RUNS + 1, before }),
+    refetchInterval: POLL_MS,
+  });
   const last = runs.data?.[PAGE_RUNS] && runs.data[PAGE_RUNS - 1];
 
   return (

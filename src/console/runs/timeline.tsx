@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { counted, duration, grouped, hasWords } from "../data/format.ts";
 import type { Trace } from "../data/types.ts";
-import { href } from "../shell/route.ts";
+import { href, useFlag, useParam } from "../shell/route.ts";
 import { CheckField, SearchBox } from "../ui/fields.tsx";
 import { Badge, Status } from "../ui/notice.tsx";
 import { Output, ValueOutput } from "../ui/output.tsx";
@@ -35,9 +35,9 @@ function hasFailed({ entry }: Row): boolean {
 export function Timeline({ trace }: { trace: Trace }): VNode {
   const all = useMemo(() => rowsOf(trace), [trace]);
   const totalMs = useMemo(() => all.reduce((most, { to = 0 }) => Math.max(most, to), 1), [all]);
-  const [search, setSearch] = useState("");
-  const [onlyWrites, setOnlyWrites] = useState(false);
-  const [onlyFailures, setOnlyFailures] = useState(false);
+  const [search, setSearch] = useParam("q");
+  const [onlyWrites, setOnlyWrites] = useFlag("writes");
+  const [onlyFailures, setOnlyFailures] = useFlag("failures");
   const [chosen, setChosen] = useState<number>();
   const [top, setTop] = useState(0);
   const list = useRef<HTMLDivElement>(null);

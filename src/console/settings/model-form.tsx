@@ -35,7 +35,8 @@ export function ModelForm({ tier, old, onDone }: Props): VNode {
       : `Leave it empty if ${isOwnServer ? "none is needed" : "the server's environment has one"}.`;
   const text = (
     key: "model" | "baseUrl" | "apiKey",
-  ): { value: string | undefined; onChange(value: string): void } => ({
+  ): { name: string; value: string | undefined; onChange(value: string): void } => ({
+    name: key,
     value: model[key],
     onChange: (value) => setModel({ ...model, [key]: value.trim() || undefined }),
   });
@@ -77,6 +78,7 @@ export function ModelForm({ tier, old, onDone }: Props): VNode {
       />
       {isOwnServer && (
         <NumberField
+          name="contextWindow"
           label="Context window"
           placeholder="32768"
           hint="In tokens, as the server is set up."

@@ -6,15 +6,17 @@ import { Form } from "../ui/form.tsx";
 
 interface Props {
   old?: { name: string; hosts: string[] };
+  /** Of a new one. */
+  name?: string;
   /** What a new one is for. */
   host?: string;
   onStored?(name: string): void;
   close(): void;
 }
 
-export function SecretForm({ old, host, onStored, close }: Props): VNode {
+export function SecretForm({ old, name: suggested = "", host, onStored, close }: Props): VNode {
   const { home, refresh, tell } = useSession();
-  const [name, setName] = useState(old?.name ?? "");
+  const [name, setName] = useState(old?.name ?? suggested);
   const [value, setValue] = useState("");
   const [hosts, setHosts] = useState(host ? [host] : old?.hosts);
 
@@ -34,10 +36,19 @@ export function SecretForm({ old, host, onStored, close }: Props): VNode {
   return (
     <Form submit="Store" onSubmit={save} onCancel={close}>
       {!old && (
-        <TextField label="Name" required isCode placeholder="my_api_key" value={name} onChange={setName} />
+        <TextField
+          name="name"
+          label="Name"
+          required
+          isCode
+          placeholder="my_api_key"
+          value={name}
+          onChange={setName}
+        />
       )}
-      <TextField label="Value" type="password" required value={value} onChange={setValue} />
+      <TextField name="value" label="Value" type="password" required value={value} onChange={setValue} />
       <ListField
+        name="hosts"
         label="Hosts"
         placeholder="api.example.com, *.example.org"
         hint="Where it may be sent. A host with no port means HTTPS. A key that only checks signatures needs none."

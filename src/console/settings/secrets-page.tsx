@@ -1,16 +1,21 @@
+import { useQuery } from "@tanstack/preact-query";
 import { KeyRound, Plus } from "lucide-preact";
 import type { VNode } from "preact";
 import { useSession } from "../data/session.ts";
-import { useLiveLoad } from "../data/use-load.ts";
+import { useParam } from "../shell/route.ts";
 import { DialogButton } from "../ui/button.tsx";
 import { DeleteButton } from "../ui/delete-button.tsx";
+import { Dialog } from "../ui/dialog.tsx";
 import { Page, Table } from "../ui/layout.tsx";
 import { Empty, Show, Time } from "../ui/notice.tsx";
 import { SecretForm } from "./secret-form.tsx";
 
 export function SecretsPage(): VNode {
   const { home, refresh } = useSession();
-  const secrets = useLiveLoad(() => home.secrets.list(), []);
+  const secrets = useQuery({ queryKey: ["secrets"], queryFn: () => home.secrets.list() });
+  // An error that names a missing secret links here.
+  const [missing, setMissing] = useParam("add");
+  const [host] = useParam("host");
   const add = (
     <DialogButton
       look="primary"
@@ -28,6 +33,11 @@ export function SecretsPage(): VNode {
       about="A value goes only to its hosts. Nothing shows it again, to you or to a model."
       actions={add}
     >
+      {missing && (
+        <Dialog title="Add a secret" onClose={() => setMissing("")}>
+          <SecretForm name={missing} host={host} close={() => setMissing("")} />
+        </Dialog>
+      )}
       <Show loaded={secrets}>
         {(all) =>
           all.length === 0 ? (

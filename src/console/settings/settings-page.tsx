@@ -1,8 +1,8 @@
+import { useQuery } from "@tanstack/preact-query";
 import { LogOut } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { useSession } from "../data/session.ts";
-import { useLiveLoad } from "../data/use-load.ts";
 import { applyTheme, storedTheme, type Theme } from "../shell/theme.ts";
 import { Button, DialogButton } from "../ui/button.tsx";
 import { SelectField } from "../ui/fields.tsx";
@@ -55,7 +55,7 @@ export function SettingsPage(): VNode {
 
 function Models(): VNode {
   const { client, isOwner, refresh } = useSession();
-  const models = useLiveLoad(() => client.models(), []);
+  const models = useQuery({ queryKey: ["models"], queryFn: () => client.models() });
   return (
     <Show loaded={models}>
       {(all) => (

@@ -1,8 +1,11 @@
+import { QueryClientProvider } from "@tanstack/preact-query";
 import { ApiError, connect } from "anyrt/client";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { messageOf } from "../data/format.ts";
+import type { Drafts } from "../data/drafts.ts";
+import { createQueries } from "../data/queries.ts";
 import type { Access } from "../data/session.ts";
+import { explained } from "../data/wording.ts";
 import { Frame } from "./frame.tsx";
 import { useHash } from "./route.ts";
 import { SignIn } from "./sign-in.tsx";
@@ -33,9 +36,10 @@ async function admit(token: string): Promise<Access> {
   return { client: client.workspace(workspace), home: client, me, isOwner, workspace, workspaces };
 }
 
-export function App(): VNode | null {
+export function App({ drafts }: { drafts: Drafts }): VNode | null {
   const hash = useHash();
   const [state, setState] = useState<State>();
+  const [queries] = useState(createQueries);
 
   async function signIn(token: string | null): Promise<void> {
     if (!token) return setState({});
@@ -45,12 +49,14 @@ export function App(): VNode | null {
       setState({ access });
     } catch (error) {
       const isRefused = error instanceof ApiError && error.code === "unauthorized";
-      setState({ refusal: isRefused ? "That token is unknown, revoked or expired." : messageOf(error) });
+      setState({ refusal: isRefused ? "That token is unknown, revoked or expired." : explained(error).text });
     }
   }
 
   function signOut(): void {
     localStorage.removeItem(TOKEN_KEY);
+    sessionStorage.clear();
+    drafts.clear();
     setState({});
   }
 
@@ -68,9 +74,28 @@ export function App(): VNode | null {
     else if (!state) void signInAgain();
   }, [hash]);
 
+  useEffect(() => {
+    const changedElsewhere = ({ key }: StorageEvent): unknown => key === TOKEN_KEY && signInAgain();
+    addEventListener("storage", changedElsewhere);
+    return () => removeEventListener("storage", changedElsewhere);
+  }, []);
+
   if (!state) return null;
-  if (!("access" in state)) return <SignIn refusal={state.refusal} onToken={signIn} />;
+  if (!("access" in state))
+    return (
+      <QueryClientProvider client={queries}>
+        <SignIn refusal={state.refusal} onToken={signIn} />
+      </QueryClientProvider>
+    );
   const { access } = state;
   const key = `${access.me.name} ${access.me.createdAt} ${access.workspace}`;
-  return <Frame key={key} access={access} hash={hash} controls={{ signOut, signInAgain, switchTo }} />;
+  return (
+    <Frame
+      key={key}
+      access={access}
+      drafts={drafts}
+      hash={hash}
+      controls={{ signOut, signInAgain, switchTo }}
+    />
+  );
 }

@@ -1,12 +1,15 @@
+import { QueryClientProvider } from "@tanstack/preact-query";
 import { Menu } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
+import type { Drafts } from "../data/drafts.ts";
 import { messageOf } from "../data/format.ts";
-import { type Access, type Controls, PulseContext, SessionContext } from "../data/session.ts";
-import { usePulse } from "../data/use-pulse.ts";
+import { createQueries, reload } from "../data/queries.ts";
+import { type Access, type Controls, SessionContext } from "../data/session.ts";
+import { useLiveUpdates } from "../data/use-live-updates.ts";
 import { IconButton } from "../ui/button.tsx";
 import { Empty, Notice } from "../ui/notice.tsx";
-import { segmentsOf } from "./route.ts";
+import { noteVisit, segmentsOf } from "./route.ts";
 import { SECTIONS, type Section } from "./sections.ts";
 import { Sidebar } from "./sidebar.tsx";
 
@@ -14,17 +17,26 @@ const TOAST_MS = 4000;
 
 interface Props {
   access: Access;
+  drafts: Drafts;
   hash: string;
   controls: Controls;
 }
 
-export function Frame({ access, hash, controls }: Props): VNode {
+export function Frame({ access, drafts, hash, controls }: Props): VNode {
   const [id = "chats", ...path] = segmentsOf(hash);
   const section = SECTIONS.flat().find((each) => each.id === id);
   const [toast, setToast] = useState<{ text: string }>();
   const [isMenuOpen, setMenuOpen] = useState(false);
-  const { pulse, refresh, isAway } = usePulse(access.client, controls.signInAgain);
-  const [session] = useState({ ...access, ...controls, refresh, tell: (text: string) => setToast({ text }) });
+  // A frame is for one token and one working space, so no key of a query needs to name them.
+  const [queries] = useState(createQueries);
+  const { isAway } = useLiveUpdates(access.client, queries, controls.signInAgain);
+  const [session] = useState({
+    ...access,
+    ...controls,
+    drafts,
+    refresh: () => void reload(queries),
+    tell: (text: string) => setToast({ text }),
+  });
   const main = useRef<HTMLElement>(null);
 
   useEffect(() => {
@@ -34,12 +46,13 @@ export function Frame({ access, hash, controls }: Props): VNode {
 
   useEffect(() => {
     setMenuOpen(false);
+    noteVisit(hash);
     document.title = [path.at(-1), section?.label, "anyrt"].filter(Boolean).join(" · ");
   }, [hash]);
 
   return (
     <SessionContext.Provider value={session}>
-      <PulseContext.Provider value={pulse}>
+      <QueryClientProvider client={queries}>
         <div class="frame" data-menu={isMenuOpen}>
           <button type="button" class="skip button" onClick={() => main.current?.focus()}>
             Skip to the page
@@ -56,14 +69,26 @@ export function Frame({ access, hash, controls }: Props): VNode {
           <Sidebar current={id} onPick={() => setMenuOpen(false)} />
           <main ref={main} tabIndex={-1}>
             {isAway && <Notice tone="wait">The server does not answer. The console keeps trying.</Notice>}
+            <DraftWarning drafts={drafts} />
             <Content key={id} section={section} path={path} />
           </main>
           <div class="toasts" role="status">
             {toast && <p>{toast.text}</p>}
           </div>
         </div>
-      </PulseContext.Provider>
+      </QueryClientProvider>
     </SessionContext.Provider>
+  );
+}
+
+function DraftWarning({ drafts }: { drafts: Drafts }): VNode | null {
+  const [isFailing, setFailing] = useState(drafts.isFailing);
+  useEffect(() => drafts.subscribe(() => setFailing(drafts.isFailing)), []);
+  if (!isFailing) return null;
+  return (
+    <Notice tone="wait">
+      This browser's storage is full or off. Save what you type before you close the tab.
+    </Notice>
   );
 }
 

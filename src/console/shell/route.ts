@@ -1,6 +1,12 @@
-// The place is in the fragment, so no address of the console can collide with one of the API.
+// The place is in the fragment, so no address of the console can collide with one of the API. Filters, sort and page
+// follow it as parameters, as in "#/runs?status=error".
 
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
+
+/** The parameter that has the cursor of each page up to the one that is shown. */
+export const PAGE = "page";
+
+type Params = Record<string, string | string[] | undefined>;
 
 export function href(...segments: string[]): string {
   return `#/${segments.map((segment) => encodeURIComponent(segment.toWellFormed())).join("/")}`;
@@ -11,21 +17,66 @@ export function go(...segments: string[]): void {
 }
 
 export function useHash(): string {
-  const [hash, setHash] = useState(location.hash);
-  useEffect(() => {
+  const [, setHash] = useState(location.hash);
+  useLayoutEffect(() => {
     const changed = (): void => setHash(location.hash);
     addEventListener("hashchange", changed);
     changed();
     return () => removeEventListener("hashchange", changed);
   }, []);
-  return hash;
+  return location.hash;
+}
+
+function placeOf(address: string): string {
+  return address.replace(/\?.*/s, "");
 }
 
 export function segmentsOf(hash: string): string[] {
   if (!hash.startsWith("#/")) return [];
   try {
-    return hash.slice(2).split("/").filter(Boolean).map(decodeURIComponent);
+    return placeOf(hash).slice(2).split("/").filter(Boolean).map(decodeURIComponent);
   } catch {
     return [hash];
   }
+}
+
+export function paramsOf(address: string): URLSearchParams {
+  return new URLSearchParams(address.slice(placeOf(address).length));
+}
+
+/** An empty value takes its parameter away. */
+export function withParams(address: string, changes: Params): string {
+  const params = paramsOf(address);
+  for (const [name, values] of Object.entries(changes)) {
+    params.delete(name);
+    for (const value of [values].flat()) if (value) params.append(name, value);
+  }
+  return `${placeOf(address) || href()}${params.size > 0 ? `?${params}` : ""}`;
+}
+
+/** A filter or a sort. A change leads back to the first page, and adds no step for Back to take. */
+export function useParam(name: string, absent: string = ""): [string, (value: string) => void] {
+  function set(value: string): void {
+    const changes = { [name]: value === absent ? undefined : value, [PAGE]: undefined };
+    history.replaceState(null, "", withParams(location.hash, changes));
+    dispatchEvent(new Event("hashchange"));
+  }
+  return [paramsOf(useHash()).get(name) ?? absent, set];
+}
+
+export function useFlag(name: string): [boolean, (isOn: boolean) => void] {
+  const [value, set] = useParam(name);
+  return [value !== "", (isOn) => set(isOn ? "1" : "")];
+}
+
+/** Notes the parameters that a place was last seen with. */
+export function noteVisit(hash: string): void {
+  const key = `anyrt.visit ${placeOf(hash)}`;
+  if (hash === placeOf(hash)) sessionStorage.removeItem(key);
+  else sessionStorage.setItem(key, hash);
+}
+
+/** For a link back to a list, as it was left. */
+export function asLastSeen(address: string): string {
+  return sessionStorage.getItem(`anyrt.visit ${address}`) ?? address;
 }

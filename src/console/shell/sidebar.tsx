@@ -1,13 +1,13 @@
+import { useQuery } from "@tanstack/preact-query";
 import type { VNode } from "preact";
 import { useSession } from "../data/session.ts";
-import { useLiveLoad } from "../data/use-load.ts";
 import { loadInbox } from "../runs/inbox-items.ts";
 import { href } from "./route.ts";
 import { SECTIONS } from "./sections.ts";
 
 export function Sidebar({ current, onPick }: { current: string; onPick(): void }): VNode {
   const { client, isOwner, workspace, workspaces, switchTo } = useSession();
-  const { data: inbox } = useLiveLoad(() => loadInbox(client), []);
+  const { data: inbox } = useQuery({ queryKey: ["inbox"], queryFn: () => loadInbox(client) });
   const waiting = inbox?.count ?? 0;
 
   return (

@@ -1,7 +1,7 @@
+import { useQuery } from "@tanstack/preact-query";
 import { Trash2 } from "lucide-preact";
 import type { VNode } from "preact";
 import { useSession } from "../data/session.ts";
-import { useLiveLoad } from "../data/use-load.ts";
 import { href } from "../shell/route.ts";
 import { Button } from "../ui/button.tsx";
 import { Page, Table } from "../ui/layout.tsx";
@@ -12,10 +12,11 @@ import { type OpenSpace, PAGE_OBJECTS, titleOf, typeName } from "./objects.ts";
 export function DeletedObjects({ space }: { space: OpenSpace }): VNode {
   const { client, refresh } = useSession();
   const { cursor, buttons } = usePaging();
-  const page = useLiveLoad(
-    () => client.spaces.query(space.name, { deleted: true, sort: "-updatedAt", cursor, limit: PAGE_OBJECTS }),
-    [cursor],
-  );
+  const page = useQuery({
+    queryKey: ["deleted", space.name, cursor],
+    queryFn: () =>
+      client.spaces.query(space.name, { deleted: true, sort: "-updatedAt", cursor, limit: PAGE_OBJECTS }),
+  });
   const restore = (id: string): Promise<void> =>
     client.spaces.change(space.name, [{ op: "restore", id }]).then(refresh);
   return (

@@ -1,19 +1,21 @@
+import { useQuery } from "@tanstack/preact-query";
 import { Brain, Pencil, Plus } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { binderOf, changesOf } from "../data/bindings.ts";
 import { counted } from "../data/format.ts";
+import { SEARCH } from "../data/queries.ts";
 import { useSession } from "../data/session.ts";
 import type { Memory } from "../data/types.ts";
-import { useLiveLoad } from "../data/use-load.ts";
-import { href } from "../shell/route.ts";
+import { href, useFlag, useParam } from "../shell/route.ts";
 import { DialogButton } from "../ui/button.tsx";
 import { DeleteButton } from "../ui/delete-button.tsx";
-import { CheckField, ListField, NumberField, SearchBox, TextField } from "../ui/fields.tsx";
+import { CheckField, ListField, NumberField, TextField } from "../ui/fields.tsx";
 import { Form } from "../ui/form.tsx";
 import { Page } from "../ui/layout.tsx";
 import { Badge, Empty, Notice, Show, Time } from "../ui/notice.tsx";
 import { usePaging } from "../ui/pager.tsx";
+import { SearchForm } from "../ui/search-form.tsx";
 import type { OpenSpace } from "./objects.ts";
 
 const PAGE_MEMORIES = 50;
@@ -28,20 +30,15 @@ const ORIGINS: Record<Memory["origin"], string> = {
 
 export function Memories({ space: { name: space, isReadOnly } }: { space: OpenSpace }): VNode {
   const { client } = useSession();
-  const [typed, setTyped] = useState("");
-  const [query, setQuery] = useState<string>();
-  const [superseded, setSuperseded] = useState(false);
+  const [query, setQuery] = useParam("q");
+  const [superseded, setSuperseded] = useFlag("corrected");
   const [holding, setHolding] = useState<string[]>([]);
-  const { cursor, reset, buttons } = usePaging();
-  const page = useLiveLoad(
-    () => client.memories.list({ space, query, superseded, cursor, limit: PAGE_MEMORIES }),
-    [query, superseded, cursor],
-  );
-
-  function search(text: string): void {
-    setQuery(text.trim() || undefined);
-    reset();
-  }
+  const { cursor, buttons } = usePaging();
+  const page = useQuery({
+    queryKey: [SEARCH, "memories", space, query, superseded, cursor],
+    queryFn: () =>
+      client.memories.list({ space, query: query || undefined, superseded, cursor, limit: PAGE_MEMORIES }),
+  });
 
   const add = (
     <DialogButton
@@ -61,30 +58,10 @@ export function Memories({ space: { name: space, isReadOnly } }: { space: OpenSp
       back={href("spaces", space)}
       isNarrow
     >
-      <form
-        class="row loose"
-        onSubmit={(event) => {
-          event.preventDefault();
-          search(typed);
-        }}
-      >
-        <SearchBox
-          label="Search memories"
-          value={typed}
-          onChange={(text) => {
-            setTyped(text);
-            if (!text) search("");
-          }}
-        />
-        <CheckField
-          label="Show corrected ones"
-          value={superseded}
-          onChange={(isOn) => {
-            setSuperseded(isOn);
-            reset();
-          }}
-        />
-      </form>
+      <div class="row loose">
+        <SearchForm label="Search memories" query={query} onSearch={setQuery} />
+        <CheckField label="Show corrected ones" value={superseded} onChange={setSuperseded} />
+      </div>
       {holding.length > 0 && (
         <Notice>The memory is forgotten. These chats still hold its words: {holding.join(", ")}.</Notice>
       )}

@@ -1,8 +1,8 @@
+import { keepPreviousData, useQuery } from "@tanstack/preact-query";
 import { ListChecks, SlidersHorizontal } from "lucide-preact";
 import type { VNode } from "preact";
 import { useSession } from "../data/session.ts";
 import type { SpaceObject } from "../data/types.ts";
-import { useLiveLoad, useLoad, usePolling } from "../data/use-load.ts";
 import { go, href } from "../shell/route.ts";
 import { DialogButton } from "../ui/button.tsx";
 import { DeleteButton } from "../ui/delete-button.tsx";
@@ -26,11 +26,11 @@ interface Props {
 
 export function ObjectPage({ space, id }: { space: OpenSpace; id: string }): VNode {
   const { client } = useSession();
-  const loaded = useLiveLoad(
-    async () => ({ askedAt: performance.now(), object: await client.spaces.get(space.name, id) }),
-    [],
-  );
-  usePolling(loaded, POLL_MS);
+  const loaded = useQuery({
+    queryKey: ["object", space.name, id],
+    queryFn: async () => ({ askedAt: performance.now(), object: await client.spaces.get(space.name, id) }),
+    refetchInterval: POLL_MS,
+  });
   const object = loaded.data?.object;
 
   const facts = object && (
@@ -103,7 +103,11 @@ function Actions({ space, object }: Props): VNode {
 
 function Content({ space, object, askedAt }: Props & { askedAt: number }): VNode {
   const { client } = useSession();
-  const { data: related } = useLoad(() => client.spaces.links(space.name, object.id), [], object.updatedAt);
+  const { data: related } = useQuery({
+    queryKey: ["links", space.name, object.id, object.updatedAt],
+    queryFn: () => client.spaces.links(space.name, object.id),
+    placeholderData: keepPreviousData,
+  });
   const type = space.types.find(({ xKey }) => xKey === object.type);
   const set = (type?.properties ?? []).filter(({ xKey }) => Object.hasOwn(object.properties, xKey));
   const backlinks = new Map(related?.backlinks.map((link) => [link.id as string, link]));

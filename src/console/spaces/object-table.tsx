@@ -1,10 +1,9 @@
+import { useQuery } from "@tanstack/preact-query";
 import { AppWindow, ArrowDown, ArrowUp, FileText, ListChecks, Plus } from "lucide-preact";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { useSession } from "../data/session.ts";
 import type { ObjectType } from "../data/types.ts";
-import { useLiveLoad } from "../data/use-load.ts";
-import { go, href } from "../shell/route.ts";
+import { go, href, useParam } from "../shell/route.ts";
 import { DialogButton } from "../ui/button.tsx";
 import { Page, Table } from "../ui/layout.tsx";
 import { Empty, Show, Time } from "../ui/notice.tsx";
@@ -25,26 +24,19 @@ interface Props {
 export function ObjectTable({ space, typeKey, title }: Props): VNode {
   const { client } = useSession();
   const type = space.types.find(({ xKey }) => xKey === typeKey);
-  const [sort, setSort] = useState("-updatedAt");
-  const { cursor, reset, buttons } = usePaging();
-  const page = useLiveLoad(
-    () => objectsOf(client, space.name, { type: typeKey, sort, cursor, limit: PAGE_OBJECTS }),
-    [sort, cursor],
-  );
+  const [sort, setSort] = useParam("sort", "-updatedAt");
+  const { cursor, buttons } = usePaging();
+  const page = useQuery({
+    queryKey: ["objects", space.name, typeKey, sort, cursor],
+    queryFn: () => objectsOf(client, space.name, { type: typeKey, sort, cursor, limit: PAGE_OBJECTS }),
+  });
   const shown = (type?.properties ?? []).filter(({ kind }) => kind !== "json").slice(0, MAX_COLUMNS);
 
   function sorter(label: string, key: string): VNode {
     const [Icon, way] =
       sort === key ? [ArrowUp, "ascending"] : sort === `-${key}` ? [ArrowDown, "descending"] : [];
     return (
-      <button
-        type="button"
-        class="sorter"
-        onClick={() => {
-          setSort(sort === key ? `-${key}` : key);
-          reset();
-        }}
-      >
+      <button type="button" class="sorter" onClick={() => setSort(sort === key ? `-${key}` : key)}>
         {label}
         {Icon && <Icon role="img" aria-label={way} />}
       </button>

@@ -1,12 +1,12 @@
 // An object's properties, to read and to change.
 
+import { useQuery } from "@tanstack/preact-query";
 import type { ComponentChild, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { changesOf } from "../data/bindings.ts";
 import { browserZone } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
 import type { Json, ObjectType, Property, SpaceObject } from "../data/types.ts";
-import { useLoad } from "../data/use-load.ts";
 import { href } from "../shell/route.ts";
 import { TextField } from "../ui/fields.tsx";
 import { Form } from "../ui/form.tsx";
@@ -50,7 +50,11 @@ export function PropertyValue({ space, property: { xKey, kind }, object }: Value
 
 export function ObjectLink({ space, id }: { space: string; id: string }): VNode {
   const { client } = useSession();
-  const { data, error } = useLoad(() => client.spaces.query(space, { filter: { id } }), [id]);
+  const { data, error } = useQuery({
+    queryKey: ["linked", space, id],
+    queryFn: () => client.spaces.query(space, { filter: { id } }),
+    staleTime: "static",
+  });
   const found = data?.objects[0];
   if (!found) return <span class="muted">{data ? "Deleted" : error ? id : "…"}</span>;
   return <a href={href("spaces", space, "object", id)}>{titleOf(found)}</a>;
@@ -92,11 +96,13 @@ export function ObjectForm({ space, type, object, onSaved, close }: FormProps): 
   const { client, refresh } = useSession();
   // As it was when the form opened. Only what was changed since is sent, so the agent's changes stay.
   const [old] = useState(object);
-  const { data: targets } = useLoad(async () => {
-    if (!type.properties.some(({ kind }) => kind === "link")) return undefined;
-    const { objects, hasMore } = await client.spaces.query(space, { sort: "name", limit: MAX_LINK_CHOICES });
-    return hasMore ? undefined : objects;
-  }, []);
+  const { data: targets } = useQuery({
+    queryKey: ["link choices", space],
+    queryFn: () => client.spaces.query(space, { sort: "name", limit: MAX_LINK_CHOICES }),
+    select: ({ objects, hasMore }) => (hasMore ? undefined : objects),
+    enabled: type.properties.some(({ kind }) => kind === "link"),
+    staleTime: "static",
+  });
   const schema: Schema = {
     properties: Object.fromEntries(
       type.properties.map((each) => [each.xKey, schemaOf(each, old?.properties[each.xKey], targets)]),

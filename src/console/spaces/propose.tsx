@@ -8,11 +8,13 @@ import { go } from "../shell/route.ts";
 import { Form } from "../ui/form.tsx";
 
 export function Propose({ space, id, close }: { space: string; id: string; close(): void }): VNode {
-  const { client } = useSession();
+  const { client, refresh } = useSession();
   const [runId, setRunId] = useState<string>();
   const { data: outcome } = useOutcome(runId);
   useEffect(() => {
-    if (outcome?.status === "ok") go("spaces", space, "object", (outcome.value as { id: string }).id);
+    if (outcome?.status !== "ok") return;
+    refresh();
+    go("spaces", space, "object", (outcome.value as { id: string }).id);
   }, [outcome?.status]);
 
   async function start(): Promise<void> {

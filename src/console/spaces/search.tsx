@@ -1,7 +1,8 @@
+import { useQuery } from "@tanstack/preact-query";
 import { Search } from "lucide-preact";
 import type { VNode } from "preact";
+import { SEARCH } from "../data/queries.ts";
 import { useSession } from "../data/session.ts";
-import { useLoad } from "../data/use-load.ts";
 import { href } from "../shell/route.ts";
 import { Page } from "../ui/layout.tsx";
 import { Badge, Empty, Show } from "../ui/notice.tsx";
@@ -12,7 +13,11 @@ const LINK_BY_ID = /\[\[obj_\w+\|([^\]]*)\]{0,2}/g;
 
 export function SearchResults({ space, query }: { space: OpenSpace; query: string }): VNode {
   const { client } = useSession();
-  const found = useLoad(() => client.spaces.search(space.name, query, { limit: MAX_HITS }), []);
+  const found = useQuery({
+    queryKey: [SEARCH, "objects", space.name, query],
+    queryFn: () => client.spaces.search(space.name, query, { limit: MAX_HITS }),
+    staleTime: "static",
+  });
   return (
     <Page
       title={`Results for “${query}”`}

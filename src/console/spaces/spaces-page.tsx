@@ -1,12 +1,11 @@
+import { useQuery } from "@tanstack/preact-query";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { grouped } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
-import { useLiveLoad } from "../data/use-load.ts";
 import { go, href } from "../shell/route.ts";
-import { SearchBox } from "../ui/fields.tsx";
 import { ListItem, type SectionProps, Split } from "../ui/layout.tsx";
 import { Show } from "../ui/notice.tsx";
+import { SearchForm } from "../ui/search-form.tsx";
 import { DeletedObjects } from "./deleted-objects.tsx";
 import { Memories } from "./memories.tsx";
 import { NewSpace } from "./new-space.tsx";
@@ -21,10 +20,12 @@ const FEATURED: Record<string, string> = { [PROPOSAL]: "Proposals", [MINI_APP]: 
 export function SpacesPage({ path }: SectionProps): VNode {
   const { client, workspace, me } = useSession();
   const [name = workspace, view = "type", subject = view === "type" ? "page" : ""] = path;
-  const [search, setSearch] = useState(view === "search" ? subject : "");
-  const { data: spaces = [] } = useLiveLoad(() => client.spaces.list(), []);
-  const types = useLiveLoad(() => client.spaces.types(name), [name]);
-  const { data: counts } = useLiveLoad(() => client.spaces.aggregate(name, { groupBy: "type" }), [name]);
+  const { data: spaces = [] } = useQuery({ queryKey: ["spaces"], queryFn: () => client.spaces.list() });
+  const types = useQuery({ queryKey: ["types", name], queryFn: () => client.spaces.types(name) });
+  const { data: counts } = useQuery({
+    queryKey: ["counts", name],
+    queryFn: () => client.spaces.aggregate(name, { groupBy: "type" }),
+  });
   const isOverlay = spaces.find((space) => space.name === name)?.role === "overlay";
 
   function itemOf(title: string, ...place: string[]): VNode {
@@ -40,11 +41,6 @@ export function SpacesPage({ path }: SectionProps): VNode {
     );
   }
 
-  function searched(event: Event): void {
-    event.preventDefault();
-    if (search.trim()) go("spaces", name, "search", search.trim());
-  }
-
   const list = (
     <>
       <select aria-label="Space" value={name} onChange={(event) => go("spaces", event.currentTarget.value)}>
@@ -54,9 +50,11 @@ export function SpacesPage({ path }: SectionProps): VNode {
           </option>
         ))}
       </select>
-      <form onSubmit={searched}>
-        <SearchBox label="Search this space" value={search} onChange={setSearch} />
-      </form>
+      <SearchForm
+        label="Search this space"
+        query={view === "search" ? subject : ""}
+        onSearch={(query) => query && go("spaces", name, "search", query)}
+      />
       <h3>Types</h3>
       {types.data
         ?.filter(({ xKey }) => !Object.hasOwn(FEATURED, xKey))

@@ -1,9 +1,9 @@
+import { useQuery } from "@tanstack/preact-query";
 import type { Client } from "anyrt/client";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { binderOf } from "../data/bindings.ts";
 import { useSession } from "../data/session.ts";
-import { useLoad } from "../data/use-load.ts";
 import { go } from "../shell/route.ts";
 import { JsonField, namedOptions, SelectField, TextField } from "../ui/fields.tsx";
 import { Form } from "../ui/form.tsx";
@@ -40,10 +40,11 @@ export function TriggerForm({ close }: { close(): void }): VNode {
     timezone: new Intl.DateTimeFormat().resolvedOptions().timeZone,
   });
   const at = binderOf(draft, setDraft);
-  const { data: known } = useLoad(
-    () => Promise.all([client.agents.list(), client.programs.list(), client.spaces.types(workspace)]),
-    [],
-  );
+  const { data: known } = useQuery({
+    queryKey: ["trigger choices"],
+    queryFn: () =>
+      Promise.all([client.agents.list(), client.programs.list(), client.spaces.types(workspace)]),
+  });
   const [agents = [], programs = [], types = []] = known ?? [];
 
   async function create(): Promise<void> {

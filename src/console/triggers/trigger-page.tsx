@@ -1,9 +1,9 @@
+import { useQuery } from "@tanstack/preact-query";
 import { Link, Pause, Play, Zap } from "lucide-preact";
 import type { ComponentChild, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { useSession } from "../data/session.ts";
 import type { Trigger } from "../data/types.ts";
-import { useLiveLoad, usePolling } from "../data/use-load.ts";
 import { go, href } from "../shell/route.ts";
 import { Button, DialogButton } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
@@ -25,9 +25,12 @@ export function When({ trigger }: { trigger: Trigger }): ComponentChild {
 
 export function TriggerPage({ name }: { name: string }): VNode {
   const { client } = useSession();
-  const loaded = useLiveLoad(() => client.triggers.get(name), []);
+  const loaded = useQuery({
+    queryKey: ["trigger", name],
+    queryFn: () => client.triggers.get(name),
+    refetchInterval: POLL_MS,
+  });
   const trigger = loaded.data;
-  usePolling(loaded, POLL_MS);
   return (
     <Page
       title={name}

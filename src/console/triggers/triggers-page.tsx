@@ -1,8 +1,8 @@
+import { useQuery } from "@tanstack/preact-query";
 import { Plus, Timer } from "lucide-preact";
 import type { VNode } from "preact";
 import { useSession } from "../data/session.ts";
 import type { Trigger } from "../data/types.ts";
-import { useLiveLoad } from "../data/use-load.ts";
 import { href } from "../shell/route.ts";
 import { DialogButton } from "../ui/button.tsx";
 import { Heading, Page, type SectionProps, Table } from "../ui/layout.tsx";
@@ -16,7 +16,7 @@ export function TriggersPage({ path: [name] }: SectionProps): VNode {
 
 function TriggerList(): VNode {
   const { client } = useSession();
-  const triggers = useLiveLoad(() => client.triggers.list(), []);
+  const triggers = useQuery({ queryKey: ["triggers"], queryFn: () => client.triggers.list() });
   const add = (
     <DialogButton
       look="primary"

@@ -1,9 +1,9 @@
 import type { LucideIcon } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import { useAction } from "../data/use-action.ts";
+import { useAction } from "../data/queries.ts";
 import { Dialog } from "./dialog.tsx";
-import { Notice } from "./notice.tsx";
+import { Problem } from "./notice.tsx";
 
 interface Common {
   disabled?: boolean;
@@ -20,7 +20,7 @@ interface Props extends Common {
 }
 
 export function Button({ icon: Icon, look, label, onClick, disabled, children, ...rest }: Props): VNode {
-  const { isBusy, error, run } = useAction();
+  const { isPending, error, mutate, reset } = useAction();
   return (
     <>
       <button
@@ -29,16 +29,16 @@ export function Button({ icon: Icon, look, label, onClick, disabled, children, .
         class={`button ${look ?? ""}`}
         aria-label={label}
         title={label}
-        aria-busy={isBusy}
+        aria-busy={isPending}
         disabled={disabled}
-        onClick={() => isBusy || run(onClick)}
+        onClick={() => isPending || mutate(onClick)}
       >
         {Icon && <Icon aria-hidden />}
         {children}
       </button>
       {error && (
-        <Dialog title="That did not work" onClose={() => run(() => {})}>
-          <Notice tone="bad">{error}</Notice>
+        <Dialog title="That did not work" onClose={reset}>
+          <Problem error={error} />
         </Dialog>
       )}
     </>

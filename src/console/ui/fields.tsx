@@ -1,9 +1,12 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useId, useState } from "preact/hooks";
+import { useContext, useId, useState } from "preact/hooks";
 import { isLongInteger, parseExactly } from "../../base/exact-json.ts";
 import { itemsOf, messageOf, pretty } from "../data/format.ts";
+import { MistakesContext } from "./mistakes.ts";
 
 export interface FieldProps<Value> {
+  /** Its path in the request, as in "baseUrl". A refusal that names it is shown here. */
+  name?: string;
   label: string;
   hint?: ComponentChildren;
   required?: boolean;
@@ -15,27 +18,53 @@ export interface FieldProps<Value> {
 interface Control {
   id: string;
   required?: boolean;
+  "data-field"?: string;
+  "aria-invalid"?: boolean;
   "aria-describedby"?: string;
 }
 
-type Labelled = Pick<FieldProps<unknown>, "label" | "hint" | "required">;
+type Labelled = Pick<FieldProps<unknown>, "name" | "label" | "hint" | "required">;
 
-function Field(props: Labelled & { children(control: Control): VNode }): VNode {
-  const { label, hint, required, children } = props;
+/** What a control needs, and the lines below it. */
+function useControl({ name, hint }: Labelled): [Control, VNode] {
   const id = useId();
+  const mistake = useContext(MistakesContext).get(name ?? "");
+  const described = [mistake && `${id}-mistake`, hint && `${id}-hint`].filter(Boolean).join(" ");
+  const control = {
+    id,
+    "data-field": name,
+    "aria-invalid": mistake ? true : undefined,
+    "aria-describedby": described || undefined,
+  };
+  const notes = (
+    <>
+      {mistake && (
+        <small id={`${id}-mistake`} class="mistake" role="alert">
+          {mistake}
+        </small>
+      )}
+      {hint && <small id={`${id}-hint`}>{hint}</small>}
+    </>
+  );
+  return [control, notes];
+}
+
+export function Field(props: Labelled & { children(control: Control): VNode }): VNode {
+  const { label, required, children } = props;
+  const [control, notes] = useControl(props);
   return (
     <div class="field">
-      <label for={id} class={required ? "required" : undefined}>
+      <label for={control.id} class={required ? "required" : undefined}>
         {label}
       </label>
-      {children({ id, required, "aria-describedby": hint ? `${id}-hint` : undefined })}
-      {hint && <small id={`${id}-hint`}>{hint}</small>}
+      {children({ ...control, required })}
+      {notes}
     </div>
   );
 }
 
 interface TextProps extends FieldProps<string | undefined> {
-  type?: "text" | "password" | "url" | "date" | "datetime-local";
+  type?: "text" | "password" | "url" | "date" | "time" | "datetime-local";
   /** Makes it a text area. */
   rows?: number;
   isCode?: boolean;
@@ -192,19 +221,19 @@ export function SelectField<Value>(props: SelectProps<Value>): VNode {
   );
 }
 
-export function CheckField({ label, hint, value, onChange }: FieldProps<boolean>): VNode {
-  const id = useId();
+export function CheckField(props: FieldProps<boolean>): VNode {
+  const { label, value, onChange } = props;
+  const [control, notes] = useControl(props);
   return (
     <div class="check">
       <input
-        id={id}
+        {...control}
         type="checkbox"
         checked={value}
-        aria-describedby={hint ? `${id}-hint` : undefined}
         onChange={(event) => onChange(event.currentTarget.checked)}
       />
-      <label for={id}>{label}</label>
-      {hint && <small id={`${id}-hint`}>{hint}</small>}
+      <label for={control.id}>{label}</label>
+      {notes}
     </div>
   );
 }

@@ -1,9 +1,9 @@
+import { useQuery } from "@tanstack/preact-query";
 import { Paperclip } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { useSession } from "../data/session.ts";
 import type { StoredFile } from "../data/types.ts";
-import { useLoad } from "../data/use-load.ts";
 import { Button } from "./button.tsx";
 
 /** Not SVG: opened in a tab of its own, it would be a page of this site. */
@@ -31,7 +31,11 @@ function FileButton({ file }: { file: StoredFile }): VNode {
 /** An `img` cannot send the token, so the client gets the bytes. */
 function Picture({ file }: { file: StoredFile }): VNode {
   const { client } = useSession();
-  const { data } = useLoad(() => client.file(file), [file.hash]);
+  const { data } = useQuery({
+    queryKey: ["file", file.hash, file.type],
+    queryFn: () => client.file(file),
+    staleTime: "static",
+  });
   const [url, setUrl] = useState<string>();
   useEffect(() => {
     if (!data) return undefined;

@@ -1,12 +1,14 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useAction } from "../data/use-action.ts";
-import { Notice } from "./notice.tsx";
+import { useState } from "preact/hooks";
+import { useAction } from "../data/queries.ts";
+import { type Mistakes, MistakesContext, placed } from "./mistakes.ts";
+import { Problem } from "./notice.tsx";
 
 interface FormProps {
   /** The main button's text. */
   submit: string;
   isDangerous?: boolean;
-  /** What it throws is shown, and what was typed stays. */
+  /** What it throws is shown, at the fields that it names, and what was typed stays. */
   onSubmit(): unknown;
   onCancel?(): void;
   /** More buttons. */
@@ -15,18 +17,48 @@ interface FormProps {
 }
 
 export function Form({ submit, isDangerous, onSubmit, onCancel, beside, children }: FormProps): VNode {
-  const { isBusy, error, run } = useAction();
+  const { isPending, error, mutate } = useAction();
+  const [mistakes, setMistakes] = useState<Mistakes>(new Map());
+
+  async function send(form: HTMLFormElement): Promise<void> {
+    setMistakes(new Map());
+    try {
+      await onSubmit();
+    } catch (refusal) {
+      const controls = [...form.elements] as HTMLElement[];
+      const { mistakes: found, rest } = placed(
+        refusal,
+        controls.flatMap(({ dataset }) => dataset.field ?? []),
+      );
+      setMistakes(found);
+      const first = controls.find(({ dataset }) => found.has(dataset.field ?? ""));
+      first?.closest("details")?.setAttribute("open", "");
+      first?.focus();
+      if (rest) throw rest;
+    }
+  }
+
   function submitted(event: Event): void {
     event.preventDefault();
     event.stopPropagation();
-    if (!isBusy) run(onSubmit);
+    const form = event.currentTarget as HTMLFormElement;
+    if (!isPending) mutate(() => send(form));
   }
+
+  // A choice takes its value only at "change", and to draw it before that would undo it.
+  function changed({ target }: Event): void {
+    const { field = "" } = (target as HTMLElement).dataset;
+    const isChoice = (target as HTMLElement).matches("select, [type=checkbox]");
+    if (mistakes.has(field) && !isChoice)
+      setMistakes(new Map([...mistakes].filter(([name]) => name !== field)));
+  }
+
   return (
-    <form class="stack" onSubmit={submitted}>
-      {children}
+    <form class="stack" onSubmit={submitted} onInput={changed}>
+      <MistakesContext.Provider value={mistakes}>{children}</MistakesContext.Provider>
       <footer class="row">
-        {error && <Notice tone="bad">{error}</Notice>}
-        <button type="submit" class={`button ${isDangerous ? "danger" : "primary"}`} aria-busy={isBusy}>
+        <Problem error={error} />
+        <button type="submit" class={`button ${isDangerous ? "danger" : "primary"}`} aria-busy={isPending}>
           {submit}
         </button>
         {onCancel && (

@@ -1,5 +1,6 @@
 import { ChevronLeft } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
+import { asLastSeen } from "../shell/route.ts";
 
 /** What follows a section's name in the address. */
 export interface SectionProps {
@@ -18,7 +19,7 @@ export function PageHead({ title, about, actions, back }: HeadProps): VNode {
   return (
     <header class="page-head">
       {back && (
-        <a class="button icon back" href={back} aria-label="Back">
+        <a class="button icon back" href={asLastSeen(back)} aria-label="Back">
           <ChevronLeft aria-hidden />
         </a>
       )}

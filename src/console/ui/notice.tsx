@@ -1,7 +1,9 @@
 import type { LucideIcon } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
+import { useContext } from "preact/hooks";
 import { fromNow } from "../data/format.ts";
-import type { Loaded } from "../data/use-load.ts";
+import { SessionContext } from "../data/session.ts";
+import { explained } from "../data/wording.ts";
 
 export type Tone = "good" | "bad" | "wait" | "busy" | "plain";
 
@@ -23,6 +25,19 @@ export function Notice({ tone = "plain", children }: { tone?: Tone; children: Co
     <div class={`notice ${tone}`} role={tone === "bad" ? "alert" : "status"}>
       {children}
     </div>
+  );
+}
+
+/** An error in the user's words, with a link to the page that mends it. Nothing, if there is no error. */
+export function Problem({ error, children }: { error: unknown; children?: ComponentChildren }): VNode | null {
+  const isOwner = useContext(SessionContext)?.isOwner;
+  if (!error) return null;
+  const { text, fix } = explained(error);
+  return (
+    <Notice tone="bad">
+      {text} {fix && (isOwner ? <a href={fix.to}>{fix.label}</a> : "The owner of this server can mend that.")}
+      {children}
+    </Notice>
   );
 }
 
@@ -63,16 +78,18 @@ export function Empty({ icon: Icon, title, children, action }: EmptyProps): VNod
 }
 
 interface ShowProps<Data> {
-  loaded: Pick<Loaded<Data>, "data" | "error">;
+  /** A query's result. */
+  loaded: { data: Data | undefined; error: unknown; failureCount: number };
   children(data: Data): ComponentChildren;
 }
 
 /** Shows what has been loaded, or that it is loading, or why it failed. */
-export function Show<Data>({ loaded: { data, error }, children }: ShowProps<Data>): VNode {
+export function Show<Data>({ loaded: { data, error, failureCount }, children }: ShowProps<Data>): VNode {
+  const waiting = <p class="loading">{failureCount > 0 ? "Waiting for the server…" : "Loading…"}</p>;
   return (
     <>
-      {error && <Notice tone="bad">{error}</Notice>}
-      {data === undefined ? !error && <p class="loading">Loading…</p> : children(data)}
+      <Problem error={error} />
+      {data === undefined ? !error && waiting : children(data)}
     </>
   );
 }

@@ -79,6 +79,7 @@ export function SchemaFields({ schema, values, isPartial, onChange }: Props): VN
       {fields.map(([key, field]) => (
         <SchemaField
           key={key}
+          name={key}
           schema={field}
           isPartial={isPartial}
           label={String(field.title ?? key)}

@@ -1,15 +1,9 @@
-import { createPatch, OMIT_HEADERS } from "diff";
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
-import { useSession } from "../data/session.ts";
-import { useStored } from "../data/use-stored.ts";
+import { useEdit } from "../data/use-draft.ts";
 import { Button } from "./button.tsx";
-import { Code } from "./code.tsx";
 import { CodeEditor } from "./code-editor.tsx";
+import { Conflict } from "./conflict.tsx";
 import { Form } from "./form.tsx";
-import { Notice } from "./notice.tsx";
-
-const DIFF_MS = 200;
 
 interface Props {
   /** What has been typed is kept under this, until it is saved. */
@@ -22,57 +16,26 @@ interface Props {
 }
 
 export function SourceForm({ of, language, source, onSave }: Props): VNode {
-  const { workspace } = useSession();
-  const [draft, setDraft] = useStored<{ base: string; text: string } | null>(
-    `anyrt.source ${workspace} ${of}`,
-    null,
-  );
-  const text = draft?.text ?? source;
-  const isChanged = text !== source;
-  const base = isChanged && draft ? draft.base : source;
-  const isStale = base !== source;
-
-  async function replace(): Promise<void> {
-    await onSave(text);
-    setDraft(null);
-  }
+  const { value, base, isChanged, isStale, set, discard } = useEdit(`source ${of}`, source);
+  const replace = (): Promise<void> => onSave(value).then(discard);
 
   async function save(): Promise<void> {
     if (isStale) throw new Error("Nothing was saved, since that would undo the change shown above.");
     await replace();
   }
 
-  const beside = isChanged && (
-    <>
-      {isStale && <Button onClick={replace}>Replace that change</Button>}
-      <Button onClick={() => setDraft(null)}>Discard changes</Button>
-    </>
-  );
   return (
-    <Form submit="Save" onSubmit={save} beside={beside}>
+    <Form
+      submit="Save"
+      onSubmit={save}
+      beside={isChanged && <Button onClick={discard}>Discard changes</Button>}
+    >
       <div class="cell">
-        <CodeEditor
-          label="Source"
-          language={language}
-          value={text}
-          onChange={(typed) => setDraft({ base, text: typed })}
-        />
+        <CodeEditor label="Source" language={language} value={value} onChange={set} />
       </div>
-      {isStale && <ChangeElsewhere base={base} source={source} />}
+      {isStale && (
+        <Conflict base={base} mine={value} theirs={source} onKeepMine={replace} onTakeTheirs={discard} />
+      )}
     </Form>
-  );
-}
-
-function ChangeElsewhere({ base, source }: { base: string; source: string }): VNode {
-  const options = { timeout: DIFF_MS, headerOptions: OMIT_HEADERS };
-  const patch = useMemo(() => createPatch("", base, source, "", "", options), [base, source]);
-  return (
-    <>
-      <Notice tone="wait">
-        It has been changed elsewhere since you began. Copy what you want of that change into your text, and
-        then replace it.
-      </Notice>
-      <Code text={patch ?? source} language="diff" />
-    </>
   );
 }

@@ -1,10 +1,10 @@
+import { type UseQueryResult, useQuery } from "@tanstack/preact-query";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { type Binding, binderOf } from "../../data/bindings.ts";
 import { hasWords } from "../../data/format.ts";
 import { useSession } from "../../data/session.ts";
 import type { AppSummary } from "../../data/types.ts";
-import { type Loaded, useLoad } from "../../data/use-load.ts";
 import { isShipped } from "../../programs/catalog.ts";
 import { DialogButton } from "../../ui/button.tsx";
 import { ListField, SearchBox } from "../../ui/fields.tsx";
@@ -35,7 +35,7 @@ function rankOf({ program }: AppSummary): number {
 
 export function AppPicker({ agent, onPick }: PickerProps): VNode {
   const { client } = useSession();
-  const apps = useLoad(() => client.agents.apps(), []);
+  const apps = useQuery({ queryKey: ["apps"], queryFn: () => client.agents.apps(), staleTime: "static" });
   const [search, setSearch] = useState("");
 
   function pick({ program, method }: AppSummary): void {
@@ -74,18 +74,22 @@ export function AppPicker({ agent, onPick }: PickerProps): VNode {
 }
 
 /** A program with no alias is the first of its name, as the list is in the order of the overlays. */
-function useApp(entry: ToolEntry): Loaded<AppSummary> {
+function useApp(entry: ToolEntry): UseQueryResult<AppSummary> {
   const { client } = useSession();
   const { program, method = "main" } = entry.app as { program: string; method?: string };
-  return useLoad(async () => {
-    const found = (await client.agents.apps()).find(
-      (app) => app.method === method && (app.program === program || app.program.endsWith(`:${program}`)),
-    );
-    if (found) return found;
-    throw new Error(
-      `No overlay lists ${program}.${method}. Deploy it, or change this tool in the Source tab.`,
-    );
-  }, []);
+  return useQuery({
+    queryKey: ["app", program, method],
+    staleTime: "static",
+    async queryFn() {
+      const found = (await client.agents.apps()).find(
+        (app) => app.method === method && (app.program === program || app.program.endsWith(`:${program}`)),
+      );
+      if (found) return found;
+      throw new Error(
+        `No overlay lists ${program}.${method}. Deploy it, or change this tool in the Source tab.`,
+      );
+    },
+  });
 }
 
 function AppValues(props: Binding<Values | undefined> & { schema: Schema; isPartial?: boolean }): VNode {

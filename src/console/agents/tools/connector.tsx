@@ -1,10 +1,10 @@
 // Tools of an MCP server.
 
+import { useQuery } from "@tanstack/preact-query";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { counted, hasWords } from "../../data/format.ts";
 import { useSession } from "../../data/session.ts";
-import { useLoad } from "../../data/use-load.ts";
 import { Code } from "../../ui/code.tsx";
 import { CheckField, namedOptions, SearchBox, SelectField } from "../../ui/fields.tsx";
 import { Form } from "../../ui/form.tsx";
@@ -22,8 +22,9 @@ const SCOPES: [boolean, string][] = [
 
 export function ConnectorPicker(props: PickerProps): VNode {
   const { client } = useSession();
+  const loaded = useQuery({ queryKey: ["mcp servers"], queryFn: () => client.mcpServers.list() });
   return (
-    <Show loaded={useLoad(() => client.mcpServers.list(), [])}>
+    <Show loaded={loaded}>
       {(servers) =>
         servers.length > 0 ? (
           <Choice {...props} servers={servers.map(({ name }) => name)} />
@@ -104,7 +105,11 @@ function ToolChecks({
   onChange(names: string[]): void;
 }): VNode {
   const { client } = useSession();
-  const tools = useLoad(() => client.mcpServers.tools(server), [server]);
+  const tools = useQuery({
+    queryKey: ["mcp tools", server],
+    queryFn: () => client.mcpServers.tools(server),
+    staleTime: "static",
+  });
   const [search, setSearch] = useState("");
   return (
     <fieldset>

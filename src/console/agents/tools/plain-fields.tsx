@@ -1,16 +1,16 @@
 // The kinds of tool that have only a field or two.
 
+import { useQuery } from "@tanstack/preact-query";
 import type { VNode } from "preact";
 import { flag } from "../../data/bindings.ts";
 import { useSession } from "../../data/session.ts";
-import { useLoad } from "../../data/use-load.ts";
 import { CheckField, namedOptions, SelectField, TextField } from "../../ui/fields.tsx";
 import { ArgumentsField } from "./arguments-field.tsx";
 import type { FieldsProps } from "./parts.ts";
 
 export function AgentFields({ agent, at }: FieldsProps): VNode {
   const { client } = useSession();
-  const { data: agents } = useLoad(() => client.agents.list(), []);
+  const { data: agents } = useQuery({ queryKey: ["agents"], queryFn: () => client.agents.list() });
   const chosen = at<string | undefined>("agent", "name");
   const others = (agents ?? []).map(({ name }) => name).filter((name) => name !== agent.definition.name);
   const names = [...new Set([...others, chosen.value])].filter((name) => name !== undefined);

@@ -1,10 +1,10 @@
 // The kinds of tool that make an HTTP request.
 
+import { useQuery } from "@tanstack/preact-query";
 import { KeyRound } from "lucide-preact";
 import type { VNode } from "preact";
 import { type Binder, type Binding, flag, isData } from "../../data/bindings.ts";
 import { useSession } from "../../data/session.ts";
-import { useLiveLoad } from "../../data/use-load.ts";
 import { SecretForm } from "../../settings/secret-form.tsx";
 import { DialogButton } from "../../ui/button.tsx";
 import { CheckField, ListField, namedOptions, SelectField, TextField } from "../../ui/fields.tsx";
@@ -154,7 +154,7 @@ function SecretField(
   props: Binding<string | undefined> & { label: string; required?: boolean; url?: string },
 ): VNode {
   const { home } = useSession();
-  const { data: secrets = [] } = useLiveLoad(() => home.secrets.list(), []);
+  const { data: secrets = [] } = useQuery({ queryKey: ["secrets"], queryFn: () => home.secrets.list() });
   const { url = "", ...field } = props;
   const names = [...new Set([...secrets.map(({ name }) => name), field.value])].filter(
     (name) => name !== undefined,

@@ -1,16 +1,16 @@
+import { keepPreviousData, useQuery } from "@tanstack/preact-query";
 import { Pencil, Play, Plus, Wrench } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { withValue } from "../../data/bindings.ts";
+import { useAction } from "../../data/queries.ts";
 import { useSession } from "../../data/session.ts";
 import type { ToolSummary } from "../../data/types.ts";
-import { useAction } from "../../data/use-action.ts";
-import { useLoad } from "../../data/use-load.ts";
 import { DialogButton } from "../../ui/button.tsx";
 import { DeleteButton } from "../../ui/delete-button.tsx";
 import { CheckField } from "../../ui/fields.tsx";
 import { Heading } from "../../ui/layout.tsx";
-import { Badge, Empty, Notice } from "../../ui/notice.tsx";
+import { Badge, Empty, Problem } from "../../ui/notice.tsx";
 import { changing, type OpenAgent, replacing, type ToolEntry } from "../definition.ts";
 import { AppButtons } from "./app.tsx";
 import { kindOf, targetOf } from "./kinds.ts";
@@ -21,7 +21,12 @@ export function ToolList({ agent }: { agent: OpenAgent }): VNode {
   const { client } = useSession();
   const { definition, source } = agent;
   const entries = definition.tools ?? [];
-  const { data: tools } = useLoad(() => client.agents.tools(definition.name), [], source);
+  const { data: tools } = useQuery({
+    queryKey: ["tools", definition.name, source],
+    queryFn: () => client.agents.tools(definition.name),
+    staleTime: "static",
+    placeholderData: keepPreviousData,
+  });
   const byEntry = Map.groupBy(tools ?? [], ({ entry }) => entry);
   return (
     <>
@@ -108,7 +113,7 @@ function ToolCard({ agent, entry, tools }: CardProps): VNode {
 }
 
 function Approval({ agent, entry }: Omit<CardProps, "tools">): VNode {
-  const { error, run } = useAction();
+  const { error, mutate } = useAction();
   const stored = Boolean(entry.require_approval);
   const [wanted, setWanted] = useState(stored);
   useEffect(() => setWanted(stored), [stored]);
@@ -117,12 +122,12 @@ function Approval({ agent, entry }: Omit<CardProps, "tools">): VNode {
     setWanted(isOn);
     const ticked = (tool: ToolEntry): ToolEntry =>
       withValue(tool, ["require_approval"], isOn || undefined) as ToolEntry;
-    run(() => agent.change(changing("tools", entry.name, ticked)));
+    mutate(() => agent.change(changing("tools", entry.name, ticked)));
   }
   return (
     <>
       <CheckField label="Require Approval" value={error ? stored : wanted} onChange={set} />
-      {error && <Notice tone="bad">{error}</Notice>}
+      <Problem error={error} />
     </>
   );
 }

@@ -11,7 +11,7 @@ import { href } from "../../shell/route.ts";
 import { IconButton } from "../../ui/button.tsx";
 import { SelectField } from "../../ui/fields.tsx";
 import { Form } from "../../ui/form.tsx";
-import { Notice, Status } from "../../ui/notice.tsx";
+import { Problem, Status } from "../../ui/notice.tsx";
 import { initialValues, SchemaFields } from "../../ui/schema-form.tsx";
 import { ContextValues } from "../context-values.tsx";
 import type { Definition } from "../definition.ts";
@@ -57,7 +57,7 @@ export function TryTool({ definition, tools }: { definition: Definition; tools: 
         <SchemaFields key={tool.name} schema={tool.inputSchema} values={input} onChange={setInput} />
         <ContextValues fields={definition.context ?? []} value={context} onChange={setContext} />
       </Form>
-      {error && <Notice tone="bad">{error}</Notice>}
+      <Problem error={error} />
       {outcome && (
         <section class="cell" aria-label="Result">
           <header>

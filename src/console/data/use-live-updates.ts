@@ -1,6 +1,8 @@
+import type { QueryClient } from "@tanstack/preact-query";
 import { ApiError, type Client, type ServerEvent } from "anyrt/client";
 import { useEffect, useState } from "preact/hooks";
-import { whileVisible } from "./while-visible.ts";
+import { reload } from "./queries.ts";
+import { gathered, whileVisible } from "./while-visible.ts";
 
 /** After these, a list or a count may be out of date. */
 const TELLING: ServerEvent["type"][] = [
@@ -15,41 +17,31 @@ const GATHER_MS = 300;
 /** For what makes no event, such as a deploy or a sync. */
 const IDLE_MS = 20_000;
 
-interface Pulse {
-  pulse: number;
-  refresh(): void;
-  isAway: boolean;
-}
-
-export function usePulse(client: Client, onRefused: () => unknown): Pulse {
-  const [pulse, setPulse] = useState(0);
+/** Keeps the page's queries up to date, by the events of the working space. */
+export function useLiveUpdates(
+  client: Client,
+  queries: QueryClient,
+  onRefused: () => unknown,
+): { isAway: boolean } {
   const [isAway, setAway] = useState(false);
-  const refresh = (): void => setPulse((count) => count + 1);
 
   useEffect(() => {
-    let gathering: ReturnType<typeof setTimeout> | undefined;
-    const refreshSoon = (): void => {
-      gathering ??= setTimeout(() => {
-        gathering = undefined;
-        refresh();
-      }, GATHER_MS);
-    };
-    const idle = setInterval(() => document.hidden || refreshSoon(), IDLE_MS);
+    const reloadSoon = gathered(() => reload(queries), GATHER_MS);
+    const idle = setInterval(() => document.hidden || reloadSoon(), IDLE_MS);
     const stop = whileVisible(
       async (signal) => {
         await client.me();
         setAway(false);
-        refreshSoon();
-        for await (const { type } of client.events({ signal })) if (TELLING.includes(type)) refreshSoon();
+        reloadSoon();
+        for await (const { type } of client.events({ signal })) if (TELLING.includes(type)) reloadSoon();
       },
       (error) => (error instanceof ApiError && error.code === "unauthorized" ? onRefused() : setAway(true)),
     );
     return () => {
       stop();
       clearInterval(idle);
-      clearTimeout(gathering);
     };
   }, [client]);
 
-  return { pulse, refresh, isAway };
+  return { isAway };
 }
