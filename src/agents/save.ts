@@ -17,6 +17,7 @@ import { internalMethods } from "./agent.ts";
 import type { Agents } from "./agents.ts";
 import { Programs } from "./authority.ts";
 import { type Definition, definitionSchema } from "./definition.ts";
+import { type Kept, keptTools } from "./kept-tools.ts";
 import { ALL } from "./names.ts";
 import { assertRevision, revisionOf, SOURCE_FILE } from "./revisions.ts";
 import { AGENTS_SPACE, DEFINITION_TYPE, findStored, type StoredDefinition } from "./stored.ts";
@@ -60,8 +61,10 @@ export async function saveAgent(
   const parsed = parseYaml(file, bytes, definitionSchema);
   if ("faults" in parsed) throw refusal(parsed.faults);
   const { data: definition, text: source, written, faultAt } = parsed;
-  const unread = await inline(definition, written, parts, folder);
-  const findings = unread.length > 0 ? unread : await findingsOf(definition, parts);
+  const kept = await keptTools(parts.store.db, definition.name, written);
+  const findings = await inline(definition, written, parts, { folder, kept });
+  if (findings.every(({ isWarning }) => isWarning))
+    findings.push(...(await findingsOf(definition, parts, kept)));
   const located = (areWarnings: boolean): Fault[] =>
     findings
       .filter(({ isWarning = false }) => isWarning === areWarnings)
@@ -103,14 +106,18 @@ async function inline(
   { tools }: Definition,
   written: unknown,
   parts: ToolParts,
-  folder?: string,
+  { folder, kept }: { folder?: string; kept: Kept },
 ): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const [index, entry] of tools.entries()) {
     const read = await kindOf(entry)
       .inline?.(entry, parts, folder)
       .catch((error: unknown) => {
-        findings.push({ path: ["tools", index, entry.type], message: messageOf(error) });
+        // With a folder, a file that is missing there is the caller's to mend.
+        const earlier = folder === undefined ? kept[index]?.[entry.type] : undefined;
+        const message = `${messageOf(error)}${earlier ? " What was read earlier stays." : ""}`;
+        findings.push({ path: ["tools", index, entry.type], message, isWarning: earlier !== undefined });
+        return earlier;
       });
     if (!read) continue;
     for (const each of [entry, (written as Definition).tools[index]])
@@ -119,7 +126,7 @@ async function inline(
   return findings;
 }
 
-async function findingsOf(definition: Definition, parts: ToolParts): Promise<Finding[]> {
+async function findingsOf(definition: Definition, parts: ToolParts, kept: Kept): Promise<Finding[]> {
   const findings = [...schemaSlips(definition), ...(await missingFrom(definition, parts))];
   const owners = new Map(
     internalMethods(definition, parts.catalog, true).map(({ facts }) => [facts.name, "an internal tool"]),
@@ -129,6 +136,7 @@ async function findingsOf(definition: Definition, parts: ToolParts): Promise<Fin
   const asked = new Map<string, Promise<unknown>>();
   for (const [index, entry] of definition.tools.entries()) {
     const { tools, found } = await examine(entry, parts, asked);
+    if (kept[index]) for (const finding of found) finding.isWarning = true;
     for (const { name } of tools) {
       const owner = owners.get(name);
       if (owner)

@@ -97,6 +97,10 @@ function checkToken({ scope, workspace, agent }: TokenSummary, { access, isForCh
   if (agent !== undefined && !isForChats) throw forbidden(`This token is only for chats with ${agent}.`);
 }
 
+export function requireStaff({ isStaff }: Caller): void {
+  if (!isStaff) throw forbidden("This is for staff. The owner can make a token with --staff.");
+}
+
 export function requireAllSpaces({ only }: Caller): void {
   if (only === undefined) return;
   throw forbidden("This covers every working space. Name none, and use no token that is bound to one.");

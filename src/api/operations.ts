@@ -26,6 +26,8 @@ export const OPERATION_FILES: Record<string, () => Promise<object>> = {
   secrets: () => import("./operations/secrets.ts"),
   "sign-ins": () => import("./operations/sign-ins.ts"),
   "mcp-servers": () => import("./operations/mcp-servers.ts"),
+  hosts: () => import("./operations/hosts.ts"),
+  dependents: () => import("./operations/dependents.ts"),
 };
 
 export async function operationsIn(file: string): Promise<Operation[]> {

@@ -7,6 +7,7 @@ import { stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { type Config, type ConfigInput, loadConfig } from "./config.ts";
+import type { HostList } from "./edit-config.ts";
 import { messageOf } from "./errors.ts";
 import { Turnstile } from "./turnstile.ts";
 
@@ -65,6 +66,17 @@ export class LiveConfig extends EventEmitter<{ notice: [message: string]; change
     if (settings) mcpServers[name] = settings;
     else delete mcpServers[name];
     await this.onServer(name, before).finally(() => this.emit("changed"));
+  }
+
+  setHosts(list: HostList, hosts: string[]): void {
+    const held = this.config.network[list];
+    held.splice(0, held.length, ...hosts);
+    this.emit("changed");
+  }
+
+  /** The application's option "config" has the list, so the file's does not count. */
+  isOverridden(list: HostList): boolean {
+    return this.overrides?.network?.[list] !== undefined;
   }
 
   async close(): Promise<void> {

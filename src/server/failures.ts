@@ -15,7 +15,7 @@ const STATUSES: [RegExp, ContentfulStatusCode][] = [
   [/^unknown_|(^|_)not_found$|^secret_missing$/, 404],
   [/^method_not_allowed$/, 405],
   [
-    /_exists$|^(conflict|already_resolved|interrupt_closed|kernel_busy|run_unfinished|space_taken|diverged)$/,
+    /_exists$|^(conflict|already_resolved|interrupt_closed|kernel_busy|run_unfinished|space_taken|diverged|in_use)$/,
     409,
   ],
   [/^trigger_(busy|done|elsewhere|paused)$/, 409],

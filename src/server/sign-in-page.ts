@@ -1,4 +1,4 @@
-// Where a service sends a customer's browser after a sign-in.
+// Where a service sends the browser after a sign-in.
 
 import { html } from "hono/html";
 import { finishSignIn } from "../api/callbacks.ts";
@@ -16,7 +16,7 @@ export function signInRoute({ system }: Service): Route {
   return {
     method: "GET",
     path: `${SIGN_IN_PATH}/:name`,
-    summary: "The redirect URI of customers' sign-ins to this connector or MCP server",
+    summary: "The redirect URI of sign-ins to this connector or MCP server",
     access: "signed",
     replyType: "text/html",
     async handle(context) {

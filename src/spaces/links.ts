@@ -27,13 +27,19 @@ interface StoredLink {
   target: string;
 }
 
-export async function linksFrom(store: Store, source: ObjectRow): Promise<Link[]> {
+/** `onFound` hears each target that leads somewhere, as it is written. */
+export async function linksFrom(
+  store: Store,
+  source: ObjectRow,
+  onFound?: (target: string, id: string) => void,
+): Promise<Link[]> {
   const candidates = new LinkCandidates(store, source.space_id);
   const from = pathOf(source.properties);
   const links = new Map<string, Link>();
   for await (const stored of storedLinksOf(store, source)) {
     for await (const [{ via, target }, found] of candidates.of(stored)) {
       const { id = null, name = target, type = null } = bestCandidate(found, target, from) ?? {};
+      if (id) onFound?.(target, id);
       links.set(`${via} ${id ?? nameKey(target)}`, { id, name, type, via: via || "markdown" });
     }
   }

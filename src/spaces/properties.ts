@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import type { Json } from "../base/codec.ts";
-import { AnyrtError } from "../base/errors.ts";
+import { AnyrtError, fieldError } from "../base/errors.ts";
 import { FileReference } from "../base/file-reference.ts";
 import { isDay, readTime } from "../base/local-time.ts";
 import { grouped } from "../base/measure.ts";
@@ -101,8 +101,6 @@ function isPlain(value: unknown): boolean {
 }
 
 function wrongValue({ xKey, kind }: Property, value: Json, expected: string): AnyrtError {
-  return new AnyrtError(
-    "invalid_value",
-    `"${xKey}" (${kind}) cannot be ${shown(value)}. It takes ${expected}.`,
-  );
+  const message = `"${xKey}" (${kind}) cannot be ${shown(value)}. It takes ${expected}.`;
+  return fieldError("invalid_value", `properties.${xKey}`, message);
 }

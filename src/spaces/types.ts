@@ -67,6 +67,7 @@ export async function listTypes(db: Db, spaceId: string): Promise<ObjectType[]> 
   const page = ofSpace
     .select(["id", "name", ifSmall.as("small")])
     .where("type", "=", TYPE_OF_TYPES)
+    .where("deleted", "=", 0)
     .orderBy("name");
   const stored = new Map<string, ObjectType>();
   for (let after: string | undefined = ""; after !== undefined; ) {
@@ -100,6 +101,7 @@ export async function findType(db: Db, spaceId: string, xKey: string): Promise<O
     .select("properties")
     .where("space_id", "=", spaceId)
     .where("id", "=", addressOf(spaceId, TYPE_OF_TYPES, xKey).objectId)
+    .where("deleted", "=", 0)
     .executeTakeFirst();
   return typeOf(xKey, row?.properties);
 }

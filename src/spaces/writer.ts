@@ -57,19 +57,29 @@ export class Writer {
   /** Creates the type, or adds to it. A property keeps its kind and its options, since objects hold such values. */
   async putType({ xKey, properties, ...about }: TypeChange): Promise<ObjectType> {
     const id = this.idOfType(xKey);
-    const stored = (await this.draft.head(id))?.properties;
+    const head = await this.draft.head(id);
     const before = await this.findType(xKey);
     const definitions = properties.map(({ xKey: key, ...given }): [string, Json] => {
       const old = before?.properties.find((each) => each.xKey === key);
       return [key, extended(xKey, old ?? { xKey: key, ...given }, given)];
     });
-    definitions.unshift([ABOUT, { ...JSON.parse(stored ?? "{}")[ABOUT], ...about }]);
+    definitions.unshift([ABOUT, { ...JSON.parse(head?.properties ?? "{}")[ABOUT], ...about }]);
     await this.change(id, {
-      fields: { type: TYPE_OF_TYPES, name: xKey },
+      fields: { type: TYPE_OF_TYPES, name: xKey, ...(head?.deleted === 1 && { deleted: false }) },
       properties: entriesOf(definitions),
     });
     this.types.delete(xKey);
     return this.type(xKey);
+  }
+
+  /** Takes away one property, or else the whole type. `removeUnused` checks that no object needs it. */
+  async unsetType(xKey: string, property?: string): Promise<void> {
+    const change =
+      property === undefined
+        ? { fields: { deleted: true }, properties: entriesOf([]), isWhole: true }
+        : { properties: entriesOf([[property, null]]) };
+    await this.change(this.idOfType(xKey), change);
+    this.types.delete(xKey);
   }
 
   /** In an id or a link, "#2" stands for the object of the operation at index 2. */
@@ -160,9 +170,9 @@ export class Writer {
   }
 
   private async findType(xKey: string): Promise<ObjectType | undefined> {
-    const { properties } = (await this.draft.head(this.idOfType(xKey))) ?? {};
+    const { properties, deleted } = (await this.draft.head(this.idOfType(xKey))) ?? {};
     this.draft.work.charge((properties?.length ?? 0) * PRICES.scannedCharacter);
-    return typeOf(xKey, properties);
+    return typeOf(xKey, deleted ? undefined : properties);
   }
 
   private idOfType(xKey: string): string {

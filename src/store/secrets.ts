@@ -7,6 +7,7 @@ import { raiseCounter } from "./counters.ts";
 import { isHeld, thisProcess } from "./leases.ts";
 import { prepared } from "./prepared.ts";
 import type { Db, Tx } from "./schema.ts";
+import { rebound } from "./secrets/rebinding.ts";
 import {
   boundHost,
   hostsOf,
@@ -108,6 +109,17 @@ export class Secrets {
         .values(row)
         .onConflict((conflict) => conflict.column("name").doUpdateSet(row))
         .execute();
+    });
+  }
+
+  async setHosts(name: string, hosts: string[], mayWiden: boolean): Promise<void> {
+    const key = await this.key();
+    const { space } = this;
+    await this.change(space, async (tx) => {
+      const row = await rowAt(tx, pathOf({ name, space }));
+      if (!row) throw noSecret(name, space);
+      const changed = rebound(row, hosts, mayWiden, key);
+      await tx.updateTable("secrets").set(changed).where("name", "=", row.name).execute();
     });
   }
 

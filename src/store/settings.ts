@@ -2,6 +2,9 @@ import type { Json } from "../base/codec.ts";
 import { prepared } from "./prepared.ts";
 import type { Db, Tx } from "./schema.ts";
 
+/** In place of a space, for the home as a whole. No space has this name. */
+export const WHOLE_HOME = "";
+
 const selectSetting = prepared((db, { space, key }: { space: string; key: string }) =>
   db.selectFrom("settings").select("value").where("space", "=", space).where("key", "=", key),
 );

@@ -71,10 +71,17 @@ function faultOf(given: Request): string | undefined {
   return undefined;
 }
 
-export const requestSchema = fieldsSchema.superRefine((given, context) => {
+function checkRequest(given: Request, context: z.RefinementCtx): void {
   const fault = faultOf(given);
   if (fault) context.addIssue(fault);
-});
+}
+
+export const requestSchema = fieldsSchema.superRefine(checkRequest);
+
+export const changeSchema = fieldsSchema
+  .omit({ replace: true })
+  .required({ name: true })
+  .superRefine(checkRequest);
 
 /** Only a trigger that was stored in format 11 lacks `timezone`. */
 export type Timing =

@@ -6,13 +6,10 @@ import { markDeleted, putAtomic } from "../spaces/atomic.ts";
 import { addressOf, readValue, TRIGGER_TYPE } from "../spaces/objects.ts";
 import { spaceId } from "../spaces/spaces.ts";
 import type { Db, Tx } from "../store/schema.ts";
-import { readSetting } from "../store/settings.ts";
+import { readSetting, WHOLE_HOME } from "../store/settings.ts";
 import type { Definition } from "./definition.ts";
 import type { RegistryParts } from "./parts.ts";
 import { beginning, changeRow, dropRow, findTrigger, putRow, type State, type Trigger } from "./rows.ts";
-
-/** In `settings`, it stands for the home as a whole. No space has this name. */
-export const WHOLE_HOME = "";
 
 /** It may come from another replica. Its definition is only shown, and compared with the row's. */
 const valueSchema = z.object({

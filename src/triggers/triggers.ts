@@ -9,7 +9,7 @@ import type { Listeners } from "../runs/request.ts";
 import type { RunResult } from "../runs/results/result.ts";
 import { findRun } from "../runs/table.ts";
 import type { Tx } from "../store/schema.ts";
-import { type Caller, isSameIdentity, reachOf } from "./authority.ts";
+import { type Caller, isSameIdentity, parseScope, reachOf } from "./authority.ts";
 import type { Request } from "./definition.ts";
 import { type Firing, findFiring, openFirings, queueFiring } from "./firings.ts";
 import { isServerRunning } from "./heartbeat.ts";
@@ -23,6 +23,7 @@ import { settleRun } from "./settle.ts";
 import type { Delivery } from "./signatures.ts";
 import { disableAllOf, isOrphan } from "./sponsors.ts";
 import { startFiring } from "./start.ts";
+import { type Editor, updateTrigger } from "./update.ts";
 import { newHookPath, type Receipt, receive, rowOfHookKey, webhookOf } from "./webhooks.ts";
 
 /** If the process that asked for a firing has not started it by then, a server does. */
@@ -102,6 +103,17 @@ export class Triggers {
     return parts.store.write(async (tx) =>
       summaryOf(parts, tx, await register(parts, tx, caller, request, randomId("own"))),
     );
+  }
+
+  async update(space: string, request: Request & { name: string }, editor: Editor): Promise<TriggerSummary> {
+    await updateTrigger(this.parts, callerOf(space, principalOf(editor)), request, editor);
+    return this.get(space, request.name);
+  }
+
+  /** Whose authority its firings have. `undefined`: the default agent's. */
+  async agentOf(space: string, name: string): Promise<string | undefined> {
+    const found = await findTrigger(this.parts, this.parts.store.db, triggerId(space, name));
+    return found && parseScope(found.row.scope).agent;
   }
 
   async setState(

@@ -3,9 +3,8 @@
 import { derivedId } from "../base/ids.ts";
 import { MEMORY_TYPE } from "../spaces/objects.ts";
 import type { Db, Tx } from "../store/schema.ts";
-import { readSetting, writeSetting } from "../store/settings.ts";
+import { readSetting, WHOLE_HOME, writeSetting } from "../store/settings.ts";
 import type { BuiltInTrigger } from "./built-in.ts";
-import { WHOLE_HOME } from "./objects.ts";
 import type { RegistryParts } from "./parts.ts";
 import { builtInDefinition, builtInRow, feedHead } from "./rows.ts";
 import { nextTime } from "./schedule.ts";

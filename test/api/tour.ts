@@ -111,6 +111,8 @@ async function agents(api: Api) {
   const prompt = await api.systemPrompt({ agent: "shop/clerk" });
   expect(prompt).toContain("shout");
   expect((await api.promptParts({ agent: "shop/clerk" })).map(({ text }) => text).join("\n")).toBe(prompt);
+  expect(await api.agents.faults("shop/clerk")).toEqual([]);
+  expect(await api.dependents("agent", "shop/clerk")).toEqual([]);
   await api.agents.remove("shop/clerk");
   expect(await api.agents.list()).toEqual([]);
 }
@@ -148,6 +150,8 @@ async function spaces(api: Api) {
   expect(names(await spaces.all())).toContain("home/work");
   await spaces.putType("work", { xKey: "task", properties: [{ xKey: "due", kind: "date" }] });
   expect((await spaces.types("work")).map(({ xKey }) => xKey)).toContain("task");
+  await spaces.putType("work", { xKey: "tsak" });
+  await spaces.removeType("work", "tsak");
   const due = new Date("2030-01-02T03:04:05Z");
   const [task, note] = await spaces.change("work", [
     { op: "create", type: "task", name: "Pay", properties: { due } as any },
@@ -196,6 +200,9 @@ async function triggers({ triggers }: Api) {
   expect((await triggers.newPath("hook")).path).toMatch(/^\/hooks\//);
   expect((await triggers.pause("later")).state).toBe("paused");
   expect((await triggers.resume("later")).state).toBe("active");
+  expect(await triggers.update("later", { at: at as any, program: "team:hi@v1", fuel: 9e6 })).toMatchObject({
+    fuel: 9e6,
+  });
   const { runId } = await triggers.run("later");
   expect((await triggers.get("later")).firings).toMatchObject([{ runId }]);
   const fired = await triggers.fire("hook");
@@ -216,6 +223,8 @@ async function administration(api: Api) {
 
   await api.secrets.set("crm", "not-to-be-read", { hosts: ["crm.example"] });
   expect(await api.secrets.list()).toMatchObject([{ name: "crm", hosts: ["crm.example"] }]);
+  await api.secrets.setHosts("crm", ["crm.test"]);
+  expect(await api.secrets.list()).toMatchObject([{ hosts: ["crm.test"] }]);
   await api.secrets.share("crm", "*");
   expect(await api.secrets.list()).toMatchObject([{ sharedWith: ["*"] }]);
   await api.secrets.unshare("crm", "*");
@@ -231,10 +240,24 @@ async function administration(api: Api) {
     baseUrl: "http://127.0.0.1:9/v1",
   });
   expect(await api.models()).toContainEqual(expect.objectContaining({ tier: "vision", model: "sees" }));
+  expect(await api.modelSetting("vision")).toMatchObject({ model: "sees", isOwn: true });
+  await api.removeModel("vision");
+  expect((await api.modelSetting("vision")).isOwn).toBe(false);
+
+  await api.network.add("trusted", "*.Example.com");
+  expect((await api.network.list()).trusted).toContain("*.example.com");
+  await api.network.remove("trusted", "*.example.com");
+  await api.trustedHosts.add("example.com");
+  expect(await api.trustedHosts.list()).toEqual(["example.com"]);
+  await api.trustedHosts.remove("example.com");
+
+  await expect(api.mcpServers.signIn("counter")).rejects.toThrow("is a process");
   expect(names(await api.mcpServers.list())).toEqual(["counter"]);
   expect(await api.mcpServers.tools("counter")).not.toEqual([]);
   await api.mcpServers.set("docs", { url: "http://127.0.0.1:9/mcp" });
   expect(names(await api.mcpServers.list())).toEqual(["counter", "docs"]);
+  await api.mcpServers.update("docs", { url: "http://127.0.0.1:9/v2" });
+  expect(await api.mcpServers.get("docs")).toMatchObject({ url: "http://127.0.0.1:9/v2" });
   await api.mcpServers.remove("docs");
   expect(names(await api.mcpServers.list())).toEqual(["counter"]);
 

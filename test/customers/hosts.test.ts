@@ -78,6 +78,13 @@ test("a host is approved for the chat, or for the working space", async () => {
   okValue(await turn(code, { chat: "third" }));
   expect((await turn(code, {}, runtime.workspace("acme"))).status).toBe("suspended");
   expect((await turn(post(at("sub.api.test")))).status).toBe("suspended");
+
+  const { host } = new URL(at("api.test"));
+  expect(await runtime.trustedHosts.list()).toEqual([host]);
+  await runtime.trustedHosts.remove(host);
+  expect((await turn(code, { chat: "fourth" })).status).toBe("suspended");
+  await runtime.trustedHosts.add(host);
+  okValue(await turn(code, { chat: "fifth" }));
 });
 
 test("approving a host does not approve the writes that approveWrites holds", async () => {

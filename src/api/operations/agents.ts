@@ -9,9 +9,11 @@ import { storedScope } from "../../agents/scope.ts";
 import { listStored } from "../../agents/stored.ts";
 import { appsOf } from "../../agents/tools/app.ts";
 import { inputsOf, setupSchemaOf } from "../../agents/tools/app-inputs.ts";
+import { faultsOf } from "../../agents/tools/faults.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { choices, shown, strict } from "../../base/strict.ts";
 import { programsIn } from "../../catalog/view.ts";
+import { secretsOf } from "../../effects/secrets.ts";
 import { firstLineOf } from "../../language/listing.ts";
 import { principalFor } from "../access.ts";
 import { givenZone } from "../arguments.ts";
@@ -151,6 +153,23 @@ export const tools = defineOperation({
         description: facts.doc,
         inputSchema,
       })),
+    );
+    return (await Promise.all(lists)).flat();
+  },
+});
+
+export const faults = defineOperation({
+  name: "agents.faults",
+  summary: "List why tools of an agent would fail now in this working space, without calling them",
+  http: "GET /tool-faults",
+  access: "owner",
+  args: ["agent"],
+  input: strict({ agent: agentName }),
+  output: z.array(z.object({ entry: z.string(), message: z.string() })),
+  async run({ agent }, { system: { agents, secrets }, caller, space }) {
+    const own = secretsOf(secrets, { space, scope: principalFor(caller) });
+    const lists = (await agents.load(agent)).definition.tools.map(async (entry) =>
+      (await faultsOf(entry, agents.parts, own)).map((message) => ({ entry: entry.name, message })),
     );
     return (await Promise.all(lists)).flat();
   },

@@ -1,10 +1,9 @@
-// No operation gives a server's settings, which hold keys. Only the library may set a command, so that no token is a shell.
+// No operation gives a setting that may hold a key. Only the library may set a command, so that no token is a shell.
 
 import { z } from "zod";
 import { parseArgument } from "../../base/arguments.ts";
 import { editConfig } from "../../base/edit-config.ts";
 import { AnyrtError } from "../../base/errors.ts";
-import { IN_MEMORY } from "../../base/home.ts";
 import {
   MCP_SERVER_KEYS,
   type McpServerConfig,
@@ -12,11 +11,19 @@ import {
   mcpServerSchema,
 } from "../../base/mcp-config.ts";
 import { strict } from "../../base/strict.ts";
+import { mcpConnections } from "../../effects/mcp/connections.ts";
+import {
+  changedSettings,
+  refuseVariables,
+  serverChangeSchema,
+  shownSettings,
+} from "../../effects/mcp/editing.ts";
 import type { McpTool } from "../../effects/mcp/lists.ts";
 import type { McpServerSummary } from "../../effects/mcp/servers.ts";
 import type { System } from "../../runtime.ts";
 import { defineOperation } from "../operation.ts";
 import { jsonObject } from "../schemas.ts";
+import { changeSettings } from "../settings-change.ts";
 
 const serverSchema: z.ZodType<McpServerSummary> = z.object({
   name: z.string(),
@@ -53,13 +60,31 @@ export const tools = defineOperation({
   run: ({ name }, { system }) => system.mcp.tools(name),
 });
 
-function storeServer(system: System, name: string, settings: McpServerConfig | undefined): Promise<void> {
-  return system.inTurn.pass("anyrt.yaml", undefined, async () => {
-    if (system.home !== IN_MEMORY) await editConfig(system.home, "mcpServers", { [name]: settings });
-    else if (system.store.cluster) {
-      const cause = "This home has no folder for anyrt.yaml, so the change would not outlast this process.";
-      throw new AnyrtError("invalid_argument", `${cause} Give it one, or change the option "config".`);
-    }
+export const get = defineOperation({
+  name: "mcpServers.get",
+  summary: "Get those settings of an MCP server that cannot hold a key",
+  http: "GET /mcp-servers/:name",
+  access: "owner",
+  args: ["name"],
+  input: strict({ name: mcpServerName }),
+  output: z.object({
+    url: z.string().optional().describe("Absent if it may hold a key, and for a process."),
+    host: z.string().optional().describe("As a secret names it."),
+    headers: z.record(z.string(), z.string().nullable()).describe("`null` for a value that is not shown."),
+    oauth: MCP_SERVER_KEYS.oauth,
+  }),
+  run: ({ name }, { system }) => shownSettings(system.mcp.declared(name)),
+});
+
+/** `settingsOf` runs in turn with other changes. `undefined` removes the server. */
+function storeServer(
+  system: System,
+  name: string,
+  settingsOf: () => McpServerConfig | undefined,
+): Promise<void> {
+  return changeSettings(system, async (folder) => {
+    const settings = settingsOf();
+    if (folder) await editConfig(folder, "mcpServers", { [name]: settings });
     await system.settings.setServer(name, settings);
   });
 }
@@ -74,13 +99,35 @@ export const set = defineOperation({
   input: strict({ name: mcpServerName, ...MCP_SERVER_KEYS }),
   run({ name, ...given }, { system }) {
     const settings = parseArgument("settings", mcpServerSchema, given);
-    // It would send any variable of the server's process to an address of the caller's choice.
-    if (/\$\{(?!secret:)/.test(JSON.stringify([settings.url, settings.headers, settings.oauth]))) {
-      // biome-ignore lint/suspicious/noTemplateCurlyInString: it shows the form
-      const fix = "Store the value as a secret and write ${secret:NAME}, or edit anyrt.yaml.";
-      throw new AnyrtError("invalid_argument", `Only anyrt.yaml may send a variable to a server. ${fix}`);
-    }
-    return storeServer(system, name, settings);
+    refuseVariables(settings);
+    return storeServer(system, name, () => settings);
+  },
+});
+
+export const update = defineOperation({
+  name: "mcpServers.update",
+  summary: "Change some settings of an MCP server that has a URL, and keep the others",
+  http: "POST /mcp-servers/:name/changes",
+  access: "owner",
+  args: ["name"],
+  input: strict({ name: mcpServerName, ...serverChangeSchema.shape }),
+  run: ({ name, ...change }, { system }) =>
+    storeServer(system, name, () => changedSettings(system.mcp.declared(name), change)),
+});
+
+export const signIn = defineOperation({
+  name: "mcpServers.signIn",
+  summary: "Begin the home's sign-in to an MCP server. It ends when a browser comes back from the link",
+  http: "POST /mcp-servers/:name/sign-in",
+  access: "owner",
+  args: ["name"],
+  input: strict({ name: mcpServerName }),
+  output: z.object({ url: z.string().describe("It works once, and replaces any earlier link.") }),
+  async run({ name }, { system: { mcp, signIns, config, env }, signal }) {
+    mcp.declared(name);
+    const connection = mcpConnections(config, env).find((each) => each.name === name);
+    if (connection) return { url: await signIns.links.beginForHome(connection, signal) };
+    throw new AnyrtError("invalid_argument", `"${name}" is a process, which has no sign-in.`);
   },
 });
 
@@ -91,9 +138,8 @@ export const remove = defineOperation({
   access: "owner",
   args: ["name"],
   input: strict({ name: mcpServerName }),
-  async run({ name }, { system }) {
-    // It throws for a name that no server has.
-    await system.mcp.stored(name);
-    await storeServer(system, name, undefined);
+  run({ name }, { system }) {
+    system.mcp.declared(name);
+    return storeServer(system, name, () => undefined);
   },
 });

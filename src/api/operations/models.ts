@@ -1,71 +1,11 @@
 import { z } from "zod";
-import { type ModelConfig, modelSchema, TIERS, type Tier } from "../../base/config.ts";
-import { editConfig } from "../../base/edit-config.ts";
-import { AnyrtError, fieldError } from "../../base/errors.ts";
-import { IN_MEMORY } from "../../base/home.ts";
-import { portOf } from "../../base/hosts.ts";
+import { TIERS } from "../../base/config.ts";
 import { strict } from "../../base/strict.ts";
 import { choose, shownEntry } from "../../effects/llm/choice.ts";
-import { keySecretOf } from "../../effects/llm/keys.ts";
-import { toModel } from "../../effects/llm/model.ts";
-import { PROVIDER_FACTS } from "../../effects/llm/providers.ts";
-import { writeSetting } from "../../store/settings.ts";
+import { addressOf, keySourceOf } from "../../effects/llm/model.ts";
 import { principalFor } from "../access.ts";
-import { type Call, defineOperation } from "../operation.ts";
-
-const { provider, model, baseUrl, contextWindow } = modelSchema.shape;
-
-const newModelSchema = strict({
-  tier: z.enum(TIERS) as z.ZodType<Tier, string>,
-  provider,
-  model: model.optional().describe("Absent: the provider's usual one."),
-  baseUrl,
-  contextWindow,
-  apiKey: z
-    .string()
-    .trim()
-    .regex(/^[ -~]+$/, "expected a key, in ASCII on one line")
-    .optional()
-    .describe("It is stored as a secret that goes only to the model's server."),
-});
-
-async function storeModel(given: z.output<typeof newModelSchema>, { system, space }: Call): Promise<void> {
-  const { tier, apiKey, ...rest } = given;
-  const facts = PROVIDER_FACTS[given.provider];
-  const model = given.model ?? (tier === "embedding" ? undefined : facts.defaultModel);
-  const server = given.baseUrl ?? facts.baseUrl;
-  if (!model || !server) {
-    const missing = model ? `its server's address ("baseUrl")` : `a name ("model")`;
-    throw fieldError("invalid_argument", model ? "baseUrl" : "model", `This model needs ${missing}.`);
-  }
-  if (system.modelObjects[tier]) {
-    const message = `The application gives the model of ${tier} in its option "models". Change it there.`;
-    throw new AnyrtError("invalid_argument", message);
-  }
-  const before = system.config.models[tier];
-  const isSameServer = before?.provider === given.provider && before.baseUrl === given.baseUrl;
-  const kept = isSameServer && { apiKeyEnv: before.apiKeyEnv, apiKeySecret: before.apiKeySecret };
-  // This operation cannot set these, so it must not drop them.
-  const { headers, timeoutMs, maxOutputTokens, reasoningEffort, providerOptions } = before ?? {};
-  const ofModel = before?.model === model && { maxOutputTokens, reasoningEffort, providerOptions };
-  const unchanged = isSameServer && { headers, timeoutMs, ...ofModel };
-  const entry: ModelConfig = {
-    ...unchanged,
-    ...rest,
-    model,
-    ...(apiKey ? { apiKeySecret: keySecretOf(tier) } : kept),
-  };
-  const url = new URL(server);
-  const hosts = [`${url.hostname}:${portOf(url)}`];
-  if (apiKey) await system.secrets.set({ name: keySecretOf(tier), value: apiKey, hosts });
-
-  // One that cannot be called is refused now, and not at the next turn.
-  await toModel({ entry, source: "anyrt.yaml" }, system);
-  if (system.home !== IN_MEMORY) await editConfig(system.home, "models", { [tier]: entry });
-  system.config.models[tier] = entry;
-  // A cell's pick would win over it.
-  await system.store.write((tx) => writeSetting(tx, space, `models.${tier}`, null));
-}
+import { dropModel, entryOf, newModelSchema, storeModel, tierName } from "../model-setting.ts";
+import { defineOperation } from "../operation.ts";
 
 export const setModel = defineOperation({
   name: "setModel",
@@ -75,6 +15,52 @@ export const setModel = defineOperation({
   args: ["tier"],
   input: newModelSchema,
   run: (given, call) => call.system.inTurn.pass("anyrt.yaml", undefined, () => storeModel(given, call)),
+});
+
+export const removeModel = defineOperation({
+  name: "removeModel",
+  summary: "Take a tier's model out of anyrt.yaml, and drop this working space's pick. A stored key stays",
+  http: "DELETE /models/:tier",
+  access: "owner",
+  args: ["tier"],
+  input: strict({ tier: tierName }),
+  run: ({ tier }, call) => call.system.inTurn.pass("anyrt.yaml", undefined, () => dropModel(tier, call)),
+});
+
+export const modelSetting = defineOperation({
+  name: "modelSetting",
+  summary:
+    "Get what setModel would start from: a tier's entry in anyrt.yaml, or the one that it falls back on",
+  http: "GET /models/:tier",
+  access: "owner",
+  args: ["tier"],
+  input: strict({ tier: tierName }),
+  output: z.object({
+    provider: z.string().optional().describe("Absent: there is no entry."),
+    model: z.string().optional(),
+    baseUrl: z.string().optional(),
+    contextWindow: z.int().optional(),
+    isOwn: z.boolean().describe("The entry is this tier's."),
+    keyOrigin: z
+      .string()
+      .optional()
+      .describe("Its key stays while the address has this origin. Absent: it has none."),
+  }),
+  async run({ tier }, { system }) {
+    const entry = entryOf(system, tier);
+    if (!entry) return { isOwn: false };
+    const { provider, model, baseUrl, contextWindow } = entry;
+    const origin = URL.parse(addressOf(entry, system.env) ?? "")?.origin;
+    const keyOrigin = (await keySourceOf(entry, system)) && origin;
+    return {
+      provider,
+      model,
+      baseUrl,
+      contextWindow,
+      isOwn: entry === system.config.models[tier],
+      keyOrigin,
+    };
+  },
 });
 
 export const list = defineOperation({

@@ -11,13 +11,14 @@ import { requireFileFor } from "../../spaces/files.ts";
 import { type Link, linksFrom, linksTo } from "../../spaces/links.ts";
 import { mergeEdit } from "../../spaces/merge-edit.ts";
 import { MAX_MARKDOWN_CHARS, MAX_OPERATIONS, operationSchema, typeSchema } from "../../spaces/operations.ts";
-import { definitionSchema } from "../../spaces/properties.ts";
+import { definitionSchema, xKeySchema } from "../../spaces/properties.ts";
 import { aggregate as aggregateObjects, aggregateSchema } from "../../spaces/query/aggregate.ts";
 import { queryObjects, querySchema } from "../../spaces/query/page.ts";
 import { getRow, objectOf } from "../../spaces/read.ts";
 import { searchObjects } from "../../spaces/search/objects.ts";
 import { MAX_HITS } from "../../spaces/search/search-index.ts";
 import type { Space } from "../../spaces/spaces.ts";
+import { removeUnused } from "../../spaces/type-removal.ts";
 import { listTypes } from "../../spaces/types.ts";
 import { Writer } from "../../spaces/writer.ts";
 import { meteredStore } from "../../store/metered.ts";
@@ -114,6 +115,17 @@ export const putType = defineOperation({
   input: strict({ space, ...typeSchema.shape }),
   output: objectTypeSchema,
   run: ({ space, ...type }, call) => write({ space }, call, (writer) => writer.putType(type)),
+});
+
+export const removeType = defineOperation({
+  name: "spaces.removeType",
+  summary: "Remove a type that no object has, or a property that none has a value for. Deleted objects count",
+  http: "DELETE /spaces/:space/types/:type",
+  access: "run",
+  args: ["space", "type"],
+  input: strict({ space, type: xKeySchema, property: xKeySchema.optional().describe("Removes only this.") }),
+  run: ({ space, type, property }, call) =>
+    write({ space }, call, (writer) => removeUnused(writer, type, property)),
 });
 
 export const query = defineOperation({
@@ -226,11 +238,19 @@ export const links = defineOperation({
   access: "read",
   args: ["space", "id"],
   input: strict({ space, id }),
-  output: z.object({ links: linksSchema, backlinks: linksSchema }),
+  output: z.object({
+    links: linksSchema,
+    backlinks: linksSchema,
+    targets: z
+      .array(z.object({ target: z.string(), id: z.string() }))
+      .describe("Where each link leads, by its path or name without a heading or `.md`."),
+  }),
   async run({ space, id }, call) {
     const row = await getRow(call.system.store.db, (await spaceOf(space, call)).id, id);
     const store = storeFor(call);
-    return { links: await linksFrom(store, row), backlinks: await linksTo(store, row) };
+    const targets: { target: string; id: string }[] = [];
+    const links = await linksFrom(store, row, (target, id) => targets.push({ target, id }));
+    return { links, backlinks: await linksTo(store, row), targets };
   },
 });
 

@@ -56,6 +56,16 @@ export const setSecret = defineOperation({
   },
 });
 
+export const setSecretHosts = defineOperation({
+  name: "secrets.setHosts",
+  summary: "Replace a secret's hosts, and keep its value. A bound token can only take hosts away",
+  http: "PUT /secrets/:name/hosts",
+  access: "admin",
+  args: ["name", "hosts"],
+  input: strict({ name: secretName, hosts: secretSchema.shape.hosts }),
+  run: ({ name, hosts }, call) => secretsFor(call).setHosts(name, hosts, call.caller.isOwner),
+});
+
 export const removeSecret = defineOperation({
   name: "secrets.remove",
   summary: "Remove a secret",

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { givenContext } from "../../agents/context.ts";
 import { agentName } from "../../agents/names.ts";
 import { strict } from "../../base/strict.ts";
-import { requestSchema, signatureSchema } from "../../triggers/definition.ts";
+import { changeSchema, requestSchema, signatureSchema } from "../../triggers/definition.ts";
 import type { FiringSummary, TriggerSummary } from "../../triggers/listing.ts";
 import { allowedBinding, principalFor } from "../access.ts";
 import { defineOperation } from "../operation.ts";
@@ -46,9 +46,10 @@ const fieldsSchema = z.object({
 
 /** Which fields a trigger has depends on its kind. The type says that, and the document does not. */
 const triggerSchema = fieldsSchema as z.ZodType<TriggerSummary>;
-const withFirings = fieldsSchema.extend({ firings: z.array(firingSchema) }) as z.ZodType<
-  TriggerSummary & { firings: FiringSummary[] }
->;
+const withFirings = fieldsSchema.extend({
+  agent: z.string().optional().describe("Absent: the default agent."),
+  firings: z.array(firingSchema),
+}) as z.ZodType<TriggerSummary & { agent?: string; firings: FiringSummary[] }>;
 
 export const list = defineOperation({
   name: "triggers.list",
@@ -75,6 +76,31 @@ export const create = defineOperation({
     }),
 });
 
+export const update = defineOperation({
+  name: "triggers.update",
+  summary:
+    "Replace when a trigger fires and what it does. It keeps its authority, its state and its webhook's path",
+  http: "PUT /triggers/:name",
+  access: "run",
+  hasJson: true,
+  args: ["name"],
+  input: changeSchema.safeExtend({
+    agent: agentName
+      .nullish()
+      .describe("Absent: it keeps its agent and its context. `null`: the default agent."),
+    context: givenContext.optional().describe("Goes with `agent`."),
+  }),
+  output: triggerSchema,
+  async run({ agent, context, ...request }, { system, space, caller }) {
+    const isKept = agent === undefined && context === undefined;
+    return (await system.triggers()).update(space, request, {
+      ...principalFor(caller),
+      binding: isKept ? undefined : allowedBinding(caller, { agent: agent ?? undefined, context }),
+      isAdmin: caller.token.scope === "admin",
+    });
+  },
+});
+
 export const get = defineOperation({
   name: "triggers.get",
   summary: "Get a trigger with its latest firings, the newest first",
@@ -87,6 +113,7 @@ export const get = defineOperation({
     const triggers = await system.triggers();
     return {
       ...(await triggers.get(space, name)),
+      agent: await triggers.agentOf(space, name),
       firings: await triggers.firings(space, name, MAX_LISTED_FIRINGS),
     };
   },

@@ -6,8 +6,8 @@ import { AnyrtError } from "../../base/errors.ts";
 import type { Env } from "../../base/home.ts";
 import { withEnv, withSecrets } from "../../base/references.ts";
 import { type Choice, type Owner, shownEntry } from "./choice.ts";
-import { howToSetKey, readKey } from "./keys.ts";
-import { type Learned, type Model, PROVIDER_FACTS, type Provider } from "./providers.ts";
+import { howToSetKey, locateKey, readKey } from "./keys.ts";
+import { type Key, type Learned, type Model, PROVIDER_FACTS, type Provider } from "./providers.ts";
 
 const MAX_KNOWN_MODELS = 100;
 
@@ -32,6 +32,22 @@ export async function toModel(choice: Choice | undefined, owner: Owner, lessons?
   return { provider, id, name, ...server, ...settings, object, learned, advice };
 }
 
+/** `undefined` for a provider that has no server of its own, and was given none. */
+export function addressOf(
+  { provider, baseUrl }: Pick<ModelConfig, "provider" | "baseUrl">,
+  env: Env,
+): string | undefined {
+  const usual = PROVIDER_FACTS[provider].baseUrl;
+  const own = baseUrl ?? serverFromEnv(provider, env);
+  return own ? withApiPath(own, usual) : usual;
+}
+
+/** Where the entry's key is, if it has one. */
+export async function keySourceOf(entry: ModelConfig, owner: Owner): Promise<Omit<Key, "value"> | undefined> {
+  const address = addressOf(entry, owner.env);
+  return address === undefined ? undefined : locateKey(owner, entry, address);
+}
+
 function sizesOf(entry: ModelConfig, learned: Learned): Pick<Model, "contextWindow" | "maxOutputTokens"> {
   const facts = PROVIDER_FACTS[entry.provider];
   const known = [entry.contextWindow, learned.contextWindow].flatMap((tokens) => tokens ?? []);
@@ -50,8 +66,7 @@ async function serverOf(
   const facts = PROVIDER_FACTS[entry.provider];
   if (source === "config@v1") requireOwnersServer(entry, owner);
   requireOwnOptions(entry, name);
-  const ownServer = entry.baseUrl ?? serverFromEnv(entry.provider, owner.env);
-  const baseUrl = ownServer ? withApiPath(ownServer, facts.baseUrl) : facts.baseUrl;
+  const baseUrl = addressOf(entry, owner.env);
   if (!baseUrl) {
     throw new AnyrtError(
       "no_model",

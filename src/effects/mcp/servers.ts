@@ -176,6 +176,15 @@ export class McpServers {
     return given.with(credentialsIn(config));
   }
 
+  /** As it is written. It throws for a name that no server has. */
+  declared(name: string): McpServerConfig {
+    const { mcpServers } = this.parts.config;
+    if (Object.hasOwn(mcpServers, name)) return mcpServers[name] as McpServerConfig;
+    const fix = 'Add it under mcpServers in anyrt.yaml, or run "anyrt mcp import FILE".';
+    const known = choices(name, Object.keys(mcpServers));
+    throw new AnyrtError("unknown_server", `No MCP server ${shown(name)}. There are: ${known}. ${fix}`);
+  }
+
   /** With its variables filled in. */
   settings(name: string): McpServerConfig {
     return withVariables(name, this.declared(name), this.parts.env);
@@ -184,14 +193,6 @@ export class McpServers {
   async close(): Promise<void> {
     this.isClosed = true;
     await Promise.all([...this.sessions.values(), ...this.draining].map((sessions) => sessions.close()));
-  }
-
-  private declared(name: string): McpServerConfig {
-    const { mcpServers } = this.parts.config;
-    if (Object.hasOwn(mcpServers, name)) return mcpServers[name] as McpServerConfig;
-    const fix = 'Add it under mcpServers in anyrt.yaml, or run "anyrt mcp import FILE".';
-    const known = choices(name, Object.keys(mcpServers));
-    throw new AnyrtError("unknown_server", `No MCP server ${shown(name)}. There are: ${known}. ${fix}`);
   }
 
   /** A space that is removed and made again must not get the old one's session. */

@@ -1,4 +1,4 @@
-// A customer's sign-in, in two halves that may be in different processes: the link, and the browser's return.
+// A sign-in through the server, in two halves that may be in different processes: the link, and the browser's return.
 
 import { randomBytes } from "node:crypto";
 import { LRUCache } from "lru-cache";
@@ -7,14 +7,16 @@ import { AnyrtError, isCutOff } from "../../base/errors.ts";
 import { isLoopback } from "../../base/hosts.ts";
 import { sha256 } from "../../base/ids.ts";
 import { untilAborted } from "../../base/until-aborted.ts";
+import { WORKING_SPACE } from "../../catalog/entries.ts";
 import type { CallContext, SignInRequest } from "../../runs/effects/declaration.ts";
 import { findRun } from "../../runs/table.ts";
-import { answerSignIns, claimSignIn, type Returned, stateOf } from "../../runs/waiting/sign-in-waits.ts";
+import { answerSignIns, claimSignIn, stateOf } from "../../runs/waiting/sign-in-waits.ts";
 import { pathOf } from "../../store/secrets/rows.ts";
 import { type Secrets, setCommand } from "../../store/secrets.ts";
 import type { Store } from "../../store/store.ts";
 import { signInUri } from "./addresses.ts";
 import type { Connection } from "./connection.ts";
+import { HOME_STATE, keepAttempt, takeAttempt } from "./home-links.ts";
 import type { Attempt, OAuthClient } from "./sign-in.ts";
 
 /** A server may forget a client that registered itself, and would then never send a browser back. */
@@ -47,33 +49,30 @@ export class Links {
     this.parts = parts;
   }
 
-  /** All that the second half needs is sealed in the wait, so a service cannot name another token URL in between. */
-  async begin(connection: Connection, { space, rootId, signal }: CallContext): Promise<SignInRequest> {
-    const { config, secrets } = this.parts;
-    const { name, secret, hosts } = connection;
-    const redirectUri = this.redirectUriOf(connection);
-    const client = await untilAborted(this.clientOf(connection, redirectUri), signal);
-    await this.requireClientSecret(name, client);
-    const state = stateOf(rootId, randomBytes(32).toString("base64url"));
-    const { authorization } = await import("./sign-in.ts");
-    const { url, codeVerifier } = await authorization(client, { uri: redirectUri, state });
-    const attempt: Attempt = { secret, hosts, client, codeVerifier, redirectUri };
-    return {
-      tool: secret,
-      input: { service: name, url: url.href },
-      expiryMs: config.waits.signInExpiryMs,
-      stateHash: sha256(state),
-      sealed: await secrets.of({ space, reach: "none" }).seal(JSON.stringify(attempt)),
-    };
+  begin(connection: Connection, { space, rootId, signal }: CallContext): Promise<SignInRequest> {
+    return this.link(connection, this.parts.secrets.of({ space, reach: "none" }), rootId, signal);
+  }
+
+  /** For the home's own credential. Gives the link. */
+  async beginForHome(connection: Connection, signal: AbortSignal): Promise<string> {
+    const { store, secrets } = this.parts;
+    const { input, stateHash, sealed, expiryMs } = await this.link(connection, secrets, HOME_STATE, signal);
+    await keepAttempt(store, connection.secret, { stateHash, sealed, dueAt: Date.now() + expiryMs });
+    return input.url;
   }
 
   /** `address` is where the browser came back to. With `only`, the sign-in must be that working space's. */
   async finish(address: string, only?: string): Promise<Finished> {
-    const { store } = this.parts;
+    const { store, secrets } = this.parts;
     const url = URL.parse(address, "http://localhost") ?? new URL("http://localhost");
-    const returned = await claimSignIn(store, url.searchParams.get("state") ?? "", only);
-    const { space, tool, rootId } = returned;
-    const failure = await this.redeem(returned, url).then(
+    const state = url.searchParams.get("state") ?? "";
+    if (only === undefined && state.startsWith(stateOf(HOME_STATE, ""))) {
+      const name = url.pathname.slice(url.pathname.lastIndexOf("/") + 1);
+      await this.redeem(secrets, await takeAttempt(store, name, state), url);
+      return { space: WORKING_SPACE, name, rootIds: [] };
+    }
+    const { space, tool, rootId, sealed } = await claimSignIn(store, state, only);
+    const failure = await this.redeem(secrets.of({ space, reach: "none" }), sealed, url).then(
       () => undefined,
       (error: unknown) => {
         // A fault of ours ends no call, and the link works again once the claim has lapsed.
@@ -96,15 +95,37 @@ export class Links {
     return { space, name: tool, rootIds, failure };
   }
 
-  private async redeem({ space, sealed }: Returned, url: URL): Promise<void> {
-    const { config, secrets } = this.parts;
-    const own = secrets.of({ space, reach: "none" });
+  /** All that the second half needs is sealed, so a service cannot name another token URL in between. */
+  private async link(
+    connection: Connection,
+    own: Secrets,
+    waiter: string,
+    signal: AbortSignal,
+  ): Promise<SignInRequest> {
+    const { name, secret, hosts } = connection;
+    const redirectUri = this.redirectUriOf(connection);
+    const client = await untilAborted(this.clientOf(connection, redirectUri), signal);
+    await this.requireClientSecret(name, client);
+    const state = stateOf(waiter, randomBytes(32).toString("base64url"));
+    const { authorization } = await import("./sign-in.ts");
+    const { url, codeVerifier } = await authorization(client, { uri: redirectUri, state });
+    const attempt: Attempt = { secret, hosts, client, codeVerifier, redirectUri };
+    return {
+      tool: secret,
+      input: { service: name, url: url.href },
+      expiryMs: this.parts.config.waits.signInExpiryMs,
+      stateHash: sha256(state),
+      sealed: await own.seal(JSON.stringify(attempt)),
+    };
+  }
+
+  private async redeem(own: Secrets, sealed: string, url: URL): Promise<void> {
     const attempt = JSON.parse(await own.unseal(sealed)) as Attempt;
     // Each service has a redirect URI of its own, so one cannot pass off another's code (RFC 9700, 4.4.2.2).
     if (!url.pathname.endsWith(`/${attempt.secret}`))
       throw new AnyrtError("oauth_failed", "The sign-in failed. The answer came from another service.");
     const { redeem } = await import("./sign-in.ts");
-    await redeem(own, attempt, url.searchParams, config.network.allow);
+    await redeem(own, attempt, url.searchParams, this.parts.config.network.allow);
   }
 
   private redirectUriOf({ name, secret }: Connection): string {

@@ -8,6 +8,7 @@ import { awaitsSignIn } from "../waiting/sign-in-waits.ts";
 import { queueForStaff, type Staff } from "../waiting/staff.ts";
 import {
   findWait,
+  HOST_APPROVAL,
   openOnHost,
   type StoredDetail,
   type WaitRow,
@@ -31,7 +32,7 @@ export function sqlWaits(db: Db, run: StoredRun, writer: FencedWriter, staff?: S
   function standingOf({ tool, audience, host }: Approvable): StoredDetail["standing"] {
     const { space } = row;
     const { writtenIn, topChat, chat: own, agent = "" } = scopeOf(plan);
-    if (host !== undefined) return { space, chat: String(writtenIn), agent: "", tool: `host ${host}` };
+    if (host !== undefined) return { space, chat: String(writtenIn), agent: "", tool: HOST_APPROVAL + host };
     const chat = topChat ?? own;
     if (typeof chat !== "string") return undefined;
     return { space, chat, agent: String(agent), tool: audience === "user" ? `user ${tool}` : tool };

@@ -14,7 +14,7 @@ const CLAIM_MS = 45_000;
 type WaitRow = Tables["waits"];
 
 /** A sign-in that the browser has come back from. */
-export interface Returned {
+interface Returned {
   rootId: string;
   space: string;
   /** The name of the credential. */

@@ -30,6 +30,8 @@ export const HOOK = "hook";
 
 /** In place of a chat's name, in a standing approval. */
 export const WHOLE_SPACE = "";
+/** Before a host, in place of a tool's name. */
+export const HOST_APPROVAL = "host ";
 
 /** Of the requests that wait on one host. */
 const MAX_SHOWN_REQUESTS = 50;

@@ -1,0 +1,38 @@
+// Only what no object uses is removed, so no value is lost. A deleted object counts, since it can be restored.
+
+import { AnyrtError } from "../base/errors.ts";
+import { shown } from "../base/strict.ts";
+import { fieldNumber } from "./derive.ts";
+import { getProperty, typeOf } from "./types.ts";
+import type { Writer } from "./writer.ts";
+
+/** With `property`, the type stays. */
+export async function removeUnused(writer: Writer, xKey: string, property?: string): Promise<void> {
+  const type = await writer.type(xKey);
+  if (property !== undefined) getProperty(type, property);
+  const builtIn = typeOf(xKey, undefined);
+  if (builtIn && (property === undefined || builtIn.properties.some((own) => own.xKey === property)))
+    throw new AnyrtError("read_only", `Every space has ${shown(property ?? xKey)}, so it cannot be removed.`);
+  await writer.unsetType(xKey, property);
+  const spaceId = writer.draft.space.id;
+  writer.draft.onCommit(async (tx) => {
+    let users = tx.selectFrom("objects").select(["name", "deleted"]);
+    users = users.where("space_id", "=", spaceId).where("type", "=", xKey);
+    if (property !== undefined) {
+      const field = fieldNumber(spaceId, xKey, property);
+      users = users.where(({ exists, selectFrom }) =>
+        exists(
+          selectFrom("object_values")
+            .select("field")
+            .whereRef("object_id", "=", "objects.id")
+            .where("field", "=", field),
+        ),
+      );
+    }
+    const user = await users.limit(1).executeTakeFirst();
+    if (!user) return;
+    const who = `${shown(user.name)}${user.deleted ? ", which is deleted and can be restored," : ""}`;
+    const cause = property === undefined ? "has this type" : `has a value for ${shown(property)}`;
+    throw new AnyrtError("in_use", `${who} ${cause}. Only what no object uses can be removed.`);
+  });
+}
