@@ -185,7 +185,9 @@ function plainFilter(value: unknown, key: string): unknown {
   if (value instanceof Promise) throw fault("invalid_filter", `"${key}" is a promise. Await it first.`);
   if (value instanceof RegExp) return { $regex: value.source, $options: value.flags.replace(/[^ims]/g, "") };
   if (Array.isArray(value) || value instanceof Set) return [...value].map((item) => plainFilter(item, key));
-  if (typeof value !== "object" || value === null || value instanceof Date) return value;
+  // A Date, a Temporal value or a URL has a text of its own, and no fields.
+  if (typeof value !== "object" || value === null || typeof (value as Date).toJSON === "function")
+    return value;
   return Object.fromEntries(
     (value instanceof Map ? [...value] : Object.entries(value)).flatMap(([name, item]) =>
       name === "$regex" && item instanceof RegExp

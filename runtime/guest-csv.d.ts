@@ -21,6 +21,7 @@ interface CsvStringifyOptions {
   formulas?: boolean;
 }
 
+/** Reads and writes CSV. Text that cannot be read safely throws `invalid_csv`, which names the fix. */
 declare const csv: {
   /** One object for each row, keyed by the header. Values are text unless `numbers` names their column. */
   parse(text: string, options: CsvParseOptions & { header: false }): string[][];

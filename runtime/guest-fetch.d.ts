@@ -2,6 +2,7 @@
 
 type BlobPart = string | BufferSource | Blob;
 
+/** Bytes with a media type. A stored one stays on the host until it is read. */
 declare class Blob {
   constructor(parts?: Iterable<BlobPart>, options?: { type?: string });
   readonly size: number;
@@ -16,12 +17,14 @@ declare class Blob {
   arrayBuffer(): Promise<ArrayBuffer>;
 }
 
+/** A Blob with a name. It passes to tools, objects and `fetch` without being read. */
 declare class File extends Blob {
   constructor(parts: Iterable<BlobPart>, name: string, options?: { type?: string; lastModified?: number });
   readonly name: string;
   readonly lastModified: number;
 }
 
+/** The fields and files of a form, as a body for `fetch`. */
 declare class FormData {
   append(name: string, value: string | Blob, fileName?: string): void;
   set(name: string, value: string | Blob, fileName?: string): void;
@@ -38,6 +41,7 @@ declare class FormData {
 
 type HeadersInit = Iterable<readonly string[]> | Record<string, string>;
 
+/** The headers of a request or a response. Their names have no case. */
 declare class Headers {
   constructor(init?: HeadersInit);
   append(name: string, value: string): void;
@@ -107,6 +111,7 @@ interface Request extends Body {
   clone(): Request;
 }
 
+/** What `fetch` sends. */
 declare const Request: new (input: string | URL | Request, init?: RequestInit) => Request;
 
 interface ResponseInit {
@@ -125,6 +130,7 @@ interface Response extends Body {
   clone(): Response;
 }
 
+/** What `fetch` gives. Its body can be read once. */
 declare const Response: {
   new (body?: BodyInit | null, init?: ResponseInit): Response;
   json(data: unknown, init?: ResponseInit): Response;
@@ -132,5 +138,8 @@ declare const Response: {
   error(): Response;
 };
 
-/** GET and HEAD are reads. Any other method is a write, and is never sent twice. */
+/**
+ * Sends an HTTP request. GET and HEAD are reads. Any other method is a write, and is never sent twice.
+ * `response.file()` gives a download. A kernel with no network rejects with `forbidden`.
+ */
 declare function fetch(input: string | URL | Request, init?: RequestInit): Promise<Response>;

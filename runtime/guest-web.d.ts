@@ -2,6 +2,7 @@
 
 type BufferSource = ArrayBuffer | ArrayBufferView;
 
+/** An error of the web's APIs. Its `name` says which, as in "AbortError". */
 declare class DOMException extends Error {
   constructor(message?: string, name?: string | { name?: string; cause?: unknown });
   readonly code: number;
@@ -12,6 +13,7 @@ interface EventInit {
   cancelable?: boolean;
 }
 
+/** What an EventTarget gives to its listeners. */
 declare class Event {
   constructor(type: string, options?: EventInit);
   readonly type: string;
@@ -26,6 +28,7 @@ declare class Event {
   stopImmediatePropagation(): void;
 }
 
+/** An event that carries a value. */
 declare class CustomEvent<Detail = unknown> extends Event {
   constructor(type: string, options?: EventInit & { detail?: Detail });
   readonly detail: Detail;
@@ -39,6 +42,7 @@ interface EventListenerOptions {
   signal?: AbortSignal;
 }
 
+/** Calls its listeners for each event that is dispatched on it. */
 declare class EventTarget {
   addEventListener(
     type: string,
@@ -53,6 +57,7 @@ declare class EventTarget {
   dispatchEvent(event: Event): boolean;
 }
 
+/** Tells `fetch` or your own code to give up. */
 declare class AbortSignal extends EventTarget {
   private constructor();
   static abort(reason?: unknown): AbortSignal;
@@ -65,11 +70,13 @@ declare class AbortSignal extends EventTarget {
   throwIfAborted(): void;
 }
 
+/** Makes a signal, and aborts it. */
 declare class AbortController {
   readonly signal: AbortSignal;
   abort(reason?: unknown): void;
 }
 
+/** Parses an address, or resolves it against a base. */
 declare class URL {
   constructor(url: string | URL, base?: string | URL);
   static canParse(url: string | URL, base?: string | URL): boolean;
@@ -89,6 +96,7 @@ declare class URL {
   toJSON(): string;
 }
 
+/** Reads and writes a query string. */
 declare class URLSearchParams {
   constructor(init?: string | Iterable<readonly string[]> | Record<string, string>);
   readonly size: number;
@@ -120,12 +128,14 @@ interface TextDecodeOptions {
   stream?: boolean;
 }
 
+/** Text to UTF-8. */
 declare class TextEncoder {
   readonly encoding: string;
   encode(text?: string): Uint8Array<ArrayBuffer>;
   encodeInto(text: string, target: Uint8Array): TextEncoderEncodeIntoResult;
 }
 
+/** Bytes to text, in UTF-8 or an encoding such as "windows-1252". */
 declare class TextDecoder {
   constructor(label?: string, options?: TextDecoderOptions);
   readonly encoding: string;
@@ -134,13 +144,17 @@ declare class TextDecoder {
   decode(bytes?: BufferSource, options?: TextDecodeOptions): string;
 }
 
+/** Base64 to Latin-1 text. For UTF-8: `Buffer.from(base64, "base64").toString()`. */
 declare function atob(base64: string): string;
+/** Latin-1 text to base64. For UTF-8: `Buffer.from(text).toString("base64")`. */
 declare function btoa(latin1: string): string;
+/** A deep copy, with its dates, maps, sets and bytes. */
 declare function structuredClone<Value>(value: Value, options?: { transfer?: ArrayBuffer[] }): Value;
 
-/** In whole milliseconds. */
+/** The run's clock, in whole milliseconds. */
 declare const performance: { readonly timeOrigin: number; now(): number };
 
+/** Hashes and random values. Those follow from the run's seed, so its trace gives them away. */
 declare const crypto: {
   randomUUID(): string;
   getRandomValues<Integers extends ArrayBufferView>(array: Integers): Integers;

@@ -1,5 +1,7 @@
 // The globals of cells and programs. Reference it with `"types": ["anyrt/guest"]`.
 /// <reference path="./guest-csv.d.ts" />
+/// <reference path="./guest-data.d.ts" />
+/// <reference path="./guest-dom.d.ts" />
 /// <reference path="./guest-web.d.ts" />
 /// <reference path="./guest-fetch.d.ts" />
 
@@ -10,7 +12,7 @@
 // biome-ignore lint/suspicious/noExplicitAny: a program's type is not known from its spec
 declare function use<Program = any>(spec: string): Program;
 
-/** Describes a program, a method or a bound object. With no argument, lists the programs. */
+/** Describes a program, a method, a bound object or a global. With no argument, lists the programs. */
 declare function help(topic?: unknown): string;
 
 /** The name of the working space. */
@@ -41,8 +43,8 @@ interface ConnectionDeclaration {
 /** A declared service's base URL, with no slash at its end. Rejects with `not_connected` if it has no credential. */
 declare function connectedUrl(declaration: ConnectionDeclaration): Promise<string>;
 
-/** Shows the model a PNG, JPEG, GIF or WebP image, with the result of this cell. */
-declare function show(image: Blob | Uint8Array | ArrayBuffer): void;
+/** Gives a file to the user; an image is shown to the model too. A cell can show 20. */
+declare function show(file: Blob | Uint8Array | ArrayBuffer): void;
 
 /** A file that the user has sent in this chat. */
 declare function chatFile(name: string): Promise<File>;
@@ -50,6 +52,7 @@ declare function chatFile(name: string): Promise<File>;
 /** What recent digests had to cut, under the number that each digest names. */
 declare const $cut: Record<number, { value: unknown; output: string[]; error: unknown }>;
 
+/** What is printed comes with the cell's result. Every level prints alike. */
 declare const console: Record<
   | "log"
   | "info"
@@ -82,14 +85,20 @@ declare function setTimeout<Values extends unknown[]>(
   ms?: number,
   ...values: Values
 ): number;
+/** Repeats until it is cleared, and the cell does not end before that. */
 declare const setInterval: typeof setTimeout;
+/** Stops a timer. */
 declare function clearTimeout(id: number | undefined): void;
+/** Stops an interval. */
 declare const clearInterval: typeof clearTimeout;
+/** A timer with no delay. */
 declare function setImmediate<Values extends unknown[]>(
   callback: (...values: Values) => unknown,
   ...values: Values
 ): number;
+/** Stops what `setImmediate` began. */
 declare const clearImmediate: typeof clearTimeout;
+/** Calls back before any timer does. */
 declare function queueMicrotask(callback: () => void): void;
 
 interface ErrorConstructor {

@@ -1,12 +1,14 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { REMOVED_GLOBALS } from "../runtime/guest/library-table.ts";
 import { sha256 } from "../src/base/ids.ts";
 import { BRIDGE_VERSION } from "../src/kernel/abi.ts";
 import type { EngineManifest } from "../src/kernel/engine.ts";
 import { Instance } from "../src/kernel/instance.ts";
 import { LAYOUT, type Layout } from "../src/kernel/layout.ts";
 import { imageId } from "../src/runs/checkpoints/images.ts";
+import { describeGlobals } from "./build-globals.ts";
 import { buildLibraries } from "./build-libraries.ts";
 
 const GUEST = new URL("../runtime/guest/", import.meta.url);
@@ -49,6 +51,8 @@ export async function buildKernel(folder: URL, wasm: Uint8Array, layout: Layout 
   writeFileSync(new URL("engine.wasm", folder), wasm);
   writeFileSync(new URL("boot.image", folder), bootImage);
   writeFileSync(new URL("engine.json", folder), JSON.stringify(manifest));
+  const builtIn = globalNames.filter((name) => !REMOVED_GLOBALS.includes(name));
+  writeFileSync(new URL("globals.json", folder), JSON.stringify(describeGlobals(builtIn)));
   for (let next = 1; next <= level; next++) {
     const code = installer(globalNames, await bundleOf(`upgrades/${next}.ts`), "bundle.upgrade(entry)");
     writeFileSync(new URL(`upgrades/${next}.js`, folder), code);

@@ -13,8 +13,11 @@ const THROUGH_THE_KIT = Object.fromEntries(
   ),
 );
 
+/** These are large, and no cell sees the names inside them. */
+const RENAMED = ["buffer", "dom", "temporal", "yaml"];
+
 /** The body of a function that returns the library's exports. See runtime/guest/loader.ts. */
-async function bundleLibrary(entry: string): Promise<string> {
+async function bundleLibrary(name: string, entry: string): Promise<string> {
   const { outputFiles } = await build({
     entryPoints: [entry],
     bundle: true,
@@ -25,6 +28,7 @@ async function bundleLibrary(entry: string): Promise<string> {
     define: THROUGH_THE_KIT,
     minifyWhitespace: true,
     minifySyntax: true,
+    minifyIdentifiers: RENAMED.includes(name),
     legalComments: "none",
     write: false,
   });
@@ -36,8 +40,9 @@ export async function buildLibraries(folder: URL): Promise<void> {
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
   const builds = readdirSync(SOURCES, { withFileTypes: true }).map(async (item) => {
-    const code = await bundleLibrary(join(SOURCES, item.name, item.isDirectory() ? "index.ts" : ""));
-    writeFileSync(new URL(`${basename(item.name, ".ts")}.js`, folder), code);
+    const name = basename(item.name, ".ts");
+    const code = await bundleLibrary(name, join(SOURCES, item.name, item.isDirectory() ? "index.ts" : ""));
+    writeFileSync(new URL(`${name}.js`, folder), code);
   });
   await Promise.all(builds);
 }

@@ -60,9 +60,12 @@ export async function buildPackage(): Promise<void> {
     WASM: deflateSync(readFileSync(builtFile("engine/engine.wasm"))).toString("base64"),
     BOOT_IMAGES: pinnedBoots().map(({ id, deflated }) => ({ id, image: deflated.toString("base64") })),
     UPGRADES: filesIn("upgrades").map((_, index) => textOf(`upgrades/${index + 1}.js`)),
-    LIBRARIES: Object.fromEntries(
-      filesIn("libraries").map((file) => [file.replace(/\.js$/, ""), textOf(`libraries/${file}`)]),
-    ),
+    GUEST_FILES: {
+      libraries: Object.fromEntries(
+        filesIn("libraries").map((file) => [file.replace(/\.js$/, ""), textOf(`libraries/${file}`)]),
+      ),
+      globals: JSON.parse(textOf("globals.json")),
+    },
     WORKER: worker.output[0].code,
   };
   const { output } = await build({

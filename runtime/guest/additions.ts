@@ -69,6 +69,9 @@ export function addMethods(): void {
   defineMethod(Uint8Array.prototype, "toBase64", function toBase64(this: Uint8Array, options: unknown) {
     return text("toBase64", this, options);
   });
+  defineMethod(Date.prototype, "toTemporalInstant", function toTemporalInstant(this: Date) {
+    return (library("temporal").toTemporalInstant as Date["toTemporalInstant"]).call(this);
+  });
   for (const [owner, prototype, names] of LOCALE_METHODS) {
     for (const name of names) defineMethod(prototype, name, fromIntl(owner, name));
   }

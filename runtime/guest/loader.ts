@@ -1,13 +1,12 @@
 // Loads the scripts that the build makes of libraries/, each on first use, so that the boot image stays small.
 import { defineLazyGlobals, eagerBuiltins } from "./builtins.ts";
 import { abortEffect, effect, startEffect, syncEffect } from "./effects.ts";
-import { adopt, evaluate, native } from "./host.ts";
+import { adopt, native } from "./host.ts";
+import { evaluateLibrary, type Library } from "./library-script.ts";
 import { LIBRARY_GLOBALS } from "./library-table.ts";
 import { randomBytes } from "./random.ts";
 import { type Run, run } from "./run.ts";
 import { startTimer } from "./timers.ts";
-
-type Library = Record<string, unknown>;
 
 const loaded = new Map<string, Library>();
 const loading = new Set<string>();
@@ -40,18 +39,27 @@ function load(name: string): Library {
   try {
     // Through an effect, so that the trace has the code and the run replays on any later release.
     const code = syncEffect<string>("guest.library", { name });
-    const scope = { ...eagerBuiltins(), __kit: kit };
-    const script = `(function ({${Object.keys(scope).join()}}) {${code}\n})`;
-    const exported = evaluate<(names: object) => Library>(script, `library-${name}`)(scope);
-    // The bundler renames what has the name of a global, and cells see the names of classes.
-    for (const [key, value] of Object.entries(exported)) {
-      if (typeof value === "function") Object.defineProperty(value, "name", { value: key });
-    }
+    const exported = evaluateLibrary(name, code, { ...eagerBuiltins(), __kit: kit });
     loaded.set(name, exported);
     return exported;
   } finally {
     loading.delete(name);
   }
+}
+
+/** The name of a global, or of a function of one, as in "csv.parse". It loads nothing. */
+export function globalNameOf(value: object): string | undefined {
+  const globals = Object.entries(eagerBuiltins());
+  for (const [name, exported] of loaded)
+    for (const global of LIBRARY_GLOBALS[name] ?? []) globals.push([global, exported[global]]);
+  const own = globals.find(([, global]) => global === value);
+  if (own || typeof value !== "function") return own?.[0];
+  for (const [name, global] of globals) {
+    const members = Object.entries(Object.getOwnPropertyDescriptors(Object(global)));
+    const member = members.find(([, property]) => property.value === value);
+    if (member && name !== "globalThis") return `${name}.${member[0]}`;
+  }
+  return undefined;
 }
 
 export function defineLibraryGlobals(): void {

@@ -8,6 +8,7 @@ import { guestConsole } from "./console.ts";
 import { localiseDates, offsetForEngine } from "./dates.ts";
 import { settle } from "./effects.ts";
 import { cut } from "./ending.ts";
+import { REMOVED_GLOBALS } from "./library-table.ts";
 import { poll, start } from "./lifecycle.ts";
 import { defineLibraryGlobals } from "./loader.ts";
 import { help, useFrom } from "./programs.ts";
@@ -17,8 +18,7 @@ import { keepSpansAcrossThen } from "./spans.ts";
 import { timerGlobals } from "./timers.ts";
 import { rememberVitals } from "./vital.ts";
 
-// A growable SharedArrayBuffer shows raw heap in this build of QuickJS.
-for (const name of ["SharedArrayBuffer", "Atomics"]) Reflect.deleteProperty(globalThis, name);
+for (const name of REMOVED_GLOBALS) Reflect.deleteProperty(globalThis, name);
 Math.random = random;
 keepSpansAcrossThen();
 addMethods();

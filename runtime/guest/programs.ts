@@ -2,6 +2,7 @@ import type { LinkedProgram, ProgramScript, UseAnswer, UseRequest } from "../../
 import { builtinsAmong, eagerBuiltins } from "./builtins.ts";
 import { effect, syncEffect } from "./effects.ts";
 import { LIBRARY_GLOBALS } from "./library-table.ts";
+import { globalNameOf } from "./loader.ts";
 import { helpRequestFor, type Module, publish } from "./modules.ts";
 import { run } from "./run.ts";
 import { evaluateScript, nextFile } from "./stacks.ts";
@@ -166,6 +167,8 @@ export function help(topic?: unknown): string {
   if (topic === undefined || typeof topic === "string") return syncEffect("catalog.help", { topic });
   const request = helpRequestFor(topic as object);
   if (request) return syncEffect("catalog.help", request);
+  const global = Object(topic) === topic && globalNameOf(topic as object);
+  if (global) return help(global);
   if (topic instanceof Promise) return "This is a promise. Await it, and pass its value to help().";
-  return "help() describes a program from use(), one of its methods, or an object from a setup method. This is none.";
+  return "help() describes a global, a program from use(), one of its methods, or an object from a setup method. This is none.";
 }

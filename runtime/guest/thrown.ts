@@ -1,21 +1,10 @@
 import type { Thrown } from "../../src/kernel/protocol.ts";
+import { adviceFor } from "./advice.ts";
 import { inspect } from "./inspect.ts";
 import { run } from "./run.ts";
 import { framesOf, frameText, stackOf } from "./stacks.ts";
 
 const MAX_MESSAGE_CHARS = 100_000;
-
-const NOT_NODE = 'This is not Node or a browser. Load a program with use("name@v1"); help() lists them.';
-const ABSENT =
-  /^'?(require|process|module|exports|Buffer|__dirname|window|document|Deno|Bun|fs)'? is not defined$/;
-
-/** What to do about the errors that models run into most. */
-function adviceFor(message: string): string | undefined {
-  if (ABSENT.test(message)) return NOT_NODE;
-  if (message.startsWith("could not load module")) return NOT_NODE;
-  if (message.endsWith("not a function")) return run.missing?.();
-  return message === "stack overflow" ? "Look for recursion without an end, or use a loop." : undefined;
-}
 
 function read(error: unknown): { name: string; message: string; stack: string } {
   if (error instanceof Error) {

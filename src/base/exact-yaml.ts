@@ -1,19 +1,34 @@
-// This file runs on the host and in the console.
+// This file runs on the host, in the guest and in the console.
 
-import { type Document, type ParseOptions, parseDocument, type SchemaOptions, visit } from "yaml";
-import { isLongInteger } from "./exact-json.ts";
+import {
+  type Document,
+  type ParseOptions,
+  parseAllDocuments,
+  parseDocument,
+  type SchemaOptions,
+  visit,
+} from "yaml";
 
 /** As a number, a postal code or an account would lose its first digit. */
 const LEADING_ZERO = /^0\d+$/;
+const INTEGER = /^([-+]?\d+|0x[\da-f]+|0o[0-7]+)$/i;
 
 /** `parseDocument`, with text in place of each integer that would lose a digit as a number. */
 export function parseExactDocument(text: string, options?: ParseOptions & SchemaOptions): Document {
-  const document = parseDocument(text, options);
+  return withExactIntegers(parseDocument(text, options));
+}
+
+export function parseExactDocuments(text: string, options?: ParseOptions & SchemaOptions): Document[] {
+  return parseAllDocuments(text, options).map(withExactIntegers);
+}
+
+function withExactIntegers(document: Document): Document {
   visit(document, {
     Scalar(_key, scalar) {
       const { value, source = "" } = scalar;
       if (typeof value !== "number") return;
-      if (isLongInteger(source) || LEADING_ZERO.test(source)) scalar.value = source;
+      const isLong = !Number.isSafeInteger(value) && INTEGER.test(source);
+      if (isLong || LEADING_ZERO.test(source)) scalar.value = source;
     },
   });
   return document;

@@ -5,7 +5,9 @@ import { LRUCache } from "lru-cache";
 export const DAY_MS = 86_400_000;
 export const DAY_CHARS = "2000-01-01".length;
 
-const ISO_TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)? ?(Z|[+-]\d\d:?\d\d)?$/i;
+/** A `Temporal.ZonedDateTime` has its zone's name in brackets, after the offset. */
+const ISO_TIME =
+  /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)? ?(?:(Z|[+-]\d\d:?\d\d)(?:\[[\w/:+-]+\])?)?$/i;
 
 /** Making a format costs as much as using it a hundred times. */
 const formats = new LRUCache<string, Intl.DateTimeFormat>({

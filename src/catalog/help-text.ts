@@ -52,7 +52,7 @@ export function overview(programs: VisibleProgram[], servers: ToolServer[] = [])
     ...section("Tools:", true),
     ...section("Other programs:", false),
     ...serversSection(servers),
-    NEXT_STEP,
+    `${NEXT_STEP} help("globals") lists the globals.`,
   ].join("\n\n");
 }
 

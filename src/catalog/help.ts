@@ -1,9 +1,12 @@
+import { readFile } from "node:fs/promises";
+import { builtFile, missingFile } from "../base/paths.ts";
 import { type Listed, renderListing } from "../language/listing.ts";
 import { parseSpec } from "../language/program/spec.ts";
 import type { HelpRequest } from "../language/script.ts";
 import { addressOf, readValue } from "../spaces/objects.ts";
 import { spaceId } from "../spaces/spaces.ts";
-import { hostListed, markdownOf, README } from "./entries.ts";
+import { hostListed, markdownOf, README, type VisibleProgram } from "./entries.ts";
+import { beforeGlobal, describeGlobal, type Globals, hasNamesake } from "./globals.ts";
 import { describe, describeServer, overview } from "./help-text.ts";
 import { nameWithoutVersion, readProgram, resolve } from "./resolve.ts";
 import { importSpec, type View, visiblePrograms } from "./view.ts";
@@ -19,8 +22,23 @@ export async function help(
     return describe(await load(view, spec), [...dotted, ...path], bound);
 
   const programs = await visiblePrograms(view);
+  const servers = view.hostProgram?.servers ?? [];
+  if (text === "") return overview(programs, servers);
+  const global = describeGlobal(await readGlobals(), text);
+  const others = [view.space, ...view.overlays, ...servers.map(({ name }) => name)];
+  if (global && !others.includes(text) && !hasNamesake(programs, text)) return global;
+  return beforeGlobal(await lookUp(view, programs, text), global);
+}
+
+async function readGlobals(): Promise<Globals> {
+  const json = await readFile(builtFile("engine/globals.json"), "utf8").catch((cause: unknown) => {
+    throw missingFile("list of globals", cause);
+  });
+  return JSON.parse(json) as Globals;
+}
+
+async function lookUp(view: View, programs: VisibleProgram[], text: string): Promise<string> {
   const { hostProgram } = view;
-  if (text === "") return overview(programs, hostProgram?.servers);
   const server = hostProgram?.servers?.find(({ name }) => name === text);
   if (hostProgram && server) return describeServer(hostProgram, server);
   const named = programs.filter((program) => nameWithoutVersion(program) === text && !program.shadowed);

@@ -10,7 +10,8 @@ You run TypeScript in cells, in a kernel that keeps its state from one cell to t
 - \`await\` works at the top level. The last expression, or a \`return\`, is the cell's value. You are shown the value,
   \`console\` output, any error and the writes that happened.
 - Variables and functions stay for later cells, and may be declared again.
-- There is no \`import\`, Node API or network. There are \`URL\`, \`Intl\`, \`csv.parse\`, \`csv.stringify\` and \`sleep\`.
+- There is no \`import\`, Node API or network. There are \`URL\`, \`Intl\`, \`Temporal\`, \`Buffer\`, \`sleep\`, \`DOMParser\` for
+  HTML and XML, and \`csv\` and \`yaml\` with \`parse\` and \`stringify\`. \`help("csv")\` describes a global.
 - Do several steps in one cell: loop, filter and add up in code, and return only what you need to see.
 - A long result is cut, and the cut names a number n. All of it stays in \`$cut[n].value\`, \`.output\` and \`.error\`.
 - After a thrown error, the variables set so far remain. After a limit (fuel, memory or time), the kernel goes back to

@@ -18,6 +18,25 @@ export const OWN_FIELDS = ["id", "type", "name", "createdAt", "updatedAt"] as co
 const MAX_TEXT_CHARS = 20_000;
 const MAX_LIST_ITEMS = 1000;
 
+/** What other databases call each kind. */
+const OTHER_NAMES: Partial<Record<Kind, RegExp>> = {
+  text: /^(str|string|varchar|(long|rich)_?text|url|email|phone)$/i,
+  number: /^(int|integer|float|double|decimal|numeric|currency|money)$/i,
+  boolean: /^(bool|checkbox)$/i,
+  date: /^(date_?time|timestamp|time)$/i,
+  select: /^(enum|status|choice)$/i,
+  tags: /^(multi[_-]?select|array|list|tag)$/i,
+  link: /^(relation|ref|reference)$/i,
+  json: /^(object|map)$/i,
+};
+
+function wrongKind(given: unknown): string {
+  const meant = KINDS.find((kind) => OTHER_NAMES[kind]?.test(String(given)));
+  const problem = given === undefined ? "a property needs a kind" : `there is no kind ${shown(given)}`;
+  const example = `{ xKey: "key", kind: "${meant ?? "text"}"${meant === "select" ? ', options: ["a", "b"]' : ""} }`;
+  return `${problem}. Write it as in ${example}. The kinds are: ${KINDS.join(", ")}`;
+}
+
 export const xKeySchema = z
   .string()
   .regex(
@@ -26,7 +45,7 @@ export const xKeySchema = z
   );
 
 export const definitionSchema = strict({
-  kind: z.enum(KINDS),
+  kind: z.enum(KINDS, { error: ({ input }) => wrongKind(input) }),
   name: z.string().max(200).optional(),
   description: z.string().max(2000).optional(),
   /** For `select` and `tags`. Absent: any text. */

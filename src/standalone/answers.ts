@@ -13,6 +13,7 @@ import {
   WORKING_SPACE,
 } from "../catalog/entries.ts";
 import { findTools } from "../catalog/find-tools.ts";
+import { beforeGlobal, describeGlobal, type Globals, hasNamesake } from "../catalog/globals.ts";
 import { describe, overview } from "../catalog/help-text.ts";
 import { domainRequest, toAscii } from "../effects/guest/domain.ts";
 import { intlAnswers, intlRequest } from "../effects/guest/intl.ts";
@@ -26,6 +27,12 @@ export interface Listing {
   program: HostProgram;
   /** Differs when a kernel's binding of the tools would. */
   version: string;
+}
+
+/** What the build has made for the guest's globals. */
+export interface GuestFiles {
+  libraries: Record<string, string>;
+  globals: Globals;
 }
 
 /** `maxFuel` is no less than the step has left. */
@@ -51,7 +58,7 @@ export function noSuchEffect(name: string): AnyrtError {
   return new AnyrtError("forbidden", `This kernel ${what}. It reaches only its tools, which help() lists.`);
 }
 
-export function answersWith(libraries: Record<string, string>): Answers {
+export function answersWith({ libraries, globals }: GuestFiles): Answers {
   const [zone, intl] = [zoneAnswers(), intlAnswers()];
 
   function library(name: string, meter: Meter): string {
@@ -66,7 +73,7 @@ export function answersWith(libraries: Record<string, string>): Answers {
       case "catalog.use":
         return link(useRequest.parse(input), listing, meter);
       case "catalog.help":
-        return help(helpRequest.parse(input), listing, meter);
+        return help(helpRequest.parse(input), listing, globals, meter);
       case "guest.library":
         return library(libraryRequest.parse(input).name, meter);
       case "guest.zone":
@@ -115,7 +122,12 @@ function link({ spec, known }: UseRequest, { program, version }: Listing, meter:
   return { version, id: spec, program: { id: spec, space: WORKING_SPACE, methods, hash: version } };
 }
 
-function help({ topic = "", path = [] }: HelpRequest, { program }: Listing, meter: Meter): string {
+function help(
+  { topic = "", path = [] }: HelpRequest,
+  { program }: Listing,
+  globals: Globals,
+  meter: Meter,
+): string {
   const tools = { ...hostListed(program), name: HOST_PROGRAM_SPEC, shadowed: false };
   const programs = program.methods.length > 0 ? [tools] : [];
   const query = topic.trim();
@@ -126,6 +138,10 @@ function help({ topic = "", path = [] }: HelpRequest, { program }: Listing, mete
     requireTools(spec, program);
     return describe(tools, [...dotted, ...path], false);
   }
+  const global = describeGlobal(globals, query);
+  if (global && !hasNamesake(programs, query)) return global;
   const search = findTools(programs, query, meter);
-  for (let next = search.next(); ; next = search.next()) if (next.done) return next.value;
+  let next = search.next();
+  while (!next.done) next = search.next();
+  return beforeGlobal(next.value, global);
 }

@@ -13,7 +13,7 @@ import { WarmUp } from "../kernel/warm-up.ts";
 import { isQuickToParse } from "../language/cell/quick.ts";
 import type { CompiledCell } from "../language/script.ts";
 import { answersWith, type Listing } from "./answers.ts";
-import { BOOT_IMAGES, ENGINE, LIBRARIES, UPGRADES } from "./built.js";
+import { BOOT_IMAGES, ENGINE, GUEST_FILES, UPGRADES } from "./built.js";
 import { inflate } from "./deflate.ts";
 import { type Job, perform, type ResultOf } from "./jobs.ts";
 import type { Spawn } from "./spawn.ts";
@@ -48,7 +48,7 @@ export class SharedEngine {
   readonly engine: Engine;
   private readonly stackBytes: number;
   private readonly threads: Threads | undefined;
-  private readonly answers = answersWith(LIBRARIES);
+  private readonly answers = answersWith(GUEST_FILES);
   private readonly warmUp = new WarmUp();
   private readonly boots = new Map<string, Boot>();
   private instances = new Instances(new Uint8Array());
@@ -57,7 +57,7 @@ export class SharedEngine {
   constructor(module: WebAssembly.Module, { spawn, stackBytes = SHALLOW_STACK_BYTES }: Platform) {
     this.engine = { ...ENGINE, module };
     this.stackBytes = stackBytes;
-    this.threads = spawn && new Threads(spawn, LIBRARIES);
+    this.threads = spawn && new Threads(spawn, GUEST_FILES);
   }
 
   /** Absent: the newest. `undefined` if this release does not have it. */

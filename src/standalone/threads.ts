@@ -2,6 +2,7 @@
 
 import { AnyrtError } from "../base/errors.ts";
 import { FairLimit } from "../base/fair-limit.ts";
+import type { GuestFiles } from "./answers.ts";
 import type { Job, ResultOf, WorkerReply } from "./jobs.ts";
 import type { Spawn, Spawned } from "./spawn.ts";
 
@@ -58,13 +59,13 @@ export class Threads {
   areAvailable = true;
   private hasStartedOne = false;
   private readonly spawn: Spawn;
-  private readonly libraries: Record<string, string>;
+  private readonly guestFiles: GuestFiles;
   private readonly limit = new FairLimit({ inAll: MAX_THREADS, perSpace: MAX_THREADS });
   private readonly idle = new Set<Thread>();
 
-  constructor(spawn: Spawn, libraries: Record<string, string>) {
+  constructor(spawn: Spawn, guestFiles: GuestFiles) {
     this.spawn = spawn;
-    this.libraries = libraries;
+    this.guestFiles = guestFiles;
   }
 
   /** Prefers a thread that holds the state. `undefined`: no worker can be had. */
@@ -96,7 +97,7 @@ export class Threads {
   private async start(): Promise<Thread | undefined> {
     try {
       const thread = new Thread(this.spawn);
-      await thread.send(this.libraries);
+      await thread.send(this.guestFiles);
       this.hasStartedOne = true;
       return thread;
     } catch (error) {

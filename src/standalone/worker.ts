@@ -1,8 +1,8 @@
-// The script of a small kernel's worker. Its first message is the guest's libraries, and each later one a job.
+// The script of a small kernel's worker. Its first message is the guest's files, and each later one a job.
 
 import { messageOf } from "../base/errors.ts";
 import { Instances } from "../kernel/instances.ts";
-import { type Answers, answersWith } from "./answers.ts";
+import { type Answers, answersWith, type GuestFiles } from "./answers.ts";
 import { type Job, perform, type WorkerReply } from "./jobs.ts";
 
 interface Port {
@@ -18,7 +18,7 @@ let answers: Answers | undefined;
 
 port.addEventListener("message", ({ data }) => {
   if (!answers) {
-    answers = answersWith(data as Record<string, string>);
+    answers = answersWith(data as GuestFiles);
     return port.postMessage({ type: "ready" }, []);
   }
   try {

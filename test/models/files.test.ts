@@ -178,7 +178,7 @@ test("show takes bytes, lists the image in the result, and says what is wrong wi
   expect(images[0].type).toBe("image/png");
   expect((await cell('show("chart.png")')).error.message).toContain("console.log");
   expect((await cell('show(new File(["<svg/>"], "a.svg"))')).error.thrownCode).toBe("unsupported_file");
-  expect((await cell(`for (;;) ${showing(0)}`)).images).toHaveLength(10);
+  expect((await cell(`for (;;) ${showing(0)}`)).images).toHaveLength(20);
 });
 
 test("llm.read asks the vision model, gives data for a schema, and names what it cannot send", async () => {

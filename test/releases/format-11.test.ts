@@ -131,6 +131,24 @@ test.each(["plain", "collected", "loaded"])("the kernel %s gains the zone and th
   expect(await (await open()).runtime.replay({ exported })).toMatchObject({ same: true, fuel: result.fuel });
 });
 
+test.each(["plain", "loaded"])("the kernel %s gains the newer globals", async (kernel) => {
+  const { runtime, cell } = await opened();
+  const code = `const doc = new DOMParser().parseFromString("<p>a: !!binary w6k=", "text/html");
+    let name; try { doc.querySelector("[") } catch (error) { name = error.name }
+    [Buffer.from(yaml.parse(doc.body.innerText).a).toString(), name, doc instanceof Node, Temporal.Now.timeZoneId(),
+      evening.toTemporalInstant().toZonedDateTimeISO("Asia/Tokyo"), help("yaml").includes("parseAll")]`;
+  const result = await cell(kernel, code);
+  expect(okValue(result)).toEqual([
+    "é",
+    "SyntaxError",
+    true,
+    "America/Los_Angeles",
+    "2026-06-05T13:10:00+09:00[Asia/Tokyo]",
+    true,
+  ]);
+  expect(await runtime.replay(result.runId)).toMatchObject({ same: true, fuel: result.fuel });
+});
+
 test("what a kernel already held is in the zone too, also after a rollback and a restart", async () => {
   const { home } = storedByFormat11();
   const first = await opened({}, home);

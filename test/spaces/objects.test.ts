@@ -53,7 +53,7 @@ test("a wrong key or value lists the right ones, and writes nothing", async () =
     'add("x", JSON.parse(`{"__proto__": 1}`))': /unknown_property/,
     'add("x", {}, "x".repeat(5e6))': /markdown: Too big/,
     'c.add_property(space, "task", { xKey: "cost", kind: "text" })': /kind number, which cannot change/,
-    'c.add_property(space, "task", { xKey: "size", kind: "string" })': /"text"\|"number"/,
+    'c.add_property(space, "task", { xKey: "size", kind: "string" })': /kinds are: text, number/,
     'c.add_property(space, "task", { xKey: "name", kind: "text" })': /every object has/,
     'c.create_object(space, { type: "program", name: "llm@v1" })': /reserved_type: .*programs@v1/,
     'c.create_type(space, { xKey: "system_skill" })': /reserved_type/,

@@ -204,8 +204,10 @@ export async function pageOf<Item>(
 
 export function isoTime(what: string, value: Date | string | undefined): string | undefined {
   if (value === undefined) return undefined;
+  // A Date cannot read the zone's name that a Temporal.ZonedDateTime ends with.
+  const text = String(value).replace(/(?<=[+-]\d\d:\d\d)\[[\w/:+-]+\]$/, "");
   // A Date reads a bare day in UTC, and a time with no offset on the local clock.
-  const given = value instanceof Date ? value : String(value).replace(/^\d{4}-\d\d-\d\d$/, "$&T00:00");
+  const given = value instanceof Date ? value : text.replace(/^\d{4}-\d\d-\d\d$/, "$&T00:00");
   const time = given instanceof Date || /^\d{4}-\d\d-\d\d/.test(given) ? new Date(given) : undefined;
   if (time && !Number.isNaN(+time)) return time.toISOString();
   throw failure("invalid_input", `${what} must be a Date, or an ISO time such as "2030-03-01T09:00:00Z".`);

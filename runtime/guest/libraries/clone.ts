@@ -11,7 +11,8 @@ const ERRORS: Record<string, ErrorConstructor> = {
   URIError,
 };
 const BOXES = [Boolean, Number, String, BigInt];
-const UNCLONEABLE = /^(Promise|Weak(Map|Set|Ref)|FinalizationRegistry|Symbol|(Async)?Generator|.* Iterator)$/;
+const UNCLONEABLE =
+  /^(Promise|Weak(Map|Set|Ref)|FinalizationRegistry|Symbol|Node|(Async)?Generator|.* Iterator)$/;
 
 function refuse(what: string): never {
   throw new DOMException(`${what} could not be cloned.`, "DataCloneError");
@@ -72,7 +73,7 @@ function cloneBuiltin(value: object, copies: Copies): unknown {
   if (BOXES.some((box) => value instanceof box)) return Object(value.valueOf());
   if (UNCLONEABLE.test(tag)) refuse(`#<${tag}>`);
   // These never change, so one can stand for its copy.
-  return tag === "Blob" || tag === "File" ? value : undefined;
+  return tag === "Blob" || tag === "File" || tag.startsWith("Temporal.") ? value : undefined;
 }
 
 function cloneBuffer(buffer: ArrayBuffer): ArrayBuffer {

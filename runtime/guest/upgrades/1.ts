@@ -1,15 +1,18 @@
-// For the kernels of format 11: the run's time zone and exact long integers, and a word on what they cannot gain.
-// A part that fails, as on a built-in that a cell has frozen, is named in the digest and stops no other.
+// For the kernels of format 11: the run's time zone, exact long integers, the newer globals, and a word on what they
+// cannot gain. A part that fails, as on a built-in that a cell has frozen, is named in the digest and stops no other.
 import type { Start } from "../../../src/kernel/protocol.ts";
+import { defineLazyGlobals } from "../builtins.ts";
 import { localiseDates, offsetForEngine } from "../dates.ts";
-import { emit, native } from "../host.ts";
+import { emit, native, unwrap } from "../host.ts";
 import { jsonIn } from "../libraries/fetch/json.ts";
+import { evaluateLibrary, type Library } from "../library-script.ts";
+import { LIBRARY_GLOBALS } from "../library-table.ts";
 import { forgetZone, zoneName } from "../zone.ts";
 
 type Entry = (message: string, first: string, second: string) => string;
 type Method = (this: unknown, ...values: unknown[]) => unknown;
-type Library = Record<string, unknown>;
 
+const NEW_LIBRARIES = ["buffer", "dom", "nodes", "temporal", "yaml"];
 const LOCALE_METHODS = ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"];
 const OLD_PROGRAMS =
   "This kernel is from an earlier release: a program that it holds in a variable keeps its old code. " +
@@ -38,14 +41,57 @@ function tableBehind<Value>(method: "get" | "has", work: () => unknown): Map<str
   throw new TypeError("a global was replaced");
 }
 
+function loadedLibraries(): Map<string, Library> {
+  return tableBehind("get", () => Uint8Array.fromBase64(""));
+}
+
 function loadedLibrary(name: string): Library | undefined {
-  return tableBehind<Library>("get", () => Uint8Array.fromBase64("")).get(name);
+  return loadedLibraries().get(name);
+}
+
+/** What gives each global as the prelude left it. */
+function originalGlobals(): Map<string, () => unknown> {
+  return tableBehind("has", () => globalThis.show(new Uint8Array()));
 }
 
 function giveDateTheZone(): void {
   const LocalDate = localiseDates();
   globalThis.Date = LocalDate;
-  tableBehind<() => unknown>("has", () => globalThis.show(new Uint8Array())).set("Date", () => LocalDate);
+  originalGlobals().set("Date", () => LocalDate);
+}
+
+/** That prelude keeps its loader to itself. The new libraries need of its kit only the host and other libraries. */
+function addLibraries(): void {
+  const [loaded, originals] = [loadedLibraries(), originalGlobals()];
+  const lazyNames = Object.values(LIBRARY_GLOBALS).flat();
+  const eager = [...originals].filter(([name]) => !lazyNames.includes(name));
+  const libraries = new Proxy({}, { get: (_, name) => library(String(name)) });
+  const scope = {
+    ...Object.fromEntries(eager.map(([name, get]) => [name, get()])),
+    __kit: { native, libraries },
+  };
+
+  function library(name: string): Library | undefined {
+    if (loaded.has(name)) return loaded.get(name);
+    if (NEW_LIBRARIES.includes(name)) {
+      const code = unwrap(native("call", '{"name":"guest.library"}', JSON.stringify({ name }))) as string;
+      loaded.set(name, evaluateLibrary(name, code, scope));
+    } else {
+      // Reading one of its globals has the prelude load it.
+      originals.get(LIBRARY_GLOBALS[name]?.[0] as string)?.();
+    }
+    return loaded.get(name);
+  }
+
+  for (const name of NEW_LIBRARIES) {
+    const free = (LIBRARY_GLOBALS[name] as string[]).filter((global) => !Object.hasOwn(globalThis, global));
+    defineLazyGlobals(free, (global) => library(name)?.[global]);
+  }
+  function toTemporalInstant(this: Date): unknown {
+    return ((library("temporal") as Library).toTemporalInstant as Method).call(this);
+  }
+  const method = { value: toTemporalInstant, writable: true, configurable: true };
+  Object.defineProperty(Date.prototype, "toTemporalInstant", method);
 }
 
 /** A copy of the library that the kernel loads from now on knows the zone by itself. */
@@ -84,6 +130,7 @@ export function upgrade(entry: Entry): Entry {
   const parts = {
     "local time in Date": giveDateTheZone,
     "local time in Intl": giveIntlTheZone,
+    "Buffer, DOMParser, Temporal and yaml": addLibraries,
     "long integers in json()": keepLongIntegers,
     "the zone in held formatters": () => loadedLibrary("intl") && firstNotes.push(OLD_FORMATS),
     "the newest csv": () => loadedLibrary("csv") && firstNotes.push(OLD_CSV),

@@ -5,7 +5,8 @@ import { allIssues, type Checked } from "./issues.ts";
 
 /** Each round reaches one level further, as into a Map of Dates. */
 const MAX_ROUNDS = 4;
-const ISO_DATE = /^\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-]\d\d:\d\d))?$/;
+/** A `Temporal.ZonedDateTime` has its zone's name in brackets, after the offset. */
+const ISO_DATE = /^\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-]\d\d:\d\d)(\[[\w/:+-]+\])?)?$/;
 
 /** `new Date` alone would read 30 February as a day in March. */
 function isIsoDate(text: string): boolean {
@@ -15,7 +16,8 @@ function isIsoDate(text: string): boolean {
 
 /** The value of the `expected` type that `value` stands for, or else `value` itself. */
 function revived(value: unknown, expected: unknown): unknown {
-  if (expected === "date" && typeof value === "string" && isIsoDate(value)) return new Date(value);
+  if (expected === "date" && typeof value === "string" && isIsoDate(value))
+    return new Date(value.replace(/\[.*/, ""));
   const isWhole = Number.isSafeInteger(value) || (typeof value === "string" && /^-?\d{1,1000}$/.test(value));
   if (expected === "bigint" && isWhole) return BigInt(value as string | number);
   if (expected === "set" && Array.isArray(value)) return new Set(value);

@@ -6,7 +6,14 @@ import ts from "typescript";
 import { builtFile } from "../../base/paths.ts";
 
 export const OPTIONS: ts.CompilerOptions = {
-  lib: ["es2024", "esnext.iterator", "esnext.collection", "esnext.array"].map((name) => `lib.${name}.d.ts`),
+  lib: [
+    "es2024",
+    "esnext.iterator",
+    "esnext.collection",
+    "esnext.array",
+    "esnext.temporal",
+    "esnext.date",
+  ].map((name) => `lib.${name}.d.ts`),
   types: [],
   strict: true,
   useUnknownInCatchVariables: false,

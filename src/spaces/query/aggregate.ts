@@ -38,22 +38,28 @@ const MAX_TEXT_BYTES = 16 * MiB;
 /** How much of an ISO date names the period. */
 const PERIODS: Record<string, number> = { year: 4, month: 7, day: 10 };
 
-const key = z.string().optional();
+const METRIC_FORM =
+  'expected metrics as in { total: { $sum: "amount" } }: under each name, one of $sum, $avg, $min, $max or $count ' +
+  "with an xKey. Every row has count already";
+
+const key = z.string(METRIC_FORM).optional();
 /** `{ $sum: 1 }` and `{ $count: {} }` are how Mongo counts. */
-const keyOr = (counting: z.ZodType): z.ZodType => z.union([key, counting], "expected an xKey").optional();
-const metricSchema = strict({
-  $sum: keyOr(z.literal(1)),
-  $avg: key,
-  $min: key,
-  $max: key,
-  $count: keyOr(z.strictObject({})),
-}).refine((metric) => Object.keys(metric).length === 1, 'expected one operator, as in { $sum: "amount" }');
+const keyOr = (counting: z.ZodType): z.ZodType => z.union([key, counting], METRIC_FORM).optional();
+const metricSchema = z
+  .strictObject(
+    { $sum: keyOr(z.literal(1)), $avg: key, $min: key, $max: key, $count: keyOr(z.strictObject({})) },
+    METRIC_FORM,
+  )
+  .refine((metric) => Object.keys(metric).length === 1, {
+    error: METRIC_FORM,
+    when: ({ issues }) => issues.length === 0,
+  });
 
 export const aggregateSchema = strict({
   ...selectionShape,
   groupBy: z.union([z.string(), z.array(z.string()).max(3)]).default([]),
   metrics: z
-    .record(z.string(), metricSchema)
+    .record(z.string(), metricSchema, METRIC_FORM)
     .refine((all) => Object.keys(all).length <= 20, "expected at most 20")
     .default({}),
 });

@@ -44,7 +44,7 @@ export class Blob {
     const list = [...sources];
     const parts = list.flatMap((source): Part[] => {
       if (source instanceof Blob) return source.#parts;
-      return [isBinary(source) ? bytesOf(source, "Blob").slice() : encodeText(`${source}`, "utf8")];
+      return [isBinary(source) ? new Uint8Array(bytesOf(source, "Blob")) : encodeText(`${source}`, "utf8")];
     });
     this.#parts = parts.length < 2 || parts.some(isRange) ? parts : [joined(parts as Uint8Array[])];
     const [only] = list;

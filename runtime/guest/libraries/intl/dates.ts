@@ -172,6 +172,12 @@ export class KeptDates {
     return this.dates.remote;
   }
 
+  format(date: unknown): string {
+    const isTemporal = (date as Temporal.Instant | undefined)?.[Symbol.toStringTag]?.startsWith("Temporal.");
+    if (!isTemporal) return this.dates.format(timeOf(date));
+    return (date as Date).toLocaleString(this.#locales, this.#options);
+  }
+
   get dates(): Dates {
     if (this.#zone !== undefined && this.#zone !== timeZone()) {
       this.#dates = datesFor(this.#locales, this.#options);

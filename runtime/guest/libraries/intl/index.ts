@@ -112,7 +112,7 @@ const namespace = {
       ...asked(RANGES, required(number), required(number)),
       formatToParts: ({ dates }, date) => dates.formatToParts(timeOf(date)),
     },
-    ["format", (kept) => (date: unknown) => kept.dates.format(timeOf(date))],
+    ["format", (kept) => (date: unknown) => kept.format(date)],
   ),
   NumberFormat: defineClass(
     "NumberFormat",

@@ -9,7 +9,7 @@ function argumentOf(values: unknown[]): string {
 export function btoa(...values: unknown[]): string {
   const text = argumentOf(values);
   if (/[\u0100-\uffff]/.test(text)) {
-    const fix = "btoa(String.fromCharCode(...new TextEncoder().encode(text)))";
+    const fix = 'Buffer.from(text).toString("base64")';
     throw new DOMException(
       `Invalid character: btoa takes Latin-1. For UTF-8: ${fix}`,
       "InvalidCharacterError",
