@@ -7,6 +7,7 @@ const layers = [
   "adapters/",
   "index\\.ts",
   "api/",
+  "evals/",
   "runtime\\.ts",
   "memory/",
   "telemetry/",

@@ -20,6 +20,7 @@ import { flushFolder } from "./base/flush.ts";
 import { databaseUrlOf, type Env, homeOf, IN_MEMORY } from "./base/home.ts";
 import { LiveConfig } from "./base/live-config.ts";
 import { Turnstile } from "./base/turnstile.ts";
+import { UnderWay } from "./base/under-way.ts";
 import { type Catalog, type Compilers, openCatalog } from "./catalog/catalog.ts";
 import { activityEffects } from "./effects/activity/effects.ts";
 import { argsEffect } from "./effects/args.ts";
@@ -58,6 +59,7 @@ import { memoryEffects } from "./memory/memory-effects.ts";
 import { sweepEffects } from "./memory/sweep-effects.ts";
 import { keepEngine, keptEngines } from "./runs/checkpoints/engines.ts";
 import type { Broker } from "./runs/effects/broker.ts";
+import type { Policy } from "./runs/effects/declaration.ts";
 import { type Chance, chanceOf } from "./runs/effects/live-run.ts";
 import type { Monitor } from "./runs/monitor.ts";
 import { Sweeper } from "./runs/retention/sweeper.ts";
@@ -99,7 +101,7 @@ export interface RuntimeOptions {
   fireTriggers?: boolean;
 }
 
-/** What tests put in place of the real thing, and what only the command line knows. */
+/** What tests and evals put in place of the real thing, and what only the command line knows. */
 export interface Seams {
   /** The process is that of one command, and says whether that will need a kernel's thread. */
   brief?: { needsThread: boolean };
@@ -116,6 +118,12 @@ export interface Seams {
   resolve?: Resolver;
   /** Gets every effect, and returns the ones to use. */
   effects?(effects: Effect[]): Effect[];
+  /** Unlike `effects`, it also meets the tools that agents declare. */
+  policy?(policy: Policy<Effect>): Policy<Effect>;
+  /** Another home in this process, whose threads and memory budget this one uses, and does not close. */
+  threadsOf?: Pick<System, "work" | "kernels">;
+  /** It starts and reaches no MCP server. */
+  isOffline?: boolean;
 }
 
 export interface System {
@@ -146,6 +154,8 @@ export interface System {
   turns: Turns;
   /** Loaded on first use. */
   triggers(): Promise<Triggers>;
+  /** Has `close` wait for work that is no run, and that needs the home to its end. It must heed `closing`. */
+  beforeClose<Result>(work: () => Promise<Result>): Promise<Result>;
   close(): Promise<void>;
   /** Aborts when `close` is called. */
   closing: AbortSignal;
@@ -162,7 +172,7 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
   if (home !== IN_MEMORY) await makeHome(home);
   const [config, engine, hostTools] = await Promise.all([
     loadConfig(inHome("anyrt.yaml"), options.config),
-    seams.engine ?? loadEngine(undefined, seams.brief !== undefined),
+    seams.threadsOf?.kernels.engine ?? seams.engine ?? loadEngine(undefined, seams.brief !== undefined),
     bindHostTools(tools),
   ]);
 
@@ -181,20 +191,15 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
   };
 
   try {
-    const work = keep(new HostWork(config.memoryBudgetMiB));
-    const kernels = keep(
-      new Kernels(
-        engine,
-        config.workers,
-        work,
-        keptEngines(() => store.db),
-      ),
-    );
-    if (seams.brief?.needsThread ?? true) kernels.warm();
+    const { threadsOf } = seams;
+    const work = threadsOf?.work ?? keep(new HostWork(config.memoryBudgetMiB));
+    const findEngine = keptEngines(() => store.db);
+    const kernels = threadsOf?.kernels ?? keep(new Kernels(engine, config.workers, work, findEngine));
+    if (seams.brief?.needsThread ?? !threadsOf) kernels.warm();
     const file = inHome("anyrt.db") ?? seams.database ?? IN_MEMORY;
     const store: Store = keep(await openStore({ databaseUrl, file }, config.storage, work.own));
     // They end before the store does, since a task may have its file open.
-    keep(work.threads);
+    if (!threadsOf) keep(work.threads);
     if (store.cluster || home !== IN_MEMORY) await keepEngine(store, engine);
     const key = store.cluster ? sharedSecretKey(env) : secretKey(inHome("secret.key"), env);
     const secrets = new Secrets(store, key);
@@ -218,7 +223,9 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
       turnsOf(space),
     ]);
     const http = keep(new HttpClient(config.network, secrets, seams.resolve));
-    const mcp = keep(new McpServers({ store, config, env, secrets, tokens: http.tokens }));
+    const mcp = keep(
+      new McpServers({ store, config, env, secrets, tokens: http.tokens, isOffline: seams.isOffline }),
+    );
     const callbacks = new Callbacks(config.server, secrets);
     const signIns = new SignIns({
       ...{ store, config, env, catalog, secrets },
@@ -276,7 +283,12 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
       ...triggerEffects(registry),
     ];
     const policy = policyOf(agents, config, quotas);
-    const broker = brokerOf(seams.effects?.(effects) ?? effects, policy, store, secrets);
+    const broker = brokerOf(
+      seams.effects?.(effects) ?? effects,
+      seams.policy?.(policy) ?? policy,
+      store,
+      secrets,
+    );
     if (seams.sweeps !== false) keep(new Sweeper(store, config.retention, engine.tag));
     const events = keep(new EventLog(store));
     const staff = StaffWebhook.of({ store, config, secrets, now: chance.now });
@@ -300,6 +312,7 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
     );
     const turns = new Turns({ config, store, files, runs, agents });
     if (resume) keep(new Scheduler(store, runs, config.backgroundRuns));
+    const underWay = keep(new UnderWay());
     let loading: Promise<Triggers> | undefined;
     const triggers = (): Promise<Triggers> =>
       (loading ??= import("./triggers/triggers.ts").then(({ Triggers }) =>
@@ -331,6 +344,7 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
       agents,
       turns,
       triggers,
+      beforeClose: (job) => underWay.track(job),
       close,
       closing: closing.signal,
     };

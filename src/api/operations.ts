@@ -14,6 +14,7 @@ export const OPERATION_FILES: Record<string, () => Promise<object>> = {
   programs: () => import("./operations/programs.ts"),
   skills: () => import("./operations/skills.ts"),
   deploy: () => import("./operations/deploy.ts"),
+  evals: () => import("./operations/evals.ts"),
   prompt: () => import("./operations/prompt.ts"),
   models: () => import("./operations/models.ts"),
   usage: () => import("./operations/usage.ts"),

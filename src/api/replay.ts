@@ -8,7 +8,7 @@ import { getRun } from "../runs/table.ts";
 import type { System } from "../runtime.ts";
 import type { Db } from "../store/schema.ts";
 
-type Replayed = RunResult & { recorded: RunResult; same: boolean; notes: string[] };
+type Replayed = RunResult & { recorded: RunResult; same: boolean; notes: string[]; unjudged: string[] };
 
 interface Terms {
   /** Its programs take the place of the recorded ones. */
@@ -33,17 +33,28 @@ export async function replayExport(system: System, exported: Uint8Array, terms: 
 }
 
 async function replayerOf(
-  { broker, kernels }: System,
+  system: System,
   { folder, signal }: Terms,
 ): Promise<(db: Db, runId: string) => Promise<Replayed>> {
+  const { broker, kernels } = system;
   const edits = folder === undefined ? undefined : await EditedPrograms.from(folder, broker);
   return async (db, runId) => {
     const result = await replayStored(db, kernels, runId, { edits, signal }).catch((error: unknown) => {
       throw signal.aborted ? new AnyrtError("cancelled", "The replay was cancelled.") : error;
     });
     const recorded = await storedResult(db, await getRun(db, runId));
-    return { ...result, recorded, same: gistOf(result) === gistOf(recorded) };
+    const unjudged = folder === undefined ? [] : await unjudgedIn(folder, system, { db, runId });
+    const same = unjudged.length === 0 && gistOf(result) === gistOf(recorded);
+    return { ...result, recorded, same, unjudged };
   };
+}
+
+async function unjudgedIn(folder: string, system: System, run: { db: Db; runId: string }): Promise<string[]> {
+  const [{ unjudgedChanges }, { versionIn }] = await Promise.all([
+    import("../evals/unjudged.ts"),
+    import("./eval-version.ts"),
+  ]);
+  return unjudgedChanges(system, run, () => versionIn(system, { source: folder }));
 }
 
 function gistOf(result: RunResult): string {

@@ -8,6 +8,7 @@ import { addCells } from "./commands/cells.ts";
 import { addChats } from "./commands/chats.ts";
 import { addCredentials } from "./commands/credentials.ts";
 import { addDoctor } from "./commands/doctor.ts";
+import { addEval } from "./commands/eval.ts";
 import { addMcp } from "./commands/mcp.ts";
 import { addMemory } from "./commands/memory.ts";
 import { addPrograms } from "./commands/programs.ts";
@@ -28,6 +29,7 @@ const GROUPS = [
   addAgent,
   addCells,
   addAuthoring,
+  addEval,
   addPrograms,
   addSkills,
   addTraces,

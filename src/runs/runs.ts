@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Config } from "../base/config.ts";
 import { closedError } from "../base/errors.ts";
 import { orderedId } from "../base/ids.ts";
+import { UnderWay } from "../base/under-way.ts";
 import type { Db } from "../store/schema.ts";
 import type { Cluster } from "../store/store.ts";
 import { History } from "./checkpoints/history.ts";
@@ -48,7 +49,7 @@ export class Runs implements Runner, RunStarter {
   private readonly parts: RunsParts & LeasedRunParts;
   private readonly admission: Admission;
   private readonly resumer: Resumer;
-  private readonly underWay = new Set<Promise<unknown>>();
+  private readonly underWay = new UnderWay();
   private readonly closing = new AbortController();
 
   constructor(parts: RunsParts) {
@@ -132,7 +133,7 @@ export class Runs implements Runner, RunStarter {
   async close(): Promise<void> {
     this.closing.abort();
     for (const run of this.parts.live.values()) run.stopForClose();
-    while (this.underWay.size > 0) await Promise.allSettled(this.underWay);
+    await this.underWay.close();
     await this.checkpoints.flush();
     this.history.forgetAll();
   }
@@ -194,9 +195,7 @@ export class Runs implements Runner, RunStarter {
   /** Has `close` wait for the work. */
   private async track<Result>(work: () => Promise<Result>, { evenIfClosing = false } = {}): Promise<Result> {
     if (this.isClosing && !evenIfClosing) throw closedError();
-    const promise = work();
-    this.underWay.add(promise);
-    return promise.finally(() => this.underWay.delete(promise));
+    return this.underWay.track(work);
   }
 
   /** Has what is running here of a run's tree look at its waits again. Returns the root's id. */

@@ -59,6 +59,8 @@ export interface Store {
   compact(maxBytes?: number): Promise<boolean>;
   /** Leaves nothing of deleted rows in the home's files. It reads them all, and holds up writers only for moments. */
   wipe(signal: AbortSignal): Promise<void>;
+  /** Only of SQLite: the whole database, from which another can be opened in memory. */
+  bytes?(): Promise<Buffer>;
   /** What a check of the stored data finds wrong. It reads all of it. */
   damage(): Promise<string[]>;
   close(): Promise<void>;

@@ -143,6 +143,17 @@ async function catalog(api: Api) {
   expect(await programs.deleted()).toEqual(["own@v1"]);
 }
 
+async function evals({ evals, ask }: Api) {
+  const { files } = await evals.caseOf((await ask("run 6 * 7")).runId, { name: "sum" });
+  expect(files["evals/sum.yaml"]).toContain("ask: run 6 * 7");
+  const report = await evals.run({ files: { "evals/sum.yaml": "ask: run 6 * 7\nexpect: { contains: 42 }" } });
+  expect(report).toMatchObject({ status: "passed", cases: [{ name: "sum", steps: 2 }] });
+  await evals.cancel(report.id);
+  expect(await evals.list()).toMatchObject([{ id: report.id, status: "passed" }]);
+  await evals.remove(report.id);
+  await expect(evals.get(report.id)).rejects.toMatchObject({ code: "unknown_eval" });
+}
+
 async function spaces(api: Api) {
   const { spaces } = api;
   await spaces.create("work");
@@ -268,4 +279,15 @@ async function administration(api: Api) {
   expect((await api.gc({ days: 0 })).runs).toBeGreaterThan(0);
 }
 
-export const TOUR = [runs, interrupts, chats, agents, catalog, spaces, memories, triggers, administration];
+export const TOUR = [
+  runs,
+  interrupts,
+  chats,
+  agents,
+  catalog,
+  evals,
+  spaces,
+  memories,
+  triggers,
+  administration,
+];

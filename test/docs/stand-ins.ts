@@ -22,6 +22,11 @@ const SPENT = [
   answer("You have spent %s cents."),
 ];
 
+const REFUNDED = [
+  runCell(`((await ${tools}.refund({ order: "A17" })).cents / 100).toFixed(2)`),
+  answer("I have refunded %s."),
+];
+
 export const scripts: Record<string, Script> = {
   "README.md": [runCell(`await ${tools}.price({ item: "tea" })`), answer("Tea costs %s.")],
   "docs/embed/library.md": [runCell(`await ${tools}.refund({ order: "A17" })`), "Done.", answer("%s")],
@@ -37,6 +42,7 @@ export const scripts: Record<string, Script> = {
       csv.parse(text, { numbers: ["amount"] }).reduce((sum, { amount }) => sum + amount, 0)`),
     answer("You spent %s."),
   ],
+  "docs/programs/evals.md": [...REFUNDED, ...REFUNDED],
   "docs/agents/turns.md": [runCell("2 ** 20"), answer("It is %s.")],
   "docs/agents/models.md": ['{ "spam": true }'],
   "docs/agents/definitions.md": [

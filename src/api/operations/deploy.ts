@@ -1,38 +1,13 @@
 import { z } from "zod";
 import { strict } from "../../base/strict.ts";
-import { version } from "../../base/version.ts";
 import { publishSource } from "../../catalog/deploy.ts";
 import type { DeployReport } from "../../catalog/deploy-report.ts";
-import { ENTRY_TYPES, type Entry, WORKING_SPACE } from "../../catalog/entries.ts";
-import type { CompiledSource } from "../../catalog/source.ts";
-import { MAX_FILES } from "../../catalog/source-files.ts";
+import { WORKING_SPACE } from "../../catalog/entries.ts";
 import { compileFiles, UPLOAD } from "../../catalog/uploaded-source.ts";
 import { defineOperation } from "../operation.ts";
+import { compiledSchema, filesSchema } from "../source-schemas.ts";
 
 const names = z.array(z.string());
-const bytes = z.custom<Uint8Array>((given) => given instanceof Uint8Array, "expected bytes");
-const base64 = strict({ base64: z.string() }).transform((file) => Buffer.from(file.base64, "base64"));
-
-const filesSchema = z
-  .record(z.string(), z.union([z.string(), bytes, base64]))
-  .refine((files) => Object.keys(files).length <= MAX_FILES, `expected at most ${MAX_FILES} files`);
-
-const entryShape = z.object({
-  type: z.enum(ENTRY_TYPES),
-  name: z.string(),
-  value: z.object({ sources: z.record(z.string(), z.string()) }),
-});
-const programShape = z.object({
-  entry: z.string(),
-  facts: z.object({ doc: z.string(), isTool: z.boolean(), methods: z.array(z.object({ name: z.string() })) }),
-  script: z.object({ code: z.string(), mentions: names }),
-});
-
-/** It is kept as it came, because an unchanged entry is known by its JSON text. */
-const entrySchema = z.custom<Entry>((given) => {
-  const type = entryShape.safeParse(given).data?.type;
-  return type === "program" ? programShape.safeParse((given as Entry).value).success : type !== undefined;
-}, 'expected what "anyrt deploy --url" sends');
 
 const reportSchema: z.ZodType<DeployReport> = z
   .object({
@@ -45,15 +20,6 @@ const reportSchema: z.ZodType<DeployReport> = z
     warnings: names,
   })
   .meta({ id: "DeployReport" });
-
-const compiledSchema = strict({
-  version: z.literal(version, `this server has anyrt ${version}; deploy with that version`),
-  source: z.string(),
-  entries: z.array(entrySchema),
-  contents: z.array(bytes),
-  warnings: names,
-  hasFolders: z.boolean(),
-}) satisfies z.ZodType<CompiledSource>;
 
 export const deploy = defineOperation({
   name: "deploy",

@@ -67,7 +67,12 @@ const traceSchema: z.ZodType<Trace> = runSchema.extend({
 const replaySchema = resultSchema.and(
   z.object({
     recorded: resultSchema.describe("The result that the run had."),
-    same: z.boolean().describe("Whether status, value, output and error are as recorded."),
+    same: z
+      .boolean()
+      .describe("Whether status, value, output and error are as recorded, and nothing is unjudged."),
+    unjudged: z
+      .array(z.string())
+      .describe("What the folder changes of a prompt, a skill or an agent. Only an eval can judge that."),
     notes: z.array(z.string()).describe("What limits the worth of a replay against edited programs."),
   }),
 ) satisfies z.ZodType<RunResult>;

@@ -4,6 +4,7 @@
 import type { StoredFile } from "../../base/file-reference.ts";
 import type { RunResult } from "../../runs/results/result.ts";
 import { outcomeWith, serveChat } from "./calls.ts";
+import { type EvalOptions, runEval } from "./evals.ts";
 import { fireTrigger } from "./firing.ts";
 import { type Inputs, type Methods, type Outputs, ROUTES } from "./generated.ts";
 import { type Kernel, openKernel } from "./kernel.ts";
@@ -45,6 +46,10 @@ export interface Api extends Methods {
   chats: Methods["chats"] & {
     /** Answers the chat's calls of `tools`, those that are open already too, until the signal aborts. */
     serve(chat: string, tools: ClientTool[], options?: { signal?: AbortSignal }): Promise<void>;
+  };
+  evals: Methods["evals"] & {
+    /** Starts an eval, and gives its report when it has ended. A case that fails is no rejection. */
+    run(options: EvalOptions): Promise<Outputs["evals.get"]>;
   };
   triggers: Methods["triggers"] & {
     /** Fires a trigger now, whatever its state, and gives the result. It needs no process that fires triggers. */
@@ -113,6 +118,7 @@ export function apiOver(link: Link): Omit<Api, "workspace"> {
       ...methods.chats,
       serve: (chat, tools, { signal } = {}) => serveChat(link, chat, tools, signal),
     },
+    evals: { ...methods.evals, run: async (options) => runEval(link, objectOf(link, "evals.run", options)) },
     triggers: {
       ...methods.triggers,
       fire: async (name, options) => fireTrigger(link, name, objectOf(link, "triggers.fire", options)),

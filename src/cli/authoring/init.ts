@@ -12,6 +12,7 @@ const PACKAGE_ROOT = resolve(fileURLToPath(builtFile("..")));
 const FILES = [
   ".gitignore",
   "README.md",
+  "evals/convert.yaml",
   "package.json",
   "programs/rates@v1.ts",
   "skills/_rates.md",
@@ -48,7 +49,13 @@ export async function initFolder(system: System, folder: string): Promise<InitRe
     origin && created.includes("package.json")
       ? npm
       : `${npm} --save-dev ${origin ? JSON.stringify(origin) : "<the git URL or tarball of anyrt>"}`;
-  const next = [install, "npx anyrt check", "node --test", "npx anyrt deploy --source . --target team"];
+  const next = [
+    install,
+    "npx anyrt check",
+    "node --test",
+    "npx anyrt eval",
+    "npx anyrt deploy --source . --target team",
+  ];
   return { created, kept, next };
 }
 

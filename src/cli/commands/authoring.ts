@@ -23,7 +23,7 @@ export function addAuthoring(program: Command): void {
     .does(check);
   program
     .command("init")
-    .description("start an overlay, with a tool, a skill and a test")
+    .description("start an overlay, with a tool, a skill, a test and an eval")
     .argument("<dir>", "the folder; what it already has is kept")
     .does(init);
 }
@@ -44,7 +44,7 @@ async function deploy(cli: Invocation, flags: DeployOptions & { watch?: boolean 
 }
 
 /** A server gets the folder compiled, because the packages that its programs import are here. */
-async function compile(source: string): Promise<Inputs["deploy"]["compiled"]> {
+export async function compile(source: string): Promise<Inputs["deploy"]["compiled"]> {
   const [{ compileSource }, { createCompiler }] = await Promise.all([
     import("../../catalog/source.ts"),
     import("../../language/program/compiler.ts"),

@@ -41,7 +41,10 @@ export function addTraces(program: Command): void {
     .command("replay")
     .description("run a cell, a program or a turn again from its trace; exits with 1 if it ends differently")
     .argument("<run>", 'its id, or a file from "anyrt trace export"')
-    .option("--with <dir>", "use this folder's programs in place of the recorded ones")
+    .option(
+      "--with <dir>",
+      "use this folder's programs in place of the recorded ones; fails if it changes a prompt",
+    )
     .does(replay);
 }
 
@@ -86,8 +89,16 @@ async function replay(cli: Invocation, given: string, flags: { with?: string }):
   const run = isFile ? { exported: await readBytes(cli, given, MAX_EXPORT_BYTES) } : given;
   const result = await runtime.replay(run, { with: flags.with && cli.path(flags.with), signal: cli.signal });
   cli.printResult(result);
-  const { same, fuel, recorded, notes } = result;
+  const { same, fuel, recorded, notes, unjudged } = result;
   for (const note of notes) cli.log(note);
+  if (unjudged.length > 0) {
+    const changes = unjudged.map((change) => `  ${change}`);
+    const why =
+      "A replay repeats the model's recorded replies, so it cannot judge what the folder changes of";
+    const fix = `To try that with a model, run "anyrt eval". "anyrt eval add ${recorded.runId}" makes a case of a turn.`;
+    cli.log([why, ...changes, fix].join("\n"));
+    return EXIT.failed;
+  }
   if (!same) {
     cli.log(
       `The recorded run made the same effects, and ended differently:\n${indented(recorded.digest, "  ")}`,

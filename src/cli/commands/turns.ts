@@ -35,8 +35,11 @@ export function addTurns(program: Command): void {
 }
 
 function withTurnFlags(command: Command): Command {
-  return withSpaceFlag(command)
-    .option("--chat <name>", "go on with this chat, or start it")
+  return withModelFlags(withSpaceFlag(command).option("--chat <name>", "go on with this chat, or start it"));
+}
+
+export function withModelFlags(command: Command): Command {
+  return command
     .option("--model <provider/name>", "of anthropic, openai, google or openai-compatible")
     .option("--base-url <url>", "the server, if it is not the provider's own")
     .option("--context-window <tokens>", "the size of the model's window", wholeNumber);

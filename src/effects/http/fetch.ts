@@ -35,7 +35,7 @@ const input = z
 export type FetchInput = z.output<typeof input>;
 
 export function fetchEffect(
-  client: HttpClient,
+  client: Pick<HttpClient, "request">,
   homeSecrets: Secrets,
   signIns: SignIns,
   network: { maxBodyBytes: number },

@@ -43,6 +43,7 @@ interface Parts {
   env: Env;
   secrets: Secrets;
   tokens: FreshTokens;
+  isOffline?: boolean;
 }
 
 export class McpServers {
@@ -208,7 +209,8 @@ export class McpServers {
       terms: Pick<Use, "credentials" | "listed"> & { isNew: boolean },
     ) => Promise<Result>,
   ): Promise<Result> {
-    const { secrets: home } = this.parts;
+    const { secrets: home, isOffline } = this.parts;
+    if (isOffline) throw new AnyrtError("mcp_failed", `An eval does not reach the MCP server "${name}".`);
     const ofRun = space === undefined ? home : secretsOfRun(home, { space, scope });
     const credentials = await credentialsOf(name, this.settings(name), { home, ofRun });
     // The space may have had credentials of its own before.

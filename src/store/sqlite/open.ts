@@ -109,6 +109,7 @@ export async function openSqlite(
         await shrinkInSteps(signal);
         if (!(await emptyLog())) throw notWiped("another process is in a long read, as a backup is");
       },
+      bytes: () => db.connection().execute(async () => Buffer.from(opened.serialize())),
       damage: () =>
         sql<{ quick_check: string }>`pragma quick_check`.execute(db).then(
           ({ rows }) => rows.map((row) => row.quick_check).filter((line) => line !== "ok"),

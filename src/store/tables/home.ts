@@ -102,6 +102,24 @@ export const HOME_TABLES = {
     indexes: [{ on: ["space"], since: 21 }],
     owner: "space",
   }),
+  /** The reports of evals. While one runs, its process holds the lease. */
+  evals: table({
+    since: 23,
+    columns: {
+      id: text,
+      suite: text,
+      started_at: time,
+      summary: json,
+      /** The numbers of each case, which later evals are compared with. Only of one that came to its end. */
+      scores: nullable(json),
+      cases: json,
+      is_cancelled: flag,
+      lease_holder: nullable(text),
+      lease_expires_at: time,
+    },
+    key: ["id"],
+    indexes: [{ on: ["suite", "started_at"] }],
+  }),
   /** At most one row: how far retention has come. With no `stage`, its last pass is complete. */
   sweeps: table({
     since: 15,
