@@ -129,7 +129,7 @@ const turnFields = { ask: text, files: some(text).optional(), expect: expectSche
 /** With no zone it would be another moment on each machine. */
 const moment = z
   .string()
-  .regex(/^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/, {
+  .regex(/^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)$/, {
     message: "expected a time with its zone, as in 2030-01-07T09:00Z",
     abort: true,
   })
