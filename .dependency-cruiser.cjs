@@ -16,6 +16,7 @@ const layers = [
   "standalone/",
   "ai-sdk/",
   "effects/",
+  "documents/",
   "runs/",
   "sync/",
   "catalog/",

@@ -22,6 +22,7 @@ import { triggers } from "./triggers.ts";
 import { turns } from "./turns/section.ts";
 import { workers } from "./turns/workers.ts";
 import { window } from "./window.ts";
+import { workbooks } from "./workbooks.ts";
 
 const SECTIONS: Record<string, () => Promise<Section>> = {
   small,
@@ -41,6 +42,7 @@ const SECTIONS: Record<string, () => Promise<Section>> = {
   triggers,
   console: webConsole,
   window,
+  workbooks,
   turns,
   workers,
 };

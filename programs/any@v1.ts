@@ -472,8 +472,8 @@ export async function chat_messages(space: string, chat: string, limit: number =
  * Post a message into a chat, for the user to read.
  * @span mutator
  */
-export async function chat_send(space: string, chat: string, text: string): Promise<void> {
-  await effect("chat.post", { space, chat, text });
+export async function chat_send(space: string, chat: string, text: string, files?: File[]): Promise<void> {
+  await effect("chat.post", { space, chat, text, files });
 }
 
 /**

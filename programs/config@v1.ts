@@ -4,6 +4,7 @@
  * Keys, servers and limits are the owner's. A key can only be named, never read or set.
  */
 export const __any_tool__ = true;
+export const __any_listing__ = "summary";
 
 export type Tier = "codegen" | "classify" | "vision" | "embedding";
 

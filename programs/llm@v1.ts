@@ -22,7 +22,7 @@ export type Part =
       invalidInput?: string;
       metadata?: Metadata;
     }
-  | { type: "tool_result"; id: string; text: string; isError?: boolean };
+  | { type: "tool_result"; id: string; text: string; isError?: boolean; files?: Blob[] };
 
 export interface Message {
   role: "user" | "assistant" | "tool";

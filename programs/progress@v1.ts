@@ -4,6 +4,7 @@
  * One bar for each space and job. Tick once for every item: ticks are cheap.
  */
 export const __any_tool__ = true;
+export const __any_listing__ = "summary";
 
 export interface Tick {
   /** How many more are done. Default: 1, or 0 if `done` is given. */

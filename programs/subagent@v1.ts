@@ -18,6 +18,8 @@ export interface Report {
   report: string;
   /** With `schema`: the validated data, if `stop` is "end". */
   data?: unknown;
+  /** What it passed to show(), if anything. Show them to pass them on. */
+  files?: File[];
   /** Anything but "end" means that the task may be unfinished. */
   stop:
     | "end"

@@ -73,7 +73,9 @@ async function bundle(
 export function packagesIn(output: RolldownOutput["output"]): string[] {
   const modules = output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : []));
   const paths = modules.map((id) => id.replaceAll("\\", "/").split("/node_modules/"));
-  return paths.flatMap((parts) => (parts.length > 1 ? (packageOf(parts.at(-1) as string) ?? []) : []));
+  // A second version of a package lies inside the one that needs it.
+  const folderOf = (parts: string[]): string => parts.slice(1).map(packageOf).join("/node_modules/");
+  return paths.filter(({ length }) => length > 1).map(folderOf);
 }
 
 export async function bundleEntries(): Promise<string[]> {

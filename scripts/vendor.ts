@@ -7,6 +7,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } 
 import { basename, dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { isDeepStrictEqual } from "node:util";
+import { brotliCompressSync, constants } from "node:zlib";
 import { transform } from "esbuild";
 import { build, type Plugin } from "rolldown";
 import { builtFile } from "../src/base/paths.ts";
@@ -26,21 +27,48 @@ const VENDORED = [
   "@opentelemetry/exporter-trace-otlp-proto",
   "@opentelemetry/resources",
   "@opentelemetry/sdk-trace-base",
+  "@resvg/resvg-wasm",
   "diff",
+  "docx",
+  "encoding-sniffer",
   "esbuild",
+  "fflate",
+  "hast-util-from-parse5",
+  "hast-util-to-mdast",
+  "hastscript",
   "hono",
   "kysely",
   "lru-cache",
   "magic-string",
+  "mammoth",
+  "mdast-util-from-markdown",
+  "mdast-util-gfm",
+  "mdast-util-to-markdown",
+  "micromark-extension-gfm",
+  "numfmt",
+  "papaparse",
+  "parse5",
   "pg-boss",
   "prom-client",
   "smol-toml",
   "sucrase",
   "tar",
   "typescript",
+  "unpdf",
+  "vega",
+  "vega-interpreter",
+  "vega-lite",
+  "write-excel-file",
   "yaml",
+  "yauzl",
   "yjs",
 ];
+
+/** What draws a chart, stored with Brotli under these names. */
+const ASSETS = {
+  "resvg.wasm": "@resvg/resvg-wasm/index_bg.wasm",
+  "font.ttf": "dejavu-fonts-ttf/ttf/DejaVuSans.ttf",
+};
 
 /** These find files beside their own, which a bundle would hide. */
 const COPIED = ["esbuild", "typescript"];
@@ -79,7 +107,13 @@ export async function vendorPackages(): Promise<string[]> {
   copyEsbuild();
   // The public types are derived from the tables' types.
   copyFiles("kysely/dist/esm", "kysely", (name) => name.endsWith(".d.ts"));
-  const packages = [...new Set([...bundled, ...COPIED])];
+  for (const [name, file] of Object.entries(ASSETS)) {
+    const content = readFileSync(join(ROOT, "node_modules", file));
+    const params = { [constants.BROTLI_PARAM_QUALITY]: 9 };
+    writeFileSync(join(VENDOR, `${name}.br`), brotliCompressSync(content, { params }));
+  }
+  const assets = Object.values(ASSETS).map((file) => packageOf(file) as string);
+  const packages = [...new Set([...bundled, ...COPIED, ...assets])];
   writeFileSync(record, JSON.stringify({ stamp, packages }));
   return packages;
 }
@@ -151,7 +185,8 @@ async function bundle(specifiers: string[]): Promise<string[]> {
     cwd: ROOT,
     preserveEntrySignatures: "strict",
     platform: "node",
-    external: (id) => SHARED.includes(packageOf(id) ?? ""),
+    // Vega and unpdf draw with these if they are there, and anyrt never asks them to.
+    external: (id) => [...SHARED, "canvas", "@napi-rs/canvas"].includes(packageOf(id) ?? ""),
     plugins: [entries(exportsOf(specifiers))],
     output: {
       dir: VENDOR,

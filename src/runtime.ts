@@ -29,6 +29,7 @@ import { catalogEffects } from "./effects/catalog.ts";
 import { configEffects } from "./effects/config.ts";
 import type { Effect } from "./effects/effect.ts";
 import { enrichEffects } from "./effects/enrich/effects.ts";
+import { documentEffects } from "./effects/files/documents.ts";
 import { HostFiles } from "./effects/files/host-files.ts";
 import { showEffect } from "./effects/files/show.ts";
 import { guestEffects } from "./effects/guest/effects.ts";
@@ -275,6 +276,7 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
       chatFileEffect(),
       ...subagentEffects(agents),
       showEffect(),
+      ...documentEffects(),
       ...Array.from(toolsByName.values(), ({ effect }) => effect),
       ...postEffects(notifyOfPosts(config)),
       ...[memoryEffects, historyEffects, sweepEffects].flatMap((family) =>

@@ -2,6 +2,7 @@
  * Draft sourced facts from a transcript, and add them once the user approves.
  */
 export const __any_tool__ = true;
+export const __any_listing__ = "summary";
 
 import type { Obj } from "../any@v1.ts";
 import { extract } from "./extract.ts";

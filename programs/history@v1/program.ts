@@ -1,5 +1,6 @@
 /** Read a chat's earlier turns, and their summaries. */
 export const __any_tool__ = true;
+export const __any_listing__ = "summary";
 
 import { localDay, localTime } from "./dates.ts";
 import { outline } from "./outline.ts";

@@ -15,6 +15,7 @@ interface CellResult {
   status: string;
   digest: string;
   images?: File[];
+  files?: File[];
 }
 
 const MAX_QUOTED_CHARS = 200;
@@ -44,6 +45,7 @@ export async function answerCalls(conversation: Conversation, reply: Reply): Pro
       digest,
       output,
       images = [],
+      files,
     } = await effect<CellResult>("chat.runCell", {
       chat: conversation.chat,
       callId: call.id,
@@ -53,8 +55,9 @@ export async function answerCalls(conversation: Conversation, reply: Reply): Pro
     });
     conversation.add({
       role: "tool",
-      parts: [result(call, digest, status !== "ok"), ...images.flatMap(shownParts)],
+      parts: [result(call, digest, status !== "ok", files), ...images.flatMap(shownParts)],
     });
+    conversation.files.push(...(files ?? []));
     finished = output;
   }
   return finished;
@@ -73,8 +76,8 @@ function shownParts(file: File): Part[] {
   ];
 }
 
-function result({ id }: Call, text: string, isError: boolean): Part {
-  return { type: "tool_result", id, text, isError };
+function result({ id }: Call, text: string, isError: boolean, files?: File[]): Part {
+  return { type: "tool_result", id, text, isError, files };
 }
 
 function faultOf({ name, input, invalidInput }: Call, tools: Tool[]): string | undefined {

@@ -30,6 +30,8 @@ export class Conversation {
   budgets: Budgets;
   /** Replies so far. */
   steps: number = 0;
+  /** What the turn's cells have given to the user. */
+  readonly files: File[] = [];
   readonly #window: Window;
   #prompt: Prompt;
   /** Tokens that the provider counted, per token estimated here. */

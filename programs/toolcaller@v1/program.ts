@@ -34,11 +34,19 @@ interface Ending {
   stop: "end" | "length" | "refused" | "no_output" | Limit;
 }
 
-export async function main(turn: Turn): Promise<Ending & { chat: string; steps: number; usage: Usage }> {
+interface Value extends Ending {
+  chat: string;
+  files: File[];
+  steps: number;
+  usage: Usage;
+}
+
+export async function main(turn: Turn): Promise<Value> {
   const conversation = await Conversation.open(turn.chat, turn.text, turn.attached);
   const { transcript } = conversation;
   const ending = await converse(conversation, turn).finally(() => transcript.save());
-  return { ...ending, chat: turn.chat, steps: conversation.steps, usage: await transcript.usage() };
+  const { files, steps } = conversation;
+  return { ...ending, chat: turn.chat, files, steps, usage: await transcript.usage() };
 }
 
 async function converse(

@@ -2,7 +2,6 @@
 
 import { type Context, resolveContext } from "../agents/context.ts";
 import { type Scope, storedScope } from "../agents/scope.ts";
-import type { ShownImage } from "../ai-sdk/cells.ts";
 import { type Caller, principalFor } from "../api/access.ts";
 import { interruptView } from "../api/chat-view.ts";
 import type { Json } from "../base/codec.ts";
@@ -144,14 +143,8 @@ export class Lender<Request = never> {
     });
   }
 
-  /** What the cell passed to `show`, in base64. */
-  imagesOf({ space }: LentKernel, { images = [] }: RunResult): Promise<ShownImage[]> {
-    const files = new HostFiles(this.system.store);
-    const read = async (image: StoredFile): Promise<ShownImage> => {
-      const bytes = await files.read(space, new FileReference(image));
-      return { mediaType: image.type, data: bytes.toString("base64") };
-    };
-    return Promise.all(images.map(read));
+  async base64Of({ space }: LentKernel, file: StoredFile): Promise<string> {
+    return (await new HostFiles(this.system.store).read(space, new FileReference(file))).toString("base64");
   }
 
   /** Only a kernel's last run can be unfinished. */

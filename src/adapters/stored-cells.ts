@@ -24,7 +24,7 @@ export function storedCells({ store }: System, lender: Lender<Request>, kernel: 
       return lender.run(visitOf(request), { ...cell, scope: { toolCallId } });
     },
     answer: (request, runId, answers) => lender.answer(visitOf(request), runId, answers),
-    imagesOf: (result) => lender.imagesOf(kernel, result),
+    base64Of: (file) => lender.base64Of(kernel, file),
     async waiting() {
       const row = await lender.suspended(kernel);
       if (!row) return undefined;

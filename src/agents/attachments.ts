@@ -1,16 +1,17 @@
 // The files that a user sends with a message. The model is told of each, and its cells get them by name.
 
 import { isUtf8 } from "node:buffer";
-import { extname } from "node:path/posix";
 import { z } from "zod";
 import { AnyrtError } from "../base/errors.ts";
-import { FileReference, type StoredFile, storedFileSchema } from "../base/file-reference.ts";
+import { numbered } from "../base/file-names.ts";
+import { FileReference, MAX_MEDIA_BYTES, type StoredFile, storedFileSchema } from "../base/file-reference.ts";
 import { grouped } from "../base/measure.ts";
 import { choices, shown } from "../base/strict.ts";
 import { storable } from "../base/text.ts";
+import { bufferOf, compoundRefusal, kindOf, type Source } from "../documents/source.ts";
 import { defineEffect, type Effect } from "../effects/effect.ts";
 import type { HostFiles } from "../effects/files/host-files.ts";
-import { MAX_MEDIA_BYTES, mediaTypeOf, PDF } from "../effects/files/media.ts";
+import { mediaTypeOf, PDF } from "../effects/files/media.ts";
 import type { Part } from "../effects/llm/messages.ts";
 import { holdFiles } from "../store/files.ts";
 import type { Db, Tx } from "../store/schema.ts";
@@ -39,6 +40,7 @@ export async function attach(
   { store, files }: { store: Store; files: HostFiles },
   chat: Chat,
   given: z.output<typeof attachmentsSchema>,
+  { hasDocuments }: { hasDocuments: boolean },
 ): Promise<Part[]> {
   const previewChars = Math.min(MAX_PREVIEW_CHARS, Math.floor(MAX_PREVIEWS_CHARS / given.length));
   const parts: Part[] = [];
@@ -56,14 +58,37 @@ export async function attach(
       .join(", ");
     const words = [
       `The user sent a file (${facts}). In a cell, await chatFile(${JSON.stringify(file.name)}) gives it as a File.`,
-      ...(media === PDF ? ['use("llm@v1").read(file, prompt) reads a PDF.'] : []),
+      ...(media && media !== PDF ? [] : adviceOn({ ...file, content }, hasDocuments, previewChars)),
       ...(media && media !== PDF && !isShown ? ["The image is too large to be shown."] : []),
-      ...(media ? [] : [previewOf(content, previewChars)]),
     ];
     parts.push({ type: "text", text: `[${words.join(" ")}]`, note: true });
     if (isShown) parts.push({ type: "file", file });
   }
   return parts;
+}
+
+/** Which call reads it, and how a text begins. */
+function adviceOn(source: Source, hasDocuments: boolean, previewChars: number): string[] {
+  const kind = kindOf(source);
+  const content = bufferOf(source.content);
+  const call = (method: string, what: string): string => `use("documents@v1").${method}(file) ${what}.`;
+  if (kind === "compound") return [compoundRefusal(source).message];
+  if (kind === "pdf")
+    return hasDocuments
+      ? [call("read", "gives its text")]
+      : ['use("llm@v1").read(file, prompt) reads a PDF.'];
+  if (kind === "zip") {
+    if (!hasDocuments) return ["It is an archive or an Office file, which none of your programs reads."];
+    const isArchive = /\.zip$/i.test(source.name) || !content.includes("_rels/.rels");
+    if (isArchive) return [call("unzip", "gives the files in it")];
+    return [
+      content.includes("xl/workbook") ? call("read_table", "gives its rows") : call("read", "gives its text"),
+    ];
+  }
+  const preview = previewOf(content, previewChars);
+  if (!hasDocuments || kind === "binary") return [preview];
+  if (kind !== "text") return [call("read", "gives its text"), preview];
+  return /\.[ct]sv$/i.test(source.name) ? [call("read_table", "gives its rows"), preview] : [preview];
 }
 
 /** The text is quoted, so that nothing in it can pass for the runtime's words. */
@@ -86,11 +111,9 @@ async function register(
   chat: Chat,
   { hash, name: wanted, type, size }: FileReference,
 ): Promise<FileReference> {
-  const ending = extname(wanted);
   await holdFiles(tx, { id: chatId(chat), space: chat.space }, [hash]);
   for (let number = 1; ; number++) {
-    const name =
-      number === 1 ? wanted : `${wanted.slice(0, wanted.length - ending.length)} (${number})${ending}`;
+    const name = numbered(wanted, number);
     const taken = await findFile(tx, chat, name);
     if (taken?.hash === hash) return taken;
     if (taken) continue;

@@ -127,7 +127,7 @@ export function chatEffects(config: Config): Effect[] {
         },
       });
       if (result.status === "waiting") return result;
-      const { status, digest, runId, images = [] } = result;
+      const { status, digest, runId, images = [], files } = result;
       context.emit({ type: "cell_end", callId, cellRunId: runId, status, digest });
       // A cell that fails after `finish` has not finished.
       const mayFinish = status === "ok" && (context.scope.agent ?? context.scope.schema) !== undefined;
@@ -141,6 +141,7 @@ export function chatEffects(config: Config): Effect[] {
         digest,
         output,
         images: [...unshown, ...images].map((image) => new FileReference(image)),
+        files: files?.map((file) => new FileReference(file)),
       };
     },
   });

@@ -2,10 +2,10 @@
 
 import { z } from "zod";
 import { decode } from "../base/codec.ts";
-import { FileReference } from "../base/file-reference.ts";
+import { FileReference, MAX_MEDIA_BYTES } from "../base/file-reference.ts";
 import type { EffectContext } from "../effects/effect.ts";
 import { HostFiles } from "../effects/files/host-files.ts";
-import { imageTypeOf, MAX_MEDIA_BYTES } from "../effects/files/media.ts";
+import { imageTypeOf } from "../effects/files/media.ts";
 import type { Answer } from "../runs/trace/journal.ts";
 import type { Db } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";

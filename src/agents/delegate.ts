@@ -1,6 +1,7 @@
 // A sub-agent's turn, as a child of the run that asks for it, in a chat and a kernel of its own.
 
 import { AnyrtError } from "../base/errors.ts";
+import { FileReference } from "../base/file-reference.ts";
 import { derivedId } from "../base/ids.ts";
 import type { EffectContext } from "../effects/effect.ts";
 import { usageOf } from "../effects/llm/usage.ts";
@@ -59,7 +60,10 @@ export async function delegate(
   if (result.status === "waiting") return result;
   if (result.status === "ok") {
     const usage = await usageOf(store.db, context.rootId, String(request.scope?.branch));
-    return { ...(result.value as unknown as Report), usage };
+    const { files = [], ...report } = result.value as unknown as Report;
+    if (files.length === 0) return { ...report, usage };
+    context.note("The sub-agent's result has files. The user gets only those that you pass to show().");
+    return { ...report, files: files.map((file) => new FileReference(file)), usage };
   }
   const { code, thrownCode, message } = result.error;
   throw new AnyrtError(thrownCode ?? code, `The sub-agent failed: ${message}`);

@@ -2,20 +2,28 @@
 
 import { z } from "zod";
 import { AnyrtError } from "../base/errors.ts";
+import { fileSchema, type StoredFile } from "../base/file-reference.ts";
 import { grouped } from "../base/measure.ts";
 import { choices, shown, strict } from "../base/strict.ts";
 import { defineEffect, type Effect } from "../effects/effect.ts";
+import { asGiven } from "../effects/files/show.ts";
 import { spaceRef } from "../effects/spaces/writes.ts";
 import { readableSpace } from "../spaces/access.ts";
 import type { Db, Tx } from "../store/schema.ts";
+import { MAX_FILES } from "./attachments.ts";
 import { type Chat, listChats } from "./chats.ts";
 import { chatName } from "./names.ts";
 import { addPost, spokenMessages } from "./posts.ts";
 
 const MAX_LISTED_CHATS = 1000;
 
+export interface Post {
+  text: string;
+  files: StoredFile[];
+}
+
 /** Hears of a post in the transaction that stores it. `rootId` names the tree of runs that made it. */
-export type PostListener = (tx: Tx, chat: Chat, rootId: string, text: string) => Promise<void>;
+export type PostListener = (tx: Tx, chat: Chat, rootId: string, post: Post) => Promise<void>;
 
 export function postEffects(onPost?: PostListener): Effect[] {
   return [
@@ -67,12 +75,18 @@ export function postEffects(onPost?: PostListener): Effect[] {
         space: spaceRef,
         chat: chatName,
         text: z.string().regex(/\S/, "expected some text").max(100_000),
+        files: z.array(fileSchema, "expected a list of Files").max(MAX_FILES).default([]),
       }),
       label: ({ chat }) => `post to chat ${shown(chat)}`,
-      async commit({ chat: name, text, ...input }, { space, runId, rootId }, tx) {
+      async prepare({ files }, context) {
+        const given: StoredFile[] = [];
+        for (const file of files) given.push({ ...(await asGiven(file, context)) });
+        return given;
+      },
+      async commit({ chat: name, text, ...input }, { space, runId, rootId }, tx, files) {
         const chat = { space: await chatSpace(tx, space, input.space), name };
-        await addPost(tx, chat, runId, text);
-        await onPost?.(tx, chat, rootId, text);
+        await addPost(tx, chat, runId, text, files);
+        await onPost?.(tx, chat, rootId, { text, files });
       },
     }),
   ];

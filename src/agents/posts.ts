@@ -1,8 +1,10 @@
 // What a program says in a chat. It is kept beside the messages, so it can never come between a call and its result.
 
 import { decode } from "../base/codec.ts";
+import type { StoredFile } from "../base/file-reference.ts";
 import { randomId } from "../base/ids.ts";
 import type { Message } from "../effects/llm/messages.ts";
+import { holdFiles } from "../store/files.ts";
 import { bytesIn, portionsOf, resultRoom } from "../store/portions.ts";
 import type { Db, Tx } from "../store/schema.ts";
 import { type Chat, chatId, newestMessages, touchChat } from "./chats.ts";
@@ -19,11 +21,25 @@ interface SpokenMessage {
   at: string;
 }
 
-export async function addPost(tx: Tx, chat: Chat, runId: string, text: string): Promise<void> {
+export async function addPost(
+  tx: Tx,
+  chat: Chat,
+  runId: string,
+  text: string,
+  files: StoredFile[] = [],
+): Promise<void> {
   const created_at = Date.now();
   await touchChat(tx, chat, created_at);
   const post = { id: randomId("post"), chat_id: chatId(chat), run_id: runId, text, created_at };
-  await tx.insertInto("posts").values(post).execute();
+  await tx
+    .insertInto("posts")
+    .values({ ...post, files: files.length > 0 ? JSON.stringify(files) : null })
+    .execute();
+  await holdFiles(
+    tx,
+    { id: post.chat_id, space: chat.space },
+    files.map(({ hash }) => hash),
+  );
   await addUnread(tx, chat, text);
 }
 

@@ -44,13 +44,13 @@ export function subagentEffects(agents: Agents): Effect[] {
         schema: (schema as Scope["schema"]) ?? null,
       });
       if (isWaiting(report)) return report;
-      const { text, output, stop, steps, usage } = report;
+      const { text, output, files, stop, steps, usage } = report;
       // An agent's own `finish` ends the turn too, and knows nothing of this schema.
       const misfits =
         schema && output !== undefined && (await issuesAgainst(schema, output, context.work)).length > 0;
       return misfits
-        ? { report: text, stop: "no_output", steps, usage }
-        : { report: text, data: output, stop, steps, usage };
+        ? { report: text, files, stop: "no_output", steps, usage }
+        : { report: text, data: output, files, stop, steps, usage };
     },
   });
 

@@ -1,6 +1,7 @@
 // A turn may be stopped at any point, and its loop then runs no more. This leaves its chat telling what happened.
 
 import { decode } from "../base/codec.ts";
+import { FileReference } from "../base/file-reference.ts";
 import { cutMiddle } from "../base/measure.ts";
 import type { Message, Part, PartOf } from "../effects/llm/messages.ts";
 import type { RunError } from "../runs/results/result.ts";
@@ -95,7 +96,7 @@ async function resultOfCell(
   turn: RunRow,
   callId: string,
   since: number,
-): Promise<{ text: string; isError: boolean } | undefined> {
+): Promise<Omit<PartOf<"tool_result">, "type" | "id"> | undefined> {
   const [cell] = await findRuns(db, { parentId: turn.id, limit: 1 });
   if (!cell || cell.started_at < since) return undefined;
   if (scopeOf((await withPlan(db, cell)).plan).callId !== callId) return undefined;
@@ -104,6 +105,7 @@ async function resultOfCell(
   return {
     text: wasCut ? `${INTERRUPTED}\n\n${result.digest}` : result.digest,
     isError: result.status !== "ok",
+    files: result.files?.map((file) => new FileReference(file)),
   };
 }
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Json } from "../base/codec.ts";
 import type { Config } from "../base/config.ts";
 import { AnyrtError } from "../base/errors.ts";
+import type { StoredFile } from "../base/file-reference.ts";
 import { randomId } from "../base/ids.ts";
 import { strict } from "../base/strict.ts";
 import { timeZoneSchema } from "../base/time-zone.ts";
@@ -20,7 +21,7 @@ import { type Chat, rememberZone, zoneOfChat } from "./chats.ts";
 import { givenContext } from "./context.ts";
 import { rememberTyped } from "./hosts/named.ts";
 import { joinTurn, turnKernelId } from "./inbox.ts";
-import { agentName, chatName } from "./names.ts";
+import { ALL, agentName, chatName } from "./names.ts";
 import { type Principal, principalOf } from "./scope.ts";
 import { type TurnEvent, turnEventsTo } from "./turn-events.ts";
 import { turnRequest } from "./turn-request.ts";
@@ -59,6 +60,8 @@ export interface AskOptions extends z.input<typeof askSchema> {
 export type TurnValue = {
   text: string;
   chat: string;
+  /** What its cells passed to `show`. */
+  files: Pick<StoredFile, keyof StoredFile>[];
   /** What an agent gave to `finish`. */
   // biome-ignore lint/suspicious/noExplicitAny: its type is the agent's own, and `unknown` would not fit a run's value
   output?: any;
@@ -196,7 +199,9 @@ export class Turns {
       ...(baseUrl && { baseUrl }),
       ...(contextWindow && { contextWindow }),
     };
-    const attached = await attach(this.parts, chat, parsed.data.files);
+    const hasDocuments =
+      definition?.programs.some((spec) => spec === ALL || /(^|:)documents@v1$/.test(spec)) ?? true;
+    const attached = await attach(this.parts, chat, parsed.data.files, { hasDocuments });
     await rememberTyped(this.parts.store, chat, typed ?? text);
     const plan = {
       args: { attached },

@@ -3,6 +3,7 @@
 
 import { generateId, type ModelMessage, type ToolCallPart, type ToolResultPart } from "ai";
 import { z } from "zod";
+import type { StoredFile } from "../base/file-reference.ts";
 
 export const RUN_CELL = "run_cell";
 const FOLLOW_UP = "anyrt";
@@ -21,8 +22,21 @@ export interface RunCellOutput {
   digest: string;
   /** Names the trace. */
   runId: string;
-  /** What the cell passed to `show`, in base64. */
+  /** All that the cell passed to `show`. The model is sent none of these. */
+  files?: GivenFile[];
+  /** Those that the model is shown, in base64. */
   images?: { mediaType: string; data: string }[];
+}
+
+/** With its `url` it is a file part of the AI SDK. */
+export interface GivenFile {
+  type: "file";
+  filename: string;
+  mediaType: string;
+  /** A data URL. Absent past 20 MiB of files in one cell. */
+  url?: string;
+  /** For `runtime.file`. */
+  stored: StoredFile;
 }
 
 export const runCellInput = z.object({

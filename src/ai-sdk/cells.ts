@@ -1,13 +1,8 @@
 // What the adapter needs of one conversation's kernel, wherever that is kept.
 
+import type { StoredFile } from "../base/file-reference.ts";
 import type { Interrupt, RunResult } from "../runs/results/result.ts";
 import type { Request } from "./requests.ts";
-
-export interface ShownImage {
-  mediaType: string;
-  /** In base64. */
-  data: string;
-}
 
 export interface WaitingCell {
   runId: string;
@@ -26,5 +21,6 @@ export interface Cells {
   /** The ids have been through a client, so only what this kernel's run still waits for is answered. */
   answer(request: Request, runId: string, answers: Answers): Promise<RunResult>;
   waiting(): Promise<WaitingCell | undefined>;
-  imagesOf(result: RunResult): Promise<ShownImage[]>;
+  /** The content of a file that a cell has shown. */
+  base64Of(file: StoredFile): Promise<string>;
 }

@@ -1,11 +1,21 @@
 import { jsonSchema, type ModelMessage, type Tool } from "ai";
+import { isImage, MAX_MEDIA_BYTES, type StoredFile } from "../base/file-reference.ts";
 import { CODE_MEANING } from "../catalog/tools-prompt.ts";
 import type { RunResult } from "../runs/results/result.ts";
-import { isFollowUp, type RunCellInput, type RunCellOutput, runCellInput, untoldDenials } from "./calls.ts";
-import type { Answers, Cells, ShownImage } from "./cells.ts";
+import {
+  type GivenFile,
+  isFollowUp,
+  type RunCellInput,
+  type RunCellOutput,
+  runCellInput,
+  untoldDenials,
+} from "./calls.ts";
+import type { Answers, Cells } from "./cells.ts";
 import { type ExecutionOptions, HAS_TOOL_APPROVAL, type Requests } from "./requests.ts";
 
 const WHILE_SUSPENDED = "A later cell cancels this one, if it is still waiting then.";
+
+type ShownImage = NonNullable<RunCellOutput["images"]>[number];
 
 /** The model is told of `code` alone. */
 const inputSchema = jsonSchema<RunCellInput>(
@@ -51,7 +61,7 @@ export function runCellTool(cells: Cells, requests: Requests): Tool<RunCellInput
         status,
         runId,
         digest: status === "suspended" ? `${digest}\n\n${WHILE_SUSPENDED}` : digest,
-        ...(result.images && { images: await cells.imagesOf(result) }),
+        ...(result.files && (await contentsOf(result.files, cells))),
       };
     },
     toModelOutput({ output: { status, digest, images } }) {
@@ -59,6 +69,29 @@ export function runCellTool(cells: Cells, requests: Requests): Tool<RunCellInput
       return { type: "content", value: [{ type: "text", text: digest }, ...images.map(imagePart)] };
     },
   };
+}
+
+async function contentsOf(
+  shown: StoredFile[],
+  cells: Cells,
+): Promise<Pick<RunCellOutput, "files" | "images">> {
+  const [files, images]: [GivenFile[], ShownImage[]] = [[], []];
+  let room = MAX_MEDIA_BYTES;
+  for (const stored of shown) {
+    const { name: filename, type: mediaType, size } = stored;
+    const fits = size <= room;
+    const data = fits || isImage(stored) ? await cells.base64Of(stored) : "";
+    if (fits) room -= size;
+    if (isImage(stored)) images.push({ mediaType, data });
+    files.push({
+      type: "file",
+      filename,
+      mediaType,
+      ...(fits && { url: `data:${mediaType};base64,${data}` }),
+      stored,
+    });
+  }
+  return images.length > 0 ? { files, images } : { files };
 }
 
 /** Version 7 warns of the form that version 6 needs. */

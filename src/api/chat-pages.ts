@@ -4,6 +4,7 @@ import { z } from "zod";
 import { type Chat, chatId } from "../agents/chats.ts";
 import { turnKernelId } from "../agents/inbox.ts";
 import { decode } from "../base/codec.ts";
+import type { StoredFile } from "../base/file-reference.ts";
 import { MiB } from "../base/limits.ts";
 import type { Message, Part } from "../effects/llm/messages.ts";
 import { lastRunOf, queuedFor, type RunRow, withPlan } from "../runs/table.ts";
@@ -106,7 +107,7 @@ async function messagesBefore(db: Db, id: string, { seq }: Cursor, limit: number
     async read() {
       const { body } = await ofChat.select("body").where("seq", "=", seq).executeTakeFirstOrThrow();
       const { role, parts } = decode(body) as Message;
-      return { id: `message_${seq}`, role, runId: run_id, parts: parts.map(shownPart) };
+      return { id: `message_${seq}`, role, runId: run_id, parts: shownParts(parts) };
     },
   }));
 }
@@ -114,18 +115,23 @@ async function messagesBefore(db: Db, id: string, { seq }: Cursor, limit: number
 async function postsBefore(db: Db, id: string, { postAt, postId }: Cursor, limit: number): Promise<Entry[]> {
   const rows = await db
     .selectFrom("posts")
-    .select(["id", "run_id", "text", "created_at"])
+    .select(["id", "run_id", "text", "files", "created_at"])
     .where("chat_id", "=", id)
     .where(({ eb, refTuple, tuple }) => eb(refTuple("created_at", "id"), "<", tuple(postAt, postId)))
     .orderBy("created_at", "desc")
     .orderBy("id", "desc")
     .limit(limit)
     .execute();
-  return rows.map(({ id, run_id, text, created_at }) => ({
+  return rows.map(({ id, run_id, text, files, created_at }) => ({
     time: created_at,
     chars: text.length,
     passed: { postAt: created_at, postId: id },
-    read: async () => ({ id, role: "post", runId: run_id, parts: [{ type: "text", text }] }),
+    read: async () => ({
+      id,
+      role: "post",
+      runId: run_id,
+      parts: [{ type: "text", text }, ...fileParts(JSON.parse(files ?? "[]"))],
+    }),
   }));
 }
 
@@ -144,7 +150,7 @@ export async function waitingMessages(db: Db, chat: Chat): Promise<ChatPart[][]>
   const messages = rows.map(({ body }) => (decode(body) as Message).parts);
   for (const turn of await queuedFor(db, turnKernelId(chat)))
     messages.push(questionOf((await withPlan(db, turn)).plan));
-  return messages.map((parts) => parts.map(shownPart));
+  return messages.map(shownParts);
 }
 
 function questionOf({ task }: Plan): Part[] {
@@ -153,9 +159,20 @@ function questionOf({ task }: Plan): Part[] {
   return [...attached, { type: "text", text }];
 }
 
-/** Without what only the provider needs. */
-function shownPart(part: Part): ChatPart {
-  if (part.type === "tool_result") return part;
-  const { metadata: _metadata, ...rest } = part;
-  return rest;
+/** Without what only the provider needs. A file that a cell gave follows its result, once. */
+function shownParts(parts: Part[]): ChatPart[] {
+  const isPart = (file: StoredFile): boolean =>
+    parts.some((part) => part.type === "file" && part.file.hash === file.hash);
+  return parts.flatMap((part): ChatPart[] => {
+    if (part.type === "tool_result") {
+      const { files = [], ...result } = part;
+      return [result, ...fileParts(files.filter((file) => !isPart(file)))];
+    }
+    const { metadata: _metadata, ...rest } = part;
+    return [rest];
+  });
+}
+
+function fileParts(files: StoredFile[]): ChatPart[] {
+  return files.map((file) => ({ type: "file", file }));
 }

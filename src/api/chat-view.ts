@@ -107,7 +107,7 @@ async function outcomeView(outcome: Outcome, viewer: Viewer): Promise<object> {
   const isTurn = (await findRun(viewer.db, outcome.runId))?.kind === "turn";
   if (outcome.status === "error")
     return { ...result, error: errorView(outcome.error, isTurn, outcome.runId) };
-  const answer = fields("text", "chat", "output", "stop", "steps", "usage");
+  const answer = fields("text", "chat", "files", "output", "stop", "steps", "usage");
   return isTurn ? { ...result, value: answer(Object(outcome.value)) } : result;
 }
 

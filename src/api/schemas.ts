@@ -65,6 +65,7 @@ const result = z.object({
   rolledBack: z.boolean(),
   fuel: z.number(),
   digest: z.string(),
+  files: z.array(fileSchema).optional(),
   images: z.array(fileSchema).optional(),
 });
 

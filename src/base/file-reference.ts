@@ -19,6 +19,14 @@ export interface StoredFile {
   size: number;
 }
 
+/** Of all the files in one request to a model. As base64 they stay below Anthropic's 32 MB. */
+export const MAX_MEDIA_BYTES = 20 * 2 ** 20;
+
+/** Whether a model can look at a file that `show` has checked. */
+export function isImage({ type, size }: StoredFile): boolean {
+  return /^image\/(png|jpeg|gif|webp)$/.test(type) && size <= MAX_MEDIA_BYTES;
+}
+
 /** Names a stored file. It crosses the boundary in place of the content. */
 export class FileReference implements StoredFile {
   readonly hash: string;

@@ -18,20 +18,21 @@ const SUMMARIES_HEADING =
 /** The parts of the prompt, to be joined by empty lines. Summaries may pass `maxChars`. */
 export function toolSections(tools: Listed[], maxChars: number): string[] {
   if (tools.length === 0) return [];
-  const sections = new Map(tools.map((tool) => [tool, sectionOf(tool)]));
+  const detailed = tools.filter(({ facts }) => !facts.isBrief);
+  const sections = new Map(detailed.map((tool) => [tool, sectionOf(tool)]));
   const sizeOf = (parts: string[]): number => parts.reduce((sum, { length }) => sum + length + 2, 0);
   const compose = (listed: Set<Listed>): string[] => [
     "# Tools",
     ...tools.filter((tool) => listed.has(tool)).map((tool) => sections.get(tool) as string),
     ...summariesOf(tools.filter((tool) => !listed.has(tool))),
   ];
-  const whole = compose(new Set(tools));
+  const whole = compose(new Set(detailed));
   if (sizeOf(whole) - 1 <= Math.min(maxChars, MAX_LISTED_CHARS)) return whole;
 
   // The last tools are the host's and the user's own, so they are the first to keep their listings.
   const listed = new Set<Listed>();
   let room = Math.min(maxChars, MAX_PROGRAM_CHARS + MAX_SUMMARY_CHARS) - sizeOf(compose(listed));
-  for (const tool of tools.toReversed()) {
+  for (const tool of detailed.toReversed()) {
     const size = sizeOf([sections.get(tool) as string]);
     if (size > room) continue;
     room -= size;

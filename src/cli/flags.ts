@@ -20,6 +20,10 @@ export function withSpaceFlag(command: Command): Command {
   return command.option("--space <name>", "the working space, made on first use (default: home)");
 }
 
+export function withOutFlag(command: Command): Command {
+  return command.option("--out <dir>", "where to save the files that it shows (default: files/ in the home)");
+}
+
 /** Takes `5000000`, `5_000_000`, `5,000,000` and `5e6`. */
 export function wholeNumber(text: string): number {
   const number = Number(text.replace(/[_,](?=\d{3}(?!\d))/g, ""));

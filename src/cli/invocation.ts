@@ -21,6 +21,7 @@ interface CommonFlags {
   url?: string;
   json?: boolean;
   space?: string;
+  out?: string;
 }
 
 /** One call of a command. The home or the server is opened when the command asks for it, and closed at its end. */

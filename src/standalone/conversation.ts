@@ -96,6 +96,6 @@ function cellsOf(kernel: StandaloneKernel, driving: { request?: Request }): Cell
       if (plan?.task.kind !== "cell" || toolCallId === undefined) return undefined;
       return { runId, code: plan.task.source, toolCallId, interrupts: kernel.interrupts() };
     },
-    imagesOf: async () => [],
+    base64Of: () => Promise.reject(new AnyrtError("unknown_file", "A kernel with no home keeps no files.")),
   };
 }

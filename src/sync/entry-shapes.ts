@@ -40,6 +40,7 @@ export const ENTRY_SHAPES: { [Type in EntryType]: z.ZodType<(Entry & { type: Typ
     facts: z.object({
       doc: z.string(),
       isTool: z.boolean(),
+      isBrief: z.literal(true).optional(),
       methods: z.array(method),
       connection: declarationSchema.optional(),
       hosts: hostsSchema.optional(),

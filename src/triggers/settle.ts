@@ -23,7 +23,7 @@ export interface Ending {
   /** Someone chose to end it, or it was refused for a while, so it does not count as a failure. */
   isCancelled?: boolean;
   /** A turn's. */
-  answer?: Pick<TurnValue, "chat" | "text">;
+  answer?: Pick<TurnValue, "chat" | "text" | "files">;
   /** A built-in trigger's program has work left. */
   hasMore?: boolean;
 }
@@ -79,9 +79,16 @@ export function settle(parts: RegistryParts, id: string, ending: Ending): Promis
     const { space } = firing;
     // Its chat may have been deleted since the answer was read.
     if (ending.answer?.text?.trim() && (await hasRun(tx, id))) {
-      const { chat, text } = ending.answer;
+      const { chat, text, files } = ending.answer;
       await addUnread(tx, { space, name: chat }, text);
-      await queueNotification(tx, parts.config, { space, chat, trigger: trigger?.row.name, runId: id, text });
+      await queueNotification(tx, parts.config, {
+        space,
+        chat,
+        trigger: trigger?.row.name,
+        runId: id,
+        text,
+        files,
+      });
     }
     if (trigger) await account(parts, tx, trigger, { ...firing, error }, ending);
   });

@@ -84,6 +84,30 @@ export const CONTENT_PRICES = {
   process: 200_000,
 } as const;
 
+/** Documents, tables and charts, beyond reading and storing their files. */
+export const DOCUMENT_PRICES = {
+  /** Of an archive. */
+  entry: 50_000,
+  unpackedByte: 1,
+  packedByte: 15,
+  /** Of XML that is read event by event. */
+  streamedByte: 8,
+  /** Of markup that becomes a tree. */
+  treeByte: 100,
+  treeCell: 2000,
+  delimitedCharacter: 10,
+  /** Of a table, once to read it and once to type it. */
+  cell: 100,
+  writtenCell: 800,
+  /** Of markdown that becomes a Word file. */
+  writtenCharacter: 1000,
+  /** Of a PDF. */
+  page: 1_000_000,
+  pageLine: 30_000,
+  chart: 30_000_000,
+  pixel: 10,
+} as const;
+
 /** Filters, sorts, aggregates and links, beyond the rows that they give. */
 export const SCAN_PRICES = {
   /** Of a statement that is prepared. */

@@ -24,6 +24,11 @@ export interface Task<Input, Output> {
   chargesAhead?(input: Input): boolean;
   /** It is inside native code at times, where ending its thread could end the process. It must charge often instead. */
   endsItself?: boolean;
+  /**
+   * It pays by its input's size, and then is inside a library that some inputs keep busy for far longer. So it is ended,
+   * and takes all the fuel, once it has run for many times as long as the fuel that was left stands for.
+   */
+  isOpaque?: boolean;
 }
 
 export function defineTask<Input, Output>(task: Task<Input, Output>): Task<Input, Output> {

@@ -26,6 +26,11 @@ export const TRIAL_FUEL = 1_000_000;
 /** After a trial of so much, the other spaces have their turn. */
 const SLICE_FUEL = 300_000;
 
+/** Loading its libraries, and then a tenth of a kernel's pace, so that a busy machine ends no honest task. */
+function opaqueMs(fuel: number): number {
+  return Math.min(Math.ceil(10_000 + fuel / 30_000), 2 ** 31 - 1);
+}
+
 const BOTTOMLESS: Tank = { left: () => Number.POSITIVE_INFINITY, draw: () => {} };
 
 /** For work that has fuel of its own, and no run's. */
@@ -131,11 +136,13 @@ export class Work implements Meter {
       const bill = (): void => void this.pay(thread.fuel);
       signal.addEventListener("abort", bill);
       const job = { file: task.file, name: task.name, input, maxFuel: this.fuelLeft };
+      const late = task.isOpaque ? AbortSignal.timeout(opaqueMs(this.fuelLeft)) : undefined;
       try {
-        return (await thread.perform(job, signal, task.endsItself ?? false)) as Output;
+        const ending = late ? AbortSignal.any([signal, late]) : signal;
+        return (await thread.perform(job, ending, task.endsItself ?? false)) as Output;
       } finally {
         signal.removeEventListener("abort", bill);
-        this.charge(thread.fuel);
+        this.charge(late?.aborted ? Number.MAX_SAFE_INTEGER : thread.fuel);
       }
     });
     return untilAborted(done, signal);

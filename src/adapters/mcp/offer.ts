@@ -16,7 +16,7 @@ const WITH_PROGRAMS = [
   OPENING,
   "Top-level await works, and the last expression is the value. There is fetch, and no import or Node API.",
   'Run help() to list the programs, help("name@v1") for the methods of one, and help("some words") to search.',
-  'Load one with const p = use("name@v1"), and await its methods.',
+  'Load one with const p = use("name@v1"), and await its methods. show(file) gives the user a file.',
   CLOSING,
 ].join("\n");
 

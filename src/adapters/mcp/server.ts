@@ -7,7 +7,6 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import type { ShownImage } from "../../ai-sdk/cells.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { version } from "../../base/version.ts";
 import { CODE_MEANING } from "../../catalog/tools-prompt.ts";
@@ -15,6 +14,7 @@ import type { RunResult } from "../../runs/results/result.ts";
 import type { System } from "../../runtime.ts";
 import { type Lender, type LentKernel, reachOfAgent, type Visit } from "../lender.ts";
 import { answersIn, questionsOf } from "./approvals.ts";
+import { contentOf, serveFiles } from "./files.ts";
 import { FirstListing } from "./first-listing.ts";
 import { offerOf } from "./offer.ts";
 
@@ -77,7 +77,7 @@ export async function createMcpServer(terms: McpTerms): Promise<McpServer> {
     });
     return (
       (canAskUser(server, context) && questionsOf(kernel, result)) ||
-      replyOf(result, await lender.imagesOf(kernel, result))
+      replyOf(result, await contentOf(lender, kernel, result.files ?? []))
     );
   }
 
@@ -86,6 +86,7 @@ export async function createMcpServer(terms: McpTerms): Promise<McpServer> {
     { title: "Run a cell", description, inputSchema },
     (input, context) => withHeartbeat(context, runCell(input, context).catch(refusalOf)),
   );
+  serveFiles(server, lender, kernel);
   // A gateway has one client, for as long as its process lives. A client may have gone when it is told.
   const describe = async (): Promise<void> =>
     tool.update({ description: (await offerOf(system, kernel)).description });
@@ -102,13 +103,10 @@ function canAskUser({ server }: McpServer, { mcpReq }: ServerContext): boolean {
   return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
 }
 
-function replyOf({ status, digest, runId }: RunResult, images: ShownImage[]): CallToolResult {
+function replyOf({ status, digest, runId }: RunResult, files: CallToolResult["content"]): CallToolResult {
   const text = status === "suspended" ? `${digest}\n\n${WHILE_SUSPENDED}` : digest;
   return {
-    content: [
-      { type: "text", text },
-      ...images.map(({ mediaType, data }) => ({ type: "image" as const, mimeType: mediaType, data })),
-    ],
+    content: [{ type: "text", text }, ...files],
     isError: status === "error",
     _meta: { "anyrt/runId": runId },
   };

@@ -91,7 +91,9 @@ export const agentKind: ToolKind<z.output<typeof agentEntry>> = {
             text: input.task as string,
             context: given,
           });
-          return isWaiting(report) ? report : { text: report.text, output: report.output, stop: report.stop };
+          if (isWaiting(report)) return report;
+          const { text, output, files, stop } = report;
+          return { text, output, files, stop };
         },
       },
     ];

@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import type { Config } from "../../base/config.ts";
+import type { FileReference } from "../../base/file-reference.ts";
 import type { Env } from "../../base/home.ts";
 import { SchemaInspector } from "../../base/json-schema.ts";
 import { grouped } from "../../base/measure.ts";
@@ -54,6 +55,8 @@ export interface Delegation {
 export interface Report {
   text: string;
   output?: unknown;
+  /** What it passed to `show`, if anything. */
+  files?: FileReference[];
   stop: string;
   steps: number;
   /** Its own, with that of its cells and its sub-agents. */

@@ -4,6 +4,7 @@ import { cutMiddle } from "../../base/measure.ts";
 import { WORKING_SPACE } from "../../catalog/entries.ts";
 import type { Usage } from "../../effects/llm/messages.ts";
 import type { RunResult } from "../../runs/results/result.ts";
+import { filesOfTurn, saveFiles } from "../given-files.ts";
 import type { Invocation } from "../invocation.ts";
 import { EXIT, type ExitStatus, exitOf } from "../output.ts";
 import { attend } from "../terminal/attend.ts";
@@ -126,6 +127,7 @@ export class ChatLoop {
       const attending = { ...this.terminal, ...options, signal, runtime, onPause, isChat: true };
       const result = await attend(await start(options), attending);
       view.end(result);
+      await saveFiles(cli, this.workspace, filesOfTurn(result), (text) => screen.log(text));
       if (cli.json) screen.above(() => cli.printJson(result));
       this.status = exitOf(result);
     });

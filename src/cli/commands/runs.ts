@@ -3,9 +3,11 @@ import type { ResumeOptions } from "../../api/portable/link.ts";
 import { grouped } from "../../base/measure.ts";
 import type { RunResult } from "../../runs/results/result.ts";
 import type { Command } from "../command.ts";
-import { parseJson } from "../flags.ts";
+import { parseJson, withOutFlag } from "../flags.ts";
+import { filesOfTurn, saveFiles } from "../given-files.ts";
 import type { Invocation } from "../invocation.ts";
 import { EXIT, type ExitStatus, exitOf } from "../output.ts";
+import { asOwner } from "../spaces.ts";
 import { TurnView } from "../views/turn.ts";
 
 interface AnswerFlags {
@@ -15,13 +17,13 @@ interface AnswerFlags {
   value?: { value: unknown };
   refuse?: boolean;
   reason?: string;
+  out?: string;
 }
 
 export function addRuns(program: Command): void {
   const interrupts = program.command("interrupts").description("see and answer what runs wait for");
   interrupts.command("ls").description("list the open interrupts").does(listInterrupts);
-  interrupts
-    .command("resolve")
+  withOutFlag(interrupts.command("resolve"))
     .description("approve interrupts, and go on with their runs")
     .argument("<id...>")
     .option("--always", "approve this tool or host for the rest of the chat")
@@ -31,8 +33,7 @@ export function addRuns(program: Command): void {
     .option("--refuse", "refuse instead: the call fails, and the cell can catch that")
     .option("--reason <text>", "told to the cell with a refusal")
     .does(resolve);
-  program
-    .command("resume")
+  withOutFlag(program.command("resume"))
     .description("go on with a run, or with all whose process died or whose wait is over")
     .argument("[run]", "its id")
     .does((cli, runId?: string) => (runId === undefined ? resumeDue(cli) : resume(cli, runId)));
@@ -59,7 +60,7 @@ async function listInterrupts(cli: Invocation): Promise<void> {
 }
 
 async function resolve(cli: Invocation, ids: string[], flags: AnswerFlags): Promise<ExitStatus> {
-  const { refuse, value, alwaysInSpace, ...given } = flags;
+  const { refuse, value, alwaysInSpace, out: _, ...given } = flags;
   const answer = alwaysInSpace ? { ...given, always: "space" as const } : given;
   if (answer.reason !== undefined && !refuse) cli.refuse("--reason goes with --refuse");
   if (refuse && (answer.always || value)) cli.refuse("--refuse takes only --reason and --by");
@@ -101,7 +102,9 @@ export async function goOn(
   const result = await start({ signal: cli.signal, onEvent: view.show.bind(view) }).finally(() =>
     view.pause(),
   );
-  if (cli.json || (await runtime.trace(result.runId)).kind !== "turn") return cli.printResult(result);
+  const { kind, space } = await runtime.trace(result.runId);
+  await saveFiles(cli, asOwner(runtime, space), kind === "turn" ? filesOfTurn(result) : result.files);
+  if (cli.json || kind !== "turn") return cli.printResult(result);
   view.end(result);
   return exitOf(result);
 }

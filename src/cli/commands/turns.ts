@@ -3,7 +3,8 @@ import { AnyrtError } from "../../base/errors.ts";
 import { randomId } from "../../base/ids.ts";
 import type { ChatSettings } from "../chat/slash-commands.ts";
 import type { Command } from "../command.ts";
-import { contextValue, repeated, wholeNumber, withSpaceFlag } from "../flags.ts";
+import { contextValue, repeated, wholeNumber, withOutFlag, withSpaceFlag } from "../flags.ts";
+import { filesOfTurn, saveFiles } from "../given-files.ts";
 import { readFiles, readText } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
 import { type ExitStatus, exitOf, ignoring } from "../output.ts";
@@ -20,9 +21,10 @@ export interface AskFlags {
   contextWindow?: number;
   file?: string[];
   quiet?: boolean;
+  out?: string;
 }
 
-type ChatFlags = Partial<ChatSettings> & { continue?: boolean };
+type ChatFlags = Partial<ChatSettings> & { continue?: boolean; out?: string };
 
 export function addTurns(program: Command): void {
   withAskFlags(program.command("ask").description("ask a model, which answers by running cells")).does(ask);
@@ -35,7 +37,8 @@ export function addTurns(program: Command): void {
 }
 
 function withTurnFlags(command: Command): Command {
-  return withModelFlags(withSpaceFlag(command).option("--chat <name>", "go on with this chat, or start it"));
+  const general = withOutFlag(withSpaceFlag(command));
+  return withModelFlags(general.option("--chat <name>", "go on with this chat, or start it"));
 }
 
 export function withModelFlags(command: Command): Command {
@@ -53,7 +56,7 @@ export function withAskFlags(command: Command): Command {
 }
 
 export async function ask(cli: Invocation, words: string[], flags: AskFlags): Promise<ExitStatus> {
-  const { quiet, file = [], space: _, ...options } = flags;
+  const { quiet, file = [], space: _space, out: _out, ...options } = flags;
   const given = words.join(" ");
   if (given === "-" && file.includes("-")) cli.refuse("the message and a file cannot both be standard input");
   const text = given === "-" ? await readText(cli, "-") : given;
@@ -64,11 +67,12 @@ export async function ask(cli: Invocation, words: string[], flags: AskFlags): Pr
   const listeners = { signal: cli.signal, onEvent: view.show.bind(view) };
   const result = await workspace.ask(text, { ...options, files, ...listeners }).finally(() => view.pause());
   view.end(result);
+  await saveFiles(cli, workspace, filesOfTurn(result));
   if (cli.json) cli.printJson(result);
   return exitOf(result);
 }
 
-async function chat(cli: Invocation, { continue: goesOn, ...flags }: ChatFlags): Promise<ExitStatus> {
+async function chat(cli: Invocation, { continue: goesOn, out: _, ...flags }: ChatFlags): Promise<ExitStatus> {
   const [{ ChatLoop }, { latestChats }, { withTerminal }] = await Promise.all([
     import("../chat/loop.ts"),
     import("../chat/transcript.ts"),

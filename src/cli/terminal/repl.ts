@@ -4,6 +4,7 @@ import type { Kernel } from "../../api/portable/kernel.ts";
 import type { RunResult } from "../../runs/results/result.ts";
 import type { Place } from "../../store/typed-lines.ts";
 import type { LimitFlags } from "../flags.ts";
+import { saveFiles } from "../given-files.ts";
 import type { Invocation } from "../invocation.ts";
 import { EXIT, type ExitStatus } from "../output.ts";
 import { ActivityView } from "../views/activity.ts";
@@ -52,6 +53,7 @@ export async function repl(
       if (!code.trim()) continue;
       try {
         const result = await input.during((signal) => run(code, terminal, signal));
+        await saveFiles(cli, runtime, result.files, (text) => screen.log(text));
         screen.above(() => cli.printResult(result));
         status = result.status === "suspended" ? EXIT.suspended : EXIT.done;
       } catch (error) {

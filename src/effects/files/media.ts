@@ -1,10 +1,8 @@
 // What a model can look at. The content decides, because providers refuse a file whose stated type is wrong.
 
 import { imageDimensionsFromData } from "image-dimensions";
-import { MiB } from "../../base/limits.ts";
+import { MAX_MEDIA_BYTES } from "../../base/file-reference.ts";
 
-/** Of all the files in one request to a model. As base64 they stay below Anthropic's 32 MB. */
-export const MAX_MEDIA_BYTES = 20 * MiB;
 export const IMAGE_FORMATS = "PNG, JPEG, GIF or WebP";
 export const PDF = "application/pdf";
 

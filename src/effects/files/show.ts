@@ -1,14 +1,14 @@
 import { z } from "zod";
-import { AnyrtError } from "../../base/errors.ts";
-import { FileReference, fileSchema } from "../../base/file-reference.ts";
-import { grouped } from "../../base/measure.ts";
-import { defineEffect, type Effect } from "../effect.ts";
+import { safeName } from "../../base/file-names.ts";
+import { FileReference, fileSchema, isImage, MAX_MEDIA_BYTES } from "../../base/file-reference.ts";
+import { defineEffect, type Effect, type EffectContext } from "../effect.ts";
 import { HostFiles } from "./host-files.ts";
-import { IMAGE_FORMATS, imageTypeOf, MAX_MEDIA_BYTES } from "./media.ts";
+import { imageTypeOf } from "./media.ts";
 
-const MAX_NAME_CHARS = 100;
+const BYTES = "application/octet-stream";
+const PLAIN_TYPE = /^[\w.+-]{1,50}\/[\w.+-]{1,100}(?=$|;)/;
 
-/** Behind the global `show`. It checks the image, and the guest then lists it in its ending. */
+/** Behind the global `show`. The guest lists what this returns in its ending. */
 export function showEffect(): Effect {
   return defineEffect({
     name: "file.show",
@@ -16,17 +16,22 @@ export function showEffect(): Effect {
     cost: "metered",
     sync: true,
     input: z.object({ image: fileSchema }),
-    label: ({ image }) => `show ${image.name.slice(0, MAX_NAME_CHARS)}`,
-    async run({ image }, { space, store }) {
-      const name = image.name.slice(0, MAX_NAME_CHARS).toWellFormed();
-      if (image.size > MAX_MEDIA_BYTES) {
-        const limit = `a model takes at most ${grouped(MAX_MEDIA_BYTES)}. Get a smaller version.`;
-        throw new AnyrtError("too_large", `"${name}" has ${grouped(image.size)} bytes, and ${limit}`);
-      }
-      const type = imageTypeOf(await new HostFiles(store).read(space, image));
-      if (type) return new FileReference({ ...image, name, type });
-      const fix = 'Read a PDF with use("llm@v1").read(file, prompt), and text or SVG with file.text().';
-      throw new AnyrtError("unsupported_file", `"${name}" is not a ${IMAGE_FORMATS} image. ${fix}`);
-    },
+    label: ({ image }) => `show ${safeName(image.name)}`,
+    run: ({ image }, context) => asGiven(image, context),
   });
+}
+
+/** A file on its way to a person has a safe name, and the type of an image only if it is one. */
+export async function asGiven(
+  file: FileReference,
+  { space, store }: Pick<EffectContext, "space" | "store">,
+): Promise<FileReference> {
+  const { lookup, extension } = await import("mime-types");
+  const size = Math.min(file.size, MAX_MEDIA_BYTES);
+  const seen = imageTypeOf(await new HostFiles(store).read(space, new FileReference({ ...file, size })));
+  const name = safeName(file.name);
+  const stated = PLAIN_TYPE.exec(file.type)?.[0] ?? (lookup(name) || BYTES);
+  const type = seen ?? (isImage({ ...file, size, type: stated }) ? BYTES : stated);
+  const ending = name.includes(".") || type === BYTES ? false : extension(type);
+  return new FileReference({ ...file, name: ending ? `${name}.${ending}` : name, type });
 }

@@ -2,13 +2,13 @@
 
 import { LRUCache } from "lru-cache";
 import { AnyrtError } from "../../base/errors.ts";
-import { FileReference } from "../../base/file-reference.ts";
+import { FileReference, MAX_MEDIA_BYTES } from "../../base/file-reference.ts";
 import { grouped } from "../../base/measure.ts";
 import { shown } from "../../base/strict.ts";
 import { decodeUtf8 } from "../../base/text.ts";
 import { CONTENT_PRICES } from "../../work/prices.ts";
 import type { Work } from "../../work/work.ts";
-import { IMAGE_FORMATS, MAX_MEDIA_BYTES, mediaTypeOf } from "../files/media.ts";
+import { IMAGE_FORMATS, mediaTypeOf } from "../files/media.ts";
 import type { Message, ModelRequest, Part, PartOf, Reply } from "./messages.ts";
 
 /** Past this many, Anthropic takes only small images. */
@@ -71,7 +71,7 @@ function asText({ file }: FilePart, content: Buffer): Part {
   throw new AnyrtError(
     "unsupported_file",
     `${shown(file.name)} is not a PDF, UTF-8 text or a ${IMAGE_FORMATS} image. ` +
-      "If it is text in another encoding, read it with text(encoding) and pass that.",
+      'Pass the markdown that use("documents@v1").read(file) gives of a workbook, a Word file or other text.',
   );
 }
 

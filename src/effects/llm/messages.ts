@@ -33,6 +33,8 @@ const partSchema = z.discriminatedUnion("type", [
     id: z.string(),
     text: z.string(),
     isError: z.boolean().optional(),
+    /** What the cell gave to the user. No model is sent these. */
+    files: z.array(fileSchema).optional(),
   }),
 ]);
 

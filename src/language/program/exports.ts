@@ -1,5 +1,5 @@
 import ts from "typescript";
-import type { z } from "zod";
+import { z } from "zod";
 import { declarationSchema, hostsSchema } from "../../base/connections.ts";
 import type { Fault } from "../../base/errors.ts";
 import { readDeclaration } from "./declarations.ts";
@@ -9,6 +9,7 @@ import { declaredSymbol, type Folder, faultAt, withoutCasts } from "./folder.ts"
 import { buriedMethods, KIND_CHOICES, readMethod } from "./methods.ts";
 
 const MARK = "__any_tool__";
+const LISTING_MARK = "__any_listing__";
 const MARK_FIX = `Write: export const ${MARK} = true;`;
 
 /** Reads what a program offers from its exports, without running it. */
@@ -38,7 +39,15 @@ export function readFacts({ checker, entry }: Folder, faults: Fault[]): ProgramF
   };
   const connection = declared("__any_connection__", declarationSchema);
   const hosts = declared("__any_hosts__", hostsSchema);
-  return { doc, isTool, methods, ...(connection && { connection }), ...(hosts && { hosts }) };
+  const isBrief = declared(LISTING_MARK, z.literal("summary")) !== undefined;
+  return {
+    doc,
+    isTool,
+    ...(isBrief && { isBrief }),
+    methods,
+    ...(connection && { connection }),
+    ...(hosts && { hosts }),
+  };
 }
 
 function exportProblem(

@@ -49,6 +49,8 @@ export interface MethodFacts {
 export interface ProgramFacts {
   doc: string;
   isTool: boolean;
+  /** The prompt has its summary, and not its methods. */
+  isBrief?: true;
   methods: MethodFacts[];
   connection?: Declaration;
   /** In an overlay: those that a model's code may reach without approval. */

@@ -1,4 +1,5 @@
 import { decodeAsJson } from "../../base/codec.ts";
+import { isImage, type StoredFile } from "../../base/file-reference.ts";
 import { cutMiddle, grouped } from "../../base/measure.ts";
 import type { Ending } from "../../kernel/protocol.ts";
 import type { Interrupt, RunError, RunResult } from "./result.ts";
@@ -41,19 +42,25 @@ const WRITE_MARKS = {
 
 export function resultOf(runId: string, conclusion: Conclusion, suspension?: Suspension): RunResult {
   const { error, value, output, rolledBack, fuel } = conclusion;
-  const images = conclusion.ending?.images;
   const digest = composeDigest(conclusion, suspension);
-  const fields = { output, rolledBack, fuel, runId, digest, ...(images && { images }) };
+  const fields = { output, rolledBack, fuel, runId, digest, ...shownBy(conclusion.ending) };
   if (suspension) return { status: "suspended", ...suspension, ...fields };
   if (error) return { status: "error", error, ...fields };
   return { status: "ok", ...(value === undefined ? {} : { value: decodeAsJson(value) }), ...fields };
+}
+
+/** Stored kernels call all that was shown `images`. */
+function shownBy({ images: files }: Ending = {}): Pick<RunResult, "files" | "images"> {
+  const images = files?.filter(isImage) ?? [];
+  return { ...(files && { files }), ...(images.length > 0 && { images }) };
 }
 
 /** For a model that was last told that the earlier cell was suspended. */
 export function afterSuspended(ended: RunResult | undefined, result: RunResult): RunResult {
   if (!ended) return result;
   const digest = `The cell that was suspended has ended.\n${ended.digest}\n\nThis cell:\n${result.digest}`;
-  return { ...result, digest };
+  const shown = [ended, result].flatMap(({ files = [] }) => files);
+  return { ...result, digest, ...(shown.length > 0 && shownBy({ images: shown })) };
 }
 
 /** What a model is shown of a run, within the run's budget. Output gives way first. */
@@ -136,12 +143,16 @@ export function linkText({ kind, input }: Interrupt): string {
 }
 
 function remarks({ ending = {}, notes, rolledBack, writes }: Conclusion): string[] {
-  const { kept, valueOmitted, droppedOutput, images } = ending;
+  const { kept, valueOmitted, droppedOutput } = ending;
+  const { files = [], images } = shownBy(ending);
+  const others = files.filter((file) => !isImage(file));
+  const namesOf = (some: StoredFile[]): string => some.map(({ name }) => JSON.stringify(name)).join(", ");
   const stay = writes.first.length > 0 ? " The writes above were not undone." : "";
   return [
     ...notes,
     ...(ending.notes ?? []),
-    images ? `Images shown: ${images.map(({ name }) => JSON.stringify(name)).join(", ")}.` : "",
+    images ? `Images shown: ${namesOf(images)}.` : "",
+    others.length > 0 ? `Given to the user, and not shown to you: ${namesOf(others)}.` : "",
     valueOmitted ?? "",
     droppedOutput
       ? `${grouped(droppedOutput)} more lines of output were dropped at the limit. Print less.`

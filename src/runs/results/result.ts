@@ -55,7 +55,9 @@ interface ResultFields {
   fuel: number;
   /** The text that a model is shown. */
   digest: string;
-  /** What the run passed to `show`, if anything. */
+  /** What the run passed to `show`, if anything. Those of a turn are in its value. */
+  files?: StoredFile[];
+  /** Those of the files that a model can look at, if any. */
   images?: StoredFile[];
 }
 

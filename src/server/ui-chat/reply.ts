@@ -102,9 +102,10 @@ export class Reply {
       const { code, thrownCode = code, message } = result.error;
       return yield errorChunk({ code: thrownCode, message });
     }
-    const { text, output, stop, usage } = result.value as TurnValue;
+    const value = result.value as TurnValue;
+    const { text, stop, usage } = value;
     yield* this.speech.endWith(text);
-    yield* outputChunks(this.visit, output);
+    yield* outputChunks(this.visit, value);
     yield { type: "finish", finishReason: FINISH_REASONS[stop] ?? "other", messageMetadata: { stop, usage } };
   }
 

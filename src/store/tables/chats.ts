@@ -95,7 +95,14 @@ export const CHAT_TABLES = {
   /** What programs said in a chat, beside its turns. */
   posts: table({
     since: 3,
-    columns: { id: text, chat_id: text, run_id: text, text, created_at: time },
+    columns: {
+      id: text,
+      chat_id: text,
+      run_id: text,
+      text,
+      created_at: time,
+      files: addedIn(23, nullable(json)),
+    },
     key: ["id"],
     indexes: [{ on: ["chat_id", "created_at"] }],
     owner: "chat_id",

@@ -1,3 +1,4 @@
+import { uniqueNames } from "../../../../src/base/delimited.ts";
 import { invalidCsv } from "./options.ts";
 import type { Table } from "./table.ts";
 
@@ -30,16 +31,5 @@ export function columnNames(rows: string[][], first: number): string[] {
     const used = (rows[row] as string[]).slice(0, given.length).findLastIndex((cell) => cell.trim() !== "");
     width = Math.max(width, used + 1);
   }
-  const reserved = new Set(given);
-  const copies = new Map<string, number>();
-  return given.slice(0, width).map((name, index) => {
-    const base = name || `column_${index + 1}`;
-    let copy = (copies.get(base) ?? 0) + 1;
-    if (copy === 1 && !name && reserved.has(base)) copy = 2;
-    while (copy > 1 && reserved.has(`${base}_${copy}`)) copy += 1;
-    copies.set(base, copy);
-    const unique = copy === 1 ? base : `${base}_${copy}`;
-    reserved.add(unique);
-    return unique;
-  });
+  return uniqueNames(given.slice(0, width));
 }

@@ -1,7 +1,8 @@
+import { isBlank } from "../../../../src/base/delimited.ts";
 import { columnNames, refuseTitle } from "./header.ts";
 import { readNumber } from "./numbers.ts";
 import { checkOptions, invalidCsv } from "./options.ts";
-import { isBlank, readTable, type Table } from "./table.ts";
+import { readTable, type Table } from "./table.ts";
 
 type Row = Record<string, string | number | null>;
 

@@ -6,8 +6,8 @@ declare module "papaparse/papaparse.min.js" {
     errors: { code: string; index: number }[];
   }
 
-  export function parse(
-    text: string,
-    config: { delimiter: string; newline: string; preview: number },
-  ): Parsed;
+  const papa: {
+    parse(text: string, config: { delimiter: string; newline: string; preview: number }): Parsed;
+  };
+  export default papa;
 }
