@@ -20,7 +20,7 @@ export interface Text {
 }
 
 export interface TableOptions {
-  /** A name, or a number from 1. The default is the first that holds something. */
+  /** A name, or a number from 1. The default is the first that holds a table. */
   sheet?: string | number;
   /** The number of the row that names the columns, or false for none. The default is to find it. */
   header?: number | false;

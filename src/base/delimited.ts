@@ -20,14 +20,21 @@ export function firstRows(text: string, delimiter: string): string[][] {
   return split(text.slice(0, SAMPLE_CHARS), delimiter, SAMPLE_ROWS).data;
 }
 
-/** How many rows agree on a width above one, if most do or the first row has that delimiter. */
+/**
+ * How many rows in a row have one width above one, if most rows have it or the first has that delimiter. A header
+ * breaks the run of a comma that is only in a title and in decimals.
+ */
 function agreement(sample: string, delimiter: string): number {
   const rows = firstRows(sample, delimiter).filter((cells) => cells.join() !== "");
   const widths = rows.map(({ length }) => length);
   const counts = widths.map((width) => (width > 1 ? widths.filter((other) => other === width).length : 0));
-  const most = Math.max(0, ...counts);
-  if ((counts[0] ?? 0) > 0) return most + 0.5;
-  return most * 2 > rows.length ? most : 0;
+  let [run, longest] = [0, 0];
+  for (const [index, width] of widths.entries()) {
+    run = width === widths[index - 1] ? run + 1 : 1;
+    if (width > 1) longest = Math.max(longest, run);
+  }
+  if ((counts[0] ?? 0) > 0) return longest + 0.5;
+  return Math.max(0, ...counts) * 2 > rows.length ? longest : 0;
 }
 
 /** Papa Parse's own guess takes decimal commas for delimiters, and gives up on ragged rows. */

@@ -112,6 +112,20 @@ test("the model sees an image that a cell shows", async () => {
   expect(results()[0]?.[1]).toMatchObject({ ...image, mediaType: "image/png" });
 });
 
+test("another file is a file part of the tool's output, and the model is sent only its name", async () => {
+  const { kernels } = await openAgent([]);
+  const { model, seen } = modelOf([['show(new File(["a,b"], "a.csv"))'], "Here."]);
+  const { steps } = await generateText({
+    model,
+    prompt: "Go",
+    ...(await kernels.conversation("c", NO_POLICY)),
+  });
+  const url = `data:text/csv;base64,${btoa("a,b")}`;
+  const files = [{ type: "file", filename: "a.csv", mediaType: "text/csv", url, stored: { size: 3 } }];
+  expect(steps[0]!.toolResults[0]!.output).toMatchObject({ files });
+  expect(JSON.stringify(seen)).not.toContain(btoa("a,b"));
+});
+
 test("wrong arguments name the fault", async () => {
   const { kernels } = await openAgent([]);
   await expect(kernels.conversation(undefined as any, NO_POLICY)).rejects.toThrow("conversation id");

@@ -57,6 +57,15 @@ describe.each([
       mimeType: "image/png",
       data: PIXEL,
     });
+    const [, link] = (await cell('show(new File(["a,b"], "März 50%.csv"))')).content;
+    expect(link).toMatchObject({
+      type: "resource_link",
+      name: "März 50%.csv",
+      mimeType: "text/csv",
+      size: 3,
+    });
+    const { contents } = await client.readResource({ uri: link.uri });
+    expect(contents).toMatchObject([{ mimeType: "text/csv", blob: btoa("a,b") }]);
   });
 
   test.skipIf(isStateless)("the client's user approves and refuses, and the same cell goes on", async () => {

@@ -1,3 +1,4 @@
+import { countTokens } from "gpt-tokenizer";
 import { expect, test } from "vitest";
 import { okValue, open } from "../support/open.ts";
 import { runCell, scriptedModel, serve } from "../support/scripted-model.ts";
@@ -53,4 +54,18 @@ test("a library that a small input keeps busy is ended for lack of fuel", async 
     "out_of_fuel",
   );
   expect(await value('(await use("documents@v1").read(new File(["a"], "a"))).markdown')).toBe("a");
+});
+
+test("the prompt says how to give a file and what there is, in under 5,000 tokens", async () => {
+  const prompt = await (await open()).runtime.systemPrompt();
+  for (const words of [
+    "`show(file)` gives",
+    "`DOMParser`",
+    "select, tags",
+    "remind@v1",
+    "read_table(",
+    "agent:config@v1 — ",
+  ])
+    expect(prompt).toContain(words);
+  expect(countTokens(prompt)).toBeLessThan(5000);
 });

@@ -42,7 +42,7 @@ describe("the same rows as a clean file", () => {
     ["a title that touches the header", `Sales,,,,\n${CLEAN}`, /above the header: row 1/],
     ["details of an export", `Account:;4711\nFrom;2026-01-01;2026-03-31\n\n${SEMICOLONS}`, /row 1 .*, 2 /],
     ["groups above the header", `Who,,When,What,\n${CLEAN}`, /above the header: row 1/],
-    ["a row of units", [HEADER, ",,,EUR,", ...LINES].join("\n"), /units: row 2/],
+    ["a row of units", [HEADER, ",,-,EUR,", ...LINES].join("\n"), /units: row 2/],
     ["a repeated header", [HEADER, LINES[0], HEADER, ...LINES.slice(1)].join("\n"), /repeated header: row 3/],
     ["totals", `${CLEAN}\nTotal,,,1161.25,`, /Skipped totals.*row 5 \("Total \| 1161.25"\)/],
     ["totals with no label", `${CLEAN}\n,,,1161.25,`, /Skipped totals/],
@@ -71,6 +71,43 @@ describe("the same rows as a clean file", () => {
     const { columns, rows, said } = await tableOf(text);
     expect({ columns, rows }).toEqual({ columns: HEADER.split(","), rows: ROWS });
     expect(said).toMatch(note ?? /^$/);
+  });
+
+  test("any mix of those forms", async () => {
+    const form = fc.record({
+      delimiter: fc.constantFrom(",", ";", "\t", "|"),
+      locale: fc.constantFrom("en-US", "de-DE", "fr-FR"),
+      above: fc.subarray(["Sales, first quarter", "Printed on Jan 5, 2026", "By: the bank", ""]),
+      below: fc.subarray(["total", "", "Source: the tills, by hand"]),
+      kept: fc.subarray([0, 1, 2], { minLength: 1 }),
+      count: fc.constantFrom(2, 3),
+      gap: fc.constantFrom("", " "),
+      end: fc.constantFrom("\n", "\r\n", "\n\n"),
+    });
+    const property = fc.asyncProperty(
+      form,
+      async ({ delimiter, locale, above, below, kept, count, gap, end }) => {
+        const columns = [...kept, 3];
+        const format = new Intl.NumberFormat(locale, { minimumFractionDigits: 2 });
+        const textOf = (cell: unknown) => (typeof cell === "number" ? format.format(cell) : String(cell));
+        const quoted = (text: string) => (text.includes(delimiter) ? `"${text}"` : text);
+        const lineOf = (cells: unknown[]) =>
+          cells
+            .map(textOf)
+            .map(quoted)
+            .join(delimiter + gap);
+        const rows = ROWS.slice(0, count).map((row) => columns.map((index) => row[index]));
+        const sum = rows.reduce((all, row) => all + (row.at(-1) as number), 0);
+        const total = lineOf(["Total", ...kept.slice(1).map(() => ""), sum]);
+        const header = columns.map((index) => HEADER.split(",")[index]);
+        const footer = below.map((line) => (line === "total" ? total : quoted(line)));
+        const table = await tableOf(
+          [...above.map(quoted), ...[header, ...rows].map(lineOf), ...footer].join(end),
+        );
+        expect(table).toMatchObject({ columns: header, rows });
+      },
+    );
+    await fc.assert(property, { seed: 19, numRuns: 1500 });
   });
 
   test("UTF-16, as Excel saves Unicode text", async () => {

@@ -13,8 +13,7 @@ const showing = (text: string, name: string, type = "") =>
 
 test("a cell's result has every file, and as images only those that are", async () => {
   const { cell } = await open();
-  const code =
-    showing("<svg/>", "a.svg") + showing("no", "b.png", "image/png") + `show(${fileCode(png(), "dot")})`;
+  const code = `${showing("<svg/>", "a.svg")} ${showing("no", "b.png", "image/png")} show(${fileCode(png(), "dot")})`;
   const { files, images, digest } = await cell(code);
   expect(files).toMatchObject([
     { name: "a.svg", type: "image/svg+xml", size: 6 },

@@ -66,8 +66,7 @@ describe.each([
 });
 
 test("documents@v1 is named only where it is", async () => {
-  const { cell, deploy } = await open();
-  await deploy({ "programs/documents@v1.ts": "/** Documents. */\nexport const N = 1;" });
+  const { cell } = await open();
   expect((await cell("XLSX.read()")).error.message).toMatch(/use\("documents@v1"\) has read_table/);
   const bare = await small();
   for (const name of ["XLSX", "JSZip", "require"])

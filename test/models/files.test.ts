@@ -177,7 +177,6 @@ test("show takes bytes, lists the image in the result, and says what is wrong wi
   expect(Buffer.from(await (await runtime.file(images[0])).arrayBuffer())).toEqual(png());
   expect(images[0].type).toBe("image/png");
   expect((await cell('show("chart.png")')).error.message).toContain("console.log");
-  expect((await cell('show(new File(["<svg/>"], "a.svg"))')).error.thrownCode).toBe("unsupported_file");
   expect((await cell(`for (;;) ${showing(0)}`)).images).toHaveLength(20);
 });
 

@@ -128,6 +128,28 @@ describe("messages", () => {
 });
 
 describe("files", () => {
+  test("a customer gets what a cell shows, in the stream, the history and by download, and nobody else does", async () => {
+    const { page, call, token, tokenFor } = await shop([
+      cell('show(new File(["<svg/>"], "a.svg"))'),
+      "Here.",
+    ]);
+    await page.sendMessage({ text: "Draw" });
+    const named = { type: "data-files", data: [expect.objectContaining({ name: "a.svg" })] };
+    const part = {
+      type: "file",
+      mediaType: "image/svg+xml",
+      url: `data:image/svg+xml;base64,${btoa("<svg/>")}`,
+    };
+    expect(page.lastMessage!.parts.slice(-2)).toMatchObject([named, part]);
+    const { body: history } = await call("GET /ui-chat/talk/messages", undefined, { token });
+    expect(history[1].parts).toMatchObject([named, { text: "Here." }]);
+    const address = `GET /files/${history[1].parts[0].data[0].hash}`;
+    const { status, headers } = await call(address, undefined, { token });
+    expect([status, headers.get("content-type")]).toEqual([200, "application/octet-stream"]);
+    const other = await tokenFor("other", { workspace: "zenith" });
+    expect((await call(address, undefined, { token: other })).status).toBe(404);
+  });
+
   test("data URLs reach the cell, with no text too, and the files of `finish` come back", async () => {
     const code = `const text = await (await chatFile("a.txt")).text();
       const fake = { hash: "0".repeat(64), name: "fake", type: "", size: 1 };

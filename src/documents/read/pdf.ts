@@ -2,12 +2,11 @@ import type { Nodes } from "hast";
 import { h } from "hastscript";
 import { getDocumentProxy, getResolvedPDFJS } from "unpdf";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
-import { MiB } from "../../base/limits.ts";
 import { shown } from "../../base/strict.ts";
 import { DOCUMENT_PRICES } from "../../work/prices.ts";
-import { MAX_UNPACKED_BYTES } from "../archive.ts";
 import { damaged, locked, type Source } from "../source.ts";
 import { blocksOf, headingSizes } from "./pdf-blocks.ts";
+import { withUnpackingLimit } from "./pdf-limit.ts";
 import { type Line, type Link, linesOf, type Piece } from "./pdf-lines.ts";
 import type { Reading, Tree } from "./reading.ts";
 import { elementsIn } from "./tree.ts";
@@ -58,35 +57,23 @@ export async function readPdf(source: Source, { meter, notes, pages: range }: Re
   return { root, title };
 }
 
-/**
- * PDF.js unpacks a stream with no limit, into memory that a thread's cap does not count. So while it works, it has no
- * `DecompressionStream`, and no buffer past the limit. A thread does one task at a time.
- */
 async function withPdf<Result>(source: Source, use: (pdf: Pdf) => Promise<Result>): Promise<Result> {
-  const { Uint8Array: Bytes, DecompressionStream } = globalThis;
-  const data = new Bytes(source.content);
-  let refusal: AnyrtError | undefined;
-  const construct = (_: unknown, values: [number]): Uint8Array => {
-    if (typeof values[0] !== "number" || values[0] <= MAX_UNPACKED_BYTES) return new Bytes(...values);
-    const limit = `${MAX_UNPACKED_BYTES / MiB} MiB`;
-    refusal = new AnyrtError("too_large", `A part of ${shown(source.name)} unpacks to more than ${limit}.`);
-    throw refusal;
-  };
+  const data = new Uint8Array(source.content);
   await getResolvedPDFJS();
-  Object.assign(globalThis, { Uint8Array: new Proxy(Bytes, { construct }), DecompressionStream: undefined });
-  let pdf: Pdf | undefined;
-  try {
-    pdf = await getDocumentProxy(data, { verbosity: 0, useSystemFonts: false, useWasm: false });
-    const result = await use(pdf);
-    if (refusal) throw refusal;
-    return result;
-  } catch (error) {
-    if (refusal || error instanceof AnyrtError) throw refusal ?? error;
-    throw (error as Error).name === "PasswordException" ? locked(source) : damaged(source, messageOf(error));
-  } finally {
-    Object.assign(globalThis, { Uint8Array: Bytes, DecompressionStream });
-    await pdf?.destroy();
-  }
+  return withUnpackingLimit(source, async () => {
+    let pdf: Pdf | undefined;
+    try {
+      pdf = await getDocumentProxy(data, { verbosity: 0, useSystemFonts: false, useWasm: false });
+      return await use(pdf);
+    } catch (error) {
+      if (error instanceof AnyrtError) throw error;
+      throw (error as Error).name === "PasswordException"
+        ? locked(source)
+        : damaged(source, messageOf(error));
+    } finally {
+      await pdf?.destroy();
+    }
+  });
 }
 
 async function readPage(pdf: Pdf, number: number): Promise<Page> {

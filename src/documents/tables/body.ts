@@ -55,11 +55,11 @@ export function dataOf(given: Row[], header: Row | undefined, width: number, not
 
 /** Short words, and only above values. */
 function isUnits(row: Row, next: Row): boolean {
-  const isUnit = (column: number): boolean => {
-    const cell = row.cells[column];
-    return textOfCell(cell).length <= MAX_UNIT_CHARS && !isMissing(cell) && isValue(next.cells[column]);
-  };
-  return hasOnlyLabels(row) && filledOf(row).every(isUnit) && filledOf(row).length < filledOf(next).length;
+  const isUnit = (column: number): boolean =>
+    textOfCell(row.cells[column]).length <= MAX_UNIT_CHARS && isValue(next.cells[column]);
+  const filled = filledOf(row);
+  const hasWord = filled.some((column) => !isMissing(row.cells[column]));
+  return hasOnlyLabels(row) && hasWord && filled.every(isUnit) && filled.length < filledOf(next).length;
 }
 
 /** Labels after a gap, where the rows before and after have values. */

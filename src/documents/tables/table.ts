@@ -30,6 +30,8 @@ interface Choice {
 }
 
 const MAX_CELLS = 4_000_000;
+/** Of a sheet with one column, which is then a cover and no list. */
+const MAX_COVER_ROWS = 10;
 
 export async function readTable(source: Source, options: TableOptions, meter: Meter): Promise<Table> {
   const notes: string[] = [];
@@ -56,7 +58,7 @@ export async function readTable(source: Source, options: TableOptions, meter: Me
   return { ...tableOf(grid, options, meter, notes), sheets: sheets.map(({ name }) => name) };
 }
 
-/** Unless one is asked for, the first that shows and holds something. */
+/** Unless one is asked for, the first that shows and is more than a cover. */
 async function chosenGrid(sheets: Choice[], asked: TableOptions["sheet"], notes: string[]): Promise<Grid> {
   if (asked !== undefined) {
     const plain = (name: string): string => name.normalize().trim().toLowerCase();
@@ -73,18 +75,19 @@ async function chosenGrid(sheets: Choice[], asked: TableOptions["sheet"], notes:
       `There is no sheet ${shown(asked)}. Give a number from 1, or one of: ${names}.`,
     );
   }
-  for (const sheet of sheets.toSorted(
-    (one, other) => Number(one.isHidden ?? 0) - Number(other.isHidden ?? 0),
-  )) {
+  const shownOnes = sheets.filter(({ isHidden }) => !isHidden);
+  let chosen: { sheet: Choice; grid: Grid } | undefined;
+  for (const sheet of shownOnes.length > 0 ? shownOnes : sheets) {
     const grid = await sheet.read();
-    if (grid.rows.length + grid.notes.length === 0) continue;
-    const others = sheets
-      .filter((other) => other !== sheet)
-      .map(({ name, isHidden }) => shown(name) + (isHidden ? " (hidden)" : ""));
-    if (others.length > 0) notes.push(`This is ${shown(sheet.name)}. For ${some(others)}, pass { sheet }.`);
-    return grid;
+    const isTable = grid.rows.some((row) => filledOf(row).length > 1) || grid.rows.length > MAX_COVER_ROWS;
+    if (isTable || !chosen?.grid.rows.length) chosen = { sheet, grid };
+    if (isTable) break;
   }
-  return { rows: [], notes: [] };
+  const { sheet, grid } = chosen as NonNullable<typeof chosen>;
+  const others = sheets.filter((other) => other !== sheet);
+  const names = others.map(({ name, isHidden }) => shown(name) + (isHidden ? " (hidden)" : ""));
+  if (others.length > 0) notes.push(`This is ${shown(sheet.name)}. For ${some(names)}, pass { sheet }.`);
+  return grid;
 }
 
 function tableOf(grid: Grid, options: TableOptions, meter: Meter, notes: string[]): Omit<Table, "sheets"> {

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
+import { zipSync } from "fflate";
+import { MAX_MEDIA_BYTES } from "../../../src/base/file-reference.ts";
 import { MiB } from "../../../src/base/limits.ts";
-import { MAX_MEDIA_BYTES } from "../../../src/effects/files/media.ts";
 import { MAX_FILE_BYTES } from "../../../src/store/files.ts";
 import { PIXEL } from "../../adapters/pixel.ts";
 import type { Family } from "./row.ts";
@@ -28,6 +29,8 @@ export const files: Family = {
     const put = (content: Buffer) => world.system.files.put("home", content, { name: "f", type: "" });
     world.known.largest = await put(randomBytes(scaled(MAX_FILE_BYTES)));
     world.known.prose = await put(Buffer.alloc(scaled(100 * MiB), "Größe: 10 €\n\n"));
+    world.known.table = await put(Buffer.from(`size;price\n${"large;1,5\n".repeat(scaled(500_000))}`));
+    world.known.archive = await put(Buffer.from(zipSync({ zeros: new Uint8Array(scaled(100 * MiB)) })));
   },
   rows: [
     { effect: "file.bytes", input: "{ parts: [{ ...whole(known.largest), end: MOST * 0.75 }] }" },
@@ -60,6 +63,23 @@ export const files: Family = {
       input: '{ parts: [new Uint8Array(MOST * 0.75)], name: "f", type: "" }',
     },
     { effect: "file.show", input: `{ image: ${file("image")} }` },
+    { effect: "documents.read", input: `{ file: ${file("table")}, options: {} }` },
+    { effect: "documents.read_table", input: `{ file: ${file("table")}, options: {} }` },
+    {
+      effect: "documents.write_xlsx",
+      input: '{ name: "a", json: JSON.stringify([["A", times(scaled(1e5), (n) => [n, "a"])]]) }',
+    },
+    {
+      effect: "documents.write_docx",
+      input: '{ name: "a", markdown: "Some words.\\n\\n".repeat(scaled(1e4)), images: [] }',
+    },
+    { effect: "documents.zip", input: `{ name: "a", files: [${file("image")}] }` },
+    { effect: "documents.unzip", input: `{ file: ${file("archive")} }` },
+    {
+      effect: "documents.chart",
+      input:
+        '{ json: JSON.stringify({ data: { values: times(scaled(5000), (n) => ({ n })) }, mark: "tick" }), options: {} }',
+    },
   ],
 };
 
