@@ -101,7 +101,7 @@ export const CHAT_TABLES = {
       run_id: text,
       text,
       created_at: time,
-      files: addedIn(23, nullable(json)),
+      files: addedIn(24, nullable(json)),
     },
     key: ["id"],
     indexes: [{ on: ["chat_id", "created_at"] }],
