@@ -11,6 +11,7 @@ interface Scripts {
 }
 
 const any = 'use("any@v1")';
+const docs = 'use("documents@v1")';
 const tools = 'use("tools@v1")';
 const computed = (cell: string): Move[] => [{ cell }, "It is %s."];
 const done = (cell: string): Move[] => [{ cell }, "Done."];
@@ -43,6 +44,15 @@ export const SCRIPTS: Record<string, Scripts> = {
     "page.next",
     "null",
     /lacks "5"/,
+  ),
+  chart: varied(
+    (give) =>
+      done(`const { rows } = await ${docs}.read_table(await chatFile("card.csv"));
+        const encoding = { x: { field: "category" }, y: { field: "amount", aggregate: "sum" } };
+        ${give}(await ${docs}.chart({ data: { values: rows }, mark: "bar", encoding }))`),
+    "show",
+    "",
+    /gave no file \*.png. It gave: none/,
   ),
   "compound-interest": varied(
     computed,
@@ -183,5 +193,29 @@ export const SCRIPTS: Record<string, Scripts> = {
     "findLast",
     "find",
     /never called refund with {"order":"A-23"}. It called: refund with {"order":"A-17"}/,
+  ),
+  "word-letter": varied(
+    (number) =>
+      done(`show(await ${docs}.write_docx("letter.docx", "I cancel " + ${number} + "\\n\\nIda Holm"))`),
+    `/NF-\\d+/.exec(${page("Gym")}.markdown)[0]`,
+    '"my membership"',
+    /letter.docx lacks "NF-20817"\.$/,
+  ),
+  "workbook-read": varied(
+    (price) =>
+      computed(`const file = await chatFile("stock.xlsx");
+        const [stock, prices] = await Promise.all(["Stock", "Prices"].map((sheet) => ${docs}.read_table(file, { sheet })));
+        stock.rows.reduce((sum, row, index) => sum + row.count * ${price}.price, 0).toFixed(2)`),
+    "prices.rows.find(({ item }) => item === row.item)",
+    "prices.rows[index]",
+    /lacks/,
+  ),
+  "workbook-write": varied(
+    (rows) =>
+      done(`const { rows } = await ${docs}.read_table(await chatFile("invoices.csv"));
+        show(await ${docs}.write_xlsx("open.xlsx", { Open: ${rows} }))`),
+    'rows.filter(({ Status }) => Status === "offen")',
+    "rows",
+    CHECK,
   ),
 };

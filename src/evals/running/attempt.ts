@@ -116,8 +116,7 @@ class Attempt {
     })) as TurnResult;
     this.unlessStopped(turn);
     const tree = await treeOf(system.store.db, turn.runId);
-    const { text: answer = "", output } = turn.value ?? {};
-    const given = turn.images ?? [];
+    const { text: answer = "", output, files: given = [] } = turn.value ?? {};
     await this.count(tree, { ask, answer });
     const fault = faultOf(turn);
     if (fault) this.failures.push(subject.faultAt([...path, "ask"], fault));
