@@ -4,11 +4,11 @@ import { decode, encode } from "../base/codec.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { derivedId } from "../base/ids.ts";
 import type { Message } from "../effects/llm/messages.ts";
-import { lastRunOf, withPlan } from "../runs/table.ts";
+import { hasRun, lastRunOf, withPlan } from "../runs/table.ts";
 import { scopeOf } from "../runs/trace/records.ts";
 import { filesIn, holdFiles } from "../store/files.ts";
 import { prepared } from "../store/prepared.ts";
-import type { Tx } from "../store/schema.ts";
+import type { Db, Tx } from "../store/schema.ts";
 import { changeUnawaited } from "../store/unawaited.ts";
 import { appendMessages, type Chat, chatId, touchChat } from "./chats.ts";
 import type { Principal } from "./scope.ts";
@@ -20,13 +20,26 @@ export function turnKernelId({ space, name }: Chat): string {
   return derivedId("kernel", space, "turn", name);
 }
 
-/** Returns the id of the turn that the message will join, or `undefined` if no turn would still take it. */
+/** The turn that has the message of this id: one that it started has that id itself. */
+async function turnWith(db: Db, chat: Chat, messageId: string): Promise<string | undefined> {
+  if (await hasRun(db, messageId)) return messageId;
+  const joined = db.selectFrom("joined_messages").select("run_id").where("chat_id", "=", chatId(chat));
+  return (await joined.where("id", "=", messageId).executeTakeFirst())?.run_id;
+}
+
+/**
+ * Returns the id of the turn that the message will join, or `undefined` if no turn would still take it. With a
+ * `messageId` it joins only once.
+ */
 export async function joinTurn(
   tx: Tx,
   chat: Chat,
   message: Message,
   sender: Principal,
+  messageId?: string,
 ): Promise<string | undefined> {
+  const earlier = messageId && (await turnWith(tx, chat, messageId));
+  if (earlier) return earlier;
   const chat_id = chatId(chat);
   const turn = await lastRunOf(tx, turnKernelId(chat));
   const stored = await tx
@@ -52,6 +65,8 @@ export async function joinTurn(
   await touchChat(tx, chat, Date.now());
   await tx.insertInto("inbox").values({ chat_id, body, created_at: Date.now() }).execute();
   await holdFiles(tx, { id: chat_id, space: chat.space }, filesIn(body));
+  if (messageId)
+    await tx.insertInto("joined_messages").values({ chat_id, id: messageId, run_id: turn.id }).execute();
   return turn.id;
 }
 

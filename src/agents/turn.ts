@@ -3,7 +3,7 @@ import type { Json } from "../base/codec.ts";
 import type { Config } from "../base/config.ts";
 import { AnyrtError } from "../base/errors.ts";
 import type { StoredFile } from "../base/file-reference.ts";
-import { randomId } from "../base/ids.ts";
+import { derivedId, randomId } from "../base/ids.ts";
 import { strict } from "../base/strict.ts";
 import { timeZoneSchema } from "../base/time-zone.ts";
 import { Turnstile } from "../base/turnstile.ts";
@@ -150,22 +150,33 @@ export class Turns {
     return this.parts.runs.start({ ...request, ...fixed, limits, scope, timezone });
   }
 
-  /** Joins the turn that is under way in the chat, or else starts one. Returns once the message is stored. */
+  /**
+   * Joins the turn that is under way in the chat, or else starts one. Returns once the message is stored. The same text
+   * with the same `key` is stored once.
+   */
   async send(
     space: string,
     options: AskOptions,
-    { principal = {}, ...listeners }: Pick<Listeners, "isBackground"> & { principal?: Principal } = {},
+    {
+      principal = {},
+      key,
+      ...listeners
+    }: Pick<Listeners, "isBackground"> & { principal?: Principal; key?: string } = {},
   ): Promise<Sent> {
     const { store, runs } = this.parts;
     const { request, chat, message } = await this.plan(space, options, { principal });
+    const id = key && derivedId("run", "message", space, chat.name, key, options.text);
     const sent = await this.turnstile.pass(turnKernelId(chat), undefined, async (): Promise<Sent> => {
-      const joined = await store.write((tx) => joinTurn(tx, chat, message, principal), [`space ${space}`]);
+      const joined = await store.write(
+        (tx) => joinTurn(tx, chat, message, principal, id),
+        [`space ${space}`],
+      );
       const { runId, result } = joined
         ? { runId: joined, result: runs.resume(joined, { ...listeners, onEvent: request.onEvent }) }
-        : await runs.launch({ ...request, ...listeners });
+        : await runs.launch({ ...request, ...listeners, id });
       // The caller may never look at it.
       result.catch(() => {});
-      return { runId, chat: chat.name, joined: joined !== undefined, result };
+      return { runId, chat: chat.name, joined: joined !== undefined && joined !== id, result };
     });
     return sent as Sent;
   }

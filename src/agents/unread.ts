@@ -27,6 +27,32 @@ export async function unreadCounts(db: Db, space: string): Promise<Map<string, n
   return new Map(rows.map(({ chat, count }) => [chat, Number(count)]));
 }
 
+/** Each chat that has something unread, with the last of that. The latest first. */
+export async function unreadChats(
+  db: Db,
+  space: string,
+  limit: number,
+): Promise<(Unread & { count: number })[]> {
+  const chats = db
+    .selectFrom("unread")
+    .select(({ fn }) => [fn.max("seq").as("last"), fn.countAll<number>().as("count")])
+    .where("space", "=", space)
+    .groupBy("chat")
+    .orderBy("last", "desc")
+    .limit(limit);
+  const rows = await db
+    .selectFrom(chats.as("latest"))
+    .innerJoin("unread", "unread.seq", "latest.last")
+    .select(["seq", "chat", "text", "created_at", "count"])
+    .orderBy("seq", "desc")
+    .execute();
+  return rows.map(({ created_at, count, ...row }) => ({
+    ...row,
+    count: Number(count),
+    at: new Date(created_at).toISOString(),
+  }));
+}
+
 /** Oldest first. */
 export async function listUnread(db: Db, space: string, limit: number): Promise<Unread[]> {
   const query = db.selectFrom("unread").selectAll().where("space", "=", space);

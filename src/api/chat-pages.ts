@@ -153,6 +153,13 @@ export async function waitingMessages(db: Db, chat: Chat): Promise<ChatPart[][]>
   return messages.map(shownParts);
 }
 
+/** Of a turn that has ended. `undefined`: the chat has it. */
+export async function unstoredQuestion(db: Db, turn: RunRow): Promise<ChatPart[] | undefined> {
+  const stored = db.selectFrom("messages").select("seq").where("run_id", "=", turn.id).limit(1);
+  if (await stored.executeTakeFirst()) return undefined;
+  return questionOf((await withPlan(db, turn)).plan).map(shownPart);
+}
+
 function questionOf({ task }: Plan): Part[] {
   const args = task.kind === "program" ? decode(task.args) : undefined;
   const { text, attached = [] } = args as { text: string; attached?: Part[] };

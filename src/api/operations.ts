@@ -4,6 +4,7 @@ import type { Operation } from "./operation.ts";
 export const OPERATION_FILES: Record<string, () => Promise<object>> = {
   runs: () => import("./operations/runs.ts"),
   interrupts: () => import("./operations/interrupts.ts"),
+  inbox: () => import("./operations/inbox.ts"),
   traces: () => import("./operations/traces.ts"),
   events: () => import("./operations/events.ts"),
   turns: () => import("./operations/turns.ts"),

@@ -69,7 +69,7 @@ const result = z.object({
   images: z.array(fileSchema).optional(),
 });
 
-const runError = z.object({
+export const runError = z.object({
   code: z.enum(RUN_ERROR_CODES),
   name: z.string(),
   message: z.string(),
@@ -102,6 +102,11 @@ export const runSchema = z
     title: z.string(),
     space: z.string(),
     status: z.enum(["running", "suspended", "ok", "error"]),
+    isStopped: z.boolean().optional().describe("Its error is that it was cancelled."),
+    hasFailedCell: z
+      .boolean()
+      .optional()
+      .describe("It is a turn that went on after one of its cells had failed."),
     fuel: z.number(),
     startedAt: time,
     endedAt: time.optional(),

@@ -9,6 +9,7 @@ import { childrenOf, hasEnded, type RunRow, turnsAmong, withPlan } from "../runs
 import { scopeOf } from "../runs/trace/records.ts";
 import { suspensionOf } from "../runs/waiting/waits.ts";
 import type { Db } from "../store/schema.ts";
+import { partSchema, unstoredQuestion } from "./chat-pages.ts";
 import { interruptSchema, runSchema, time } from "./schemas.ts";
 
 const MAX_OUTPUT_CHARS = 16_000;
@@ -20,6 +21,7 @@ const cellSchema = runSchema.extend({
   output: z.string().describe("Long output is cut in the middle. The trace has all of it."),
   preview: z.string().optional().describe("The value, as the model was shown it."),
   error: errorSchema.optional(),
+  frames: z.array(z.string()).optional().describe("Where the error was thrown, the innermost first."),
   rolledBack: z.boolean(),
   writes: z
     .array(z.object({ label: z.string(), state: z.enum(["done", "failed", "unknown"]) }))
@@ -33,6 +35,10 @@ export const turnReportSchema = runSchema.extend({
     .describe("So far. A sub-agent's tokens count for the turn at the top."),
   stop: z.string().optional().describe("As in the value of a turn."),
   error: errorSchema.optional(),
+  question: z
+    .array(partSchema)
+    .optional()
+    .describe("The user's message, if the turn failed before the chat had it."),
   interrupts: z.array(interruptSchema),
   wakesAt: time.optional().describe("When its earliest long sleep ends."),
   cells: z.array(cellSchema),
@@ -60,6 +66,7 @@ async function cellReport(db: Db, row: RunRow): Promise<CellReport> {
       message: cutMiddle(error.message, MAX_OUTPUT_CHARS),
       line: error.line,
     },
+    frames: ending?.thrown?.frames,
     rolledBack,
     writes: writes.first.map(({ label, state }) => ({ label, state })),
     writeCount: writes.counts.done + writes.counts.failed + writes.counts.unknown,
@@ -78,6 +85,7 @@ async function turnReport(db: Db, row: RunRow): Promise<TurnReport> {
     stop:
       result?.status === "ok" ? z.object({ stop: z.string() }).safeParse(result.value).data?.stop : undefined,
     error: error && { code: error.thrownCode ?? error.code, message: error.message },
+    question: error && (await unstoredQuestion(db, row)),
     cells,
   };
 }

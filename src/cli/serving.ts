@@ -23,7 +23,13 @@ export async function serve(cli: Invocation, flags: ServeFlags): Promise<void> {
   const bind = flags.bind || system.config.server.bind;
   const given = givenToken(cli, bind);
   const ownerToken = given || newSecret();
-  const server = await startServer(system, { ownerToken, log, port: flags.port, bind });
+  const server = await startServer(system, {
+    ownerToken,
+    isTokenPrinted: !given,
+    log,
+    port: flags.port,
+    bind,
+  });
   const { url } = server;
   if (!LOOPBACK.test(bind))
     log.warn("other machines can connect, and the server speaks no TLS: put a proxy in front");

@@ -9,7 +9,7 @@ export interface Client extends Api {
   request<Reply = unknown>(
     method: string,
     path: string,
-    options?: Pick<Sending, "query" | "json" | "signal">,
+    options?: Pick<Sending, "query" | "json" | "headers" | "signal">,
   ): Promise<Reply>;
 }
 

@@ -1,7 +1,7 @@
 // The table `runs`. Every query of it is here, so that what a row means is decided in one place. The exception passes over
 // all of a space's tables: `store/stored-bytes.ts`.
 
-import { type RawBuilder, type SqlBool, sql } from "kysely";
+import { type RawBuilder, type SelectQueryBuilder, type SqlBool, sql } from "kysely";
 import { AnyrtError } from "../base/errors.ts";
 import { slices } from "../spaces/search/collection.ts";
 import type { LeaseColumns } from "../store/leases.ts";
@@ -32,6 +32,13 @@ export interface RunFilter {
   space?: string;
   /** Only runs that started before this one. */
   before?: string;
+  /** "failed" also finds a turn with a cell that failed, and no run that was stopped. */
+  state?: "running" | "suspended" | "ok" | "failed" | "stopped";
+  kind?: RunRow["kind"];
+  /** Patterns for `like`, in lower case. */
+  titleLike?: string[];
+  /** Only runs that started at `from` or later, and before `to`. */
+  started?: { from: number; to: number };
 }
 
 export function hasEnded({ status }: Pick<RunRow, "status">): boolean {
@@ -49,6 +56,11 @@ export function isQueued({ ordinal }: RunRow): boolean {
  */
 export function mustLast({ kind }: RunRow, { writes, error }: Conclusion): boolean {
   return kind === "turn" || writes.first.length > 0 || error?.code === "cancelled";
+}
+
+export function mishapOf({ error }: Conclusion): RunRow["mishap"] {
+  if (!error) return null;
+  return error.code === "cancelled" ? "stopped" : "failed";
 }
 
 export function unknownRun(id: string): AnyrtError {
@@ -134,12 +146,40 @@ export function unfinishedChildrenOf(
   return children.where("ended_at", "is", null).orderBy("id").execute();
 }
 
-/** Newest first. */
-export async function findRuns(db: Db, { limit, parentId, space, before }: RunFilter): Promise<RunRow[]> {
-  let query = db.selectFrom("runs").selectAll();
-  query =
-    parentId === undefined ? query.where("parent_id", "is", null) : query.where("parent_id", "=", parentId);
+/** The part of a filter that an index serves. */
+function indexedRuns(
+  db: Db,
+  { parentId, space, state, started }: RunFilter,
+): SelectQueryBuilder<Tables, "runs", object> {
+  const isUnfinished = state === "running" || state === "suspended";
+  let query = db.selectFrom("runs");
+  if (parentId !== undefined) query = query.where("parent_id", "=", parentId);
+  // The two say the same. The first leaves only the index on the status, which has few such runs.
+  else query = isUnfinished ? query.whereRef("id", "=", "root_id") : query.where("parent_id", "is", null);
   if (space !== undefined) query = query.where("space", "=", space);
+  if (started) query = query.where("started_at", ">=", started.from).where("started_at", "<", started.to);
+  if (state === "failed" || state === "stopped") query = query.where("mishap", "is not", null);
+  return isUnfinished ? query.where("status", "=", state) : query;
+}
+
+/** When the run began that is `count` places back, counting those that the rest of the filter would pass over. */
+export async function startBack(db: Db, filter: RunFilter, count: number): Promise<number | undefined> {
+  const newest = indexedRuns(db, filter)
+    .select("started_at")
+    .orderBy("parent_id", "desc")
+    .orderBy("started_at", "desc");
+  return (await newest.limit(1).offset(count).executeTakeFirst())?.started_at;
+}
+
+/** Newest first. */
+export async function findRuns(db: Db, filter: RunFilter): Promise<RunRow[]> {
+  const { limit, before, state, kind, titleLike = [] } = filter;
+  let query = indexedRuns(db, filter).selectAll();
+  if (state === "ok") query = query.where("status", "=", "ok");
+  if (state === "failed" || state === "stopped")
+    query = query.where("mishap", state === "failed" ? "!=" : "=", "stopped");
+  if (kind) query = query.where("kind", "=", kind);
+  for (const pattern of titleLike) query = query.where(sql`lower(title)`, "like", pattern);
   if (before !== undefined) {
     const { started_at, id } = await getRun(db, before);
     query = query.where(({ eb, refTuple, tuple }) =>
@@ -149,6 +189,12 @@ export async function findRuns(db: Db, { limit, parentId, space, before }: RunFi
   // All have one parent. But for "is null", PostgreSQL reads an index in order only if the sort names it too.
   const newest = query.orderBy("parent_id", "desc").orderBy("started_at", "desc").orderBy("id", "desc");
   return newest.limit(limit).execute();
+}
+
+/** Those that failed or were stopped. */
+export function failedChildrenOf(db: Db, parentId: string): Promise<RunRow[]> {
+  const children = db.selectFrom("runs").selectAll().where("parent_id", "=", parentId);
+  return children.where("mishap", "in", ["failed", "stopped"]).execute();
 }
 
 export function turnsAmong(db: Db, space: string, ids: string[]): Promise<RunRow[]> {
@@ -303,11 +349,18 @@ export function updateRun(tx: Tx, id: string, columns: Partial<RunRow>): Promise
   return tx.updateTable("runs").set(columns).where("id", "=", id).execute();
 }
 
-type ResultColumns = Pick<RunRow, "id" | "status" | "ended_at" | "fuel" | "rolled_back" | "result">;
+type ResultColumns = Pick<
+  RunRow,
+  "id" | "status" | "ended_at" | "fuel" | "rolled_back" | "result" | "mishap"
+>;
 
-export const putResult = prepared((tx, { id, ...columns }: ResultColumns) => ({
-  compile: () => unawaited(tx.updateTable("runs").set(columns).where("id", "=", id).compile()),
-}));
+const failedCell = sql`case when kind = 'turn' and exists (select 1 from runs as cell
+  where cell.parent_id = runs.id and cell.mishap = 'failed' and cell.kind = 'cell') then 'cell' end`;
+
+export const putResult = prepared((tx, { id, mishap, ...columns }: ResultColumns) => {
+  const update = tx.updateTable("runs").set({ ...columns, mishap: sql`coalesce(${mishap}, ${failedCell})` });
+  return { compile: () => unawaited(update.where("id", "=", id).compile()) };
+});
 
 export function requestCancel(tx: Tx, id: string): Promise<unknown> {
   const unfinished = tx.updateTable("runs").where("id", "=", id).where("ended_at", "is", null);

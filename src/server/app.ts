@@ -17,7 +17,7 @@ export function createApp(
   { ownerToken, isWorker }: { ownerToken: string; isWorker: boolean },
 ): Hono<HttpEnv> {
   const { system, log, stopping } = service;
-  const callers = new Callers(system, ownerToken);
+  const callers = new Callers(service, ownerToken);
 
   async function limit({ method, maxBodyBytes }: Route, context: HttpContext): Promise<void> {
     const settings = system.config.server;

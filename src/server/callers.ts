@@ -8,11 +8,8 @@ import { grouped } from "../base/measure.ts";
 import type { System } from "../runtime.ts";
 import { WORKSPACE } from "./input.ts";
 import { RateLimit } from "./quotas.ts";
-import type { Admitted, HttpContext } from "./route.ts";
-
-function bearerOf(context: HttpContext): string | undefined {
-  return /^Bearer +(\S.*)$/i.exec(context.req.header("authorization") ?? "")?.[1];
-}
+import { type Admitted, bearerOf, type HttpContext, type Service } from "./route.ts";
+import { findSession } from "./sessions.ts";
 
 export function invalidToken(cause: string = "The token is unknown, revoked or expired."): AnyrtError {
   return new AnyrtError("unauthorized", `${cause} "anyrt tokens create" makes one.`);
@@ -21,9 +18,11 @@ export function invalidToken(cause: string = "The token is unknown, revoked or e
 export class Callers {
   private readonly system: System;
   private readonly ownerHash: string;
+  private readonly takesSessions: boolean;
   private readonly rate: RateLimit;
 
-  constructor(system: System, ownerSecret: string) {
+  constructor({ system, printedHash }: Service, ownerSecret: string) {
+    this.takesSessions = printedHash !== undefined;
     this.system = system;
     this.ownerHash = sha256(ownerSecret);
     this.rate = new RateLimit(system.config.server.requestsPerMinute);
@@ -52,7 +51,9 @@ export class Callers {
   }
 
   private async find(secret: string): Promise<TokenSummary | undefined> {
-    return sha256(secret) === this.ownerHash ? ownerToken() : findToken(this.system.store.db, secret);
+    if (sha256(secret) === this.ownerHash) return ownerToken();
+    const { db } = this.system.store;
+    return (await findToken(db, secret)) ?? (this.takesSessions ? findSession(db, secret) : undefined);
   }
 
   private count(context: HttpContext, caller: string): void {

@@ -24,6 +24,8 @@ export interface Service {
   streamQuota: Quota;
   /** Aborts when the server stops. Whatever holds a response open must end it then. */
   stopping: AbortSignal;
+  /** Of the owner's token, if that was made for this process and printed. */
+  printedHash?: string;
 }
 
 /** A request whose token has been admitted. */
@@ -49,6 +51,10 @@ export type Route = Omit<Partial<Declaration>, "http" | "access" | "run"> & {
     /** "signed": the handler checks a credential of its own, and throws `unauthorized` first of all without one. */
     | { access: "signed" | "open"; handle(context: HttpContext): Reply }
   );
+
+export function bearerOf(context: HttpContext): string | undefined {
+  return /^Bearer +(\S.*)$/i.exec(context.req.header("authorization") ?? "")?.[1];
+}
 
 /** Where a request has each field of the input. */
 export function placesOf(route: Route): Record<"path" | "query" | "body", string[]> {

@@ -10,6 +10,7 @@ import { mcpRoutes } from "./mcp.ts";
 import { openApiDocument } from "./openapi.ts";
 import { routeOf } from "./operation-route.ts";
 import type { Route, Service } from "./route.ts";
+import { sessionRoutes } from "./sessions.ts";
 import { signInRoute } from "./sign-in-page.ts";
 import { uiChatRoutes } from "./ui-chat/routes.ts";
 
@@ -29,6 +30,7 @@ export async function allRoutes(service: Service): Promise<Route[]> {
       },
     },
     ...(await allOperations()).map((operation) => routeOf(operation, service)),
+    ...sessionRoutes(service),
     ...deliveryRoutes(service),
     signInRoute(service),
     clientDocumentRoute(service),

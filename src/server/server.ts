@@ -5,6 +5,7 @@ import { createAdaptorServer } from "@hono/node-server";
 import type { Logger } from "pino";
 import { RunWatch } from "../api/run-watch.ts";
 import { AnyrtError, messageOf } from "../base/errors.ts";
+import { sha256 } from "../base/ids.ts";
 import type { System } from "../runtime.ts";
 import { followRemotes } from "../sync/follower.ts";
 import { createApp } from "./app.ts";
@@ -22,6 +23,8 @@ const BACKLOG = 2048;
 
 interface ServerOptions {
   ownerToken: string;
+  /** `ownerToken` ends with this process, so a browser may exchange it for a session. */
+  isTokenPrinted?: boolean;
   log: Logger;
   /** Absent: as configured. */
   port?: number;
@@ -61,6 +64,7 @@ export async function startServer(system: System, options: ServerOptions): Promi
       setting: "maxStreamsPerToken",
     }),
     stopping: stop.signal,
+    printedHash: options.isTokenPrinted ? sha256(ownerToken) : undefined,
   };
   const routes = isWorker ? monitoringRoutes(service) : await allRoutes(service);
   const { fetch, routes: mounted } = createApp(service, routes, { ownerToken, isWorker });

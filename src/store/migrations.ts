@@ -12,7 +12,7 @@ import { upgradeTable } from "./tables/create.ts";
 import { DAILY_USAGE } from "./tables/usage.ts";
 
 /** The format that this anyrt writes. Raise it for each change to the tables. */
-export const FORMAT = 24;
+export const FORMAT = 25;
 
 /** Above 0 in a home that was made when only `gc` removed anything. As a row, it goes with every copy of the home. */
 export const KEEPS_ALL_COUNTER = "keeps_all";
@@ -37,10 +37,18 @@ const FURTHER_STEPS: Record<number, (tx: Tx, formatAtOpening: number) => Promise
     await markSignIns(tx);
     await placeNotifications(tx);
   },
+  25: markMishaps,
 };
 
 /** Those that a later format drops. */
 const FORMER_TABLES = { daily_usage: DAILY_USAGE };
+
+async function markMishaps(tx: Tx): Promise<void> {
+  await sql`update runs set mishap = case when result like '%"code":"cancelled"%' then 'stopped' else 'failed' end
+    where status = 'error'`.execute(tx);
+  await sql`update runs set mishap = 'cell' where kind = 'turn' and mishap is null
+    and id in (select parent_id from runs where mishap = 'failed' and kind = 'cell')`.execute(tx);
+}
 
 /** Only their bodies named the space and the chat. */
 async function placeNotifications(tx: Tx): Promise<void> {

@@ -38,6 +38,7 @@ async function interrupts(api: Api) {
   const [first, second, third] = [await wait(), await wait(), await wait()];
   expect(await api.interrupts()).toHaveLength(3);
   expect(await api.interrupts({ runId: first.runId })).toEqual(first.interrupts);
+  expect((await api.inbox()).waiting[0]).toMatchObject({ origin: { runId: first.runId } });
   expect(await api.resume(first.runId)).toMatchObject({ status: "suspended" });
   const heard: string[] = [];
   const onEvent = ({ type }: { type: string }) => heard.push(type);
@@ -47,6 +48,7 @@ async function interrupts(api: Api) {
     await api.resolveAll([{ id: second.interrupts[0].id, approved: false, reason: "Too dear" }]),
   ).toMatchObject([{ error: { message: expect.stringContaining("Too dear") } }]);
   expect(await api.cancel(third.runId)).toMatchObject({ error: { code: "cancelled" } });
+  expect(await api.ending(first.runId)).toEqual({ preview: "1", isCut: false, frames: [] });
   expect((await api.trace(first.runId)).entries).toContainEqual(
     expect.objectContaining({ name: "tools.pay" }),
   );

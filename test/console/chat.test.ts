@@ -151,7 +151,7 @@ describeInBrowser("the console's chat", (newPage) => {
     await field(page, "city").selectOption("Rome");
     await field(page, "nights").fill("2.5");
     await press(page, "Submit");
-    await shows(page.getByRole("alert"), "nights");
+    await shows(page.locator(".field", { has: page.getByRole("alert") }), "nights");
     await field(page, "nights").fill("3");
     await press(page, "Submit");
     await shows(page.getByRole("log"), "Booked.");

@@ -53,6 +53,17 @@ export function shows(locator: Locator, text: string) {
     .toContain(text);
 }
 
+/** Presses Tab until the control has the focus, and then Enter. */
+export async function choose(control: Locator) {
+  const page = control.page();
+  await control.waitFor();
+  for (let tabs = 0; (await control.and(page.locator(":focus")).count()) === 0; tabs++) {
+    expect(tabs, String(control)).toBeLessThan(80);
+    await page.keyboard.press("Tab");
+  }
+  await page.keyboard.press("Enter");
+}
+
 export async function say(page: Page, text: string) {
   await field(page, "Message").fill(text);
   await page.keyboard.press("Enter");

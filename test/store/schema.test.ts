@@ -71,6 +71,34 @@ for (const [kind, { empty, released }] of Object.entries(STORES)) {
       );
     });
 
+    test("an upgrade tells a stopped run from a failed one, and marks a turn whose cell failed", async () => {
+      const db = await migrated((await empty()).db, 22);
+      const required = Object.entries(TABLES.runs.columns).filter(([, column]) => !column.isNullable);
+      const blank = Object.fromEntries(
+        required.map(([name, { kind }]) => [name, kind.endsWith("text") ? "x" : 0]),
+      );
+      const ended = (error: object) => ({ status: "error", result: JSON.stringify({ error }) });
+      const runs = [
+        { id: "a", kind: "turn", status: "ok" },
+        {
+          id: "b",
+          kind: "cell",
+          parent_id: "a",
+          ...ended({ code: "exception", message: '"code":"cancelled"' }),
+        },
+        { id: "c", kind: "turn", ...ended({ code: "cancelled" }) },
+        { id: "d", kind: "turn", status: "ok" },
+      ];
+      for (const run of runs)
+        await db
+          .insertInto("runs")
+          .values({ ...blank, kernel_id: run.id, ...run } as any)
+          .execute();
+      await migrated(db);
+      const rows = await db.selectFrom("runs").select("mishap").orderBy("id").execute();
+      expect(rows.map(({ mishap }) => mishap)).toEqual(["cell", "failed", "stopped", null]);
+    });
+
     test("a new store has the declared tables and columns, and no others", async () => {
       const { db, schema } = await empty();
       await migrated(db);

@@ -5,12 +5,14 @@ import type { RunResult } from "../../runs/results/result.ts";
 import { daysKept } from "../../runs/retention/days.ts";
 import { removeLeftovers } from "../../runs/retention/leftovers.ts";
 import { collectGarbage } from "../../runs/retention/sweep.ts";
-import { listRuns, readTrace } from "../../runs/stored/traces.ts";
+import { searchRuns } from "../../runs/stored/finding.ts";
+import { storedConclusion } from "../../runs/stored/results.ts";
+import { readTrace, summaryOf } from "../../runs/stored/traces.ts";
 import type { RunSummary, Trace } from "../../runs/trace/types.ts";
 import { ownRun } from "../access.ts";
 import { defineOperation } from "../operation.ts";
 import { replayExport, replayRun } from "../replay.ts";
-import { blob, json, resultSchema, runSchema, time } from "../schemas.ts";
+import { blob, json, resultSchema, runError, runSchema, time } from "../schemas.ts";
 
 const byId = strict({ id: z.string() });
 
@@ -52,6 +54,7 @@ const traceEntry = z.discriminatedUnion("type", [
     charge: z.number().optional(),
     answers: z.array(answerEntry).optional(),
     childRunId: z.string().optional(),
+    childError: runError.optional(),
   }),
 ]);
 
@@ -95,11 +98,18 @@ export const list = defineOperation({
       .optional()
       .describe("Lists this run's children. Absent: the runs that have no parent."),
     before: z.string().optional().describe("For paging: only runs that started before this one."),
+    state: z
+      .enum(["running", "suspended", "ok", "failed", "stopped"])
+      .optional()
+      .describe('"failed" also finds a turn with a cell that failed, and no run that was cancelled.'),
+    kind: runSchema.shape.kind.optional(),
+    query: z.string().max(200).optional().describe("A run's id, or words that are all in its title."),
   }),
   output: z.array<z.ZodType<RunSummary>>(runSchema),
-  async run(query, { system: { store }, caller }) {
+  async run(query, { system: { store, work }, caller, space, signal }) {
     if (query.before !== undefined && caller.only !== undefined) await ownRun(store.db, caller, query.before);
-    return listRuns(store.db, { ...query, space: caller.only });
+    const found = await searchRuns(store.db, work.begin(space, signal), { ...query, space: caller.only });
+    return found.map(summaryOf);
   },
 });
 
@@ -113,6 +123,28 @@ export const trace = defineOperation({
   output: traceSchema,
   run: async ({ id }, { system: { store }, caller }) =>
     readTrace(store.db, (await ownRun(store.db, caller, id)).id),
+});
+
+export const ending = defineOperation({
+  name: "ending",
+  summary:
+    "Get what a result's JSON cannot say: the value as code would write it, or where the error was thrown",
+  http: "GET /runs/:id/ending",
+  access: "read",
+  args: ["id"],
+  input: byId,
+  output: z.object({
+    preview: z
+      .string()
+      .optional()
+      .describe("With NaN, a Map and the like as they were. Absent: it is undefined."),
+    isCut: z.boolean().describe("The preview may be only a part of the value."),
+    frames: z.array(z.string()).describe('The innermost first, as in "total (sums@v1:4:9)".'),
+  }),
+  async run({ id }, { system: { store }, caller }) {
+    const { ending = {} } = await storedConclusion(store.db, await ownRun(store.db, caller, id));
+    return { preview: ending.preview, isCut: ending.kept !== undefined, frames: ending.thrown?.frames ?? [] };
+  },
 });
 
 export const exportOne = defineOperation({

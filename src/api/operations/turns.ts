@@ -48,17 +48,26 @@ export const send = defineOperation({
   isForChats: true,
   hasValues: true,
   args: ["chat", "text"],
-  input: strict({ ...message, chat: chatName }),
+  input: strict({
+    ...message,
+    chat: chatName,
+    key: z
+      .string()
+      .min(1)
+      .max(200)
+      .optional()
+      .describe("Makes it safe to send again: the same text with the same key is stored once."),
+  }),
   output: runningSchema.extend({
     chat: z.string(),
     joined: z.boolean().describe("The message joined a turn that was under way."),
   }),
-  async run({ agent_id, ...given }, { system, caller, space, background }) {
+  async run({ agent_id, key, ...given }, { system, caller, space, background }) {
     const options = { ...given, ...allowedBinding(caller, { ...given, agent_id }) };
     checkModel(caller, options);
     const after = await system.events.head();
     const { runId, chat, joined } = await background.launch(() =>
-      system.turns.send(space, options, { isBackground: true, principal: principalFor(caller) }),
+      system.turns.send(space, options, { isBackground: true, key, principal: principalFor(caller) }),
     );
     return { status: "running" as const, runId, after, chat, joined };
   },

@@ -1,13 +1,17 @@
-import { PenLine } from "lucide-preact";
+import { ChevronDown, ChevronRight, PenLine } from "lucide-preact";
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { compact, counted, elapsed, grouped } from "../data/format.ts";
-import { isUnderWay } from "../data/run-status.ts";
+import { isUnderWay, statusOf } from "../data/run-status.ts";
 import type { CellReport } from "../data/types.ts";
 import { href } from "../shell/route.ts";
+import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
 import { Badge, Status } from "../ui/notice.tsx";
-import { Output } from "../ui/output.tsx";
+import { ErrorOutput, Output } from "../ui/output.tsx";
 
+/** A longer list may scroll, and the keys must reach it. */
+const SHORT_WRITES = 3;
 const WRITE_STATES = { failed: "Failed", unknown: "Outcome unknown" };
 
 interface Props {
@@ -19,11 +23,19 @@ interface Props {
 }
 
 export function Cell({ source, language, result, report }: Props): VNode {
-  const status = report?.status ?? (result && (result.isError ? "error" : "ok"));
+  const [isOpen, setOpen] = useState(true);
+  const status = report ? statusOf(report) : result && (result.isError ? "error" : "ok");
   return (
-    <details class="cell" open>
-      <summary>
-        <strong>Cell</strong>
+    <div class="cell">
+      <header>
+        <Button
+          look="quiet"
+          icon={isOpen ? ChevronDown : ChevronRight}
+          aria-expanded={isOpen}
+          onClick={() => setOpen(!isOpen)}
+        >
+          Cell
+        </Button>
         {status && <Status of={status} />}
         <span class="grow" />
         {report && !isUnderWay(report) && (
@@ -33,34 +45,32 @@ export function Cell({ source, language, result, report }: Props): VNode {
             <a href={href("runs", report.runId)}>Trace</a>
           </span>
         )}
-      </summary>
-      <Code text={source} language={language} />
-      {report ? (
-        <Outcome report={report} />
-      ) : (
-        <Output label="Result" text={result?.text} isError={result?.isError} />
+      </header>
+      {isOpen && (
+        <>
+          <Code text={source} language={language} />
+          {report ? (
+            <Outcome report={report} />
+          ) : (
+            <Output label="Result" text={result?.text} isError={result?.isError} />
+          )}
+        </>
       )}
-    </details>
+    </div>
   );
 }
 
 function Outcome({ report }: { report: CellReport }): VNode {
-  const { output, preview, error, rolledBack, writes, writeCount } = report;
+  const { output, preview, error, frames, rolledBack, writes, writeCount } = report;
   return (
     <>
       <Output label="Output" text={output} />
       <Output label="Value" text={preview} />
-      <Output
-        label={error?.line ? `Error, line ${error.line}` : "Error"}
-        text={
-          error && `${error.message}${rolledBack ? "\nThe kernel is back as it was before this cell." : ""}`
-        }
-        isError
-      />
+      <ErrorOutput error={error} frames={frames} isRolledBack={rolledBack} />
       {writeCount > 0 && (
         <div class="output">
-          <h3>{counted(writeCount, "write")}</h3>
-          <ul class="writes">
+          <strong>{counted(writeCount, "write")}</strong>
+          <ul class="writes" tabIndex={writes.length > SHORT_WRITES ? 0 : undefined}>
             {writes.map(({ label, state }, index) => (
               <li key={index}>
                 <PenLine aria-hidden />

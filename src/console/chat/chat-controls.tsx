@@ -1,9 +1,9 @@
 import type { Client } from "anyrt/client";
 import { Pencil } from "lucide-preact";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { useSession } from "../data/session.ts";
 import type { Reply } from "../data/types.ts";
+import { useDraft } from "../data/use-draft.ts";
 import { href } from "../shell/route.ts";
 import { DialogButton } from "../ui/button.tsx";
 import { DeleteButton } from "../ui/delete-button.tsx";
@@ -32,6 +32,7 @@ export function ChatControls({ name, title, onRenamed, onDeleted }: Props): VNod
         title={`Rename ${label}`}
         content={(close) => (
           <TitleForm
+            chat={name}
             title={title}
             onSubmit={(typed) => client.chats.rename(name, typed).then(close).then(onRenamed)}
             onCancel={close}
@@ -45,11 +46,20 @@ export function ChatControls({ name, title, onRenamed, onDeleted }: Props): VNod
   );
 }
 
-function TitleForm(props: { title?: string; onSubmit(title: string): unknown; onCancel(): void }): VNode {
-  const [typed, setTyped] = useState(props.title ?? "");
+function TitleForm(props: {
+  chat: string;
+  title?: string;
+  onSubmit(title: string): Promise<void>;
+  onCancel(): void;
+}): VNode {
+  const [typed, setTyped, discard] = useDraft(`title ${props.chat}`, props.title ?? "");
+  function cancel(): void {
+    discard();
+    props.onCancel();
+  }
   return (
-    <Form submit="Rename" onSubmit={() => props.onSubmit(typed)} onCancel={props.onCancel}>
-      <TextField label="Title" value={typed} onChange={setTyped} />
+    <Form submit="Rename" onSubmit={() => props.onSubmit(typed).then(discard)} onCancel={cancel}>
+      <TextField name="title" label="Title" value={typed} onChange={setTyped} />
     </Form>
   );
 }

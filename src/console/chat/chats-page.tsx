@@ -1,19 +1,22 @@
-import { keepPreviousData, useQuery } from "@tanstack/preact-query";
+import { useQuery } from "@tanstack/preact-query";
 import { SquarePen } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { SEARCH } from "../data/queries.ts";
 import { useSession } from "../data/session.ts";
-import { go, href, useParam } from "../shell/route.ts";
-import { Button } from "../ui/button.tsx";
+import { draftKey } from "../data/use-draft.ts";
+import { useInbox } from "../runs/inbox-items.ts";
+import { href, keepingParams, useParam } from "../shell/route.ts";
 import { ListItem, type SectionProps, Split } from "../ui/layout.tsx";
-import { Show, Time } from "../ui/notice.tsx";
+import { Badge, Show, Time } from "../ui/notice.tsx";
+import { usePaging } from "../ui/pager.tsx";
 import { SearchForm } from "../ui/search-form.tsx";
 import { ChatControls, type Remains, RemainsDialog } from "./chat-controls.tsx";
 import { Conversation } from "./conversation.tsx";
 import { NewChat } from "./new-chat.tsx";
+import { chatDrafts } from "./sending.ts";
 
-const PAGE_CHATS = 100;
+const PAGE_CHATS = 50;
 
 /** From the list, or from a search. */
 interface Listed {
@@ -26,27 +29,35 @@ interface Listed {
 }
 
 export function ChatsPage({ path: [verb, name] }: SectionProps): VNode {
-  const { client, refresh } = useSession();
-  const [pages, setPages] = useState(1);
+  const session = useSession();
+  const { client, drafts, workspace, refresh } = session;
   const [query, setQuery] = useParam("q");
+  const { cursor, buttons } = usePaging();
+  const offset = Number(cursor ?? 0);
   const [remains, setRemains] = useState<Remains>();
   const chats = useQuery({
-    queryKey: [query ? SEARCH : "list", "chats", query, pages],
-    placeholderData: query ? undefined : keepPreviousData,
-    async queryFn(): Promise<Listed[]> {
-      if (query) return (await client.chats.search(query)).hits;
-      const offsets = Array.from({ length: pages }, (_, page) => page * PAGE_CHATS);
-      return (
-        await Promise.all(offsets.map((offset) => client.chats.list({ limit: PAGE_CHATS, offset })))
-      ).flat();
-    },
+    queryKey: [SEARCH, "chats", query, offset],
+    queryFn: async (): Promise<Listed[]> =>
+      query
+        ? (await client.chats.search(query, { limit: PAGE_CHATS })).hits
+        : client.chats.list({ limit: PAGE_CHATS + 1, offset }),
+    // A search by meaning calls a model, so no event repeats it.
+    staleTime: query ? "static" : 0,
   });
+  const own = useInbox().data?.waiting.filter(({ origin }) => origin.space === workspace);
+  const waiting = new Set(own?.map(({ origin }) => origin.chat?.name));
   const open = verb === "open" ? name : undefined;
+
+  function changed(): void {
+    refresh();
+    if (query) void chats.refetch();
+  }
 
   function deleted(chat: string, left: Remains): void {
     if (left.memories.length + left.triggers.length > 0) setRemains(left);
-    if (chat === open) go("chats");
-    refresh();
+    for (const draft of chatDrafts(chat)) drafts.set(draftKey(session, draft), undefined);
+    if (chat === open) location.replace(keepingParams(href("chats")));
+    changed();
   }
 
   const action = (
@@ -63,42 +74,43 @@ export function ChatsPage({ path: [verb, name] }: SectionProps): VNode {
             {all.length === 0 && (
               <p class="muted">{query ? "No chat matches." : "Your chats will be listed here."}</p>
             )}
-            {all.map((chat) => (
+            {all.slice(0, PAGE_CHATS).map((chat) => (
               <div key={chat.name} class="chat-item">
-                <ChatLink chat={chat} isCurrent={chat.name === open} />
+                <ChatLink chat={chat} isWaiting={waiting.has(chat.name)} isCurrent={chat.name === open} />
                 <ChatControls
                   name={chat.name}
                   title={chat.title}
-                  onRenamed={refresh}
+                  onRenamed={changed}
                   onDeleted={(left) => deleted(chat.name, left)}
                 />
               </div>
             ))}
-            {all.length === pages * PAGE_CHATS && (
-              <Button look="quiet" onClick={() => setPages(pages + 1)}>
-                Show older chats
-              </Button>
-            )}
+            {buttons(all.length > PAGE_CHATS ? String(offset + PAGE_CHATS) : undefined)}
           </>
         )}
       </Show>
       {remains && <RemainsDialog remains={remains} onClose={() => setRemains(undefined)} />}
     </>
   );
-  const title = chats.data?.find((chat) => chat.name === open)?.title;
-  const isEmpty = !query && chats.data?.length === 0;
+  const isEmpty = !query && !cursor && chats.data?.length === 0;
   return (
     <Split title="Chats" action={action} list={list} isOpen={verb !== undefined || isEmpty}>
-      {open === undefined ? <NewChat agent={name} /> : <Conversation key={open} chat={open} title={title} />}
+      {open === undefined ? <NewChat agent={name} /> : <Conversation key={open} chat={open} />}
     </Split>
   );
 }
 
-function ChatLink({ chat, isCurrent }: { chat: Listed; isCurrent: boolean }): VNode {
+function ChatLink(props: { chat: Listed; isWaiting: boolean; isCurrent: boolean }): VNode {
+  const { chat, isWaiting, isCurrent } = props;
   const { name, title = name, agent, updatedAt, unread = 0, snippet } = chat;
+  const mark = isWaiting ? (
+    <Badge tone="wait">Waiting</Badge>
+  ) : (
+    unread > 0 && <span class="count">{unread} new</span>
+  );
   return (
     <ListItem
-      to={href("chats", "open", name)}
+      to={keepingParams(href("chats", "open", name))}
       isCurrent={isCurrent}
       title={title}
       about={
@@ -109,7 +121,7 @@ function ChatLink({ chat, isCurrent }: { chat: Listed; isCurrent: boolean }): VN
           </>
         )
       }
-      mark={unread > 0 && <span class="count">{unread} new</span>}
+      mark={mark}
     />
   );
 }

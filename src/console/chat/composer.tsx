@@ -1,24 +1,33 @@
+import { useMutation } from "@tanstack/preact-query";
 import { ArrowUp, Paperclip, Square, X } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import { useAction } from "../data/queries.ts";
-import { useDraft } from "../data/use-draft.ts";
+import { isAway } from "../data/errors.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { Problem } from "../ui/notice.tsx";
+import { type Outgoing, useMessageDraft } from "./sending.ts";
+
+const RESENDS = { times: 2, pauseMs: 1000 };
+const UNSURE = "The server did not answer. Your message is kept. Send it again: it will not be posted twice.";
 
 interface Props {
-  /** What has been typed is kept under this, until it is sent. */
-  draftKey: string;
+  /** Empty for a new one. */
+  chat: string;
   note?: string;
-  onSend(text: string, files: File[]): Promise<void>;
+  /** It may be called again with the same message, and must then post nothing more. */
+  onSend(message: Outgoing): Promise<void>;
   /** Present while a turn is under way. */
   onStop?(): Promise<unknown>;
 }
 
-export function Composer({ draftKey, note, onSend, onStop }: Props): VNode {
-  const [text, setText] = useDraft(`message ${draftKey}`, "");
-  const [files, setFiles] = useDraft<File[]>(`files ${draftKey}`, []);
-  const { isPending, error, mutate } = useAction();
+export function Composer({ chat, note, onSend, onStop }: Props): VNode {
+  const draft = useMessageDraft(chat);
+  const { text, files } = draft;
+  const { isPending, error, mutate } = useMutation({
+    mutationFn: (work: () => Promise<void>) => work(),
+    retry: (failures, failure) => isAway(failure) && failures < RESENDS.times,
+    retryDelay: RESENDS.pauseMs,
+  });
   const area = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
   useEffect(() => area.current?.focus(), []);
@@ -26,17 +35,14 @@ export function Composer({ draftKey, note, onSend, onStop }: Props): VNode {
   function send(event: Event): void {
     event.preventDefault();
     if (isPending || !text.trim()) return;
-    mutate(async () => {
-      await onSend(text.trim(), files);
-      setText("");
-      setFiles([]);
-    });
+    const message = draft.outgoing();
+    mutate(() => onSend(message).then(draft.discard));
   }
 
   function attach(event: Event, given: FileList | null | undefined): void {
     if (!given?.length) return;
     event.preventDefault();
-    setFiles([...files, ...given]);
+    if (!isPending) draft.attach([...given]);
     if (picker.current) picker.current.value = "";
   }
 
@@ -47,17 +53,13 @@ export function Composer({ draftKey, note, onSend, onStop }: Props): VNode {
       onDragOver={(event) => event.preventDefault()}
       onDrop={(event) => attach(event, event.dataTransfer?.files)}
     >
-      <Problem error={error} />
+      <Problem error={isAway(error) ? UNSURE : error} />
       {files.length > 0 && (
         <div class="row">
           {files.map((file, index) => (
             <span key={index} class="chip">
               <span class="clip">{file.name}</span>
-              <IconButton
-                icon={X}
-                label={`Remove ${file.name}`}
-                onClick={() => setFiles(files.toSpliced(index, 1))}
-              />
+              <IconButton icon={X} label={`Remove ${file.name}`} onClick={() => draft.detach(file)} />
             </span>
           ))}
         </div>
@@ -69,7 +71,7 @@ export function Composer({ draftKey, note, onSend, onStop }: Props): VNode {
         rows={2}
         value={text}
         readOnly={isPending}
-        onInput={(event) => setText(event.currentTarget.value)}
+        onInput={(event) => draft.setText(event.currentTarget.value)}
         onKeyDown={(event) => event.key === "Enter" && !event.shiftKey && !event.isComposing && send(event)}
         // A spreadsheet puts a picture of its cells beside their text.
         onPaste={(event) => event.clipboardData?.getData("text") || attach(event, event.clipboardData?.files)}

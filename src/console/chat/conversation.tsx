@@ -1,9 +1,12 @@
 import type { ChatMessage } from "anyrt/client";
+import { RotateCcw } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
 import { browserZone } from "../data/format.ts";
 import { isUnderWay } from "../data/run-status.ts";
 import { useSession } from "../data/session.ts";
+import { useDraft } from "../data/use-draft.ts";
+import { explained } from "../data/wording.ts";
 import { InterruptCard } from "../runs/interrupt-card.tsx";
 import { href } from "../shell/route.ts";
 import { Button } from "../ui/button.tsx";
@@ -13,20 +16,27 @@ import { Badge, Notice, Problem, Time } from "../ui/notice.tsx";
 import { ActivityView, Plan } from "./activity.tsx";
 import { Composer } from "./composer.tsx";
 import { isStored, type Live } from "./live.ts";
+import { type Retry, retryOf } from "./retry.ts";
+import { type Outgoing, startedTurn, useReturnedMessage } from "./sending.ts";
 import type { Transcript } from "./transcript.ts";
 import { Reasoning, Said, Turn } from "./turn.tsx";
 import { useChat } from "./use-chat.ts";
 
-export function Conversation({ chat, title = chat }: { chat: string; title?: string }): VNode {
+export function Conversation({ chat }: { chat: string }): VNode {
   const { client } = useSession();
   const { transcript, error, live, latest, earlier } = useChat(chat);
   const scroller = useRef<HTMLDivElement>(null);
   const turn = transcript?.turn && isUnderWay(transcript.turn) ? transcript.turn : undefined;
   const agent = transcript?.details.agent;
   const history = useMemo(() => transcript && <History transcript={transcript} />, [transcript]);
+  const [, setStarted] = useDraft(startedTurn(chat), "");
+  const report = transcript?.reports.get(transcript.turn?.runId ?? "");
+  const files = transcript?.details.files ?? [];
+  useReturnedMessage(chat, report, files);
+  const retry = transcript && report && retryOf(report, transcript);
 
-  async function send(text: string, files: File[]): Promise<void> {
-    await client.chats.send(chat, text, { files, timezone: browserZone() });
+  async function send({ text, ...terms }: Outgoing | Retry): Promise<void> {
+    setStarted((await client.chats.send(chat, text, { ...terms, timezone: browserZone() })).runId);
     // The list is laid out from its end.
     scroller.current?.scrollTo({ top: 0 });
     void latest();
@@ -34,26 +44,34 @@ export function Conversation({ chat, title = chat }: { chat: string; title?: str
 
   return (
     <div class="chat">
-      <PageHead title={title} back={href("chats")} actions={agent && <Badge>{agent}</Badge>} />
-      <div class="scroller" ref={scroller}>
+      <PageHead
+        title={transcript?.title ?? chat}
+        back={href("chats")}
+        actions={agent && <Badge>{agent}</Badge>}
+      />
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keys scroll only what can take the focus */}
+      <section class="scroller" ref={scroller} aria-label="Conversation" tabIndex={0}>
         <div class="messages" role="log" aria-label="Messages" aria-busy={turn?.status === "running"}>
           {transcript?.earlier && <Earlier key={transcript.earlier} onWanted={earlier} />}
           {history}
+          {retry && (
+            <div class="row">
+              <Button icon={RotateCcw} onClick={() => send(retry)}>
+                Retry
+              </Button>
+            </div>
+          )}
           {transcript && turn && <Present transcript={transcript} live={live} />}
           {transcript?.waiting.map((parts, index) => (
-            <Said key={index} parts={parts} files={transcript.details.files} isWaiting />
+            <Said key={index} parts={parts} files={files} isWaiting />
           ))}
           <Problem error={error} />
         </div>
-      </div>
+      </section>
       <div class="dock">
         {transcript && <Plan steps={transcript.details.plan} />}
         {transcript && <ActivityView activity={transcript.activity} />}
-        <Composer
-          draftKey={chat}
-          onSend={send}
-          onStop={turn && (() => client.cancel(turn.runId).then(latest))}
-        />
+        <Composer chat={chat} onSend={send} onStop={turn && (() => client.cancel(turn.runId).then(latest))} />
       </div>
     </div>
   );
@@ -111,7 +129,7 @@ function Present({ transcript, live }: { transcript: Transcript; live: Live }): 
       {isWriting && live.text && <Markdown text={live.text} />}
       {live.retry && (
         <Notice tone="wait">
-          {live.retry.reason} Trying again (attempt {live.retry.attempt}).
+          {explained(live.retry.reason).text} Trying again (attempt {live.retry.attempt}).
         </Notice>
       )}
       {interrupts.map((interrupt) => (

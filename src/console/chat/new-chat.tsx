@@ -1,17 +1,18 @@
 import { skipToken, useQuery } from "@tanstack/preact-query";
 import { ApiError, type Client } from "anyrt/client";
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
 import { ContextValues } from "../agents/context-values.tsx";
 import type { Definition } from "../agents/definition.ts";
 import { browserZone } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
+import { draftKey, useDraft } from "../data/use-draft.ts";
 import { ModelForm } from "../settings/model-form.tsx";
 import { go, href } from "../shell/route.ts";
 import { PageHead } from "../ui/layout.tsx";
 import { Notice, Show } from "../ui/notice.tsx";
 import { PairsField } from "../ui/pairs-field.tsx";
 import { Composer } from "./composer.tsx";
+import { type Outgoing, startedTurn } from "./sending.ts";
 
 const NAME_CHARS = 60;
 
@@ -38,7 +39,8 @@ async function freeName(client: Client, text: string): Promise<string> {
 }
 
 export function NewChat({ agent }: { agent?: string }): VNode {
-  const { client, isOwner, refresh } = useSession();
+  const session = useSession();
+  const { client, drafts, isOwner, refresh } = session;
   const models = useQuery({ queryKey: ["models"], queryFn: () => client.models() });
   // Only the owner may read a definition.
   const { data: definition } = useQuery({
@@ -46,12 +48,27 @@ export function NewChat({ agent }: { agent?: string }): VNode {
     queryFn:
       agent && isOwner ? async () => (await client.agents.get(agent)).definition as Definition : skipToken,
   });
-  const [context, setContext] = useState<Record<string, string>>({});
-  useEffect(() => setContext({}), [agent]);
+  const [context, setContext, discardContext] = useDraft<Record<string, string>>(
+    `context ${agent ?? ""}`,
+    {},
+  );
 
-  async function send(text: string, files: File[]): Promise<void> {
-    const terms = { files, timezone: browserZone(), ...(agent && { agent, context }) };
-    const { chat } = await client.chats.send(await freeName(client, text), text, terms);
+  // A message that is sent again must go to the same chat, which its first sending may have made.
+  async function nameFor({ text, key }: Outgoing): Promise<string> {
+    const [place, attempt] = [draftKey(session, "new chat"), JSON.stringify([key, agent, text])];
+    const earlier = drafts.get(place) as { attempt: string; name: string } | undefined;
+    const name = earlier?.attempt === attempt ? earlier.name : await freeName(client, text);
+    drafts.set(place, { attempt, name });
+    return name;
+  }
+
+  async function send(message: Outgoing): Promise<void> {
+    const { text, ...rest } = message;
+    const terms = { ...rest, timezone: browserZone(), ...(agent && { agent, context }) };
+    const { chat, runId } = await client.chats.send(await nameFor(message), text, terms);
+    drafts.set(draftKey(session, "new chat"), undefined);
+    drafts.set(draftKey(session, startedTurn(chat)), runId);
+    discardContext();
     refresh();
     go("chats", "open", chat);
   }
@@ -82,7 +99,7 @@ export function NewChat({ agent }: { agent?: string }): VNode {
                   />
                 )}
                 <Composer
-                  draftKey=""
+                  chat=""
                   onSend={send}
                   note={model && !hasOwn ? `${model.provider}/${model.model}` : undefined}
                 />

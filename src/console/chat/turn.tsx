@@ -8,9 +8,10 @@ import type { StoredFile, TurnReport } from "../data/types.ts";
 import { href } from "../shell/route.ts";
 import { FileView } from "../ui/file.tsx";
 import { Markdown } from "../ui/markdown.tsx";
-import { Notice, Time } from "../ui/notice.tsx";
+import { Notice, Problem, Time } from "../ui/notice.tsx";
 import { Cell } from "./cell.tsx";
 import { textOf } from "./live.ts";
+import { saidIn } from "./sending.ts";
 
 const STOPS: Record<string, string> = {
   step_limit: "The turn ended at its limit of steps.",
@@ -33,7 +34,9 @@ export function Turn(props: Props): VNode {
   const { messages, report, files } = props;
   const draw = (): VNode => (
     <article class="turn">
-      {messages.length === 0 && report && <Said parts={[{ type: "text", text: report.title }]} files={[]} />}
+      {messages.length === 0 && report && (
+        <Said parts={report.question ?? [{ type: "text", text: report.title }]} files={files} />
+      )}
       {nodesOf(props)}
       {report && !isUnderWay(report) && <Ending report={report} />}
     </article>
@@ -87,20 +90,15 @@ interface SaidProps {
 }
 
 export function Said({ parts, files, isWaiting }: SaidProps): VNode | null {
-  const texts = parts.filter((part) => part.type === "text");
-  const words = texts.filter(({ note }) => !note).map(({ text }) => text);
-  // The message has a note for each of its files, which tells the model how to read it.
-  const sent = files.filter(({ name }) =>
-    texts.some(({ note, text }) => note && text.includes(`chatFile(${JSON.stringify(name)})`)),
-  );
-  if (words.length === 0) return null;
+  const { text, files: sent } = saidIn(parts, files);
+  if (!text) return null;
   return (
     <div class="said">
       <span class="unseen">You said:</span>
       {sent.map((file) => (
         <FileView key={file.name} file={file} />
       ))}
-      <p>{words.join("\n")}</p>
+      <p>{text}</p>
       {isWaiting && <small>The agent reads this after its current step.</small>}
     </div>
   );
@@ -135,7 +133,7 @@ function Ending({ report }: { report: TurnReport }): VNode {
   return (
     <>
       {error?.code === "cancelled" && <Notice>Stopped.</Notice>}
-      {error && error.code !== "cancelled" && <Notice tone="bad">{error.message}</Notice>}
+      {error?.code !== "cancelled" && <Problem error={error} />}
       {STOPS[stop] && <Notice tone="wait">{STOPS[stop]}</Notice>}
       <footer class="facts">
         <span title={split}>{counted(inputTokens + outputTokens, "token")}</span>

@@ -1,7 +1,8 @@
 import { skipToken, type UseQueryResult, useQuery } from "@tanstack/preact-query";
+import type { Client } from "anyrt/client";
 import { isUnderWay } from "./run-status.ts";
 import { useSession } from "./session.ts";
-import type { RunResult } from "./types.ts";
+import type { Reply, RunResult } from "./types.ts";
 
 export type Outcome = RunResult | { status: "running"; runId: string };
 
@@ -19,5 +20,15 @@ export function useOutcome(runId: string | undefined): UseQueryResult<Outcome> {
     queryFn: runId ? () => client.request<Outcome>("GET", `/runs/${runId}/result`) : skipToken,
     staleTime: ({ state }) => (state.data && !isUnderWay(state.data) ? "static" : 0),
     refetchInterval: ({ state }) => POLL_MS[state.data?.status ?? ""] ?? false,
+  });
+}
+
+/** Of a run that has ended. */
+export function useEnding(runId: string | undefined): UseQueryResult<Reply<Client["ending"]>> {
+  const { client } = useSession();
+  return useQuery({
+    queryKey: ["ending", runId],
+    queryFn: runId ? () => client.ending(runId) : skipToken,
+    staleTime: "static",
   });
 }

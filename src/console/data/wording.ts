@@ -1,5 +1,6 @@
 // The server words its errors for a model or a terminal. Here they are put for a person, with the page that mends them.
 
+import { ApiError } from "anyrt/client";
 import { href, withParams } from "../shell/route.ts";
 import { isAway } from "./errors.ts";
 import { messageOf } from "./format.ts";
@@ -26,6 +27,9 @@ const MODEL_CODES = [
   "model_unavailable",
   "request_refused",
   "context_overflow",
+  "model_timeout",
+  "empty_reply",
+  "malformed_call",
 ];
 
 const ADVICE: Advice[] = [
@@ -56,17 +60,21 @@ const ADVICE: Advice[] = [
 /** Of a model: what names a variable, a flag or a command. */
 const MODEL_ADVICE = /(?<=\.) (Set [A-Z_]{6,}|Set the environment variable|Pass --).*/s;
 
+/** As in: "anyrt trace ls" lists the runs. */
+const COMMAND = / "anyrt [^"]+" (lists|makes|shows) [^.]*\./;
+
 /** `error` is an `Error`, a run's error, or a message. */
 export function explained(error: unknown): Explained {
   if (isAway(error)) return { text: "The server does not answer. Try again when it is back." };
   const { code, thrownCode = code, message = messageOf(error) } = Object(error) as Record<string, string>;
+  if (error instanceof ApiError && error.status === 413 && message.startsWith("The body"))
+    return { text: "This is more than the server takes at once. Shorten it, or send it in parts." };
   for (const { pattern, label, to } of ADVICE) {
     const found = pattern.exec(message);
     if (found)
       return { text: sentence(message.replace(pattern, "")), fix: { label, to: to(found.groups ?? {}) } };
   }
-  if (!MODEL_CODES.includes(thrownCode ?? ""))
-    return { text: message.replace(/ "anyrt [^"]+" makes one\./, "") };
+  if (!MODEL_CODES.includes(thrownCode ?? "")) return { text: message.replace(COMMAND, "") };
   return {
     text: message.replace(MODEL_ADVICE, ""),
     fix: { label: "Open the model's settings", to: href("settings") },

@@ -1,25 +1,16 @@
-import { Eraser, Play, Square } from "lucide-preact";
+import { Eraser } from "lucide-preact";
 import type { VNode } from "preact";
-import { useEffect, useMemo, useRef } from "preact/hooks";
-import { browserZone, compact } from "../data/format.ts";
-import { useAction } from "../data/queries.ts";
-import { isUnderWay } from "../data/run-status.ts";
+import { useMemo } from "preact/hooks";
+import { isAway } from "../data/errors.ts";
+import { browserZone } from "../data/format.ts";
+import { randomKey } from "../data/random-key.ts";
 import { useSession } from "../data/session.ts";
 import { useDraft } from "../data/use-draft.ts";
-import { FIRST_WAIT_MS, type Outcome, useOutcome } from "../data/use-outcome.ts";
-import { OutcomeView } from "../runs/outcome.tsx";
-import { href } from "../shell/route.ts";
-import { Button, DialogButton, IconButton } from "../ui/button.tsx";
-import { CodeEditor } from "../ui/code-editor.tsx";
+import { FIRST_WAIT_MS, type Outcome } from "../data/use-outcome.ts";
+import { DialogButton } from "../ui/button.tsx";
 import { Form } from "../ui/form.tsx";
 import { Page } from "../ui/layout.tsx";
-import { Problem, Status } from "../ui/notice.tsx";
-
-/** The server has the results, so only the code and the ids of its runs are kept here. */
-interface Entry {
-  code: string;
-  runId?: string;
-}
+import { type Entry, NotebookCell } from "./notebook-cell.tsx";
 
 interface Notebook {
   /** Names its kernel. */
@@ -27,27 +18,42 @@ interface Notebook {
   entries: Entry[];
 }
 
+function emptyEntry(): Entry {
+  return { id: randomKey(), code: "" };
+}
+
 function blank(): Notebook {
-  return { key: `console-${crypto.getRandomValues(new Uint32Array(2)).join("-")}`, entries: [{ code: "" }] };
+  return { key: `console-${randomKey()}`, entries: [emptyEntry()] };
 }
 
 export function NotebookPage(): VNode {
   const { client } = useSession();
-  const [notebook, store] = useDraft("notebook", useMemo(blank, []));
-  const latest = useRef(notebook);
-  latest.current = notebook;
-  const { key, entries } = notebook;
+  const [{ key, entries }, store] = useDraft("notebook", useMemo(blank, []));
 
-  function change(index: number, changes: Partial<Entry>): void {
-    const next = latest.current.entries.map((entry, at) => (at === index ? { ...entry, ...changes } : entry));
-    store({ key, entries: next.at(-1)?.runId ? [...next, { code: "" }] : next });
+  /** The last cell is always one that has not run. */
+  function edit(change: (old: Entry[]) => Entry[]): void {
+    store((notebook) => {
+      const next = change(notebook.entries);
+      const needsMore = next.length === 0 || next.at(-1)?.ran;
+      return { ...notebook, entries: needsMore ? [...next, emptyEntry()] : next };
+    });
   }
 
-  async function run(index: number): Promise<void> {
-    const code = latest.current.entries[index]?.code;
+  function change(id: string, changes: Partial<Entry>): void {
+    edit((old) => old.map((entry) => (entry.id === id ? { ...entry, ...changes } : entry)));
+  }
+
+  async function run({ id, code, attempt = randomKey() }: Entry): Promise<void> {
+    change(id, { attempt });
     const json = { code, scratch: key, timezone: browserZone(), waitMs: FIRST_WAIT_MS };
-    const { runId } = await client.request<Outcome>("POST", "/cells", { json });
-    if (latest.current.key === key) change(index, { runId });
+    const headers = { "Idempotency-Key": attempt };
+    const { runId } = await client
+      .request<Outcome>("POST", "/cells", { json, headers })
+      .catch((error: unknown) => {
+        if (!isAway(error)) change(id, { attempt: undefined });
+        throw error;
+      });
+    change(id, { ran: { runId, code }, attempt: undefined });
   }
 
   async function startOver(): Promise<void> {
@@ -80,65 +86,15 @@ export function NotebookPage(): VNode {
     >
       {entries.map((entry, index) => (
         <NotebookCell
-          key={`${key} ${index}`}
+          key={entry.id}
           number={index + 1}
           entry={entry}
           isLast={index === entries.length - 1}
-          onChange={(code) => change(index, { code })}
-          onRun={() => run(index)}
+          onChange={(code) => change(entry.id, { code, attempt: undefined })}
+          onRun={() => run(entry)}
+          onRemove={() => edit((old) => old.filter(({ id }) => id !== entry.id))}
         />
       ))}
     </Page>
-  );
-}
-
-interface CellProps {
-  number: number;
-  entry: Entry;
-  isLast: boolean;
-  onChange(code: string): void;
-  onRun(): Promise<void>;
-}
-
-function NotebookCell({ number, entry: { code, runId }, isLast, onChange, onRun }: CellProps): VNode {
-  const { client, refresh } = useSession();
-  const action = useAction();
-  const element = useRef<HTMLElement>(null);
-  const { data: outcome, error } = useOutcome(runId);
-  const isRunning = outcome !== undefined && isUnderWay(outcome);
-  const run = (): unknown => action.isPending || isRunning || !code.trim() || action.mutate(onRun);
-  useEffect(() => void (isLast && element.current?.querySelector("textarea")?.focus()), []);
-
-  return (
-    <section ref={element} class="cell" aria-label={`Cell ${number}`}>
-      <header>
-        <strong>Cell {number}</strong>
-        {outcome && <Status of={outcome.status} />}
-        <span class="grow" />
-        {outcome && (
-          <span class="facts">
-            {"fuel" in outcome && <span>{compact(outcome.fuel)} fuel</span>}
-            <a href={href("runs", outcome.runId)}>Trace</a>
-          </span>
-        )}
-        {isRunning ? (
-          <IconButton icon={Square} label="Stop" onClick={() => client.cancel(outcome.runId).then(refresh)} />
-        ) : (
-          <Button look="quiet" icon={Play} disabled={action.isPending} onClick={run}>
-            Run
-          </Button>
-        )}
-      </header>
-      <CodeEditor
-        label={`Code of cell ${number}`}
-        language="typescript"
-        placeholder={number === 1 ? 'help() lists the programs, and use("any@v1") loads one.' : undefined}
-        value={code}
-        onChange={onChange}
-        onRun={run}
-      />
-      <Problem error={action.error ?? error} />
-      {outcome && <OutcomeView outcome={outcome} />}
-    </section>
   );
 }

@@ -1,30 +1,28 @@
-import { keepPreviousData, useQuery } from "@tanstack/preact-query";
-import { Inbox } from "lucide-preact";
+import { useQuery } from "@tanstack/preact-query";
+import { Check, Inbox } from "lucide-preact";
 import type { VNode } from "preact";
 import { ActivityView } from "../chat/activity.tsx";
-import { counted } from "../data/format.ts";
+import { counted, grouped } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
 import { href } from "../shell/route.ts";
+import { IconButton } from "../ui/button.tsx";
 import { Page } from "../ui/layout.tsx";
 import { Empty, Show, Time } from "../ui/notice.tsx";
-import { loadInbox, originsOf } from "./inbox-items.ts";
+import { type UnreadChat, useInbox } from "./inbox-items.ts";
 import { InterruptCard } from "./interrupt-card.tsx";
+
+/** A run outside a chat, or in another working space, makes no event here. */
+const POLL_MS = 5000;
 
 export function InboxPage(): VNode {
   const { client } = useSession();
-  const inbox = useQuery({ queryKey: ["inbox"], queryFn: () => loadInbox(client) });
+  const inbox = useInbox(POLL_MS);
   const { data: activity } = useQuery({ queryKey: ["activity"], queryFn: () => client.activity() });
-  const { data: origins } = useQuery({
-    queryKey: ["origins", inbox.data?.interrupts.at(-1)?.id],
-    queryFn: () => originsOf(client),
-    staleTime: "static",
-    placeholderData: keepPreviousData,
-  });
   return (
     <Page title="Inbox" about="All that waits for you, from every chat and trigger." isNarrow>
       {activity && <ActivityView activity={activity} />}
       <Show loaded={inbox}>
-        {({ interrupts, unread, proposals, count }) => (
+        {({ waiting, unread, proposals, more, count }) => (
           <>
             {count === 0 && (
               <Empty icon={Inbox} title="Nothing waits for you">
@@ -32,8 +30,8 @@ export function InboxPage(): VNode {
                 waits for days.
               </Empty>
             )}
-            {interrupts.map((interrupt) => (
-              <InterruptCard key={interrupt.id} interrupt={interrupt} origin={origins?.get(interrupt.id)} />
+            {waiting.map(({ interrupt, origin }) => (
+              <InterruptCard key={interrupt.id} interrupt={interrupt} origin={origin} />
             ))}
             {proposals.map(({ space, proposal: { id, name, createdAt } }) => (
               <a key={id} class="card row" href={href("spaces", space, "object", id)}>
@@ -44,18 +42,37 @@ export function InboxPage(): VNode {
                 <span class="count">To review</span>
               </a>
             ))}
-            {unread.map((chat) => (
-              <a key={chat.name} class="card row" href={href("chats", "open", chat.name)}>
-                <strong class="grow clip">{chat.name}</strong>
-                <small>
-                  <Time at={chat.updatedAt} />
-                </small>
-                <span class="count">{counted(chat.unread, "new post")}</span>
-              </a>
+            {unread.map((each) => (
+              <UnreadCard key={each.chat.name} unread={each} />
             ))}
+            {more > 0 && <p class="muted">{grouped(more)} more will be listed as you deal with these.</p>}
           </>
         )}
       </Show>
     </Page>
+  );
+}
+
+function UnreadCard({ unread }: { unread: UnreadChat }): VNode {
+  const { client, me, refresh } = useSession();
+  const { chat, count, seq, text, at } = unread;
+  const title = chat.title ?? chat.name;
+  const markRead = (): Promise<void> => client.unread.clear({ chat: chat.name, upTo: seq }).then(refresh);
+  return (
+    <article class="card">
+      <header class="row">
+        <a class="grow clip" href={href("chats", "open", chat.name)}>
+          <strong>{title}</strong>
+        </a>
+        <small>
+          <Time at={at} />
+        </small>
+        <span class="count">{counted(count, "new post")}</span>
+        {me.scope !== "read" && (
+          <IconButton icon={Check} label={`Mark ${title} as read`} onClick={markRead} />
+        )}
+      </header>
+      <p>{text}</p>
+    </article>
   );
 }

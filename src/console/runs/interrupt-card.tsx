@@ -4,14 +4,16 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { pretty } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
-import type { Interrupt, RunSummary } from "../data/types.ts";
-import { href } from "../shell/route.ts";
+import type { Interrupt } from "../data/types.ts";
+import { useDraft } from "../data/use-draft.ts";
+import { href, WORKSPACE, withParams } from "../shell/route.ts";
 import { Button, DialogButton } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
 import { JsonField, TextField } from "../ui/fields.tsx";
 import { Form } from "../ui/form.tsx";
-import { Time } from "../ui/notice.tsx";
+import { Badge, Time } from "../ui/notice.tsx";
 import { initialValues, type Schema, SchemaFields } from "../ui/schema-form.tsx";
+import type { Origin } from "./inbox-items.ts";
 
 type Answer = Parameters<Client["resolve"]>[1];
 
@@ -20,7 +22,7 @@ interface Props {
   /** Only a chat can approve a tool for good. */
   isInChat?: boolean;
   /** The turn or the program that led to it. */
-  origin?: RunSummary;
+  origin?: Origin;
 }
 
 interface Asking extends Props {
@@ -28,32 +30,42 @@ interface Asking extends Props {
 }
 
 export function InterruptCard({ interrupt, isInChat, origin }: Props): VNode {
-  const { client, refresh } = useSession();
+  const { home, workspace, refresh } = useSession();
   const { id, runId, expiresAt } = interrupt;
+  const otherSpace = origin?.space === workspace ? undefined : origin?.space;
+  const there = (...place: string[]): string => withParams(href(...place), { [WORKSPACE]: otherSpace });
 
   // `client.resolve` would hold a connection for as long as the run goes on.
   async function answer(given: Answer): Promise<void> {
-    await client
+    await home
       .request("POST", "/interrupts/resolve", { json: { answers: [{ id, ...given }] } })
       .finally(refresh);
   }
 
   const [Icon, title, Body] = lookOf(interrupt);
   return (
-    <section class="card interrupt stack" aria-label={title}>
+    // Several may have one title, and a list of the page's regions must tell them apart.
+    <section class="card interrupt stack" aria-label={`${title} ${id.slice(-4)}`}>
       <header class="row">
         <Icon aria-hidden />
-        <h3 class="grow">{title}</h3>
+        <h2 class="grow">{title}</h2>
+        {otherSpace && <Badge tone="busy">{otherSpace}</Badge>}
         <small class="facts">
           <span>
             Expires <Time at={expiresAt} />
           </span>
-          <a href={href("runs", runId)}>Trace</a>
+          <a href={there("runs", runId)}>Trace</a>
         </small>
       </header>
       {origin && (
-        <p class="muted clip">
-          For <a href={href("runs", origin.runId)}>{origin.title}</a>
+        <p class="muted">
+          For <a href={there("runs", origin.runId)}>{origin.title}</a>
+          {origin.chat && (
+            <>
+              , in the chat{" "}
+              <a href={there("chats", "open", origin.chat.name)}>{origin.chat.title ?? origin.chat.name}</a>
+            </>
+          )}
         </p>
       )}
       <Body interrupt={interrupt} isInChat={isInChat} answer={answer} />
@@ -99,7 +111,7 @@ function Approval({ interrupt, isInChat, answer }: Asking): VNode {
         <Button look="primary" onClick={() => answer({ approved: true })}>
           Approve
         </Button>
-        <Deny answer={answer} />
+        <Deny interrupt={interrupt} answer={answer} />
         {isInChat && (
           <Button look="quiet" onClick={() => answer({ approved: true, always: true })}>
             Always allow in this chat
@@ -117,12 +129,15 @@ function Approval({ interrupt, isInChat, answer }: Asking): VNode {
 
 function Questions({ interrupt, answer }: Asking): VNode {
   const schema = (interrupt.schema ?? {}) as Schema;
-  const [value, setValue] = useState(() => initialValues(schema));
+  const [kept, keep, discard] = useDraft(`answer ${interrupt.id}`, initialValues(schema));
+  const [held, hold] = useState(kept);
+  // A password must not go to the disk.
+  const [value, setValue] = JSON.stringify(schema).includes('"password"') ? [held, hold] : [kept, keep];
   return (
     <Form
       submit="Submit"
-      onSubmit={() => answer({ approved: true, value })}
-      beside={<Button onClick={() => answer({ approved: false })}>Decline</Button>}
+      onSubmit={() => answer({ approved: true, value }).then(discard)}
+      beside={<Button onClick={() => answer({ approved: false }).then(discard)}>Decline</Button>}
     >
       <SchemaFields schema={schema} values={value} onChange={setValue} />
     </Form>
@@ -130,14 +145,14 @@ function Questions({ interrupt, answer }: Asking): VNode {
 }
 
 function Outside({ interrupt, answer }: Asking): VNode {
-  const [value, setValue] = useState<unknown>();
+  const [value, setValue, discard] = useDraft<unknown>(`answer ${interrupt.id}`, undefined);
   return (
     <>
       <Code text={pretty(interrupt.input)} language="json" />
       <Form
         submit="Send the result"
-        onSubmit={() => answer({ approved: true, value })}
-        beside={<Button onClick={() => answer({ approved: false })}>Fail the call</Button>}
+        onSubmit={() => answer({ approved: true, value }).then(discard)}
+        beside={<Button onClick={() => answer({ approved: false }).then(discard)}>Fail the call</Button>}
       >
         <JsonField
           label="Result, as JSON"
@@ -151,15 +166,16 @@ function Outside({ interrupt, answer }: Asking): VNode {
   );
 }
 
-function Deny({ answer }: Pick<Asking, "answer">): VNode {
-  const [reason, setReason] = useState("");
+function Deny({ interrupt, answer }: Asking): VNode {
+  const [reason, setReason, discard] = useDraft(`reason ${interrupt.id}`, "");
   const refuse = (): Promise<void> => answer({ approved: false, reason: reason.trim() || undefined });
   return (
     <DialogButton
       title="Deny this call"
       content={(close) => (
-        <Form submit="Deny" isDangerous onSubmit={() => refuse().then(close)} onCancel={close}>
+        <Form submit="Deny" isDangerous onSubmit={() => refuse().then(discard).then(close)} onCancel={close}>
           <TextField
+            name="reason"
             label="Reason"
             hint="Optional. The agent is told it."
             value={reason}

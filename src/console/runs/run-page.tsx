@@ -12,9 +12,10 @@ import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
 import { download } from "../ui/file.tsx";
 import { Page } from "../ui/layout.tsx";
-import { Notice, Show, Status, Time } from "../ui/notice.tsx";
+import { Notice, Show, Time } from "../ui/notice.tsx";
 import { ResultView, ValueOutput } from "../ui/output.tsx";
 import { InterruptCard } from "./interrupt-card.tsx";
+import { RunStatus } from "./outcome.tsx";
 import { Timeline } from "./timeline.tsx";
 
 type Replayed = Reply<Client["replay"]>;
@@ -63,11 +64,11 @@ export function RunPage({ runId }: { runId: string }): VNode {
 }
 
 function Facts({ trace }: { trace: Trace }): VNode {
-  const { status, kind, fuel, entries, startedAt, endedAt, parentId, args } = trace;
+  const { kind, fuel, entries, startedAt, endedAt, parentId, args } = trace;
   const chat: unknown = kind === "turn" && Object(args).chat;
   return (
     <div class="facts">
-      <Status of={status} />
+      <RunStatus run={trace} />
       <span>{grouped(fuel)} fuel</span>
       <span>{counted(entries.filter(({ type }) => type === "effect").length, "effect")}</span>
       {endedAt && <span>{elapsed(trace)}</span>}
@@ -86,12 +87,13 @@ function Body({ trace }: { trace: Trace }): VNode {
         result.interrupts.map((interrupt) => <InterruptCard key={interrupt.id} interrupt={interrupt} />)}
       {trace.entries.length > 0 && <Timeline trace={trace} />}
       <div class="cell">
+        {spec && <header class="mono">{spec}</header>}
         {source === undefined ? (
-          <ValueOutput label={spec ?? "Arguments"} value={args ?? null} />
+          <ValueOutput label="Arguments" value={args ?? null} />
         ) : (
           <Code text={source} language="typescript" />
         )}
-        {result && <ResultView result={result} />}
+        {result && <ResultView result={result} isPlain={trace.kind === "turn"} />}
       </div>
     </>
   );
@@ -107,7 +109,7 @@ function Replay({ replayed }: { replayed: Replayed }): VNode {
       <Notice tone={same ? "good" : "wait"}>{[verdict, ...notes].join("\n")}</Notice>
       {!same && (
         <div class="cell">
-          <ResultView result={replayed} />
+          <ResultView result={replayed} isPlain />
         </div>
       )}
     </>

@@ -3,11 +3,13 @@
 import type { VNode } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { counted, duration, grouped, hasWords } from "../data/format.ts";
-import type { Trace } from "../data/types.ts";
+import { statusOf } from "../data/run-status.ts";
+import type { Trace, TraceEntry } from "../data/types.ts";
+import { useEnding } from "../data/use-outcome.ts";
 import { href, useFlag, useParam } from "../shell/route.ts";
 import { CheckField, SearchBox } from "../ui/fields.tsx";
 import { Badge, Status } from "../ui/notice.tsx";
-import { Output, ValueOutput } from "../ui/output.tsx";
+import { ErrorOutput, Output, ValueOutput } from "../ui/output.tsx";
 import { type Row, rowsOf } from "./timeline-rows.ts";
 
 const ROW_PX = 30;
@@ -28,8 +30,14 @@ function isWrite({ entry }: Row): boolean {
   return entry.type === "effect" && entry.class === "mutate";
 }
 
+/** A cell that fails inside a turn is a result for the model, so its effect alone would count as done. */
+function statusOfEntry(entry: Exclude<TraceEntry, { type: "output" }>): string {
+  const error = entry.type === "effect" ? (entry.childError ?? entry.error) : undefined;
+  return statusOf({ status: error ? "error" : entry.status, error });
+}
+
 function hasFailed({ entry }: Row): boolean {
-  return entry.type !== "output" && entry.status === "error";
+  return entry.type !== "output" && statusOfEntry(entry) === "error";
 }
 
 export function Timeline({ trace }: { trace: Trace }): VNode {
@@ -109,9 +117,10 @@ export function Timeline({ trace }: { trace: Trace }): VNode {
           ))}
         </div>
       </div>
-      <div class="detail">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keys scroll only what can take the focus */}
+      <section class="detail" aria-label="Entry" tabIndex={0}>
         {current ? <Detail key={current.index} row={current} /> : <p>No entry matches.</p>}
-      </div>
+      </section>
     </section>
   );
 }
@@ -141,9 +150,9 @@ function Detail({ row }: { row: Row }): VNode {
   return (
     <>
       <header>
-        <h3 class="mono">{name}</h3>
+        <h2 class="mono">{name}</h2>
         <div class="facts">
-          <Status of={entry.status} />
+          <Status of={statusOfEntry(entry)} />
           <span>
             {entry.type === "span" ? `A span of a ${entry.kind} method` : isWrite(row) ? "Write" : "Read"}
           </span>
@@ -157,9 +166,15 @@ function Detail({ row }: { row: Row }): VNode {
           {effect?.childRunId && <a href={href("runs", effect.childRunId)}>Child run</a>}
         </div>
       </header>
+      {effect && <EffectError effect={effect} />}
       <ValueOutput label="Input" value={effect?.input} />
       <ValueOutput label="Output" value={effect?.output} />
-      <Output label="Error" text={effect?.error?.message} isError />
     </>
   );
+}
+
+function EffectError({ effect }: { effect: TraceEntry & { type: "effect" } }): VNode {
+  const { error, childError, childRunId } = effect;
+  const { data: ending } = useEnding(childError && childRunId);
+  return <ErrorOutput error={childError ?? error} frames={ending?.frames} />;
 }

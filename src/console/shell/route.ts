@@ -6,6 +6,9 @@ import { useLayoutEffect, useState } from "preact/hooks";
 /** The parameter that has the cursor of each page up to the one that is shown. */
 export const PAGE = "page";
 
+/** In a link to a page of another working space. */
+export const WORKSPACE = "workspace";
+
 type Params = Record<string, string | string[] | undefined>;
 
 export function href(...segments: string[]): string {
@@ -52,6 +55,11 @@ export function withParams(address: string, changes: Params): string {
     for (const value of [values].flat()) if (value) params.append(name, value);
   }
   return `${placeOf(address) || href()}${params.size > 0 ? `?${params}` : ""}`;
+}
+
+/** For a link from a list to what opens beside it, so that the list stays as it is. */
+export function keepingParams(address: string): string {
+  return address + location.hash.slice(placeOf(location.hash).length);
 }
 
 /** A filter or a sort. A change leads back to the first page, and adds no step for Back to take. */

@@ -1,14 +1,12 @@
-import { useQuery } from "@tanstack/preact-query";
 import type { VNode } from "preact";
 import { useSession } from "../data/session.ts";
-import { loadInbox } from "../runs/inbox-items.ts";
+import { useInbox } from "../runs/inbox-items.ts";
 import { href } from "./route.ts";
 import { SECTIONS } from "./sections.ts";
 
 export function Sidebar({ current, onPick }: { current: string; onPick(): void }): VNode {
-  const { client, isOwner, workspace, workspaces, switchTo } = useSession();
-  const { data: inbox } = useQuery({ queryKey: ["inbox"], queryFn: () => loadInbox(client) });
-  const waiting = inbox?.count ?? 0;
+  const { isOwner, workspace, workspaces, switchTo } = useSession();
+  const waiting = useInbox().data?.count ?? 0;
 
   return (
     <nav class="sidebar" aria-label="Main">

@@ -15,6 +15,7 @@ import { Button, IconButton } from "./button.tsx";
 const MAX_HIGHLIGHTED_CHARS = 40_000;
 const MAX_HIGHLIGHTED_LINE_CHARS = 2000;
 const FIRST_CHARS = 100_000;
+const SHORT = { chars: 200, lines: 8 };
 const COPIED_MS = 1500;
 
 const highlighter = createLowlight({ bash, diff, json, python, typescript, yaml });
@@ -35,13 +36,18 @@ export function highlighted(text: string, language: string | undefined): Compone
   return highlighter.highlight(language, text).children.map(nodeOf);
 }
 
+/** The keys scroll only what can take the focus. Lines wrap, so a narrow screen makes many of a long one. */
+function mayScroll(text: string): boolean {
+  return text.length > SHORT.chars || text.split("\n").length > SHORT.lines;
+}
+
 export function Code({ text, language }: { text: string; language?: string }): VNode {
   const [isWhole, setWhole] = useState(false);
   const shown = isWhole ? text : text.slice(0, FIRST_CHARS);
   const code = useMemo(() => <code>{highlighted(shown, language)}</code>, [shown, language]);
   return (
     <div class="code">
-      <pre>{code}</pre>
+      <pre tabIndex={mayScroll(shown) ? 0 : undefined}>{code}</pre>
       {shown !== text && (
         <Button look="quiet" onClick={() => setWhole(true)}>
           Show all {grouped(text.length)} characters

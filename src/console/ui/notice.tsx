@@ -3,13 +3,14 @@ import type { ComponentChildren, VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { fromNow } from "../data/format.ts";
 import { SessionContext } from "../data/session.ts";
-import { explained } from "../data/wording.ts";
+import { type Explained, explained } from "../data/wording.ts";
 
 export type Tone = "good" | "bad" | "wait" | "busy" | "plain";
 
 const STATUSES: Record<string, [string, Tone]> = {
   ok: ["Done", "good"],
   error: ["Failed", "bad"],
+  stopped: ["Stopped", "plain"],
   running: ["Running", "busy"],
   suspended: ["Waiting", "wait"],
   queued: ["Queued", "plain"],
@@ -29,15 +30,25 @@ export function Notice({ tone = "plain", children }: { tone?: Tone; children: Co
 }
 
 /** An error in the user's words, with a link to the page that mends it. Nothing, if there is no error. */
-export function Problem({ error, children }: { error: unknown; children?: ComponentChildren }): VNode | null {
-  const isOwner = useContext(SessionContext)?.isOwner;
+export function Problem({ error }: { error: unknown }): VNode | null {
   if (!error) return null;
   const { text, fix } = explained(error);
   return (
     <Notice tone="bad">
-      {text} {fix && (isOwner ? <a href={fix.to}>{fix.label}</a> : "The owner of this server can mend that.")}
-      {children}
+      {text} <Fix fix={fix} />
     </Notice>
+  );
+}
+
+export function Fix({ fix }: Pick<Explained, "fix">): VNode | null {
+  const isOwner = useContext(SessionContext)?.isOwner;
+  if (!fix) return null;
+  return isOwner ? (
+    <a class="fix" href={fix.to}>
+      {fix.label}
+    </a>
+  ) : (
+    <span>The owner of this server can mend that.</span>
   );
 }
 

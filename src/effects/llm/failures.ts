@@ -126,6 +126,13 @@ export function readFailure(thrown: unknown, model: Model, now: number): Failure
     const advice = "Check that the server is running there.";
     return failure("model_unreachable", `cannot be reached at ${place} (${said}). ${advice}`, 2);
   }
+  // The SDK says no more than this when the connection breaks after the headers.
+  if (message === "Failed to process successful response")
+    return failure(
+      "model_unavailable",
+      "lost its connection in the middle of its reply. That usually passes.",
+      5,
+    );
   return failure("model_unavailable", `failed (${said}). That usually passes.`, 5);
 }
 

@@ -13,7 +13,7 @@ import type { RunResult } from "../results/result.ts";
 import { EventSink, type Finalizer, type SinkParts } from "../stored/event-sink.ts";
 import type { PackedAnswers } from "../stored/packed-answers.ts";
 import { SqlJournal } from "../stored/sql-journal.ts";
-import { getRun, mustLast, putResult, type RunRow, type StoredRun, updateRun } from "../table.ts";
+import { getRun, mishapOf, mustLast, putResult, type RunRow, type StoredRun, updateRun } from "../table.ts";
 import type { CommitPoint } from "../trace/journal.ts";
 import { scopeOf } from "../trace/records.ts";
 import type { RunState } from "../trace/run-state.ts";
@@ -237,6 +237,7 @@ export class LeasedRun {
         fuel: conclusion.fuel,
         rolled_back: Number(conclusion.rolledBack),
         result: await putPacked(tx, id, packed),
+        mishap: status === "ended" ? mishapOf(conclusion) : null,
       });
     };
     await this.commitWithFuel(store, status, lanes);

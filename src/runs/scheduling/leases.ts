@@ -124,6 +124,7 @@ function newRow(
     started_at: Date.now(),
     ended_at: null,
     deaths: null,
+    mishap: null,
   };
 }
 

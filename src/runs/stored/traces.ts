@@ -3,16 +3,11 @@
 import { decodeAsJson, type Json } from "../../base/codec.ts";
 import type { Outcome } from "../../kernel/protocol.ts";
 import type { Db } from "../../store/schema.ts";
-import { findRuns, getRun, type RunFilter, type RunRow, withPlan } from "../table.ts";
+import { failedChildrenOf, getRun, type RunRow, withPlan } from "../table.ts";
 import type { AnswerRecord, StepRecord, TraceRecord } from "../trace/records.ts";
 import type { EffectEntry, RunSummary, SpanEntry, Trace, TraceEntry } from "../trace/types.ts";
 import { readRecords } from "./records.ts";
-import { storedResult } from "./results.ts";
-
-/** Newest first. */
-export async function listRuns(db: Db, filter: RunFilter): Promise<RunSummary[]> {
-  return (await findRuns(db, filter)).map(summaryOf);
-}
+import { storedConclusion, storedResult } from "./results.ts";
 
 export async function readTrace(db: Db, runId: string): Promise<Trace> {
   const { row, plan } = await withPlan(db, await getRun(db, runId));
@@ -21,9 +16,19 @@ export async function readTrace(db: Db, runId: string): Promise<Trace> {
     ...summaryOf(row),
     ...(task.kind === "cell" ? { source: task.source } : { spec: task.spec, args: jsonOf(task.args) }),
     timezone: plan.timezone ?? "UTC",
-    entries: entriesOf(await readRecords(db, row.id)),
+    entries: await withChildErrors(db, row, entriesOf(await readRecords(db, row.id))),
     ...(row.status !== "running" && { result: await storedResult(db, row) }),
   };
+}
+
+/** An effect that hands on its child's failure as a value, as a turn's cell does, has itself gone well. */
+async function withChildErrors(db: Db, parent: RunRow, entries: TraceEntry[]): Promise<TraceEntry[]> {
+  const failed = new Map((await failedChildrenOf(db, parent.id)).map((child) => [child.id, child]));
+  for (const entry of entries) {
+    const child = entry.type === "effect" && failed.get(entry.childRunId ?? "");
+    if (child) entry.childError = (await storedConclusion(db, child)).error;
+  }
+  return entries;
 }
 
 export function summaryOf(row: RunRow): RunSummary {
@@ -34,6 +39,8 @@ export function summaryOf(row: RunRow): RunSummary {
     title: row.title,
     space: row.space,
     status: row.status,
+    ...(row.mishap === "stopped" && { isStopped: true }),
+    ...(row.mishap === "cell" && { hasFailedCell: true }),
     fuel: row.fuel,
     startedAt: isoOf(row.started_at),
     ...(row.ended_at !== null && { endedAt: isoOf(row.ended_at) }),

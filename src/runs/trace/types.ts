@@ -1,7 +1,7 @@
 // The public form of a trace. Times are ISO text.
 
 import type { Json } from "../../base/codec.ts";
-import type { RunResult } from "../results/result.ts";
+import type { RunError, RunResult } from "../results/result.ts";
 import type { AnswerRecord } from "./records.ts";
 
 export interface RunSummary {
@@ -12,6 +12,10 @@ export interface RunSummary {
   title: string;
   space: string;
   status: "running" | "suspended" | "ok" | "error";
+  /** Its error is that it was cancelled. */
+  isStopped?: boolean;
+  /** It is a turn that went on after one of its cells had failed. */
+  hasFailedCell?: boolean;
   fuel: number;
   startedAt: string;
   endedAt?: string;
@@ -56,6 +60,8 @@ export interface EffectEntry {
   answers?: AnswerEntry[];
   /** The run that this effect started. */
   childRunId?: string;
+  /** What that run ended with. The effect may still be "ok". */
+  childError?: RunError;
 }
 
 export type TraceEntry = SpanEntry | EffectEntry | { type: "output"; text: string };

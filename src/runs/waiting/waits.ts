@@ -189,6 +189,7 @@ async function checkValue(wait: WaitRow, { approved, value, always }: Answer, wo
   throw new AnyrtError(
     "invalid_argument",
     `The answer does not fit the ${kind === "form" ? "form" : "schema"}. ${lines.join("; ")}`,
+    { fields: issues.map(({ path, message }) => ({ field: path.join("."), message })) },
   );
 }
 

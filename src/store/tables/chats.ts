@@ -92,6 +92,13 @@ export const CHAT_TABLES = {
     indexes: [{ on: ["chat_id"] }],
     owner: "chat_id",
   }),
+  /** The messages that were sent with a key and joined a turn. One that started a turn is known by that run's id. */
+  joined_messages: table({
+    since: 25,
+    columns: { chat_id: text, id: text, run_id: text },
+    key: ["chat_id", "id"],
+    owner: "chat_id",
+  }),
   /** What programs said in a chat, beside its turns. */
   posts: table({
     since: 3,

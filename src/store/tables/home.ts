@@ -73,6 +73,8 @@ export const HOME_TABLES = {
     ],
     owner: "space",
   }),
+  /** The browsers that are signed in as the owner. `hash` is the SHA-256 of what each sends as its token. */
+  sessions: table({ since: 25, columns: { hash: text, expires_at: time }, key: ["hash"] }),
   /** Whom the revoked tokens of a working space stood for, since what they stored is still there. */
   revoked_tokens: table({
     since: 21,

@@ -94,6 +94,8 @@ export const RUN_TABLES = {
       request_hash: addedIn(17, nullable(unsortedText)),
       /** JSON: how often its process has died under it. */
       deaths: addedIn(19, nullable(unsortedText)),
+      /** Why its status is "error", or "cell" for a turn that went on after one of its cells had failed. */
+      mishap: addedIn(25, nullable(oneOf<"failed" | "stopped" | "cell">())),
     },
     key: ["id"],
     indexes: [
@@ -101,6 +103,7 @@ export const RUN_TABLES = {
       { on: ["parent_id", "started_at"] },
       { on: ["parent_id", "space", "started_at"] },
       { on: ["status"] },
+      { on: ["parent_id", "space", "started_at"], having: "mishap", since: 25 },
     ],
     owner: "space",
   }),

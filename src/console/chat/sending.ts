@@ -1,0 +1,103 @@
+// A message stays in its draft until the server has it. Its key stays with it, so that sending it again posts it once.
+
+import type { ChatPart, Client } from "anyrt/client";
+import { useEffect } from "preact/hooks";
+import { randomKey } from "../data/random-key.ts";
+import { useSession } from "../data/session.ts";
+import type { StoredFile, TurnReport } from "../data/types.ts";
+import { useDraft } from "../data/use-draft.ts";
+
+export interface Outgoing {
+  text: string;
+  files: File[];
+  key: string;
+}
+
+interface MessageDraft {
+  text: string;
+  files: File[];
+  setText(text: string): void;
+  attach(files: File[]): void;
+  detach(file: File): void;
+  /** The message as it is now, with the key of any earlier attempt. */
+  outgoing(): Outgoing;
+  discard(): void;
+}
+
+/** `chat` is empty for a new one. */
+export function useMessageDraft(chat: string): MessageDraft {
+  const [{ text, key }, setTyped, discardText] = useDraft<{ text: string; key?: string }>(`message ${chat}`, {
+    text: "",
+  });
+  const [files, setFiles, discardFiles] = useDraft<File[]>(`files ${chat}`, []);
+
+  function changeFiles(change: (old: File[]) => File[]): void {
+    setFiles(change);
+    // With other files it is another message.
+    setTyped(({ text }) => ({ text }));
+  }
+
+  return {
+    text,
+    files,
+    setText: (next) => setTyped(next ? { text: next, key } : { text: "" }),
+    attach: (added) => changeFiles((old) => [...old, ...added]),
+    detach: (file) => changeFiles((old) => old.filter((each) => each !== file)),
+    outgoing() {
+      const keyed = { text, key: key ?? randomKey() };
+      setTyped(keyed);
+      return { text: text.trim(), files, key: keyed.key };
+    },
+    discard() {
+      discardText();
+      discardFiles();
+    },
+  };
+}
+
+/** What the user wrote and attached, among the parts of a message. `files` are all that were sent in the chat. */
+export function saidIn(parts: ChatPart[], files: StoredFile[]): { text: string; files: StoredFile[] } {
+  const texts = parts.filter((part) => part.type === "text");
+  return {
+    text: texts.flatMap(({ note, text }) => (note ? [] : [text])).join("\n"),
+    // The message has a note for each of its files, which tells the model how to read it.
+    files: files.filter(({ name }) =>
+      texts.some(({ note, text }) => note && text.includes(`chatFile(${JSON.stringify(name)})`)),
+    ),
+  };
+}
+
+export function isTooLong({ question, error }: TurnReport): boolean {
+  return question !== undefined && error?.code === "context_overflow";
+}
+
+/** The name of the draft that has the id of the turn which this browser last started in a chat. */
+export function startedTurn(chat: string): string {
+  return `turn ${chat}`;
+}
+
+export function chatDrafts(chat: string): string[] {
+  return [`message ${chat}`, `files ${chat}`, startedTurn(chat), `title ${chat}`];
+}
+
+function download(client: Client, files: StoredFile[]): Promise<File[]> {
+  return Promise.all(
+    files.map(async (file) => new File([await client.file(file)], file.name, { type: file.type })),
+  );
+}
+
+/** The server takes a message before it knows whether the model can. One that was too long goes back into the draft. */
+export function useReturnedMessage(chat: string, latest: TurnReport | undefined, files: StoredFile[]): void {
+  const { client } = useSession();
+  const draft = useMessageDraft(chat);
+  const [started, , forget] = useDraft(startedTurn(chat), "");
+  useEffect(() => {
+    if (latest?.runId !== started || !latest.endedAt) return;
+    forget();
+    const said = saidIn(latest.question ?? [], files);
+    if (!isTooLong(latest) || draft.text.includes(said.text)) return;
+    draft.setText([said.text, draft.text].filter(Boolean).join("\n\n"));
+    // If this fails, the files are still shown with the message, to be saved from there.
+    download(client, said.files).then(draft.attach, () => {});
+  }, [latest, started]);
+}
