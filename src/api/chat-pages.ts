@@ -157,7 +157,7 @@ export async function waitingMessages(db: Db, chat: Chat): Promise<ChatPart[][]>
 export async function unstoredQuestion(db: Db, turn: RunRow): Promise<ChatPart[] | undefined> {
   const stored = db.selectFrom("messages").select("seq").where("run_id", "=", turn.id).limit(1);
   if (await stored.executeTakeFirst()) return undefined;
-  return questionOf((await withPlan(db, turn)).plan).map(shownPart);
+  return shownParts(questionOf((await withPlan(db, turn)).plan));
 }
 
 function questionOf({ task }: Plan): Part[] {
