@@ -7,6 +7,7 @@ import { eventually, GATE, PAY, testTools } from "../server/served.ts";
 import { describeInBrowser } from "../support/browser.ts";
 import { tempFolder } from "../support/folders.ts";
 import { runCell, scriptedModel } from "../support/scripted-model.ts";
+import { checkLooks } from "./looks.ts";
 import { field, follow, MARKUP, press, say, shows, signedIn } from "./signed-in.ts";
 
 const PIXEL = Buffer.from(
@@ -54,6 +55,7 @@ describeInBrowser("the console's chat", (newPage) => {
 
     await press(list, "Rename first");
     await field(page, "Title").fill("Plumbing");
+    await checkLooks(page, "chat-rename");
     await page.keyboard.press("Enter");
     await shows(page.locator("h1"), "Plumbing");
     await press(list, "Delete Plumbing");
@@ -151,7 +153,9 @@ describeInBrowser("the console's chat", (newPage) => {
     await field(page, "city").selectOption("Rome");
     await field(page, "nights").fill("2.5");
     await press(page, "Submit");
-    await shows(page.locator(".field", { has: page.getByRole("alert") }), "nights");
+    await shows(page.locator(".field", { has: page.getByRole("alert") }), "nights\nEnter a whole number.");
+    await checkLooks(page, "chat-form");
+    await page.reload();
     await field(page, "nights").fill("3");
     await press(page, "Submit");
     await shows(page.getByRole("log"), "Booked.");
@@ -225,6 +229,7 @@ describeInBrowser("the console's chat", (newPage) => {
       await shows(page.getByRole("main"), `Chat with ${name}`);
     }
     await shows(page.locator(".composer"), "dot.png");
+    await checkLooks(page, "chat-draft");
   });
 
   test("a turn that fails says why, and two chats with the same first words stay apart", async () => {

@@ -58,6 +58,8 @@ describeInBrowser("what has happened, in the console", (newPage) => {
     const link = await customers.getByRole("link", { name: "order 7" }).getAttribute("href");
     await choose(customers.getByRole("button", { name: "Approve" }));
     await eventually(() => expect(paid).toHaveLength(1));
+    await page.route("**/workspaces", (route) => route.abort(), { times: 1 });
+    await page.route("**/me", (route) => route.abort(), { times: 1 });
     await visit(String(link).slice("#/".length));
     await shows(page.getByRole("log"), "Paid.");
   });

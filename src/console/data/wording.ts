@@ -85,13 +85,13 @@ export function explained(error: unknown): Explained {
 const MISTAKES: [RegExp, string][] = [
   [/^Invalid URL$/, "Enter a whole address, such as https://example.com/v1"],
   [/^Invalid input: .*received undefined$|^Too small: .*>=1 characters$/, "Fill this in"],
-  [/^Invalid input: expected int\b.*/, "Enter a whole number"],
+  [/^(Invalid input: )?expected "?int(eger)?\b.*/, "Enter a whole number"],
   [/^Too big: .* to have <=(\d+) (\w+)$/, "Use at most $1 $2"],
   [/^Too small: .* to have >=(\d+) (\w+)$/, "Use at least $1 $2"],
   [/^Too big: .* to be <=(\S+)$/, "Enter $1 or less"],
   [/^Too small: .* to be >=(\S+)$/, "Enter $1 or more"],
   [/^Too small: .* to be >(\S+)$/, "Enter more than $1"],
-  [/^(Invalid \w+: )?expected /, "Enter "],
+  [/^(?:Invalid \w+: )?expected (.*?)(, received \w+)?$/s, "Enter $1"],
 ];
 
 /** What is wrong with a field's value, to show below it. */

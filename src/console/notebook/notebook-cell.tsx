@@ -52,7 +52,7 @@ export function NotebookCell({ number, entry, isLast, onChange, onRun, onRemove 
         <span class="grow" />
         {outcome && (
           <span class="facts">
-            {"fuel" in outcome && <span>{compact(outcome.fuel)} fuel</span>}
+            {"fuel" in outcome && <span class="fuel">{compact(outcome.fuel)} fuel</span>}
             <a href={href("runs", outcome.runId)}>Trace</a>
           </span>
         )}

@@ -19,7 +19,7 @@ export function takeLinkedToken(): string | undefined {
 }
 
 /** Each tab keeps its own working space, and a new one starts in the last that was chosen. */
-function chosenSpace(): string | null {
+export function chosenSpace(): string | null {
   return sessionStorage.getItem(WORKSPACE_KEY) ?? localStorage.getItem(WORKSPACE_KEY);
 }
 

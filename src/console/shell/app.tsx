@@ -6,7 +6,15 @@ import type { Drafts } from "../data/drafts.ts";
 import { createQueries } from "../data/queries.ts";
 import type { Access } from "../data/session.ts";
 import { explained } from "../data/wording.ts";
-import { admit, chooseSpace, endSession, lasting, TOKEN_KEY, takeLinkedToken } from "./admission.ts";
+import {
+  admit,
+  chooseSpace,
+  chosenSpace,
+  endSession,
+  lasting,
+  TOKEN_KEY,
+  takeLinkedToken,
+} from "./admission.ts";
 import { Frame } from "./frame.tsx";
 import { paramsOf, useHash, WORKSPACE, withParams } from "./route.ts";
 import { SignIn } from "./sign-in.tsx";
@@ -31,8 +39,17 @@ export function App({ drafts }: { drafts: Drafts }): VNode | null {
 
   async function signInAgain(): Promise<void> {
     const token = localStorage.getItem(TOKEN_KEY);
-    if (token) await admit(token).then((access) => setState({ access }), refused);
-    else setState({});
+    if (!token) return setState({});
+    // As a query it waits for a server that is away, which is no reason to ask for a token.
+    const admitted = queries.query({
+      queryKey: ["access", token, chosenSpace()],
+      queryFn: () => admit(token),
+      structuralSharing: false,
+    });
+    await admitted.then(
+      (access) => localStorage.getItem(TOKEN_KEY) === token && setState({ access }),
+      refused,
+    );
   }
 
   function signOut(): void {
