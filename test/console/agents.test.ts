@@ -1,13 +1,15 @@
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
+import { guarded } from "../connector-tools/guarded.ts";
 import { everything } from "../connector-tools/servers.ts";
 import { serve } from "../network/server.ts";
 import { eventually } from "../server/served.ts";
 import { describeInBrowser } from "../support/browser.ts";
 import { tempFolder } from "../support/folders.ts";
 import { runCell, scriptedModel } from "../support/scripted-model.ts";
+import { violationsOf } from "./accessible.ts";
 import { LABELS } from "./furnished.ts";
-import { field, follow, press, say, shows, signedIn } from "./signed-in.ts";
+import { field, follow, mistakeAt, press, say, shows, signedIn } from "./signed-in.ts";
 
 const dialogOf = (page: Page) => page.getByRole("dialog").last();
 const card = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
@@ -37,7 +39,7 @@ describeInBrowser("the console's agents", (newPage) => {
     await press(page, "New agent");
     await field(page, "Name").fill("Shop support");
     await press(page, "Create");
-    expect(await page.getByRole("alert").innerText()).toMatch(/^name: expected/);
+    await shows(mistakeAt(page, "Name"), "Enter ");
     await field(page, "Name").fill("shop/support");
     await submit(page, "Create");
     await press(page, "Add Field");
@@ -58,8 +60,7 @@ describeInBrowser("the console's agents", (newPage) => {
     await page.getByRole("dialog", { name: "Add a secret" }).waitFor({ state: "detached" });
     await field(form, "Require Approval").check();
     await press(form, "Add");
-    await shows(page.getByRole("alert"), "{id} is not in input_schema");
-    expect(await page.getByRole("alert").innerText()).toMatch(/^call\.url: /);
+    await shows(mistakeAt(page, "URL"), "{id} is not in input_schema");
     await field(form, "Argument").fill("id");
     await submit(page, "Add");
 
@@ -184,7 +185,9 @@ describeInBrowser("the console's agents", (newPage) => {
     await field(page, "Description").fill("Mine");
     await add({ require_approval: true, description: "Theirs" });
     await press(page, "Save");
-    await shows(page.getByRole("alert"), 'description is now "Theirs"');
+    await shows(card(page, "Conflict"), "Theirs");
+    await shows(card(page, "Conflict"), "Mine");
+    await press(page, "Keep mine");
     await submit(page, "Save");
     expect(await stored()).toMatchObject([{ require_approval: true, description: "Mine" }]);
 
@@ -201,6 +204,90 @@ describeInBrowser("the console's agents", (newPage) => {
     expect(await stored()).toMatchObject([{ require_approval: true }]);
     await press(page, "Keep mine");
     await eventually(async () => expect((await client.agents.get("a")).source).toBe("name: a # Typed"));
+  });
+
+  test("instructions outlast a change of tab and a reload, and a change elsewhere is shown beside them", async () => {
+    const { page, client, visit } = await signedIn(newPage);
+    await client.agents.add({ name: "a", instructions: "Old" });
+    await visit("agents/a/settings");
+    await field(page, "Instructions").fill("Be brief.");
+    await field(page, "Description").fill("Mine");
+    await follow(page, "Tools");
+    await client.agents.add({ name: "a", instructions: "Old", description: "Theirs", shell: true });
+    await page.reload();
+    await follow(page.getByRole("main"), "Settings");
+    expect(await field(page, "Instructions").inputValue()).toBe("Be brief.");
+    await press(page, "Save");
+    await shows(page.getByRole("alert"), "Nothing was saved");
+    expect(await violationsOf(page)).toEqual([]);
+    await press(page, "Take theirs");
+    await field(page, "Hosts").fill("https://example.com/a");
+    await press(page, "Save");
+    await shows(mistakeAt(page, "Hosts"), "Enter a host with no scheme");
+    await field(page, "Hosts").fill("");
+    await press(page, "Save");
+    await shows(page.locator(".toasts"), "a is saved");
+    const saved = { name: "a", instructions: "Be brief.", description: "Theirs", shell: true };
+    expect((await client.agents.get("a")).definition).toEqual(saved);
+  });
+
+  test("a deletion names what it breaks, and broken tools look broken and can each be deleted", async () => {
+    const { page, client, visit } = await signedIn(newPage);
+    await client.deploy({ target: "team", files: { "programs/labels@v1.ts": LABELS } });
+    await client.secrets.set("key", "a-long-value", { hosts: ["api.example"] });
+    await client.agents.add({ name: "writer" });
+    const app = { program: "team:labels@v1", method: "print_label", setup: { carrier: "DHL" } };
+    const call = { url: "https://api.example", auth: { type: "bearer", secret: "key" } } as const;
+    await client.agents.add({
+      name: "a",
+      tools: [
+        { name: "one", type: "app", app },
+        { name: "two", type: "app", app },
+        { name: "ask", type: "agent", agent: { name: "writer" } },
+        { name: "get", type: "call", call },
+      ],
+    });
+    for (const [place, name, tool] of [
+      ["agents/writer", "writer", "ask"],
+      ["secrets", "key", "get"],
+    ]) {
+      await visit(place!);
+      await press(page, `Delete ${name}`);
+      await shows(dialogOf(page), `The agent a, in its tool ${tool}`);
+      expect(await violationsOf(page)).toEqual([]);
+      await submit(page, "Delete");
+    }
+    await client.removeSpace("team");
+    await visit("agents/a");
+    await shows(card(page, "ask"), 'There is no agent "writer"');
+    await shows(card(page, "get"), 'The secret "key" is not set');
+    expect(await page.locator(".badge", { hasText: "Broken" }).count()).toBe(4);
+    expect(await violationsOf(page)).toEqual([]);
+    for (const name of ["one", "two"]) {
+      await press(page, `Delete ${name}`);
+      await submit(page, "Delete");
+    }
+    expect((await client.agents.get("a")).tools).toEqual(["ask", "get"]);
+  });
+
+  test("an MCP server is added and signed in to on the way to a connector tool", async () => {
+    const site = await guarded({ authority: { code_challenge_methods_supported: ["S256"] } });
+    const { page, client, visit } = await signedIn(newPage);
+    await client.agents.add({ name: "a" });
+    await visit("agents/a");
+    await addTool(page, "Connector Tool");
+    await press(page, "Add server");
+    await field(page, "Name").fill("s");
+    await field(page, "Address").fill(site.server.url);
+    await press(page, "Add the server");
+    await press(page, "Sign in to s");
+    const opened = page.context().waitForEvent("page");
+    await follow(page, `Sign in at ${site.host}`);
+    await shows((await opened).locator("h1"), "mcp.s is connected");
+    await (await opened).close();
+    await field(page, "tell").check();
+    await submit(page, "Add 1 tool");
+    expect(await client.agents.callTool("a", "tell", {})).toMatchObject({ status: "ok" });
   });
 
   test("a new argument takes the focus, and a name that is there already is refused", async () => {

@@ -1,28 +1,9 @@
-// With ANYRT_SCREENSHOTS=DIR, this also saves a picture of each page in each look.
-
-import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { describeInBrowser } from "../support/browser.ts";
 import { furnished } from "./furnished.ts";
+import { checkLooks } from "./looks.ts";
 import { shows, signedIn } from "./signed-in.ts";
-
-const { ANYRT_SCREENSHOTS: folder } = process.env;
-
-const LOOKS = [
-  ["light", "light", 1280, 800],
-  ["dark", "dark", 1280, 800],
-  ["narrow", "light", 390, 800],
-] as const;
-
-/** What is wider than its place and would scroll the page sideways, and each control that has no name. */
-const FAULTS = `[
-  ...[...document.querySelectorAll("html, main, .split-detail, .scroller, dialog")]
-    .filter((each) => each.scrollWidth > each.clientWidth).map((each) => "too wide: " + each.tagName + each.className),
-  ...[...document.querySelectorAll("input:not([hidden]), select, textarea, button, a, iframe")]
-    .filter((each) => !(each.ariaLabel || each.title || each.labels?.length || (each.matches("a, button") && each.textContent)))
-    .map((each) => "no name: " + each.outerHTML),
-]`;
 
 /** A name, an address, words that it shows, and the buttons that lead there. */
 type Stop = [string, string, string, ...string[]];
@@ -32,16 +13,9 @@ async function tour({ page, visit }: { page: Page; visit(place: string): unknown
     await visit(place);
     for (const button of buttons) await page.getByRole("button", { name: button }).first().click();
     await shows(page.getByRole("main"), words);
-    if (folder) await page.waitForTimeout(700);
     expect(await page.getByRole("alert").allInnerTexts(), name).toEqual([]);
-    for (const [look, colorScheme, width, height] of LOOKS) {
-      await page.emulateMedia({ colorScheme });
-      await page.setViewportSize({ width, height });
-      if (folder) await page.screenshot({ path: join(folder, `${name}-${look}.png`) });
-      expect.soft(await page.evaluate(FAULTS), `${name}, ${look}`).toEqual([]);
-    }
+    await checkLooks(page, name);
     if (buttons.length > 0) await page.keyboard.press("Escape");
-    await page.setViewportSize({ width: 1280, height: 800 });
   }
 }
 
@@ -64,7 +38,7 @@ describeInBrowser("every page of the console", (newPage) => {
     ]);
   });
 
-  test("fits a wide and a narrow screen, and names its controls", { timeout: 600_000 }, async () => {
+  test("fits a wide and a narrow screen, and passes axe", { timeout: 600_000 }, async () => {
     const home = await furnished(newPage);
     const { farm, proposal, app, turn } = home.ids;
     const agent = "agents/shop%2Fsupport";
@@ -78,7 +52,7 @@ describeInBrowser("every page of the console", (newPage) => {
       ["tool-apps", agent, "team:labels@v1", "Add Tool", "App Tool"],
       ["tool-hook", agent, "Signing secret", "Add Tool", "Webhook Tool"],
       ["tool-openapi", agent, "Base URL", "Add Tool", "OpenAPI Tools"],
-      ["tool-connector", agent, "No MCP server is set up", "Add Tool", "Connector Tool"],
+      ["tool-connector", agent, "Add server", "Add Tool", "Connector Tool"],
       ["tool-call", agent, "Authentication", "Edit refund"],
       ["tool-setup", agent, "carrier", "Configure Setup"],
       ["tool-try", agent, "This is a real call", "Try"],
@@ -103,10 +77,47 @@ describeInBrowser("every page of the console", (newPage) => {
       ["runs", "runs", "Refund the shipping"],
       ["run", `runs/${turn}`, "entries"],
       ["triggers", "triggers", "stock-check"],
-      ["trigger-new", "triggers", "Schedule", "New trigger"],
+      ["trigger-new", "triggers", "Reminder", "New trigger"],
       ["trigger", "triggers/stock-check", "It has not run yet."],
       ["secrets", "secrets", "shop_key"],
       ["settings", "settings", "openai-compatible/scripted"],
+    ]);
+  });
+
+  test("fits and passes too where it changes or removes something", { timeout: 600_000 }, async () => {
+    const home = await furnished(newPage);
+    const { client } = home;
+    const headers = { Authorization: "Bearer ${secret:shop_key}", "X-Team": "tea" };
+    await client.mcpServers.set("docs", { url: `${home.url}/none`, headers });
+    await client.workspace("home").secrets.set("own_key", "a-key-of-this-space", { hosts: ["api.example"] });
+    await client.trustedHosts.add("docs.example");
+    await client.triggers.create({
+      name: "new-teas",
+      on: { type: "tea" },
+      program: "remind@v1",
+      args: { text: "Taste it." },
+    });
+    const [sencha] = (await client.spaces.query("home", { filter: { name: "Sencha" } })).objects;
+    const filtered = `spaces/home/type/tea?where=${encodeURIComponent('[["tins","min",10]]')}`;
+    await tour(home, [
+      ["trigger-edit", "triggers/stock-check", "Monday", "Edit"],
+      ["trigger-watch", "triggers/new-teas", "Is created", "Edit"],
+      ["secret-change", "secrets", "keep the one", "Change shop_key"],
+      ["secret-share", "secrets", "None yet", "Share shop_key"],
+      ["secret-delete", "secrets", "in its tool refund", "Delete shop_key"],
+      ["model", "settings", "Context window", "Change codegen"],
+      ["servers", "settings/servers", "not listed its tools"],
+      ["server-edit", "settings/servers", "Prefix", "Edit docs"],
+      ["server-sign-in", "settings/servers", "MCP server", "Sign in to docs"],
+      ["network", "settings/network", "127.0.0.1"],
+      ["space-access", "settings/space", "docs.example"],
+      ["usage", "settings/usage", "Used by"],
+      ["space-filtered", filtered, "Gyokuro"],
+      ["space-filter", filtered, "Condition", "Add filter"],
+      ["space-type", "spaces/home/properties/tea", "One choice"],
+      ["space-property", "spaces/home/properties/tea", "More choices", "Edit Kind"],
+      ["space-links", `spaces/home/object/${sencha?.id}`, "Supplier", "Properties"],
+      ["memory-edit", "spaces/home/memories", "Importance", "Edit this memory"],
     ]);
   });
 });

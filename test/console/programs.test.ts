@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { describeInBrowser } from "../support/browser.ts";
-import { field, follow, press, shows, signedIn } from "./signed-in.ts";
+import { field, follow, mistakeAt, press, shows, signedIn } from "./signed-in.ts";
 
 const greeting = (text: string) => `/** Greet. */\nexport function main() {\n  return "${text}";\n}\n`;
 
@@ -39,6 +39,9 @@ describeInBrowser("the console's programs", (newPage) => {
   test("a program with a fault is not saved and stays typed, and a deleted one can be found and restored", async () => {
     const { page, client, visit } = await signedIn(newPage);
     await visit("programs/new");
+    await field(page, "Name").fill("my greeting");
+    await press(page, "Save");
+    await mistakeAt(page, "Name").waitFor();
     await field(page, "Name").fill("greet");
     await field(page, "Source").fill("export function main( {");
     await press(page, "Save");

@@ -65,6 +65,7 @@ describeInBrowser("the console's runs", (newPage) => {
     await visit("triggers");
     await press(page, "New trigger");
     await field(page, "Name").fill("yearly");
+    await field(page, "When").selectOption("On a cron schedule");
     await field(page, "Schedule").fill("every year");
     await field(page, "Action").selectOption("Run a program");
     await field(page, "Program").fill("tick@v1");
@@ -90,6 +91,7 @@ describeInBrowser("the console's runs", (newPage) => {
     await field(page, "When").selectOption("On a webhook");
     await field(page, "Signature").selectOption("Stripe");
     await field(page, "Secret").fill("signing");
+    await field(page, "Action").selectOption("Send a prompt");
     await field(page, "Prompt").fill("Thank them.");
     await press(page, "Create");
     await shows(page.locator(".pairs"), "stripe, with the secret signing");
@@ -112,7 +114,7 @@ describeInBrowser("the console's runs", (newPage) => {
     await field(page, "Value").fill("never-to-be-shown");
     await field(page, "Hosts").fill("a.example.com, b.example.com");
     await press(page, "Store");
-    await press(page, "Replace key");
+    await press(page, "Change key");
     expect(await field(page, "Value").inputValue()).toBe("");
     expect(await client.secrets.list()).toMatchObject([
       { name: "key", hosts: ["a.example.com", "b.example.com"] },

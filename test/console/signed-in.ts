@@ -46,6 +46,11 @@ export function field(within: Page | Locator, label: string) {
   return within.getByLabel(label, { exact: true });
 }
 
+/** The refusal that is shown at a field. */
+export function mistakeAt(page: Page, label: string) {
+  return page.locator(".field, .check", { has: field(page, label) }).getByRole("alert");
+}
+
 /** Waits until the text is in it. */
 export function shows(locator: Locator, text: string) {
   return expect

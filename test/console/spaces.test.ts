@@ -4,7 +4,7 @@ import { eventually, OWNER } from "../server/served.ts";
 import { describeInBrowser } from "../support/browser.ts";
 import { scriptedModel } from "../support/scripted-model.ts";
 import { COUNTER, farmAndCall, READING } from "./furnished.ts";
-import { field, follow, MARKUP, press, shows, signedIn } from "./signed-in.ts";
+import { field, follow, MARKUP, mistakeAt, press, shows, signedIn } from "./signed-in.ts";
 
 const creating = (app: object) => `(await use("miniapp@v1").create(space, ${JSON.stringify(app)})).id`;
 
@@ -75,13 +75,15 @@ describeInBrowser("the console's spaces", (newPage) => {
     const other = () => client.spaces.change("home", [{ op: "update", id, markdown: "Pay 200" }]);
     await page.route("**/merge*", (route) => other().then(() => route.continue()), { times: 1 });
     await field(page, "Markdown").fill("Pay 175");
-    await shows(page.locator(".body .notice"), "both are kept");
+    const conflict = page.getByRole("region", { name: "Conflict" });
+    await shows(conflict, "Pay 200");
     await press(page, "Read");
     await shows(page.locator(".body pre"), "Pay 200");
-    await press(page, "Edit");
-    await field(page, "Markdown").fill("Pay 175");
-    await eventually(async () => expect((await client.spaces.get("home", id)).markdown).toBe("Pay 175"));
-    expect(await page.locator(".body .notice").count()).toBe(0);
+    await press(page, "Keep mine");
+    await eventually(async () =>
+      expect((await client.spaces.get("home", id)).markdown?.trim()).toBe("Pay 175"),
+    );
+    expect(await conflict.count()).toBe(0);
   });
 
   test("a type's table sorts and pages, and an object is found, changed, deleted and restored", async () => {
@@ -124,6 +126,10 @@ describeInBrowser("the console's spaces", (newPage) => {
     await press(page, "Save");
     await press(page, "Edit this memory");
     await field(page, "Memory").fill("Lives in Rome.");
+    await field(page, "Importance").fill("");
+    await press(page, "Save");
+    await shows(mistakeAt(page, "Importance"), "Every memory has one");
+    await field(page, "Importance").fill("0.9");
     await press(page, "Save");
     await shows(page.locator(".memory > p"), "Rome");
     await field(page, "Show corrected ones").check();

@@ -5,11 +5,13 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { isConflict } from "../data/errors.ts";
 import { useSession } from "../data/session.ts";
+import { explained } from "../data/wording.ts";
 import { PromptView } from "../programs/prompt.tsx";
 import { go, href } from "../shell/route.ts";
 import { DeleteButton } from "../ui/delete-button.tsx";
+import { Dependents } from "../ui/dependents.tsx";
 import { Page, Tabs } from "../ui/layout.tsx";
-import { Notice, Show } from "../ui/notice.tsx";
+import { Fix, Notice, Show } from "../ui/notice.tsx";
 import { SourceForm } from "../ui/source-form.tsx";
 import { ContextFields } from "./context-fields.tsx";
 import {
@@ -43,7 +45,7 @@ export function AgentPage({ name, tab = "tools" }: { name: string; tab?: string 
 
   async function store(source: string, baseRevision: number): Promise<void> {
     const report = await client.agents.add(source, { file: name, baseRevision }).finally(refresh);
-    setWarnings(report.warnings.map(wordsOf));
+    setWarnings([...new Set(report.warnings.map(wordsOf))]);
     tell(`${name} is saved.`);
   }
 
@@ -76,8 +78,12 @@ export function AgentPage({ name, tab = "tools" }: { name: string; tab?: string 
         <MessageSquare aria-hidden />
         Chat
       </a>
-      <DeleteButton name={name} onDelete={remove}>
-        Its chats stay, and cannot go on. Its runs fail at their next effect.
+      <DeleteButton
+        name={name}
+        dependents={<Dependents of={`agent ${name}`} load={() => client.dependents("agent", name)} />}
+        onDelete={remove}
+      >
+        Its chats stay, and cannot go on. What it is doing now stops with an error.
       </DeleteButton>
     </>
   );
@@ -93,7 +99,11 @@ export function AgentPage({ name, tab = "tools" }: { name: string; tab?: string 
         tabs={Object.entries(TABS).map(([id, label]) => [label, href("agents", name, id)])}
         current={href("agents", name, tab)}
       />
-      {warnings.length > 0 && <Notice tone="wait">{warnings.join("\n")}</Notice>}
+      {warnings.map(explained).map(({ text, fix }, index) => (
+        <Notice key={index} tone="wait">
+          {text} <Fix fix={fix} />
+        </Notice>
+      ))}
       <Show loaded={loaded}>{(stored) => <Tab tab={tab} agent={{ ...stored, change, replace }} />}</Show>
     </Page>
   );

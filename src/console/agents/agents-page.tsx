@@ -1,15 +1,15 @@
 import { useQuery } from "@tanstack/preact-query";
 import { Bot, Plus } from "lucide-preact";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { stringify } from "yaml";
-import { binderOf } from "../data/bindings.ts";
+import { atFields } from "../data/errors.ts";
 import { counted } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
+import { useFormEdit } from "../data/use-form-edit.ts";
 import { go, href } from "../shell/route.ts";
 import { DialogButton } from "../ui/button.tsx";
+import { EditForm } from "../ui/edit-form.tsx";
 import { TextField } from "../ui/fields.tsx";
-import { Form } from "../ui/form.tsx";
 import { ListItem, type SectionProps, Split } from "../ui/layout.tsx";
 import { Empty, Show } from "../ui/notice.tsx";
 import { AgentPage } from "./agent-page.tsx";
@@ -48,6 +48,7 @@ export function AgentsPage({ path: [name, tab] }: SectionProps): VNode {
       isOpen={name !== undefined || isEmpty}
     >
       {name !== undefined && <AgentPage key={name} name={name} tab={tab} />}
+      {name === undefined && <h1 class="unseen">Agents</h1>}
       {name === undefined && agents.data && (
         <Empty
           icon={Bot}
@@ -70,22 +71,29 @@ export function AgentsPage({ path: [name, tab] }: SectionProps): VNode {
 }
 
 function NewAgent({ close }: { close(): void }): VNode {
-  const { client, refresh } = useSession();
-  const [draft, setDraft] = useState<{ name?: string }>({});
-  const at = binderOf(draft, setDraft);
+  const { client } = useSession();
+  const edit = useFormEdit<{ name?: string }>("new agent", {});
+  const { at } = edit;
 
-  async function create(): Promise<void> {
-    const { name: typed = "", ...rest } = draft;
+  async function create(): Promise<string> {
+    const { name: typed = "", ...rest } = edit.value;
     const name = typed.trim();
     const source = stringify({ name, ...rest }, { lineWidth: 0 });
-    await client.agents.add(source, { baseRevision: 0 }).catch(withoutLines);
-    refresh();
-    close();
-    go("agents", name);
+    await client.agents
+      .add(source, { baseRevision: 0 })
+      .catch(withoutLines)
+      .catch(atFields({ conflict: "name" }));
+    return name;
   }
 
   return (
-    <Form submit="Create" onSubmit={create} onCancel={close}>
+    <EditForm
+      edit={edit}
+      submit="Create"
+      onSave={create}
+      onSaved={(name) => go("agents", name)}
+      close={close}
+    >
       <TextField label="Name" required isCode placeholder="support, or shop/support" {...at("name")} />
       <TextField
         label="Instructions"
@@ -93,6 +101,6 @@ function NewAgent({ close }: { close(): void }): VNode {
         placeholder="Help with orders. Ask before you refund."
         {...at("instructions")}
       />
-    </Form>
+    </EditForm>
   );
 }

@@ -1,15 +1,14 @@
 import { Pencil, Plus } from "lucide-preact";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
-import { binderOf, flag } from "../data/bindings.ts";
+import { flag } from "../data/bindings.ts";
+import { type Onto, useFormEdit } from "../data/use-form-edit.ts";
 import { DialogButton } from "../ui/button.tsx";
 import { DeleteButton } from "../ui/delete-button.tsx";
+import { EditForm } from "../ui/edit-form.tsx";
 import { CheckField, TextField } from "../ui/fields.tsx";
-import { Form } from "../ui/form.tsx";
 import { Heading, Table } from "../ui/layout.tsx";
 import { Badge } from "../ui/notice.tsx";
 import { type ContextField, changing, type OpenAgent, replacing } from "./definition.ts";
-import { useRebase } from "./use-rebase.ts";
 
 export function ContextFields({ agent }: { agent: OpenAgent }): VNode {
   const fields = agent.definition.context ?? [];
@@ -66,28 +65,22 @@ export function ContextFields({ agent }: { agent: OpenAgent }): VNode {
 }
 
 function FieldForm({ agent, old, close }: { agent: OpenAgent; old?: ContextField; close(): void }): VNode {
-  const [opened] = useState(old);
-  const [field, setField] = useState(old ?? { name: "" });
-  const at = binderOf(field, setField);
-  const rebase = useRebase();
+  const edit = useFormEdit(`context ${agent.definition.name} ${old?.name ?? ""}`, old ?? { name: "" });
+  const { at } = edit;
+  const trimmed = (field: ContextField): ContextField => ({ ...field, name: field.name.trim() });
 
-  async function save(): Promise<void> {
-    const typed = { ...field, name: field.name.trim() };
-    await agent.change(
-      opened
-        ? changing<ContextField>("context", opened.name, (stored) => rebase(opened, typed, stored))
-        : replacing("context", undefined, [typed]),
-    );
-    close();
+  function save(onto: Onto<ContextField>): Promise<void> {
+    if (!old) return agent.change(replacing("context", undefined, [trimmed(edit.value)]));
+    return agent.change(changing<ContextField>("context", old.name, (stored) => trimmed(onto(stored))));
   }
 
   return (
-    <Form submit="Save" onSubmit={save} onCancel={close}>
+    <EditForm edit={edit} submit="Save" onSave={save} close={close}>
       <TextField label="Name" required isCode placeholder="customer_id" {...at("name")} />
       <TextField label="Description" {...at("description")} />
       <TextField label="Default" {...at("default")} />
       <CheckField label="Required" hint="A chat cannot start without it." {...flag(at("required"))} />
       <CheckField label="In the prompt" hint="The model can read its value." {...flag(at("in_prompt"))} />
-    </Form>
+    </EditForm>
   );
 }

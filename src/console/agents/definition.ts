@@ -46,7 +46,9 @@ export function replacing(
   return (definition) => {
     const all: { name: string }[] = definition[key] ?? [];
     const index = all.findIndex(({ name }) => name === old);
-    const next = index < 0 ? [...all, ...items] : all.toSpliced(index, 1, ...items);
+    // A save whose reply was lost has added them already.
+    const added = items.filter((item) => !all.some((each) => isSame(each, item)));
+    const next = index < 0 ? [...all, ...added] : all.toSpliced(index, 1, ...items);
     return { ...definition, [key]: next.length > 0 ? next : undefined };
   };
 }

@@ -1,10 +1,9 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
-import { type Binding, binderOf, flag, isData } from "../data/bindings.ts";
+import { type Binding, flag, isData } from "../data/bindings.ts";
+import { useFormEdit } from "../data/use-form-edit.ts";
+import { EditForm } from "../ui/edit-form.tsx";
 import { CheckField, JsonField, ListField, NumberField, SelectField, TextField } from "../ui/fields.tsx";
-import { Form } from "../ui/form.tsx";
 import type { OpenAgent } from "./definition.ts";
-import { useRebase } from "./use-rebase.ts";
 
 /** The key, its label, and an example. */
 const REACH = [
@@ -30,30 +29,22 @@ const APPROVALS: [boolean | undefined, string][] = [
 ];
 
 /** A definition may give "*" in the place of a list. */
-function listed({ value, onChange }: Binding<string | string[] | undefined>): Binding<string[] | undefined> {
-  return { value: value === undefined ? value : [value].flat(), onChange };
+function listed({ value, ...rest }: Binding<string | string[] | undefined>): Binding<string[] | undefined> {
+  return { ...rest, value: value === undefined ? value : [value].flat() };
 }
 
 export function AgentSettings({ agent: { definition, change } }: { agent: OpenAgent }): VNode {
-  const [saved, setSaved] = useState(definition);
-  const [draft, setDraft] = useState(definition);
-  const at = binderOf(draft, setDraft);
-  const rebase = useRebase();
-
-  async function save(): Promise<void> {
-    await change((stored) => rebase(saved, draft, stored));
-    setSaved(draft);
-  }
-
+  const edit = useFormEdit(`agent ${definition.name}`, definition);
+  const { at } = edit;
   return (
-    <Form submit="Save" onSubmit={save}>
+    <EditForm edit={edit} submit="Save" onSave={change}>
       <TextField
         label="Description"
         hint="An agent that delegates to it reads this."
         {...at("description")}
       />
       <TextField label="Instructions" rows={7} {...at("instructions")} />
-      {isData(saved.model) ? (
+      {isData(definition.model) ? (
         <JsonField label="Model" {...at("model")} />
       ) : (
         <TextField
@@ -93,6 +84,6 @@ export function AgentSettings({ agent: { definition, change } }: { agent: OpenAg
         rows={3}
         {...at("output_schema")}
       />
-    </Form>
+    </EditForm>
   );
 }

@@ -16,3 +16,11 @@ export function isAway(error: unknown): boolean {
 export function wrongField(field: string, message: string): ApiError {
   return new ApiError("invalid_argument", message, { fields: [{ field, message }] });
 }
+
+/** For a `catch`: puts a refusal that names no field at the one that `fields` has for its code. */
+export function atFields(fields: Record<string, string>): (error: unknown) => never {
+  return (error) => {
+    const field = error instanceof ApiError && !error.fields && fields[error.code];
+    throw field ? wrongField(field, error.message) : error;
+  };
+}

@@ -48,12 +48,12 @@ const ADVICE: Advice[] = [
   {
     pattern: /(Ask the user to run|To sign in( again)?, run): anyrt connect .*/,
     label: "Sign in under Settings",
-    to: () => href("settings"),
+    to: () => href("settings", "servers"),
   },
   {
     pattern: /Add it under mcpServers in anyrt\.yaml, or run "anyrt mcp import FILE"\./,
     label: "Add the server",
-    to: () => href("settings"),
+    to: () => href("settings", "servers"),
   },
 ];
 

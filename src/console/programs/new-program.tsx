@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { atFields } from "../data/errors.ts";
 import { useSession } from "../data/session.ts";
+import { useDraft } from "../data/use-draft.ts";
 import { go, href } from "../shell/route.ts";
 import { TextField } from "../ui/fields.tsx";
 import { Page } from "../ui/layout.tsx";
@@ -22,21 +23,35 @@ export function greet(name: string): string {
 
 export function NewProgram(): VNode {
   const { client, workspace, refresh, tell } = useSession();
-  const [name, setName] = useState("");
+  const [name, setName, discardName] = useDraft("new program name", "");
 
   async function create(source: string): Promise<void> {
-    if (!name.trim()) throw new Error("Give it a name, such as greet@v1.");
     const spec = name.includes("@") ? name.trim() : `${name.trim()}@v1`;
-    const { hint } = await client.programs.save(spec, source, { baseRevision: 0 });
+    const { hint } = await client.programs
+      .save(spec, source, { baseRevision: 0 })
+      .catch(atFields({ conflict: "spec", invalid_spec: "spec", overlay_spec: "spec" }));
     tell(hint ?? `${spec} is saved.`);
+    discardName();
     refresh();
     go("programs", "program", workspace, spec);
   }
 
   return (
     <Page title="New program" about={`It is checked, and saved in ${workspace}.`} back={href("programs")}>
-      <TextField label="Name" isCode required placeholder="greet@v1" value={name} onChange={setName} />
-      <SourceForm of="new program" language="typescript" source={TEMPLATE} onSave={create} />
+      <p class="muted">
+        For a playbook in words, <a href={href("spaces", workspace, "type", "agent_skill")}>add a skill</a>.
+      </p>
+      <SourceForm of="new program" language="typescript" source={TEMPLATE} onSave={create}>
+        <TextField
+          name="spec"
+          label="Name"
+          isCode
+          required
+          placeholder="greet@v1"
+          value={name}
+          onChange={setName}
+        />
+      </SourceForm>
     </Page>
   );
 }

@@ -7,6 +7,7 @@ import type { Reply } from "../data/types.ts";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
 import { DeleteButton } from "../ui/delete-button.tsx";
+import { Dependents } from "../ui/dependents.tsx";
 import { Notice, Show } from "../ui/notice.tsx";
 import { SourceForm } from "../ui/source-form.tsx";
 import type { Item } from "./catalog.ts";
@@ -32,13 +33,23 @@ export function ProgramPage({ item, tab = "source" }: { item: Item; tab?: string
   const restore = (revision: number | undefined, baseRevision: number): Promise<void> =>
     client.programs.restore(spec, revision, { baseRevision }).then(saved);
 
+  async function triggersOfIt(): Promise<{ kind: "trigger"; name: string }[]> {
+    return (await client.triggers.list())
+      .filter((each) => "program" in each && [name, spec].includes(each.program) && each.state !== "done")
+      .map((each) => ({ kind: "trigger", name: each.name }));
+  }
+
   const actions = isDeleted ? (
     <Button look="primary" onClick={() => restore(undefined, 0)}>
       Restore
     </Button>
   ) : (
     isOwn && (
-      <DeleteButton name={name} onDelete={() => client.programs.remove(spec).then(refresh)}>
+      <DeleteButton
+        name={name}
+        dependents={shadows ? undefined : <Dependents of={`program ${spec}`} load={triggersOfIt} />}
+        onDelete={() => client.programs.remove(spec).then(refresh)}
+      >
         {shadows
           ? `The one in ${shadows} will be used again.`
           : "Its revisions are kept, so you can restore it."}

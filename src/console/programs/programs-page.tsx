@@ -1,10 +1,9 @@
 import { useQuery } from "@tanstack/preact-query";
 import { Blocks, Plus } from "lucide-preact";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { hasWords } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
-import { href } from "../shell/route.ts";
+import { href, useParam, withParams } from "../shell/route.ts";
 import { SearchBox } from "../ui/fields.tsx";
 import { ListItem, Page, type SectionProps, Split } from "../ui/layout.tsx";
 import { Badge, Empty, Show } from "../ui/notice.tsx";
@@ -17,7 +16,7 @@ import { SkillPage } from "./skill-page.tsx";
 export function ProgramsPage({ path }: SectionProps): VNode {
   const { client, workspace } = useSession();
   const catalog = useQuery({ queryKey: ["catalog"], queryFn: () => loadCatalog(client, workspace) });
-  const [search, setSearch] = useState("");
+  const [search, setSearch] = useParam("q");
   const [kind, space, name, tab] = path;
   const open = catalog.data?.find((item) => item.kind === kind && item.space === space && item.name === name);
 
@@ -40,7 +39,7 @@ export function ProgramsPage({ path }: SectionProps): VNode {
           <Groups
             items={all.filter((item) => hasWords(`${item.name} ${item.about}`, search))}
             open={open}
-            isFiltered={search.trim() !== ""}
+            search={search}
           />
         )}
       </Show>
@@ -76,13 +75,14 @@ export function ProgramsPage({ path }: SectionProps): VNode {
   }
   return (
     <Split title="Programs and skills" action={action} list={list} isOpen={kind !== undefined}>
+      {kind === undefined && <h1 class="unseen">Programs and skills</h1>}
       {detail()}
     </Split>
   );
 }
 
 /** What ships is folded away, unless it is searched or open. */
-function Groups({ items, open, isFiltered }: { items: Item[]; open?: Item; isFiltered: boolean }): VNode {
+function Groups({ items, open, search }: { items: Item[]; open?: Item; search: string }): VNode {
   if (items.length === 0) return <p class="muted">Nothing matches.</p>;
   const groups = Map.groupBy(
     items,
@@ -93,7 +93,7 @@ function Groups({ items, open, isFiltered }: { items: Item[]; open?: Item; isFil
       {[...groups].map(([title, members]) => (
         <details
           key={title}
-          open={isFiltered || members.some((item) => item === open || !isShipped(item.space))}
+          open={search.trim() !== "" || members.some((item) => item === open || !isShipped(item.space))}
         >
           <summary>
             <span class="grow clip">{title}</span>
@@ -102,7 +102,7 @@ function Groups({ items, open, isFiltered }: { items: Item[]; open?: Item; isFil
           {members.map((item, index) => (
             <ListItem
               key={index}
-              to={href("programs", item.kind, item.space, item.name)}
+              to={withParams(href("programs", item.kind, item.space, item.name), { q: search })}
               isCurrent={item === open}
               title={item.name}
               about={item.about}

@@ -1,21 +1,17 @@
-import { useQuery } from "@tanstack/preact-query";
 import { LogOut } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { useSession } from "../data/session.ts";
+import { href } from "../shell/route.ts";
 import { applyTheme, storedTheme, type Theme } from "../shell/theme.ts";
-import { Button, DialogButton } from "../ui/button.tsx";
+import { Button } from "../ui/button.tsx";
 import { SelectField } from "../ui/fields.tsx";
-import { Page, Table } from "../ui/layout.tsx";
-import { Show } from "../ui/notice.tsx";
-import { ModelForm } from "./model-form.tsx";
-
-const TIERS = {
-  codegen: "Chats, and the code in them",
-  classify: "Small, cheap judgements",
-  vision: "Images and PDFs",
-  embedding: "Search by meaning",
-};
+import { Page, type SectionProps, Tabs } from "../ui/layout.tsx";
+import { Models } from "./models.tsx";
+import { AllowPrompt, Network } from "./network.tsx";
+import { Servers } from "./servers.tsx";
+import { SpaceAccess } from "./space-access.tsx";
+import { Usage } from "./usage.tsx";
 
 const THEME_NAMES: [Theme, string][] = [
   ["system", "As the system"],
@@ -23,7 +19,31 @@ const THEME_NAMES: [Theme, string][] = [
   ["dark", "Dark"],
 ];
 
-export function SettingsPage(): VNode {
+const TABS = [
+  { path: [], label: "General", Content: General },
+  { path: ["servers"], label: "MCP", Content: Servers, isForOwner: true },
+  { path: ["network"], label: "Network", Content: Network, isForOwner: true },
+  { path: ["space"], label: "This space", Content: SpaceAccess },
+  { path: ["usage"], label: "Usage", Content: Usage },
+];
+
+export function SettingsPage({ path }: SectionProps): VNode {
+  const { isOwner } = useSession();
+  const tabs = TABS.filter(({ isForOwner }) => isOwner || !isForOwner);
+  const { Content = General, path: shown = [] } = tabs.find((tab) => tab.path[0] === path[0]) ?? {};
+  return (
+    <Page title="Settings" isNarrow>
+      <Tabs
+        tabs={tabs.map((tab) => [tab.label, href("settings", ...tab.path)])}
+        current={href("settings", ...shown)}
+      />
+      {isOwner && <AllowPrompt />}
+      <Content />
+    </Page>
+  );
+}
+
+function General(): VNode {
   const { me, workspace, signOut } = useSession();
   const [theme, setTheme] = useState(storedTheme);
 
@@ -33,7 +53,7 @@ export function SettingsPage(): VNode {
   }
 
   return (
-    <Page title="Settings" isNarrow>
+    <>
       <h2>Models</h2>
       <Models />
       <h2>This browser</h2>
@@ -42,58 +62,13 @@ export function SettingsPage(): VNode {
         <div class="row">
           <p class="grow muted">
             Signed in as <strong>{me.name}</strong> with the scope {me.scope}, in the working space{" "}
-            <strong>{workspace}</strong>.
+            <strong>{workspace}</strong>. Signing out erases what you have typed and not saved.
           </p>
           <Button icon={LogOut} onClick={signOut}>
             Sign out
           </Button>
         </div>
       </div>
-    </Page>
-  );
-}
-
-function Models(): VNode {
-  const { client, isOwner, refresh } = useSession();
-  const models = useQuery({ queryKey: ["models"], queryFn: () => client.models() });
-  return (
-    <Show loaded={models}>
-      {(all) => (
-        <Table columns={["Tier", "Model", ""]}>
-          {Object.entries(TIERS).map(([tier, use]) => {
-            const set = all.find((model) => model.tier === tier);
-            const form = (close: () => void): VNode => (
-              <ModelForm
-                tier={tier}
-                old={set}
-                onDone={() => {
-                  close();
-                  refresh();
-                }}
-              />
-            );
-            return (
-              <tr key={tier}>
-                <td class="main half">
-                  <strong>{tier}</strong>
-                  <small>{use}</small>
-                </td>
-                <td class="main half">
-                  {set ? <code>{`${set.provider}/${set.model}`}</code> : "Not set"}
-                  {set && <small>From {set.source}</small>}
-                </td>
-                <td class="buttons">
-                  {isOwner && (
-                    <DialogButton title={`The model for ${tier}`} label={`Change ${tier}`} content={form}>
-                      Change
-                    </DialogButton>
-                  )}
-                </td>
-              </tr>
-            );
-          })}
-        </Table>
-      )}
-    </Show>
+    </>
   );
 }

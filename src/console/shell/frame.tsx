@@ -7,6 +7,7 @@ import { messageOf } from "../data/format.ts";
 import { createQueries, reload } from "../data/queries.ts";
 import { type Access, type Controls, SessionContext } from "../data/session.ts";
 import { useLiveUpdates } from "../data/use-live-updates.ts";
+import { UnsavedNotes } from "../spaces/unsaved-notes.tsx";
 import { IconButton } from "../ui/button.tsx";
 import { Empty, Notice } from "../ui/notice.tsx";
 import { noteVisit, segmentsOf } from "./route.ts";
@@ -70,6 +71,7 @@ export function Frame({ access, drafts, hash, controls }: Props): VNode {
           <main ref={main} tabIndex={-1}>
             {isAway && <Notice tone="wait">The server does not answer. The console keeps trying.</Notice>}
             <DraftWarning drafts={drafts} />
+            <UnsavedNotes />
             <Content key={id} section={section} path={path} />
           </main>
           <div class="toasts" role="status">

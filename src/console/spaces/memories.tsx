@@ -2,24 +2,23 @@ import { useQuery } from "@tanstack/preact-query";
 import { Brain, Pencil, Plus } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { binderOf, changesOf } from "../data/bindings.ts";
 import { counted } from "../data/format.ts";
 import { SEARCH } from "../data/queries.ts";
 import { useSession } from "../data/session.ts";
 import type { Memory } from "../data/types.ts";
 import { href, useFlag, useParam } from "../shell/route.ts";
-import { DialogButton } from "../ui/button.tsx";
+import { DialogButton, IconButton } from "../ui/button.tsx";
 import { DeleteButton } from "../ui/delete-button.tsx";
-import { CheckField, ListField, NumberField, TextField } from "../ui/fields.tsx";
-import { Form } from "../ui/form.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+import { CheckField } from "../ui/fields.tsx";
 import { Page } from "../ui/layout.tsx";
 import { Badge, Empty, Notice, Show, Time } from "../ui/notice.tsx";
 import { usePaging } from "../ui/pager.tsx";
 import { SearchForm } from "../ui/search-form.tsx";
+import { MemoryForm } from "./memory-form.tsx";
 import type { OpenSpace } from "./objects.ts";
 
 const PAGE_MEMORIES = 50;
-const CATEGORIES = ["preference", "decision", "lesson", "fact"];
 
 const ORIGINS: Record<Memory["origin"], string> = {
   user: "Added by a person",
@@ -33,6 +32,8 @@ export function Memories({ space: { name: space, isReadOnly } }: { space: OpenSp
   const [query, setQuery] = useParam("q");
   const [superseded, setSuperseded] = useFlag("corrected");
   const [holding, setHolding] = useState<string[]>([]);
+  // Not in its card, which goes when the memory is corrected elsewhere.
+  const [edited, setEdited] = useState<Memory>();
   const { cursor, buttons } = usePaging();
   const page = useQuery({
     queryKey: [SEARCH, "memories", space, query, superseded, cursor],
@@ -62,6 +63,11 @@ export function Memories({ space: { name: space, isReadOnly } }: { space: OpenSp
         <SearchForm label="Search memories" query={query} onSearch={setQuery} />
         <CheckField label="Show corrected ones" value={superseded} onChange={setSuperseded} />
       </div>
+      {edited && (
+        <Dialog title="Edit this memory" onClose={() => setEdited(undefined)}>
+          <MemoryForm space={space} old={edited} close={() => setEdited(undefined)} />
+        </Dialog>
+      )}
       {holding.length > 0 && (
         <Notice>The memory is forgotten. These chats still hold its words: {holding.join(", ")}.</Notice>
       )}
@@ -80,6 +86,7 @@ export function Memories({ space: { name: space, isReadOnly } }: { space: OpenSp
                 space={space}
                 memory={memory}
                 isReadOnly={isReadOnly}
+                onEdit={() => setEdited(memory)}
                 onForgotten={setHolding}
               />
             ))}
@@ -91,17 +98,15 @@ export function Memories({ space: { name: space, isReadOnly } }: { space: OpenSp
   );
 }
 
-function MemoryCard({
-  space,
-  memory,
-  isReadOnly,
-  onForgotten,
-}: {
+interface CardProps {
   space: string;
   memory: Memory;
   isReadOnly: boolean;
+  onEdit(): void;
   onForgotten(chats: string[]): void;
-}): VNode {
+}
+
+function MemoryCard({ space, memory, isReadOnly, onEdit, onForgotten }: CardProps): VNode {
   const { client, refresh } = useSession();
   const { id, text, category, tags, origin, confidence, uses, statedAt, sources, supersededBy } = memory;
   const chat = sources.at(-1)?.chat;
@@ -110,13 +115,7 @@ function MemoryCard({
       <p>{supersededBy ? <del>{text}</del> : text}</p>
       <div class="row">
         {!isReadOnly && !supersededBy && (
-          <DialogButton
-            look="icon"
-            icon={Pencil}
-            label="Edit this memory"
-            title="Edit this memory"
-            content={(close) => <MemoryForm space={space} old={memory} close={close} />}
-          />
+          <IconButton icon={Pencil} label="Edit this memory" onClick={onEdit} />
         )}
         {!isReadOnly && (
           <DeleteButton
@@ -147,30 +146,5 @@ function MemoryCard({
         {uses > 0 && <span>Recalled {counted(uses, "time")}</span>}
       </div>
     </article>
-  );
-}
-
-function MemoryForm({ space, old, close }: { space: string; old?: Memory; close(): void }): VNode {
-  const { client, refresh } = useSession();
-  const [initial] = useState<Partial<Memory>>(old ?? {});
-  const [draft, setDraft] = useState(initial);
-  const at = binderOf(draft, setDraft);
-
-  async function save(): Promise<void> {
-    if (old) await client.memories.update(old.id, changesOf(initial, { tags: [], ...draft }), { space });
-    else await client.memories.add({ text: "", ...draft }, { space });
-    refresh();
-    close();
-  }
-
-  return (
-    <Form submit="Save" onSubmit={save} onCancel={close}>
-      <TextField label="Memory" required rows={3} placeholder="Prefers trains to flights." {...at("text")} />
-      <div class="fields">
-        <TextField label="Category" placeholder="fact" suggestions={CATEGORIES} {...at("category")} />
-        <NumberField label="Importance" placeholder="From 0 to 1" {...at("importance")} />
-      </div>
-      <ListField label="Tags" placeholder="travel, work" {...at("tags")} />
-    </Form>
   );
 }

@@ -12,8 +12,10 @@ import { LinkContext } from "../ui/markdown.tsx";
 import { Show, Time } from "../ui/notice.tsx";
 import { Body } from "./body.tsx";
 import { MiniApp } from "./mini-app.tsx";
+import { linksOf } from "./note-links.tsx";
+import { ObjectForm } from "./object-form.tsx";
 import { MINI_APP, type OpenSpace, PROPOSAL, titleOf, typeName } from "./objects.ts";
-import { ObjectForm, PropertyValue } from "./properties.tsx";
+import { PropertyValue } from "./properties.tsx";
 import { Proposal } from "./proposal.tsx";
 import { Propose } from "./propose.tsx";
 
@@ -78,9 +80,7 @@ function Actions({ space, object }: Props): VNode {
         <DialogButton
           icon={SlidersHorizontal}
           title="Name and properties"
-          content={(close) => (
-            <ObjectForm space={space.name} type={type} object={object} onSaved={refresh} close={close} />
-          )}
+          content={(close) => <ObjectForm space={space.name} type={type} object={object} close={close} />}
         >
           Properties
         </DialogButton>
@@ -112,28 +112,20 @@ function Content({ space, object, askedAt }: Props & { askedAt: number }): VNode
   const set = (type?.properties ?? []).filter(({ xKey }) => Object.hasOwn(object.properties, xKey));
   const backlinks = new Map(related?.backlinks.map((link) => [link.id as string, link]));
 
-  function addressOf(target: string): string | undefined {
-    const names = [target, target.slice(target.lastIndexOf("/") + 1)].map((name) => name.toLowerCase());
-    const id = related?.links.find(
-      (link) => link.id === target || names.includes(link.name.toLowerCase()),
-    )?.id;
-    return id ? href("spaces", space.name, "object", id) : undefined;
-  }
-
   return (
     <>
       {set.length > 0 && (
         <dl class="pairs">
           {set.flatMap((property) => [
-            <dt key={property.xKey}>{property.name ?? property.xKey}</dt>,
+            <dt key={property.xKey}>{property.name || property.xKey}</dt>,
             <dd key={`${property.xKey} value`}>
               <PropertyValue space={space.name} property={property} object={object} />
             </dd>,
           ])}
         </dl>
       )}
-      <LinkContext.Provider value={addressOf}>
-        <Body space={space} id={object.id} markdown={object.markdown ?? ""} askedAt={askedAt} />
+      <LinkContext.Provider value={linksOf(space.name, object, related?.targets ?? [])}>
+        <Body space={space} object={object} askedAt={askedAt} />
       </LinkContext.Provider>
       <div class="row">
         {object.files?.map((file) => (

@@ -1,6 +1,7 @@
-import { useQuery } from "@tanstack/preact-query";
-import { AppWindow, ArrowDown, ArrowUp, FileText, ListChecks, Plus } from "lucide-preact";
+import { keepPreviousData, useQuery } from "@tanstack/preact-query";
+import { AppWindow, ArrowDown, ArrowUp, FileText, ListChecks, Plus, Settings2 } from "lucide-preact";
 import type { VNode } from "preact";
+import { SEARCH } from "../data/queries.ts";
 import { useSession } from "../data/session.ts";
 import type { ObjectType } from "../data/types.ts";
 import { go, href, useParam } from "../shell/route.ts";
@@ -8,8 +9,12 @@ import { DialogButton } from "../ui/button.tsx";
 import { Page, Table } from "../ui/layout.tsx";
 import { Empty, Show, Time } from "../ui/notice.tsx";
 import { usePaging } from "../ui/pager.tsx";
+import { SearchForm } from "../ui/search-form.tsx";
+import { conditionsIn, filterOf } from "./conditions.ts";
+import { ObjectForm } from "./object-form.tsx";
 import { MINI_APP, type OpenSpace, objectsOf, PAGE_OBJECTS, PROPOSAL, titleOf } from "./objects.ts";
-import { ObjectForm, PropertyValue } from "./properties.tsx";
+import { PropertyValue } from "./properties.tsx";
+import { TableFilter } from "./table-filter.tsx";
 
 const MAX_COLUMNS = 12;
 const UNORDERED = ["tags", "links"];
@@ -26,9 +31,16 @@ export function ObjectTable({ space, typeKey, title }: Props): VNode {
   const type = space.types.find(({ xKey }) => xKey === typeKey);
   const [sort, setSort] = useParam("sort", "-updatedAt");
   const { cursor, buttons } = usePaging();
+  const [words, setWords] = useParam("q");
+  const [where, setWhere] = useParam("where", "[]");
+  const conditions = conditionsIn(where);
+  const filter = filterOf(words, conditions);
   const page = useQuery({
-    queryKey: ["objects", space.name, typeKey, sort, cursor],
-    queryFn: () => objectsOf(client, space.name, { type: typeKey, sort, cursor, limit: PAGE_OBJECTS }),
+    queryKey: [SEARCH, "table", space.name, typeKey, filter, sort, cursor],
+    queryFn: () =>
+      objectsOf(client, space.name, { type: typeKey, filter, sort, cursor, limit: PAGE_OBJECTS }),
+    // The headings stay, and so does the focus on the one that was pressed.
+    placeholderData: keepPreviousData,
   });
   const shown = (type?.properties ?? []).filter(({ kind }) => kind !== "json").slice(0, MAX_COLUMNS);
 
@@ -44,7 +56,9 @@ export function ObjectTable({ space, typeKey, title }: Props): VNode {
   }
   const columns = [
     sorter("Name", "name"),
-    ...shown.map(({ xKey, name = xKey, kind }) => (UNORDERED.includes(kind) ? name : sorter(name, xKey))),
+    ...shown.map(({ xKey, name, kind }) =>
+      UNORDERED.includes(kind) ? name || xKey : sorter(name || xKey, xKey),
+    ),
     sorter("Changed", "updatedAt"),
   ];
 
@@ -53,12 +67,21 @@ export function ObjectTable({ space, typeKey, title }: Props): VNode {
       title={title ?? type?.name ?? typeKey}
       about={!title && type?.description}
       back={href("spaces", space.name)}
-      actions={type && !title && !space.isReadOnly && <NewObject space={space} type={type} />}
+      actions={type && !title && !space.isReadOnly && <Actions space={space} type={type} />}
     >
+      <div class="row filters">
+        <SearchForm label="Filter by name" query={words} onSearch={setWords} />
+        <TableFilter
+          space={space.name}
+          properties={type?.properties ?? []}
+          value={conditions}
+          onChange={(next) => setWhere(JSON.stringify(next))}
+        />
+      </div>
       <Show loaded={page}>
         {({ objects }) =>
           objects.length === 0 ? (
-            <NoObjects typeKey={typeKey} isReadOnly={space.isReadOnly} />
+            <NoObjects typeKey={typeKey} isReadOnly={space.isReadOnly} isFiltered={filter !== undefined} />
           ) : (
             <Table columns={columns}>
               {objects.map((object) => (
@@ -85,27 +108,40 @@ export function ObjectTable({ space, typeKey, title }: Props): VNode {
   );
 }
 
-function NewObject({ space, type }: { space: OpenSpace; type: ObjectType }): VNode {
+function Actions({ space, type }: { space: OpenSpace; type: ObjectType }): VNode {
   return (
-    <DialogButton
-      look="primary"
-      icon={Plus}
-      title={`New ${type.name}`}
-      content={(close) => (
-        <ObjectForm
-          space={space.name}
-          type={type}
-          close={close}
-          onSaved={(id) => go("spaces", space.name, "object", id)}
-        />
-      )}
-    >
-      New {type.name}
-    </DialogButton>
+    <>
+      <a class="button" href={href("spaces", space.name, "properties", type.xKey)}>
+        <Settings2 aria-hidden />
+        Edit type
+      </a>
+      <DialogButton
+        look="primary"
+        icon={Plus}
+        title={`New ${type.name}`}
+        content={(close) => (
+          <ObjectForm
+            space={space.name}
+            type={type}
+            close={close}
+            onSaved={(id) => go("spaces", space.name, "object", id)}
+          />
+        )}
+      >
+        New {type.name}
+      </DialogButton>
+    </>
   );
 }
 
-function NoObjects({ typeKey, isReadOnly }: { typeKey: string; isReadOnly: boolean }): VNode {
+function NoObjects(props: { typeKey: string; isReadOnly: boolean; isFiltered: boolean }): VNode {
+  const { typeKey, isReadOnly, isFiltered } = props;
+  if (isFiltered)
+    return (
+      <Empty icon={FileText} title="Nothing matches">
+        Remove a filter, or try other words.
+      </Empty>
+    );
   const chat = <a href={href("chats", "new")}>chat</a>;
   if (typeKey === MINI_APP)
     return (

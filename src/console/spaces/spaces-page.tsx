@@ -8,17 +8,18 @@ import { Show } from "../ui/notice.tsx";
 import { SearchForm } from "../ui/search-form.tsx";
 import { DeletedObjects } from "./deleted-objects.tsx";
 import { Memories } from "./memories.tsx";
-import { NewSpace } from "./new-space.tsx";
 import { ObjectPage } from "./object-page.tsx";
 import { ObjectTable } from "./object-table.tsx";
 import { MINI_APP, type OpenSpace, PROPOSAL } from "./objects.ts";
 import { SearchResults } from "./search.tsx";
+import { DeleteSpace, NewSpace } from "./space-buttons.tsx";
+import { NewType, TypePage } from "./type-page.tsx";
 
 /** They are listed whether or not the space has the type. */
 const FEATURED: Record<string, string> = { [PROPOSAL]: "Proposals", [MINI_APP]: "Mini apps" };
 
 export function SpacesPage({ path }: SectionProps): VNode {
-  const { client, workspace, me } = useSession();
+  const { client, workspace, me, isOwner } = useSession();
   const [name = workspace, view = "type", subject = view === "type" ? "page" : ""] = path;
   const { data: spaces = [] } = useQuery({ queryKey: ["spaces"], queryFn: () => client.spaces.list() });
   const types = useQuery({ queryKey: ["types", name], queryFn: () => client.spaces.types(name) });
@@ -26,7 +27,9 @@ export function SpacesPage({ path }: SectionProps): VNode {
     queryKey: ["counts", name],
     queryFn: () => client.spaces.aggregate(name, { groupBy: "type" }),
   });
-  const isOverlay = spaces.find((space) => space.name === name)?.role === "overlay";
+  const role = spaces.find((space) => space.name === name)?.role;
+  const isOverlay = role === "overlay";
+  const isReadOnly = isOverlay || me.scope === "read";
 
   function itemOf(title: string, ...place: string[]): VNode {
     const count = place[0] === "type" && counts?.find(({ type }) => type === place[1])?.count;
@@ -59,6 +62,7 @@ export function SpacesPage({ path }: SectionProps): VNode {
       {types.data
         ?.filter(({ xKey }) => !Object.hasOwn(FEATURED, xKey))
         .map((type) => itemOf(type.name, "type", type.xKey))}
+      {!isReadOnly && <NewType space={name} />}
       {!isOverlay && (
         <>
           <h3>More</h3>
@@ -76,14 +80,24 @@ export function SpacesPage({ path }: SectionProps): VNode {
     if (view === "search") return <SearchResults key={key} space={space} query={subject} />;
     if (view === "memories") return <Memories key={key} space={space} />;
     if (view === "deleted") return <DeletedObjects key={key} space={space} />;
+    const type = space.types.find(({ xKey }) => xKey === subject);
+    if (view === "properties" && type && !isReadOnly) return <TypePage key={key} space={name} type={type} />;
     const title = Object.hasOwn(FEATURED, subject) ? FEATURED[subject] : undefined;
     return <ObjectTable key={key} space={space} typeKey={subject} title={title} />;
   }
   return (
-    <Split title="Spaces" action={<NewSpace />} list={list} isOpen={path.length > 1}>
-      <Show loaded={types}>
-        {(all) => detail({ name, types: all, isReadOnly: isOverlay || me.scope === "read" })}
-      </Show>
+    <Split
+      title="Spaces"
+      action={
+        <span>
+          {isOwner && role === "data" && <DeleteSpace name={name} />}
+          {me.scope !== "read" && <NewSpace />}
+        </span>
+      }
+      list={list}
+      isOpen={path.length > 1}
+    >
+      <Show loaded={types}>{(all) => detail({ name, types: all, isReadOnly })}</Show>
     </Split>
   );
 }

@@ -1,132 +1,122 @@
 import { useQuery } from "@tanstack/preact-query";
-import type { Client } from "anyrt/client";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { binderOf } from "../data/bindings.ts";
+import { atFields } from "../data/errors.ts";
 import { useSession } from "../data/session.ts";
+import { type FormEdit, type Onto, useFormEdit } from "../data/use-form-edit.ts";
 import { go } from "../shell/route.ts";
+import { EditForm } from "../ui/edit-form.tsx";
 import { JsonField, namedOptions, SelectField, TextField } from "../ui/fields.tsx";
-import { Form } from "../ui/form.tsx";
 import { PairsField } from "../ui/pairs-field.tsx";
+import { blankValues, type OpenTrigger, requestOf, type TriggerValues, valuesOf } from "./trigger-values.ts";
+import { CatchUpField, WhenFields } from "./when-fields.tsx";
 
-type NewTrigger = NonNullable<Parameters<Client["triggers"]["create"]>[0]>;
-type Scheme = NonNullable<NewTrigger["signature"]>["scheme"];
-type Timing = "cron" | "at" | "watch" | "webhook";
-
-const TIMINGS: [Timing, string][] = [
-  ["cron", "On a schedule"],
-  ["at", "Once"],
-  ["watch", "When an object changes"],
-  ["webhook", "On a webhook"],
+const ACTIONS: [TriggerValues["action"], string][] = [
+  ["remind", "Remind me"],
+  ["prompt", "Send a prompt"],
+  ["program", "Run a program"],
 ];
 
-const SCHEMES: [Scheme | undefined, string][] = [
-  [undefined, "Not checked"],
-  ["standard", "Standard Webhooks"],
-  ["github", "GitHub"],
-  ["stripe", "Stripe"],
-];
+/** By the code of a refusal. */
+const FIELDS = {
+  trigger_exists: "name",
+  chat_bound: "chat",
+  program_not_found: "program",
+  unknown_agent: "agent",
+  missing_context: "context",
+  unknown_type: "on.type",
+  unknown_property: "on.filter",
+  invalid_filter: "on.filter",
+};
 
-const ACTIONS: [boolean, string][] = [
-  [true, "Send a prompt"],
-  [false, "Run a program"],
-];
+export function TriggerForm({ old, close }: { old?: OpenTrigger; close(): void }): VNode {
+  const { client } = useSession();
+  const [blank] = useState(blankValues);
+  const edit = useFormEdit(`trigger ${old?.name ?? ""}`, old ? valuesOf(old) : blank);
+  const { value, at } = edit;
 
-export function TriggerForm({ close }: { close(): void }): VNode {
-  const { client, workspace } = useSession();
-  const [timing, setTiming] = useState<Timing>("cron");
-  const [isPrompt, setPrompt] = useState(true);
-  const [draft, setDraft] = useState<NewTrigger & { type?: string; scheme?: Scheme; secret?: string }>({
-    timezone: new Intl.DateTimeFormat().resolvedOptions().timeZone,
-  });
-  const at = binderOf(draft, setDraft);
-  const { data: known } = useQuery({
-    queryKey: ["trigger choices"],
-    queryFn: () =>
-      Promise.all([client.agents.list(), client.programs.list(), client.spaces.types(workspace)]),
-  });
-  const [agents = [], programs = [], types = []] = known ?? [];
-
-  async function create(): Promise<void> {
-    const {
-      name,
-      cron,
-      at,
-      timezone,
-      type,
-      prompt,
-      program,
-      args,
+  async function store(onto: Onto<TriggerValues>): Promise<{ name: string }> {
+    if (!old) {
+      const { name, action, agent, context } = value;
+      const binding = action !== "remind" && agent && { agent, context };
+      return client.triggers.create({ name: name?.trim(), ...requestOf(value), ...binding });
+    }
+    const now = await client.triggers.get(old.name);
+    const values = onto(valuesOf(now));
+    const { agent = null, context } = values;
+    const binding = (values.agent !== now.agent || context) && {
       agent,
-      context,
-      scheme,
-      secret = "",
-    } = draft;
-    const timings = {
-      cron: { cron },
-      at: { at },
-      watch: { on: { type } },
-      webhook: { on: "webhook" as const, signature: scheme && { scheme, secret: secret.trim() } },
+      context: agent ? context : undefined,
     };
-    const made = await client.triggers.create({
-      name: name?.trim(),
-      ...timings[timing],
-      timezone,
-      ...(isPrompt ? { prompt } : { program: program?.trim(), args }),
-      ...(agent && { agent, context }),
-    });
-    go("triggers", made.name);
+    return client.triggers.update(old.name, { ...requestOf(values, now), ...binding });
   }
 
+  const refused = atFields({ ...FIELDS, invalid_schedule: value.when === "once" ? "at" : "cron" });
   return (
-    <Form submit="Create" onSubmit={create} onCancel={close}>
-      <TextField label="Name" required isCode placeholder="morning-summary" {...at("name")} />
-      <div class="fields">
-        <SelectField label="When" options={TIMINGS} value={timing} onChange={setTiming} />
-        <TextField label="Time zone" {...at("timezone")} />
-      </div>
-      {timing === "cron" && (
-        <TextField
-          label="Schedule"
-          required
-          isCode
-          placeholder="0 9 * * MON-FRI"
-          hint="Minute, hour, day, month and weekday."
-          {...at("cron")}
-        />
-      )}
-      {timing === "at" && <TextField label="Time" type="datetime-local" required {...at("at")} />}
-      {timing === "watch" && (
-        <TextField
-          label="Type"
-          isCode
-          placeholder="Any"
-          suggestions={types.map(({ xKey }) => xKey)}
-          {...at("type")}
-        />
-      )}
-      {timing === "webhook" && (
-        <div class="fields">
-          <SelectField label="Signature" options={SCHEMES} {...at("scheme")} />
-          {draft.scheme && (
-            <TextField label="Secret" required isCode hint="The name of the stored key." {...at("secret")} />
-          )}
+    <EditForm
+      edit={edit}
+      submit={old ? "Save" : "Create"}
+      onSave={(onto) => store(onto).catch(refused)}
+      onSaved={({ name }) => go("triggers", name)}
+      close={close}
+    >
+      {!old && <TextField label="Name" required isCode placeholder="morning-summary" {...at("name")} />}
+      <WhenFields value={value} at={at} />
+      <ActionFields value={value} at={at} oldAgent={old?.agent} />
+      <details>
+        <summary>More</summary>
+        <div class="stack">
+          <TextField
+            label="Chat"
+            required={old !== undefined}
+            placeholder={value.action === "prompt" ? "Named after the trigger" : "triggers"}
+            hint="Where its prompt or its reminder goes, and where it says that it failed."
+            {...at("chat")}
+          />
+          <CatchUpField value={value} at={at} />
         </div>
-      )}
+      </details>
+    </EditForm>
+  );
+}
+
+function ActionFields(props: Pick<FormEdit<TriggerValues>, "value" | "at"> & { oldAgent?: string }): VNode {
+  const { value, at, oldAgent } = props;
+  const { client } = useSession();
+  const { data: agents = [] } = useQuery({ queryKey: ["agents"], queryFn: () => client.agents.list() });
+  const { data: programs = [] } = useQuery({
+    queryKey: ["program choices"],
+    queryFn: () => client.programs.list(),
+    enabled: value.action === "program",
+  });
+  const names = new Set([...agents.map(({ name }) => name), ...(value.agent ? [value.agent] : [])]);
+  const hasAgent = value.action !== "remind" || oldAgent !== undefined;
+  return (
+    <>
       <div class="fields">
-        <SelectField label="Action" options={ACTIONS} value={isPrompt} onChange={setPrompt} />
-        <SelectField
-          label="Agent"
-          options={namedOptions(
-            "The default agent",
-            agents.map(({ name }) => name),
-          )}
-          {...at("agent")}
-        />
+        <SelectField label="Action" options={ACTIONS} {...at("action")} />
+        {hasAgent && (
+          <SelectField
+            label="Agent"
+            options={namedOptions("The default agent", [...names])}
+            {...at("agent")}
+          />
+        )}
       </div>
-      {isPrompt ? (
+      {value.action === "remind" && (
+        <TextField
+          label="Reminder"
+          required
+          rows={3}
+          placeholder="Water the plants."
+          hint="It comes to your Inbox as it is written, with no model."
+          {...at("reminder")}
+        />
+      )}
+      {value.action === "prompt" && (
         <TextField label="Prompt" required rows={3} placeholder="Sum up my new notes." {...at("prompt")} />
-      ) : (
+      )}
+      {value.action === "program" && (
         <>
           <TextField
             label="Program"
@@ -139,9 +129,17 @@ export function TriggerForm({ close }: { close(): void }): VNode {
           <JsonField label="Arguments" rows={2} placeholder="A JSON object" {...at("args")} />
         </>
       )}
-      {draft.agent && (
-        <PairsField label="Context" placeholder="name: value, if the agent needs any" {...at("context")} />
+      {hasAgent && value.agent && (
+        <PairsField
+          label="Context"
+          placeholder="name: value, if the agent needs any"
+          hint={
+            value.agent === oldAgent &&
+            "Its values are not shown. Leave this empty to keep them, or give them all."
+          }
+          {...at("context")}
+        />
       )}
-    </Form>
+    </>
   );
 }

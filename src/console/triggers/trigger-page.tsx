@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/preact-query";
-import { Link, Pause, Play, Zap } from "lucide-preact";
-import type { ComponentChild, VNode } from "preact";
+import { Link, Pause, Pencil, Play, Zap } from "lucide-preact";
+import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { useSession } from "../data/session.ts";
-import type { Trigger } from "../data/types.ts";
+import { explained } from "../data/wording.ts";
 import { go, href } from "../shell/route.ts";
 import { Button, DialogButton } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
@@ -11,17 +11,12 @@ import { DeleteButton } from "../ui/delete-button.tsx";
 import { Form } from "../ui/form.tsx";
 import { Heading, Page, Table } from "../ui/layout.tsx";
 import { Notice, Show, Status, Time } from "../ui/notice.tsx";
+import { zonedTime } from "./schedule.ts";
+import { TriggerForm } from "./trigger-form.tsx";
+import { type OpenTrigger, reminderOf } from "./trigger-values.ts";
+import { NextRun, When } from "./trigger-words.tsx";
 
 const POLL_MS = 2000;
-
-export function When({ trigger }: { trigger: Trigger }): ComponentChild {
-  if (trigger.kind === "cron") return <code>{trigger.cron}</code>;
-  if (trigger.kind === "once")
-    return new Date(trigger.at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-  if (trigger.on === "webhook") return "On a webhook";
-  const { type = "An object", changes = ["changed"], space } = trigger.on;
-  return `${type} ${changes.join(" or ")}${space ? ` in ${space}` : ""}`;
-}
 
 export function TriggerPage({ name }: { name: string }): VNode {
   const { client } = useSession();
@@ -40,13 +35,13 @@ export function TriggerPage({ name }: { name: string }): VNode {
       isNarrow
     >
       <Show loaded={loaded}>
-        {({ firings, ...shown }) => (
+        {(shown) => (
           <>
             <Facts trigger={shown} />
-            <Heading title="Latest runs" about={firings.length === 0 && "It has not run yet."} />
-            {firings.length > 0 && (
+            <Heading title="Latest runs" about={shown.firings.length === 0 && "It has not run yet."} />
+            {shown.firings.length > 0 && (
               <Table columns={["Due", "Status", "Outcome"]}>
-                {firings.map(({ runId, dueAt, status, error }) => (
+                {shown.firings.map(({ runId, dueAt, status, error }) => (
                   <tr key={runId}>
                     <td>
                       <Time at={dueAt} />
@@ -55,7 +50,7 @@ export function TriggerPage({ name }: { name: string }): VNode {
                       <Status of={status} />
                     </td>
                     <td class="main">
-                      {error}{" "}
+                      {error && explained(error).text}{" "}
                       {status !== "queued" && (
                         <a class="link" href={href("runs", runId)}>
                           Trace
@@ -73,17 +68,27 @@ export function TriggerPage({ name }: { name: string }): VNode {
   );
 }
 
-function Facts({ trigger }: { trigger: Trigger }): VNode {
-  const { reason, firedBy, nextAt, chat } = trigger;
+function Facts({ trigger }: { trigger: OpenTrigger }): VNode {
+  const { client } = useSession();
+  const { reason, firedBy, chat, agent } = trigger;
+  const { data: agents } = useQuery({ queryKey: ["agents"], queryFn: () => client.agents.list() });
+  const reminder = reminderOf(trigger);
+  const text = "prompt" in trigger ? trigger.prompt : reminder;
   const filter = trigger.kind === "event" && trigger.on !== "webhook" && trigger.on.filter;
   return (
     <>
       {reason && <Notice tone="wait">{reason}</Notice>}
+      {agent && agents?.every(({ name }) => name !== agent) && (
+        <Notice tone="bad">
+          It cannot run, since there is no agent {agent} any more. Edit it to choose another.
+        </Notice>
+      )}
       {firedBy && <Notice>Another home fires it, so its runs are there.</Notice>}
       <dl class="pairs">
         <dt>When</dt>
         <dd>
           <When trigger={trigger} /> {trigger.kind === "cron" && `in ${trigger.timezone}`}
+          {trigger.kind === "once" && `on ${zonedTime(trigger.at, trigger.timezone)}`}
           {filter && <code>{JSON.stringify(filter)}</code>}
         </dd>
         {trigger.kind === "event" && trigger.signature && (
@@ -95,25 +100,32 @@ function Facts({ trigger }: { trigger: Trigger }): VNode {
           </>
         )}
         <dt>Next run</dt>
-        <dd>{nextAt ? <Time at={nextAt} /> : "None due"}</dd>
-        <dt>{"prompt" in trigger ? "Prompt" : "Program"}</dt>
         <dd>
-          {"prompt" in trigger ? (
-            trigger.prompt
-          ) : (
-            <code>{[trigger.program, JSON.stringify(trigger.args)].join(" ")}</code>
-          )}
+          <NextRun trigger={trigger} />
         </dd>
+        <dt>{"prompt" in trigger ? "Prompt" : reminder === undefined ? "Program" : "Reminder"}</dt>
+        <dd>
+          {text ??
+            ("program" in trigger && (
+              <code>{[trigger.program, JSON.stringify(trigger.args)].join(" ")}</code>
+            ))}
+        </dd>
+        {agent && (
+          <>
+            <dt>Agent</dt>
+            <dd>{agent}</dd>
+          </>
+        )}
         <dt>Chat</dt>
         <dd>
-          {"prompt" in trigger && trigger.last ? <a href={href("chats", "open", chat)}>{chat}</a> : chat}
+          {text !== undefined && trigger.last ? <a href={href("chats", "open", chat)}>{chat}</a> : chat}
         </dd>
       </dl>
     </>
   );
 }
 
-function Actions({ trigger }: { trigger: Trigger }): VNode {
+function Actions({ trigger }: { trigger: OpenTrigger }): VNode {
   const { client, refresh } = useSession();
   const { triggers } = client;
   const { name, state, builtIn } = trigger;
@@ -127,6 +139,16 @@ function Actions({ trigger }: { trigger: Trigger }): VNode {
           content={(close) => <HookUrl name={name} close={close} />}
         >
           URL
+        </DialogButton>
+      )}
+      {!builtIn && !trigger.firedBy && (
+        <DialogButton
+          icon={Pencil}
+          title={`Edit ${name}`}
+          isWide
+          content={(close) => <TriggerForm old={trigger} close={close} />}
+        >
+          Edit
         </DialogButton>
       )}
       <Button icon={Zap} onClick={() => triggers.run(name).then(refresh)}>

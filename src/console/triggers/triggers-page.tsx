@@ -8,7 +8,9 @@ import { DialogButton } from "../ui/button.tsx";
 import { Heading, Page, type SectionProps, Table } from "../ui/layout.tsx";
 import { Empty, Show, Status, Time } from "../ui/notice.tsx";
 import { TriggerForm } from "./trigger-form.tsx";
-import { TriggerPage, When } from "./trigger-page.tsx";
+import { TriggerPage } from "./trigger-page.tsx";
+import { reminderOf } from "./trigger-values.ts";
+import { NextRun, When } from "./trigger-words.tsx";
 
 export function TriggersPage({ path: [name] }: SectionProps): VNode {
   return name ? <TriggerPage key={name} name={name} /> : <TriggerList />;
@@ -22,6 +24,7 @@ function TriggerList(): VNode {
       look="primary"
       icon={Plus}
       title="New trigger"
+      isWide
       content={(close) => <TriggerForm close={close} />}
     >
       New trigger
@@ -62,7 +65,9 @@ function Rows({ triggers }: { triggers: Trigger[] }): VNode {
         <tr key={trigger.name}>
           <td class="main clip">
             <a href={href("triggers", trigger.name)}>{trigger.name}</a>
-            <small class="clip">{"prompt" in trigger ? trigger.prompt : trigger.program}</small>
+            <small class="clip">
+              {"prompt" in trigger ? trigger.prompt : (reminderOf(trigger) ?? trigger.program)}
+            </small>
           </td>
           <td>
             <Status of={trigger.state} />
@@ -70,7 +75,9 @@ function Rows({ triggers }: { triggers: Trigger[] }): VNode {
           <td>
             <When trigger={trigger} />
           </td>
-          <td>{trigger.nextAt ? <Time at={trigger.nextAt} /> : <span class="muted">None due</span>}</td>
+          <td>
+            <NextRun trigger={trigger} />
+          </td>
           <td>
             {trigger.last ? (
               <>

@@ -7,10 +7,12 @@ interface Props {
   name: string;
   /** What follows from it. */
   children: string;
+  /** What would break. It is loaded when the dialog opens. */
+  dependents?: VNode;
   onDelete(): Promise<unknown>;
 }
 
-export function DeleteButton({ name, children, onDelete }: Props): VNode {
+export function DeleteButton({ name, children, dependents, onDelete }: Props): VNode {
   return (
     <DialogButton
       look="icon"
@@ -20,6 +22,7 @@ export function DeleteButton({ name, children, onDelete }: Props): VNode {
       content={(close) => (
         <Form submit="Delete" isDangerous onSubmit={() => onDelete().then(close)} onCancel={close}>
           <p>{children}</p>
+          {dependents}
         </Form>
       )}
     />

@@ -15,11 +15,18 @@ type Token = ReturnType<typeof parser.parse>[number];
 const OUTSIDE = /^(https?:\/\/|mailto:)/i;
 const TASK = /^\[([ xX])\] /;
 
-/** `[[Name]]`, `[[Name#Heading]]` or `[[id|shown text]]`. */
-const WIKI_LINK = /(\[\[[^[\]\n]{1,600}\]\])/;
+/** `[[Name]]`, `[[Name#Heading]]` or `[[id|shown text]]`. After a "!" it is an image. */
+const WIKI_LINK = /(!?\[\[[^[\]\n]{1,600}\]\])/;
 
-/** Gives the address of the object that a wiki link names. With none, such links stay as they are written. */
-export const LinkContext = createContext<((target: string) => string | undefined) | undefined>(undefined);
+/** A target is a name, an id or a path, without its heading. */
+export interface Links {
+  addressOf(target: string): string | undefined;
+  /** `undefined` unless it is a stored picture. */
+  pictureOf(target: string): VNode | undefined;
+}
+
+/** What the links between objects lead to. With none, a wiki link stays as it is written, and a path is no link. */
+export const LinkContext = createContext<Links | undefined>(undefined);
 
 export function Markdown({ text }: { text: string }): VNode {
   return useMemo(() => <div class="markdown">{nodesOf(parser.parse(text, {}))}</div>, [text]);
@@ -77,11 +84,35 @@ function withWikiLinks(text: string): ComponentChild {
 }
 
 function WikiLink({ written }: { written: string }): ComponentChild {
-  const addressOf = useContext(LinkContext);
-  if (!addressOf) return written;
-  const [target = "", shown = target] = written.slice(2, -2).split("|");
-  const address = addressOf(target.replace(/#.*/, "").trim());
-  return address ? <a href={address}>{shown}</a> : <span class="muted">{shown}</span>;
+  const links = useContext(LinkContext);
+  if (!links) return written;
+  const isImage = written.startsWith("!");
+  const [name = "", shown = name] = written.slice(isImage ? 3 : 2, -2).split("|");
+  return (
+    <InnerLink target={name.replace(/#.*/, "")} isImage={isImage}>
+      {isImage ? name : shown}
+    </InnerLink>
+  );
+}
+
+function InnerLink(props: { target: string; isImage?: boolean; children: ComponentChild }): ComponentChild {
+  const { isImage, children } = props;
+  const links = useContext(LinkContext);
+  if (!links) return children;
+  const target = props.target.trim();
+  const address = links.addressOf(target);
+  const link = address ? <a href={address}>{children}</a> : <span class="muted">{children}</span>;
+  return (isImage && links.pictureOf(target)) || link;
+}
+
+/** The parser has escaped it. */
+function pathOf(url: string): string {
+  const path = url.replace(/#.*/, "");
+  try {
+    return decodeURIComponent(path);
+  } catch {
+    return path;
+  }
 }
 
 function itemOf(tokens: Token[]): ComponentChild {
@@ -92,8 +123,13 @@ function itemOf(tokens: Token[]): ComponentChild {
   return [checkbox, withWikiLinks(first.content.slice(box.length)), ...nodesOf(rest)];
 }
 
-function linkTo(url: string, children: ComponentChild): ComponentChild {
-  if (!OUTSIDE.test(url)) return children;
+function linkTo(url: string, children: ComponentChild, isImage?: boolean): ComponentChild {
+  if (!OUTSIDE.test(url))
+    return (
+      <InnerLink target={pathOf(url)} isImage={isImage}>
+        {children}
+      </InnerLink>
+    );
   return (
     <a href={url} title={url} target="_blank" rel="noreferrer">
       {children}
@@ -101,7 +137,7 @@ function linkTo(url: string, children: ComponentChild): ComponentChild {
   );
 }
 
-/** An image's address can carry data to its server, so only a person opens it. */
+/** An outside image's address can carry data to its server, so only a person opens it. */
 function imageLink(url: string, description: string): ComponentChild {
   const host = URL.canParse(url) && new URL(url).host;
   return linkTo(
@@ -111,5 +147,6 @@ function imageLink(url: string, description: string): ComponentChild {
       {description || "Image"}
       {host && <small>{host}</small>}
     </span>,
+    true,
   );
 }

@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useEdit } from "../data/use-draft.ts";
 import { Button } from "./button.tsx";
 import { CodeEditor } from "./code-editor.tsx";
@@ -13,9 +13,11 @@ interface Props {
   source: string;
   /** It is only called for a change to `source`. If the server has a newer one, it must throw and load that. */
   onSave(source: string): Promise<void>;
+  /** Fields above the source. */
+  children?: ComponentChildren;
 }
 
-export function SourceForm({ of, language, source, onSave }: Props): VNode {
+export function SourceForm({ of, language, source, onSave, children }: Props): VNode {
   const { value, base, isChanged, isStale, set, discard } = useEdit(`source ${of}`, source);
   const replace = (): Promise<void> => onSave(value).then(discard);
 
@@ -30,6 +32,7 @@ export function SourceForm({ of, language, source, onSave }: Props): VNode {
       onSubmit={save}
       beside={isChanged && <Button onClick={discard}>Discard changes</Button>}
     >
+      {children}
       <div class="cell">
         <CodeEditor label="Source" language={language} value={value} onChange={set} />
       </div>

@@ -1,18 +1,18 @@
 import { type UseQueryResult, useQuery } from "@tanstack/preact-query";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { type Binding, binderOf } from "../../data/bindings.ts";
+import type { Binding } from "../../data/bindings.ts";
 import { hasWords } from "../../data/format.ts";
 import { useSession } from "../../data/session.ts";
 import type { AppSummary } from "../../data/types.ts";
+import { type Onto, useFormEdit } from "../../data/use-form-edit.ts";
 import { isShipped } from "../../programs/catalog.ts";
 import { DialogButton } from "../../ui/button.tsx";
+import { EditForm } from "../../ui/edit-form.tsx";
 import { ListField, SearchBox } from "../../ui/fields.tsx";
-import { Form } from "../../ui/form.tsx";
 import { Show } from "../../ui/notice.tsx";
 import { type Schema, SchemaFields, type Values } from "../../ui/schema-form.tsx";
 import { changing, type OpenAgent, type ToolEntry } from "../definition.ts";
-import { useRebase } from "../use-rebase.ts";
 import { type FieldsProps, freeName, type PickerProps } from "./parts.ts";
 
 const MAX_SHOWN_APPS = 200;
@@ -144,25 +144,20 @@ function Configure({
   part,
   close,
 }: ButtonsProps & { part: keyof typeof PARTS; close(): void }): VNode {
-  const [opened] = useState(entry);
-  const [draft, setDraft] = useState(entry);
-  const rebase = useRebase();
-  const values = binderOf(draft, setDraft)<Values | undefined>("app", part);
-  const save = (): Promise<void> =>
-    agent
-      .change(changing<ToolEntry>("tools", entry.name, (stored) => rebase(opened, draft, stored)))
-      .then(close);
+  const edit = useFormEdit(`${part} ${agent.definition.name} ${entry.name}`, entry);
+  const values = edit.at<Values | undefined>("app", part);
+  const save = (onto: Onto<ToolEntry>): Promise<void> => agent.change(changing("tools", entry.name, onto));
   return (
     <Show loaded={useApp(entry)}>
       {({ setupSchema, inputSchema }) => (
-        <Form submit="Save" onSubmit={save} onCancel={close}>
+        <EditForm edit={edit} submit="Save" onSave={save} close={close}>
           <p class="muted">{PARTS[part].about}</p>
           <AppValues
             schema={part === "setup" ? setupSchema : inputSchema}
             isPartial={part !== "setup"}
             {...values}
           />
-        </Form>
+        </EditForm>
       )}
     </Show>
   );

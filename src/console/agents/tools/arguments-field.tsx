@@ -3,7 +3,7 @@
 import { Plus, X } from "lucide-preact";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { type Binding, binderOf, flag } from "../../data/bindings.ts";
+import { type Binding, binderOf, flag, isSame } from "../../data/bindings.ts";
 import { Button, IconButton } from "../../ui/button.tsx";
 import { CheckField, JsonField, SelectField, TextField } from "../../ui/fields.tsx";
 import type { Schema } from "../../ui/schema-form.tsx";
@@ -59,14 +59,18 @@ function faultOf(rows: Argument[], index: number): string | undefined {
   return name && names.indexOf(name) < index ? `There is an argument "${name}" already.` : undefined;
 }
 
-export function ArgumentsField({ value, onChange }: Binding<Schema | undefined>): VNode {
-  const [rows, setRows] = useState(() => rowsOf(value));
+export function ArgumentsField({ name, value, onChange }: Binding<Schema | undefined>): VNode {
+  const [typed, setTyped] = useState<Argument[]>();
+  const [isJson, setJson] = useState(() => !rowsOf(value));
+  // Rows may be unnamed or named alike, which a schema cannot hold. They count until it is changed elsewhere.
+  const rows = isJson ? undefined : typed && isSame(schemaOf(typed), value) ? typed : rowsOf(value);
   const [added, setAdded] = useState(0);
   const lastRow = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => void (added > 0 && lastRow.current?.querySelector("input")?.focus()), [added]);
   if (!rows)
     return (
       <JsonField
+        name={name}
         label="Input schema"
         rows={8}
         hint="A JSON Schema of one object."
@@ -76,7 +80,7 @@ export function ArgumentsField({ value, onChange }: Binding<Schema | undefined>)
     );
 
   function set(next: Argument[]): void {
-    setRows(next);
+    setTyped(next);
     onChange(schemaOf(next));
   }
 
@@ -108,7 +112,7 @@ export function ArgumentsField({ value, onChange }: Binding<Schema | undefined>)
         <Button icon={Plus} onClick={add}>
           Add argument
         </Button>
-        <Button look="quiet" onClick={() => setRows(undefined)}>
+        <Button look="quiet" onClick={() => setJson(true)}>
           Write a JSON Schema
         </Button>
       </div>

@@ -3,17 +3,18 @@
 import { useQuery } from "@tanstack/preact-query";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { Binding } from "../../data/bindings.ts";
 import { counted, hasWords } from "../../data/format.ts";
 import { useSession } from "../../data/session.ts";
-import { Code } from "../../ui/code.tsx";
+import { explained } from "../../data/wording.ts";
+import { AddServer, ChangeServer } from "../../settings/server-form.tsx";
+import { SignInButton } from "../../settings/server-sign-in.tsx";
+import { Button, DialogButton } from "../../ui/button.tsx";
 import { CheckField, namedOptions, SearchBox, SelectField } from "../../ui/fields.tsx";
 import { Form } from "../../ui/form.tsx";
-import { Show } from "../../ui/notice.tsx";
+import { Notice, Show } from "../../ui/notice.tsx";
 import { replacing, type ToolEntry } from "../definition.ts";
 import { type FieldsProps, freeName, type PickerProps } from "./parts.ts";
-
-const EXAMPLE = `mcpServers:
-  linear: { url: "https://mcp.linear.app/mcp" }`;
 
 const SCOPES: [boolean, string][] = [
   [false, "Those that I choose"],
@@ -25,19 +26,7 @@ export function ConnectorPicker(props: PickerProps): VNode {
   const loaded = useQuery({ queryKey: ["mcp servers"], queryFn: () => client.mcpServers.list() });
   return (
     <Show loaded={loaded}>
-      {(servers) =>
-        servers.length > 0 ? (
-          <Choice {...props} servers={servers.map(({ name }) => name)} />
-        ) : (
-          <>
-            <p>
-              No MCP server is set up. Add one to <code>anyrt.yaml</code>, and start the server again. If it
-              needs you to sign in, run <code>anyrt connect NAME</code>.
-            </p>
-            <Code text={EXAMPLE} language="yaml" />
-          </>
-        )
-      }
+      {(servers) => <Choice {...props} servers={servers.map(({ name }) => name)} />}
     </Show>
   );
 }
@@ -48,6 +37,11 @@ function Choice({ agent, servers, close }: PickerProps & { servers: string[] }):
   const [isAll, setAll] = useState(false);
   const [chosen, setChosen] = useState<string[]>([]);
   const [needsApproval, setNeedsApproval] = useState(false);
+
+  function choose(name: string | undefined): void {
+    setServer(name);
+    setChosen([]);
+  }
 
   async function add(): Promise<void> {
     if (!isAll && chosen.length === 0) throw new Error("Tick the tools that the agent is to have.");
@@ -72,19 +66,21 @@ function Choice({ agent, servers, close }: PickerProps & { servers: string[] }):
       onCancel={close}
     >
       <div class="fields">
-        <SelectField
-          label="Server"
-          required
-          options={namedOptions("Choose…", servers)}
-          value={server}
-          onChange={(name) => {
-            setServer(name);
-            setChosen([]);
-          }}
-        />
+        <div class="with-button">
+          <SelectField
+            label="Server"
+            required
+            options={namedOptions(servers.length > 0 ? "Choose…" : "None yet", servers)}
+            value={server}
+            onChange={choose}
+          />
+          <AddServer onStored={choose} />
+        </div>
         <SelectField label="Tools" options={SCOPES} value={isAll} onChange={setAll} />
       </div>
-      {server && !isAll && <ToolChecks server={server} value={chosen} onChange={setChosen} />}
+      {server && (
+        <ToolChecks key={server} server={server} isAll={isAll} value={chosen} onChange={setChosen} />
+      )}
       <CheckField
         label="Require Approval"
         hint="Each call waits for a person."
@@ -95,15 +91,13 @@ function Choice({ agent, servers, close }: PickerProps & { servers: string[] }):
   );
 }
 
-function ToolChecks({
-  server,
-  value,
-  onChange,
-}: {
+interface ChecksProps extends Binding<string[]> {
   server: string;
-  value: string[];
-  onChange(names: string[]): void;
-}): VNode {
+  /** Nothing is to be chosen, and it only says whether the server answers. */
+  isAll?: boolean;
+}
+
+function ToolChecks({ server, isAll, value, onChange }: ChecksProps): VNode {
   const { client } = useSession();
   const tools = useQuery({
     queryKey: ["mcp tools", server],
@@ -111,6 +105,28 @@ function ToolChecks({
     staleTime: "static",
   });
   const [search, setSearch] = useState("");
+  const askAgain = (): unknown => tools.refetch();
+  if (tools.error)
+    return (
+      <>
+        <Notice tone="wait">{explained(tools.error).text}</Notice>
+        <div class="row">
+          <SignInButton server={server} onSignedIn={askAgain} />
+          <DialogButton
+            title={`Edit ${server}`}
+            isWide
+            content={(close) => <ChangeServer name={server} close={close} />}
+          >
+            Edit the server
+          </DialogButton>
+          <Button onClick={askAgain}>Try again</Button>
+        </div>
+      </>
+    );
+  if (isAll)
+    return (
+      <Show loaded={tools}>{(all) => <p class="muted">It has {counted(all.length, "tool")} now.</p>}</Show>
+    );
   return (
     <fieldset>
       <legend>Tools of {server}</legend>

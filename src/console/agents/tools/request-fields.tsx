@@ -1,13 +1,9 @@
 // The kinds of tool that make an HTTP request.
 
-import { useQuery } from "@tanstack/preact-query";
-import { KeyRound } from "lucide-preact";
 import type { VNode } from "preact";
 import { type Binder, type Binding, flag, isData } from "../../data/bindings.ts";
-import { useSession } from "../../data/session.ts";
-import { SecretForm } from "../../settings/secret-form.tsx";
-import { DialogButton } from "../../ui/button.tsx";
-import { CheckField, ListField, namedOptions, SelectField, TextField } from "../../ui/fields.tsx";
+import { SecretField } from "../../settings/secret-field.tsx";
+import { CheckField, ListField, SelectField, TextField } from "../../ui/fields.tsx";
 import { PairsField } from "../../ui/pairs-field.tsx";
 import type { ToolEntry } from "../definition.ts";
 import { ArgumentsField } from "./arguments-field.tsx";
@@ -35,8 +31,8 @@ export function requestKey(entry: ToolEntry): string {
   return entry.http ? "http" : "call";
 }
 
-function trimmed({ value, onChange }: Binding<string | undefined>): Binding<string | undefined> {
-  return { value, onChange: (text) => onChange(text?.trim()) };
+function trimmed({ onChange, ...rest }: Binding<string | undefined>): Binding<string | undefined> {
+  return { ...rest, onChange: (text) => onChange(text?.trim()) };
 }
 
 export function CallFields({ entry, at }: FieldsProps): VNode {
@@ -147,35 +143,4 @@ function RequestFields({ at, under, url }: { at: Binder; under: string; url?: st
       <PairsField label="Headers" placeholder="Name: value, one on each line" {...headers} />
     </>
   );
-}
-
-/** A choice and not a text field, so that nobody pastes the key itself into the definition. */
-function SecretField(
-  props: Binding<string | undefined> & { label: string; required?: boolean; url?: string },
-): VNode {
-  const { home } = useSession();
-  const { data: secrets = [] } = useQuery({ queryKey: ["secrets"], queryFn: () => home.secrets.list() });
-  const { url = "", ...field } = props;
-  const names = [...new Set([...secrets.map(({ name }) => name), field.value])].filter(
-    (name) => name !== undefined,
-  );
-  return (
-    <div class="with-button">
-      <SelectField {...field} options={namedOptions(field.required ? "Choose…" : "None", names)} />
-      <DialogButton
-        icon={KeyRound}
-        label={`New ${field.label.toLowerCase()}`}
-        title="Add a secret"
-        content={(close) => <SecretForm host={hostOf(url)} onStored={field.onChange} close={close} />}
-      >
-        New
-      </DialogButton>
-    </div>
-  );
-}
-
-/** As a secret names it: with no port, it means HTTPS. */
-function hostOf(url: string): string | undefined {
-  const parsed = URL.canParse(url) ? new URL(url) : undefined;
-  return parsed?.protocol === "http:" && !parsed.port ? `${parsed.host}:80` : parsed?.host;
 }

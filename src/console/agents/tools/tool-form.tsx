@@ -1,12 +1,11 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { binderOf } from "../../data/bindings.ts";
+import { type Onto, useFormEdit } from "../../data/use-form-edit.ts";
 import { useFirstFocus } from "../../ui/dialog.tsx";
+import { EditForm } from "../../ui/edit-form.tsx";
 import { CheckField, JsonField, TextField } from "../../ui/fields.tsx";
-import { Form } from "../../ui/form.tsx";
 import { changing, type OpenAgent, replacing, type ToolEntry } from "../definition.ts";
-import { useRebase } from "../use-rebase.ts";
-import { KINDS, type Kind, kindOf } from "./kinds.ts";
+import { KINDS, type Kind, kindOf, targetOf } from "./kinds.ts";
 
 interface Props {
   agent: OpenAgent;
@@ -47,25 +46,25 @@ export function AddTool({ agent, close }: Props): VNode {
   );
 }
 
+function ordered({ name, type, description, ...rest }: ToolEntry): ToolEntry {
+  return { name: name.trim(), type, description, ...rest };
+}
+
 export function ToolForm(props: Props & { initial: ToolEntry; isNew?: boolean }): VNode {
   const { agent, initial, isNew = false, close } = props;
-  const [opened] = useState(initial);
-  const [entry, setEntry] = useState(initial);
-  const rebase = useRebase();
-  const at = binderOf(entry, setEntry);
+  const subject = isNew ? `new ${initial.type} ${targetOf(initial)}` : initial.name;
+  const edit = useFormEdit(`tool ${agent.definition.name} ${subject}`, initial);
+  const { value: entry, at } = edit;
   const approval = at<boolean | "user" | undefined>("require_approval");
   const { Fields } = kindOf(initial);
 
-  async function save(): Promise<void> {
-    const { name, type, description, ...rest } = entry;
-    const ordered = { name: name.trim(), type, description, ...rest };
-    const changed = changing<ToolEntry>("tools", opened.name, (stored) => rebase(opened, ordered, stored));
-    await agent.change(isNew ? replacing("tools", undefined, [ordered]) : changed);
-    close();
+  function save(onto: Onto<ToolEntry>): Promise<void> {
+    if (isNew) return agent.change(replacing("tools", undefined, [ordered(entry)]));
+    return agent.change(changing<ToolEntry>("tools", initial.name, (stored) => ordered(onto(stored))));
   }
 
   return (
-    <Form submit={isNew ? "Add" : "Save"} onSubmit={save} onCancel={close}>
+    <EditForm edit={edit} submit={isNew ? "Add" : "Save"} onSave={save} close={close}>
       <TextField label="Name" required isCode placeholder="find_order" {...at("name")} />
       <TextField
         label="Description"
@@ -97,6 +96,6 @@ export function ToolForm(props: Props & { initial: ToolEntry; isNew?: boolean })
           onChange={(isOn) => approval.onChange(isOn ? "user" : true)}
         />
       )}
-    </Form>
+    </EditForm>
   );
 }

@@ -6,11 +6,12 @@ import { withValue } from "../../data/bindings.ts";
 import { useAction } from "../../data/queries.ts";
 import { useSession } from "../../data/session.ts";
 import type { ToolSummary } from "../../data/types.ts";
+import { href, withParams } from "../../shell/route.ts";
 import { DialogButton } from "../../ui/button.tsx";
 import { DeleteButton } from "../../ui/delete-button.tsx";
 import { CheckField } from "../../ui/fields.tsx";
 import { Heading } from "../../ui/layout.tsx";
-import { Badge, Empty, Problem } from "../../ui/notice.tsx";
+import { Badge, Empty, Notice, Problem } from "../../ui/notice.tsx";
 import { changing, type OpenAgent, replacing, type ToolEntry } from "../definition.ts";
 import { AppButtons } from "./app.tsx";
 import { kindOf, targetOf } from "./kinds.ts";
@@ -26,6 +27,10 @@ export function ToolList({ agent }: { agent: OpenAgent }): VNode {
     queryFn: () => client.agents.tools(definition.name),
     staleTime: "static",
     placeholderData: keepPreviousData,
+  });
+  const { data: faults = [] } = useQuery({
+    queryKey: ["tool faults", definition.name],
+    queryFn: () => client.agents.faults(definition.name),
   });
   const byEntry = Map.groupBy(tools ?? [], ({ entry }) => entry);
   return (
@@ -54,7 +59,13 @@ export function ToolList({ agent }: { agent: OpenAgent }): VNode {
         </Empty>
       )}
       {entries.map((entry) => (
-        <ToolCard key={entry.name} agent={agent} entry={entry} tools={byEntry.get(entry.name) ?? []} />
+        <ToolCard
+          key={entry.name}
+          agent={agent}
+          entry={entry}
+          tools={byEntry.get(entry.name) ?? []}
+          faults={faults.filter((fault) => fault.entry === entry.name).map(({ message }) => message)}
+        />
       ))}
     </>
   );
@@ -65,13 +76,15 @@ interface CardProps {
   entry: ToolEntry;
   /** Those that the entry declares. */
   tools: ToolSummary[];
+  /** Why its calls would fail. */
+  faults: string[];
 }
 
-function ToolCard({ agent, entry, tools }: CardProps): VNode {
+function ToolCard({ agent, entry, tools, faults }: CardProps): VNode {
   const { name } = entry;
   const { icon: Icon, label } = kindOf(entry);
-  const description =
-    tools.length > 1 ? `${tools.length} tools` : (tools[0]?.description ?? entry.description);
+  const listed = tools.length > 1 ? `${tools.length} tools` : tools[0]?.description;
+  const description = faults.length > 0 ? entry.description : (listed ?? entry.description);
   const target = targetOf(entry);
   return (
     <section class="card tool" aria-label={name}>
@@ -79,6 +92,7 @@ function ToolCard({ agent, entry, tools }: CardProps): VNode {
       <header class="row">
         <h3 class="mono">{name}</h3>
         <Badge>{label}</Badge>
+        {faults.length > 0 && <Badge tone="bad">Broken</Badge>}
         <span class="grow" />
         <DialogButton
           look="icon"
@@ -94,6 +108,9 @@ function ToolCard({ agent, entry, tools }: CardProps): VNode {
       </header>
       {description && <p>{description.split("\n", 1)[0]}</p>}
       {target && <code class="clip muted">{target}</code>}
+      {faults.map((fault) => (
+        <Fault key={fault} text={fault} />
+      ))}
       <footer class="row">
         <DialogButton
           icon={Play}
@@ -112,7 +129,18 @@ function ToolCard({ agent, entry, tools }: CardProps): VNode {
   );
 }
 
-function Approval({ agent, entry }: Omit<CardProps, "tools">): VNode {
+function Fault({ text }: { text: string }): VNode {
+  const [, secret, problem] = /^The secret "(.+?)" (is not set|may not)/.exec(text) ?? [];
+  const secrets = withParams(href("secrets"), { add: problem === "is not set" ? secret : undefined });
+  return (
+    <Notice tone="bad">
+      {text} {secret && <a href={secrets}>Open Secrets</a>}
+      {text.startsWith("There is no MCP server") && <a href={href("settings", "servers")}>Add the server</a>}
+    </Notice>
+  );
+}
+
+function Approval({ agent, entry }: Pick<CardProps, "agent" | "entry">): VNode {
   const { error, mutate } = useAction();
   const stored = Boolean(entry.require_approval);
   const [wanted, setWanted] = useState(stored);
