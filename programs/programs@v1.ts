@@ -12,7 +12,7 @@ export interface Edit {
   /** Must match exactly once. */
   oldText: string;
   newText: string;
-  /** In a program that was deployed as a folder. Absent: its main file. */
+  /** In a program that was deployed with other files. Absent: its main file. */
   file?: string;
 }
 
@@ -35,7 +35,7 @@ export interface ProgramText {
   spec: string;
   revision: number;
   source: string;
-  /** The other files of a program that was deployed as a folder, by path. */
+  /** The other files of a program that was deployed with some, by path. */
   files: Record<string, string>;
   deleted: boolean;
 }

@@ -19,7 +19,7 @@ export const ENTRY_TYPES = ["program", "system_skill", "agent_skill", "readme"] 
 export const CATALOG_COUNTER = "catalog";
 
 export interface ProgramValue {
-  /** Text by path within the program's folder. */
+  /** Text by path from the program's folder, with its own copies of what it imports from lib/. */
   sources: Record<string, string>;
   entry: string;
   facts: ProgramFacts;

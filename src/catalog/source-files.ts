@@ -38,6 +38,10 @@ export class SourceFiles {
     this.warnings.push(`${path} is not deployed: ${reason}`);
   }
 
+  async hasFolder(path: string): Promise<boolean> {
+    return (await stat(join(this.#root, path)).catch(() => undefined))?.isDirectory() === true;
+  }
+
   /** What a folder holds, sorted by name. Links are followed. */
   async list(folder: string): Promise<Found[]> {
     const names = await readdir(join(this.#root, folder)).catch((error) => this.#unreadable(folder, error));
@@ -90,7 +94,7 @@ export class SourceFiles {
   }
 
   #tooLarge(limit: string): AnyrtError {
-    const message = `${this.#root} has more than ${limit} under programs/ and skills/. Split it into overlays.`;
+    const message = `${this.#root} has more than ${limit} under lib/, programs/ and skills/. Split it into overlays.`;
     return new AnyrtError("too_large", message);
   }
 }

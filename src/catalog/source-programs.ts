@@ -1,18 +1,17 @@
 // Finds the programs under programs/: `name@vN.ts`, or `name@vN/program.ts` with the files beside it.
 
 import type { ProgramSource } from "../language/program/facts.ts";
+import { CODE_FILE, ENTRY } from "../language/program/paths.ts";
 import { NAME_RULE, parseSpec } from "../language/program/spec.ts";
 import { HOST_PROGRAM_NAME, HOST_PROGRAM_SPEC } from "./entries.ts";
 import type { Found, SourceFiles } from "./source-files.ts";
+import { SourceLib } from "./source-lib.ts";
+import { isTest, partsOf } from "./source-parts.ts";
 
-const CODE = /\.m?[jt]s$/;
-export const ENTRY = /^program\.m?[jt]s$/;
-const PART = /\.(m?[jt]s|json|md|txt)$/;
 const DECLARATIONS = /\.d\.m?ts$/;
 /** Notes, and what editors, merges and downloads leave behind. */
 const BESIDE_A_PROGRAM = /(\.(md|bak|orig|rej|swp|tmp|map)|#|:Zone\.Identifier)$/i;
-const TEST_FILE = /\.(test|spec)\.[cm]?[jt]s$/;
-const TEST_FOLDER = /^(__)?tests?(__)?$/;
+const HELPERS = "Helpers that programs import go in lib/, beside programs/.";
 
 interface FoundProgram extends ProgramSource {
   /** What the paths in `files` are relative to, from the source folder. */
@@ -21,38 +20,36 @@ interface FoundProgram extends ProgramSource {
 
 export async function findPrograms(source: SourceFiles): Promise<FoundProgram[]> {
   const programs: FoundProgram[] = [];
+  const lib = new SourceLib(source);
   const paths = new Map<string, string>();
   for (const found of await source.list("programs")) {
     const { name, path, isFolder } = found;
     if (isTest(found) || DECLARATIONS.test(name)) continue;
-    if (!isFolder && !CODE.test(name)) {
+    if (!isFolder && !CODE_FILE.test(name)) {
       // With a version in its name it was meant as a program, so the deploy must not pass without it.
       if (/@v\d/.test(name) && !BESIDE_A_PROGRAM.test(name))
         source.fault(path, "A program's file ends in .ts or .js.");
       else source.leaveOut(path, "a program is name@vN.ts, name@vN.js or a folder name@vN.");
       continue;
     }
-    const spec = isFolder ? name : name.replace(CODE, "");
+    const spec = isFolder ? name : name.replace(CODE_FILE, "");
     const problem = nameProblem(spec, paths.get(spec));
     if (problem) source.fault(path, problem);
     paths.set(spec, path);
     // A misnamed program is compiled too, so that all its faults are reported at once.
     const program = await (isFolder ? readFolder(source, found, spec) : readSingle(source, found, spec));
-    if (program) programs.push(program);
+    const shared = program && (await lib.filesFor(program));
+    if (shared) programs.push({ ...program, files: { ...program.files, ...shared } });
   }
   return programs;
-}
-
-function isTest({ name, isFolder }: Found): boolean {
-  return (isFolder ? TEST_FOLDER : TEST_FILE).test(name);
 }
 
 function nameProblem(spec: string, rival: string | undefined): string | undefined {
   const parts = parseSpec(spec);
   if (!parts || parts.alias !== undefined) {
-    return `"${spec}" is not a valid program name. Use name@vN, such as mailbox@v1, where the name ${NAME_RULE}.`;
+    return `"${spec}" is not a valid program name. Use name@vN, such as mailbox@v1, where the name ${NAME_RULE}. ${HELPERS}`;
   }
-  if (parts.version === undefined) return `The name has no version. Rename it to ${spec}@v1.`;
+  if (parts.version === undefined) return `The name has no version. Rename it to ${spec}@v1. ${HELPERS}`;
   if (parts.name === HOST_PROGRAM_NAME) {
     return `The name "${parts.name}" is reserved: ${HOST_PROGRAM_SPEC} holds the host's own tools. Rename it.`;
   }
@@ -87,15 +84,4 @@ async function readFolder(
     if (text !== undefined) files[name] = text;
   }
   return Object.keys(files).length === names.length ? { spec, folder: path, entry, files } : undefined;
-}
-
-async function partsOf(source: SourceFiles, folder: string): Promise<string[]> {
-  const parts: string[] = [];
-  for (const found of await source.list(folder)) {
-    if (isTest(found)) continue;
-    if (found.isFolder) parts.push(...(await partsOf(source, found.path)));
-    else if (PART.test(found.name)) parts.push(found.path);
-    else source.leaveOut(found.path, "a program's folder holds code, .json, .md and .txt files.");
-  }
-  return parts;
 }

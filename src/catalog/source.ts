@@ -1,4 +1,5 @@
 import { readdir, realpath } from "node:fs/promises";
+import { posix } from "node:path";
 import { AnyrtError, type Fault, faultsError } from "../base/errors.ts";
 import type { Compile } from "../language/program/facts.ts";
 import { type Entry, README } from "./entries.ts";
@@ -59,9 +60,11 @@ async function compilePrograms(source: SourceFiles, root: string, compile: Compi
   for (const { folder, spec, files, entry } of await findPrograms(source)) {
     const compiled = await compile({ spec, files, entry, packagesFrom: root });
     if ("faults" in compiled) {
-      source.faults.push(...compiled.faults.map((fault) => ({ ...fault, file: `${folder}/${fault.file}` })));
+      source.faults.push(
+        ...compiled.faults.map((fault) => ({ ...fault, file: posix.join(folder, fault.file) })),
+      );
     } else {
-      entries.push({ type: "program", name: spec, value: { sources: files, entry, ...compiled } });
+      entries.push({ type: "program", name: spec, value: compiled });
     }
   }
   return entries;

@@ -5,18 +5,21 @@ import { declarationSchema, hostsSchema } from "../base/connections.ts";
 import { fileHash } from "../base/file-reference.ts";
 import type { ENTRY_TYPES, Entry } from "../catalog/entries.ts";
 import type { MethodFacts } from "../language/program/facts.ts";
+import { entryOf, isProgramPath, staysInside } from "../language/program/paths.ts";
 import type { Revision } from "../spaces/atomic.ts";
 
 const strings = z.array(z.string());
 
 /** `anyrt programs pull` writes these paths. */
-const path = z
-  .string()
-  .refine(
-    (text) => text.split(/[\\/]/).every((part) => !/^\.{0,2}$/.test(part)),
-    "expected a path inside its folder",
-  );
+const INSIDE = "expected a path inside its folder";
+const path = z.string().refine(staysInside, INSIDE);
 const sources = z.record(path, z.string());
+/** A program may also have files from lib/. */
+const programSources = z.record(z.string(), z.string()).superRefine((files, context) => {
+  const entry = entryOf({ sources: files });
+  const stray = Object.keys(files).find((file) => !isProgramPath(file, entry));
+  if (stray !== undefined) context.addIssue({ code: "custom", path: [stray], message: `${INSIDE} or lib/` });
+});
 
 const method: z.ZodType<MethodFacts> = z.object({
   name: z.string(),
@@ -35,7 +38,7 @@ type EntryType = (typeof ENTRY_TYPES)[number];
 
 export const ENTRY_SHAPES: { [Type in EntryType]: z.ZodType<(Entry & { type: Type })["value"]> } = {
   program: z.object({
-    sources,
+    sources: programSources,
     entry: path,
     facts: z.object({
       doc: z.string(),
@@ -66,5 +69,5 @@ export const revisionShape: z.ZodType<Revision> = z.object({
   number: z.int().min(1),
   savedAt: z.int().min(0).max(8.64e15),
   runId: z.string().optional(),
-  sources,
+  sources: programSources,
 });

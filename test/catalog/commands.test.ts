@@ -92,6 +92,10 @@ test("--watch deploys each change, outlasts a fault, and ends on Ctrl-C", async 
   writeFiles(source, { "programs/a@v1.ts": answering("2") });
   await shows("updated  a@v1");
   expect(await value('use("a@v1").answer()')).toBe(2);
+  writeFiles(source, { "programs/b@v1.ts": `${answering("n")}import n from "../lib/n.json";` });
+  await shows("There is no lib/n.json");
+  writeFiles(source, { "lib/n.json": "3" });
+  await shows("added    b@v1");
   writeFiles(source, { "skills/_new.md": "New." });
   await shows("added    _new");
   rmSync(join(source, "programs/a@v1.ts"));

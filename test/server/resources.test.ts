@@ -44,7 +44,7 @@ test.each(["../out.ts", "programs/../../out.ts", "/programs/a@v1.ts", "programs\
   async (path) => {
     const { client } = await served();
     await expect(client.deploy({ files: { [path]: "" }, target: "team" })).rejects.toThrow(
-      "under programs/ or skills/",
+      "is not README.md or a file under",
     );
   },
 );

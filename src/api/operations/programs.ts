@@ -4,7 +4,6 @@ import { strict } from "../../base/strict.ts";
 import { findPlace, type Place, placeOf, storedAt } from "../../catalog/authoring/place.ts";
 import {
   diffOf,
-  entryOf,
   type History,
   readHistory,
   revisionOf,
@@ -14,6 +13,7 @@ import {
 import { remove as removeProgram } from "../../catalog/authoring/save.ts";
 import { visiblePrograms } from "../../catalog/view.ts";
 import { firstLineOf } from "../../language/listing.ts";
+import { entryOf } from "../../language/program/paths.ts";
 import { spaceId } from "../../spaces/spaces.ts";
 import { localCells } from "../local-cells.ts";
 import { type Call, defineOperation } from "../operation.ts";
@@ -116,7 +116,9 @@ export const get = defineOperation({
     revision: z.int(),
     entry: z.string().describe("The path of the main file."),
     source: z.string(),
-    files: z.record(z.string(), z.string()).describe("The other files of a folder, by path."),
+    files: z
+      .record(z.string(), z.string())
+      .describe("The other files, with those from `lib/`, by path from the main one."),
     deleted: z.boolean(),
   }),
   async run({ spec, revision }, call) {

@@ -1,8 +1,10 @@
+import { posix } from "node:path";
 import { applyEdits, areQuick } from "../../base/edits.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { MiB } from "../../base/limits.ts";
 import { grouped } from "../../base/measure.ts";
 import { choices, shown } from "../../base/strict.ts";
+import { libFolder, plainPath } from "../../language/program/paths.ts";
 import { PRICES } from "../../work/prices.ts";
 import { defineTask, type Meter, type Task } from "../../work/task.ts";
 import { MAX_FILE_MIB } from "../source-files.ts";
@@ -10,7 +12,7 @@ import { MAX_FILE_MIB } from "../source-files.ts";
 export interface Edit {
   oldText: string;
   newText: string;
-  /** In a program that was deployed as a folder. Absent: its main file. */
+  /** In a program of several files. Absent: its main file. */
   file?: string;
 }
 
@@ -49,7 +51,10 @@ export const editSources: Task<Editing, Record<string, string>> = defineTask({
 
 function edited({ sources, entry, edits }: Editing, meter: Meter): Record<string, string> {
   const files = new Map(Object.entries(sources));
-  for (const { oldText, newText, file = entry } of edits) {
+  for (const { oldText, newText, file: named = entry } of edits) {
+    // Stack traces and type hints name a file from lib/ without the whole way up to it.
+    const inLib = posix.join(libFolder(entry), "..", plainPath(named));
+    const file = !files.has(named) && files.has(inLib) ? inLib : named;
     const text = files.get(file);
     if (text === undefined) {
       const message = `The program has no file ${shown(file)}. It has: ${choices(file, files.keys())}.`;

@@ -2,9 +2,8 @@ import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { decodeUtf8 } from "../../base/text.ts";
+import { ENTRY, entryOf, isProgramPath, staysInside } from "../../language/program/paths.ts";
 import type { Revision } from "../../spaces/atomic.ts";
-import { ENTRY } from "../source-programs.ts";
-import { entryOf } from "./revisions.ts";
 
 /** Writes a program where a deploy of `folder` finds it, and returns the paths. Checks all before it writes any. */
 export async function writeProgram(
@@ -18,8 +17,8 @@ export async function writeProgram(
   const isFolder = ENTRY.test(entry);
   const files = Object.entries(revision.sources).map(([path, text]) => {
     // A replica, or a client of a server, may have been sent anything.
-    if (`${name}/${path}`.split(/[\\/]/).includes("..")) {
-      throw new AnyrtError("invalid_source", `${name} has a file outside its folder: ${path}.`);
+    if (!staysInside(name) || !isProgramPath(path, entry)) {
+      throw new AnyrtError("invalid_source", `${name} has a file outside its folder and lib/: ${path}.`);
     }
     return { path: join(programs, isFolder ? name : "", path), text };
   });
@@ -47,7 +46,7 @@ export async function writeProgram(
       await writeFile(path, text);
     }
   } catch (cause) {
-    throw new AnyrtError("unwritable_file", `Cannot write to ${programs}: ${messageOf(cause)}.`, { cause });
+    throw new AnyrtError("unwritable_file", `Cannot write to ${folder}: ${messageOf(cause)}.`, { cause });
   }
   return files.map(({ path }) => path);
 }

@@ -2,9 +2,9 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { AnyrtError } from "../../base/errors.ts";
+import { entryOf } from "../../language/program/paths.ts";
 import { type Revision, readRevisions } from "../../spaces/atomic.ts";
 import type { Work } from "../../work/work.ts";
-import { ENTRY } from "../source-programs.ts";
 import type { View } from "../view.ts";
 import { diffSources } from "./diff.ts";
 import { missing, type Place, storedAt } from "./place.ts";
@@ -35,12 +35,6 @@ export function revisionOf({ name, revisions, current }: History, number?: numbe
   throw new AnyrtError("revision_not_found", `${name} has no revision ${number}. It has ${kept}.`);
 }
 
-/** A folder's `program.ts`, or the one file. */
-export function entryOf({ sources }: Pick<Revision, "sources">): string {
-  const paths = Object.keys(sources);
-  return paths.find((path) => ENTRY.test(path)) ?? (paths[0] as string);
-}
-
 interface RevisionSummary {
   revision: number;
   savedAt: string;
@@ -62,7 +56,7 @@ interface ProgramText {
   revision: number;
   /** Of the main file. */
   source: string;
-  /** The other files of a folder, by path. */
+  /** The other files, by path from the main one. */
   files: Record<string, string>;
   deleted: boolean;
 }

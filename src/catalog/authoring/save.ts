@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import { AnyrtError, faultsError } from "../../base/errors.ts";
 import { randomId } from "../../base/ids.ts";
 import type { Compile } from "../../language/program/facts.ts";
+import { entryOf } from "../../language/program/paths.ts";
 import type { Tx } from "../../store/schema.ts";
 import { CONTENT_PRICES } from "../../work/prices.ts";
 import type { Work } from "../../work/work.ts";
@@ -13,7 +14,7 @@ import { putEntry, removeEntry } from "../publish.ts";
 import type { View } from "../view.ts";
 import { asDeployed, charactersIn, type Edit, editSources } from "./edits.ts";
 import { assertInWorkingSpace, assertWritable, missing, type Place, storedAt } from "./place.ts";
-import { entryOf, readHistory, revisionOf } from "./revisions.ts";
+import { readHistory, revisionOf } from "./revisions.ts";
 
 type Change = (
   | { type: "create"; source: string }
@@ -65,7 +66,7 @@ export async function draft(
     const message = `Nothing was saved: only a deployed program may export __any_connection__. ${fix}`;
     throw new AnyrtError("invalid_source", message);
   }
-  return { place, base: stored?.sources, value: { sources, entry, ...compiled } };
+  return { place, base: stored?.sources, value: compiled };
 }
 
 async function assertRevision(

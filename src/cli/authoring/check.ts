@@ -1,4 +1,5 @@
 import { realpath } from "node:fs/promises";
+import { posix } from "node:path";
 import { AnyrtError, type Fault, messageOf } from "../../base/errors.ts";
 import { HOST_PROGRAM_SPEC, WORKING_SPACE } from "../../catalog/entries.ts";
 import { createChecker } from "../../language/check/checker.ts";
@@ -66,7 +67,10 @@ async function validate(
 async function checkTypes(request: CheckRequest): Promise<TypeFault[]> {
   const checker = createChecker(TIMEOUT_MS);
   try {
-    return (await checker.check(request)).map((fault) => ({ ...fault, file: `programs/${fault.file}` }));
+    return (await checker.check(request)).map((fault) => ({
+      ...fault,
+      file: posix.join("programs", fault.file),
+    }));
   } finally {
     await checker.close();
   }

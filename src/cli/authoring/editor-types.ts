@@ -3,20 +3,18 @@
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join, posix } from "node:path";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
-import { filesOf, TYPES_FOLDER, USE_TYPES_FILE, useTypes } from "../../language/check/layout.ts";
+import { layOut, TYPES_FOLDER, USE_TYPES_FILE, useTypes } from "../../language/check/layout.ts";
+import { CODE_FILE } from "../../language/program/paths.ts";
 import type { Programs } from "./programs.ts";
 
-const CODE_FILE = /\.m?[jt]s$/;
 const HEADER = "// @ts-nocheck: written by anyrt check, which replaces it.\n";
 
 /** Writes only in a folder whose tsconfig.json asks for these types. */
 export async function writeEditorTypes(root: string, own: Programs, deployed: Programs): Promise<void> {
   const tsconfig = await readFile(join(root, "tsconfig.json"), "utf8").catch(() => "");
   if (!tsconfig.includes(TYPES_FOLDER)) return;
-  const files: [string, string][] = [
-    [USE_TYPES_FILE, useTypes(Object.entries({ ...own, ...deployed }))],
-    ...Object.entries(deployed).flatMap(([spec, program]) => filesOf(spec, program)),
-  ];
+  const { texts, entries } = layOut({ ...own, ...deployed }, Object.keys(own));
+  const files: [string, string][] = [[USE_TYPES_FILE, useTypes([...entries])], ...texts];
   try {
     await rm(join(root, TYPES_FOLDER), { recursive: true, force: true });
     // A space may come from another machine, so its file names are not trusted.

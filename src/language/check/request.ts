@@ -5,7 +5,7 @@ import type { Fault } from "../../base/errors.ts";
 export interface ProgramText {
   /** One of `sources`. */
   entry: string;
-  /** Text by path within the program's folder. */
+  /** Text by path from the program's folder. */
   sources: Record<string, string>;
 }
 
@@ -20,7 +20,7 @@ export interface CheckRequest {
   loadable?: string[];
 }
 
-/** `file` is `name@vN.ts`, or `name@vN/` and a key of the sources. `column` counts from 1. */
+/** `file` is a path from programs/, such as `name@vN.ts` or `../lib/money.ts`. `column` counts from 1. */
 export interface TypeFault extends Fault {
   column: number;
   /** For a `use()` that is not loadable: its spec. */

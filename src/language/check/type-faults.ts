@@ -4,6 +4,7 @@ import { posix } from "node:path";
 import ts from "typescript";
 import { nearest } from "../../base/nearest.ts";
 import { shown } from "../../base/strict.ts";
+import { CODE_FILE, isOutside } from "../program/paths.ts";
 import {
   EFFECT_TYPES,
   type FixedFiles,
@@ -13,11 +14,10 @@ import {
   PACKAGE_ROOT,
   withSlashes,
 } from "./host.ts";
-import { filesOf, spaceFolder, USE_TYPES_FILE, useTypes } from "./layout.ts";
-import type { CheckRequest, ProgramText, TypeFault } from "./request.ts";
+import { layOut, pathInSpace, USE_TYPES_FILE, useTypes } from "./layout.ts";
+import type { CheckRequest, TypeFault } from "./request.ts";
 import { usesIn } from "./uses.ts";
 
-const CODE_FILE = /\.m?[jt]s$/;
 const MAX_MESSAGE_CHARS = 1000;
 /** Turning `noImplicitAny` off would also make `[]` a `never[]`, so its reports are dropped instead. */
 const IMPLICIT_ANY = /implicitly has/;
@@ -26,25 +26,31 @@ const MORE_TYPES_ADVICE = / Do you need to (change your target library|install t
 
 export function typeFaults(request: CheckRequest, fixed: FixedFiles): TypeFault[] {
   const root = withSlashes(request.root ?? "/overlay");
-  const located = (spec: string, program: ProgramText): [string, string][] =>
-    filesOf(spec, program).map(([path, text]) => [posix.join(root, path), text]);
-  const programs = Object.entries(request.programs);
+  const layout = layOut(request.programs, request.targets);
   const useFile = posix.join(root, USE_TYPES_FILE);
-  const texts = new Map(programs.flatMap(([spec, program]) => located(spec, program)));
-  texts.set(useFile, useTypes(reachable(request)));
+  const texts = new Map(Array.from(layout.texts, ([path, text]) => [posix.join(root, path), text]));
+  const usable = reachable(request);
+  texts.set(useFile, useTypes([...layout.entries].filter(([spec]) => usable.has(spec))));
 
-  const targets = programs
-    .filter(([spec]) => request.targets.includes(spec))
-    .flatMap(([spec, program]) => located(spec, program).map(([path]) => ({ spec, path })))
-    .filter(({ path }) => CODE_FILE.test(path));
+  // What a fault calls each file, by its path. So a file of lib/ is there once.
+  const targets = new Map<string, string>();
+  for (const [spec, text] of Object.entries(request.programs)) {
+    if (!request.targets.includes(spec)) continue;
+    const folder = posix.join(root, layout.entries.get(spec) as string, "..");
+    for (const file of Object.keys(text.sources).filter((each) => CODE_FILE.test(each))) {
+      targets.set(posix.join(folder, file), pathInSpace(spec, text, file));
+    }
+  }
   // Only the programs that ship with anyrt may call effects.
   const globals = [GUEST_TYPES, useFile, ...(root === PACKAGE_ROOT ? [EFFECT_TYPES] : [])];
   const host = hostFor(texts, fixed, request.root !== undefined);
-  const program = ts.createProgram([...globals, ...targets.map(({ path }) => path)], OPTIONS, host);
+  // A file of lib/ is checked only if an import reaches it.
+  const roots = [...targets].filter(([, file]) => !isOutside(file)).map(([path]) => path);
+  const program = ts.createProgram([...globals, ...roots], OPTIONS, host);
 
-  return targets.flatMap(({ spec, path }) => {
-    const source = program.getSourceFile(path) as ts.SourceFile;
-    const file = posix.relative(posix.join(root, spaceFolder(spec)), path);
+  return [...targets].flatMap(([path, file]) => {
+    const source = program.getSourceFile(path);
+    if (!source) return [];
     const unknown = usesIn(source)
       .filter((use) => request.loadable?.includes(use.spec) === false)
       .map((use) => ({ ...use, message: noProgram(use.spec, request.loadable ?? []) }));
@@ -61,7 +67,7 @@ function noProgram(spec: string, loadable: string[]): string {
 }
 
 /** The targets and the programs whose specs they spell out, and so on. No other program is parsed. */
-function reachable({ programs, targets }: CheckRequest): [string, ProgramText][] {
+function reachable({ programs, targets }: CheckRequest): Set<string> {
   const specs = new Set(targets);
   // A Set's iterator also reaches what is added meanwhile.
   for (const spec of specs) {
@@ -69,7 +75,7 @@ function reachable({ programs, targets }: CheckRequest): [string, ProgramText][]
       for (const [, used = ""] of text.matchAll(/["'`]([\w:-]{1,129}@v\d+)["'`]/g)) specs.add(used);
     }
   }
-  return Object.entries(programs).filter(([spec]) => specs.has(spec));
+  return specs;
 }
 
 function faultsIn(program: ts.Program, file: ts.SourceFile): { start?: number; message: string }[] {

@@ -3,12 +3,15 @@ import { type BuildFailure, build, type Loader, type Message, type Plugin } from
 import type { Fault } from "../../base/errors.ts";
 import { nearest } from "../../base/nearest.ts";
 import type { ProgramSource } from "./facts.ts";
-import { importRefusal, isRelative } from "./imports.ts";
+import { importRefusal, libImport } from "./imports.ts";
 import { PackageTrail, packagePath } from "./packages.ts";
+import { ENTRY, findFile, importedPath, isOutside, isRelative, plainPath } from "./paths.ts";
 
 /** The namespace of the program's own files, which come from memory. */
 const OWN = "program";
 const OWN_PREFIX = `${OWN}:`;
+/** With the way up to lib/, so that a fault there reads the same from every program. */
+const QUOTED_OWN = new RegExp(`"${OWN_PREFIX}(\\.\\./)*`, "g");
 
 const LOADERS: Record<string, Loader> = {
   ".ts": "ts",
@@ -71,8 +74,9 @@ function ownFiles(source: ProgramSource, trail: PackageTrail): Plugin {
         // The allowlist has reported it. Going on finds the faults in the rest.
         if (importRefusal(path, importer, source)) return { path, external: true };
         if (!isRelative(path)) return undefined;
-        const found = findFile(posix.join(posix.dirname(importer), path), source);
-        return found ? { path: found, namespace: OWN } : { errors: [{ text: missingFile(path, source) }] };
+        const found = findFile(importedPath(path, importer), (file) => Object.hasOwn(source.files, file));
+        if (found) return { path: found, namespace: OWN };
+        return { errors: [{ text: missingFile(path, importer, source) }] };
       });
       bundler.onLoad({ filter: /^/, namespace: OWN }, ({ path }) => {
         const loader = LOADERS[posix.extname(path)] ?? "text";
@@ -85,29 +89,32 @@ function ownFiles(source: ProgramSource, trail: PackageTrail): Plugin {
   };
 }
 
-/** As in TypeScript: the extension may be left out, and `.js` may stand for `.ts`. */
-function findFile(path: string, { files }: ProgramSource): string | undefined {
-  const endings = [".ts", ".js", ".json", "/index.ts", "/index.js"];
-  return [
-    path,
-    path.replace(/\.(m?)js$/, ".$1ts"),
-    ...endings.map((ending) => posix.normalize(path + ending)),
-  ].find((candidate) => Object.hasOwn(files, candidate));
-}
-
-function missingFile(specifier: string, { spec, files, entry }: ProgramSource): string {
+function missingFile(specifier: string, importer: string, source: ProgramSource): string {
+  const { spec, files, entry } = source;
+  const path = importedPath(specifier, importer);
+  if (isOutside(path)) {
+    const rule =
+      "A deploy gives a program the code, .json, .md and .txt files that it imports from lib/, but no tests.";
+    return `There is no ${plainPath(path)}. ${rule}`;
+  }
   const missing = `The program has no file "${specifier}".`;
-  if (entry.startsWith(spec)) {
-    return `${missing} For several files, move it to ${spec}/program.ts. For another program, call use().`;
+  if (!ENTRY.test(entry)) {
+    const share = `Put that in the overlay's lib/ and import ${libImport(specifier, importer, source)}.`;
+    return `${missing} ${share} To give the program a folder, move it to ${spec}/program.ts. For another program, call use().`;
   }
   const [near] = nearest(posix.normalize(specifier), Object.keys(files), 1);
   return `${missing} ${near ? `Nearest: ${near}.` : "It can import its folder's code, .json, .md and .txt files."}`;
 }
 
-function stackName(path: string, { spec, entry }: ProgramSource): string {
-  if (!path.startsWith(OWN_PREFIX)) return `${spec}/node_modules/${packagePath(path)}`;
-  const own = path.slice(OWN_PREFIX.length);
-  return own === entry ? spec : `${spec}/${own}`;
+function stackName(path: string, source: ProgramSource): string {
+  if (!path.startsWith(OWN_PREFIX)) return `${source.spec}/node_modules/${packagePath(path)}`;
+  return frameName(path.slice(OWN_PREFIX.length), source);
+}
+
+/** What a stack trace calls one of the program's files. */
+export function frameName(file: string, { spec, entry }: ProgramSource): string {
+  if (isOutside(file)) return plainPath(file);
+  return file === entry ? spec : `${spec}/${file}`;
 }
 
 function ownFault({ text, location }: Message): Fault {
@@ -119,5 +126,5 @@ function ownFault({ text, location }: Message): Fault {
   if (text.startsWith("Top-level await")) {
     return { ...at, message: "A program's top level is synchronous. Move this await into a function." };
   }
-  return { ...at, message: text.replaceAll(`"${OWN_PREFIX}`, '"') };
+  return { ...at, message: text.replace(QUOTED_OWN, '"') };
 }

@@ -4,12 +4,13 @@ import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
 import { type Fault, messageOf } from "../../base/errors.ts";
 import { MiB } from "../../base/limits.ts";
 import { toProgramScript } from "../program-script.ts";
-import { type Bundle, bundle } from "./bundle.ts";
+import { type Bundle, bundle, frameName } from "./bundle.ts";
 import { complexityFaults } from "./complexity.ts";
 import { readFacts } from "./exports.ts";
 import type { Compiled, ProgramSource } from "./facts.ts";
-import { parseFolder } from "./folder.ts";
+import { parseFolder, pathOf } from "./folder.ts";
 import { importFaults } from "./imports.ts";
+import { reachOf } from "./reach.ts";
 
 const MAX_BUNDLE_MIB = 4;
 
@@ -19,10 +20,14 @@ export async function compileProgram(source: ProgramSource): Promise<Compiled> {
   if (tooComplex.length > 0) return { faults: tooComplex };
 
   const folder = parseFolder(source.files, source.entry);
-  const faults: Fault[] = [...folder.syntaxFaults];
+  const { kept, running } = reachOf(folder, source.files);
+  const syntaxFaults = folder.syntaxFaults.filter(({ file }) => kept.has(file));
+  const faults: Fault[] = [...syntaxFaults];
   const facts = readFacts(folder, faults);
-  for (const file of folder.files) faults.push(...importFaults(file, source, folder.checker));
-  if (folder.syntaxFaults.length > 0) return { faults };
+  for (const file of folder.files.filter((each) => running.has(pathOf(each)))) {
+    faults.push(...importFaults(file, source, folder.checker));
+  }
+  if (syntaxFaults.length > 0) return { faults };
 
   const bundled = await bundle(source);
   if ("faults" in bundled) return { faults: [...faults, ...bundled.faults] };
@@ -32,8 +37,9 @@ export async function compileProgram(source: ProgramSource): Promise<Compiled> {
   }
   if (faults.length > 0) return { faults };
 
+  const sources = Object.fromEntries(Object.entries(source.files).filter(([path]) => kept.has(path)));
   try {
-    return { facts, script: toProgramScript(bundled.code, bundled.map) };
+    return { sources, entry: source.entry, facts, script: toProgramScript(bundled.code, bundled.map) };
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     return { faults: [lateSyntaxFault(error, bundled, source)] };
@@ -41,11 +47,12 @@ export async function compileProgram(source: ProgramSource): Promise<Compiled> {
 }
 
 /** Some faults, such as a bad regular expression, are first seen in the bundle. */
-function lateSyntaxFault(error: SyntaxError, { map }: Bundle, { spec, entry, files }: ProgramSource): Fault {
+function lateSyntaxFault(error: SyntaxError, { map }: Bundle, source: ProgramSource): Fault {
   const message = `Syntax error: ${messageOf(error).replace(/ \(\d+:\d+\)$/, "")}`;
   const { loc } = error as { loc?: { line: number; column: number } };
   const place = loc && originalPositionFor(new TraceMap({ version: 3, names: [], ...map }), loc);
-  const file = place?.source === spec ? entry : place?.source?.slice(spec.length + 1);
-  if (file && place?.line && Object.hasOwn(files, file)) return { file, line: place.line, message };
-  return { file: entry, line: 1, message: file ? `${message} (in ${file})` : message };
+  const file = Object.keys(source.files).find((path) => frameName(path, source) === place?.source);
+  if (file && place?.line) return { file, line: place.line, message };
+  const inPackage = place?.source?.slice(source.spec.length + 1);
+  return { file: source.entry, line: 1, message: inPackage ? `${message} (in ${inPackage})` : message };
 }

@@ -10,7 +10,7 @@ import {
   tooAmbiguous,
 } from "../parsing/limits.ts";
 import { tokensOf } from "../parsing/sucrase.ts";
-import { CODE_FILE } from "./folder.ts";
+import { CODE_FILE } from "./paths.ts";
 
 /** TypeScript's scanner looks at most characters more than once. */
 const LOOKS_PER_CHAR = 4;

@@ -8,7 +8,7 @@ import type { ProgramScript, SpanKind } from "../script.ts";
 export interface ProgramSource {
   /** `name@vN`. */
   spec: string;
-  /** Text by path within the program's folder. */
+  /** Text by path from the program's folder. Those of lib/ that it does not import are dropped. */
   files: Record<string, string>;
   /** One of `files`. */
   entry: string;
@@ -57,7 +57,9 @@ export interface ProgramFacts {
   hosts?: string[];
 }
 
-/** A fault's `file` is a key of the source's `files`. */
-export type Compiled = { facts: ProgramFacts; script: ProgramScript } | { faults: Fault[] };
+/** `sources` are the files to store. A fault's `file` is a key of the source's `files`. */
+export type Compiled =
+  | { sources: Record<string, string>; entry: string; facts: ProgramFacts; script: ProgramScript }
+  | { faults: Fault[] };
 
 export type Compile = (source: ProgramSource, asker?: Entrant) => Promise<Compiled>;

@@ -3,10 +3,11 @@
 import { posix } from "node:path";
 import ts from "typescript";
 import type { Fault } from "../../base/errors.ts";
+import { CODE_FILE } from "./paths.ts";
 
-const ROOT = "/program/";
+/** Deep enough for the paths that lead up to lib/. */
+export const ROOT = "/overlay/programs/program/";
 const GLOBALS_PATH = "/globals.d.ts";
-export const CODE_FILE = /\.m?[jt]s$/;
 
 /** Enough for the checker to see which object a `setup` method returns. The real library takes a second. */
 const GLOBALS = `
@@ -56,7 +57,7 @@ export function parseFolder(sources: Record<string, string>, entry: string): Fol
   const code = Object.entries(sources).filter(([path]) => CODE_FILE.test(path));
   const texts = new Map([
     [GLOBALS_PATH, GLOBALS],
-    ...code.map(([path, text]) => [ROOT + path, text] as const),
+    ...code.map(([path, text]) => [posix.join(ROOT, path), text] as const),
   ]);
   const program = ts.createProgram([...texts.keys()], OPTIONS, hostFor(texts));
   const files = program.getSourceFiles().filter(isOwn);
@@ -95,7 +96,7 @@ function hostFor(texts: Map<string, string>): ts.CompilerHost {
 
 /** Whether the program's author wrote it. */
 export function isOwn(node: ts.Node): boolean {
-  return node.getSourceFile().fileName.startsWith(ROOT);
+  return node.getSourceFile().fileName !== GLOBALS_PATH;
 }
 
 export function pathOf(node: ts.Node): string {

@@ -5,14 +5,11 @@ import { posix } from "node:path";
 import ts from "typescript";
 import type { Fault } from "../../base/errors.ts";
 import type { ProgramSource } from "./facts.ts";
-import { faultAt, pathOf } from "./folder.ts";
+import { faultAt, pathOf, ROOT } from "./folder.ts";
+import { importedPath, isInLib, isOutside, isRelative, libFolder } from "./paths.ts";
 import { parseSpec } from "./spec.ts";
 
 const PACKAGE_PATH = /^(@[\w.-]+\/)?\w[\w.-]*(\/[^\\]*)?$/;
-
-export function isRelative(specifier: string): boolean {
-  return /^\.\.?(\/|$)/.test(specifier);
-}
 
 /** Why the program's file `importer` may not import `specifier`, if it may not. */
 export function importRefusal(
@@ -25,17 +22,25 @@ export function importRefusal(
     return `${quoted} is a Node built-in, and programs do not run in Node. Remove it, and use() a tool instead.`;
   }
   if (isRelative(specifier)) {
-    const path = posix.join(posix.dirname(importer), specifier);
-    if (path !== ".." && !path.startsWith("../")) return undefined;
-    return `${quoted} is outside the program's folder. Move it in, or make it a program and load it with use().`;
+    const path = importedPath(specifier, importer);
+    if (!isOutside(path) || isInLib(path, source.entry)) return undefined;
+    const fix = `Put the file in lib/ and import ${libImport(specifier, importer, source)}, or load a program with use().`;
+    return `${quoted} is outside the program's folder and the overlay's lib/. ${fix}`;
   }
   if (parseSpec(specifier)?.version !== undefined)
     return `${quoted} is a program. Load it with use(${quoted}).`;
   if (!PACKAGE_PATH.test(specifier) || specifier.split("/").includes("..")) {
-    return `${quoted} cannot be imported. Import a file of the program's folder ("./name.ts") or an npm package.`;
+    return `${quoted} cannot be imported. Import a file of the program's folder ("./name.ts") or of the overlay's lib/, or an npm package.`;
   }
   if (source.packagesFrom !== undefined) return undefined;
   return `${quoted} is a package, and this program can import only types. Load what it needs with use().`;
+}
+
+/** How `importer` would import the file that `specifier` names, if that were in lib/. It is quoted. */
+export function libImport(specifier: string, importer: string, { entry }: ProgramSource): string {
+  const from = (path: string): string => posix.join(ROOT, path);
+  const folder = posix.relative(from(posix.dirname(importer)), from(libFolder(entry))) || ".";
+  return JSON.stringify(`${folder}/${posix.basename(specifier)}`);
 }
 
 export function importFaults(file: ts.SourceFile, source: ProgramSource, checker: ts.TypeChecker): Fault[] {
@@ -57,7 +62,7 @@ function importProblem(node: ts.Node, source: ProgramSource, checker: ts.TypeChe
   return "Imports are bundled at deploy, so the name must be a plain string. use() takes a computed name.";
 }
 
-function importedAtRunTime(node: ts.Node, checker: ts.TypeChecker): ts.Expression | undefined {
+export function importedAtRunTime(node: ts.Node, checker: ts.TypeChecker): ts.Expression | undefined {
   if (ts.isImportDeclaration(node)) {
     const clause = node.importClause;
     const isTypeOnly = clause?.phaseModifier === ts.SyntaxKind.TypeKeyword;

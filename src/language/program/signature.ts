@@ -2,7 +2,8 @@
 
 import ts from "typescript";
 import { docCommentsBefore } from "./doc-comment.ts";
-import { declaredSymbol, isOwn } from "./folder.ts";
+import { declaredSymbol, isOwn, pathOf } from "./folder.ts";
+import { isOutside } from "./paths.ts";
 
 const MAX_TYPES = 40;
 const MAX_VALUE_CHARS = 4000;
@@ -123,8 +124,8 @@ function declarationText(node: ts.Declaration): string {
     const list = parameters.map((parameter) => `${parameter.name.getText()}: ${typed(parameter)}`);
     return `type ${node.name?.text} = (${list.join(", ")}) => ${typed(result)};`;
   }
-  // The first comment of a file is the program's docstring.
-  const doc = node.pos === 0 ? undefined : docCommentsBefore(node).at(-1);
+  // The first comment of a file is the program's docstring, but lib/ holds no program.
+  const doc = node.pos === 0 && !isOutside(pathOf(node)) ? undefined : docCommentsBefore(node).at(-1);
   const text = node.getText().replace(/^(export\s+)?(declare\s+)?/, "");
   return doc ? `/** ${doc.text.replaceAll("\n", "\n * ")} */\n${text}` : text;
 }
