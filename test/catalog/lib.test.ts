@@ -84,12 +84,12 @@ test("a fault in lib/ is reported once, at its line", async () => {
   const { deploy } = await open();
   for (const [line, message] of [
     ["const = 1;", "Syntax error"],
-    ["export const bad = /(/;", "Syntax error"],
+    ["console.log(/(/);", "Syntax error"],
     ['import "node:fs";', "Node built-in"],
     ['import "absent";', 'Cannot find the package "absent"'],
     ['import "./gone.ts";', "There is no lib/gone.ts."],
     ['import "./a.test.ts";', "no tests"],
-    ['export { none } from "./data/rates.json";', 'in "lib/data/rates.json"'],
+    ['import { none } from "./data/rates.json"; none();', 'in "lib/data/rates.json"'],
     ['import "../programs/c@v1.ts";', "outside the program's folder and the overlay's lib/"],
     ['import "../../lib/order.ts";', 'Put the file in lib/ and import "./order.ts"'],
   ] as const) {
