@@ -20,7 +20,7 @@ export interface Text {
 }
 
 export interface TableOptions {
-  /** A name, or a number from 1. The default is the first that holds a table. */
+  /** A name, or a number from 1. The default is the first that holds a table, or a document's largest table. */
   sheet?: string | number;
   /** The number of the row that names the columns, or false for none. The default is to find it. */
   header?: number | false;
@@ -137,6 +137,7 @@ export async function unzip(file: File): Promise<File[]> {
  * Draw a Vega-Lite specification, with data: { values }, as a PNG.
  *
  * ```ts
+ * const rows = [{ region: "North", sum: 12 }, { region: "South", sum: 7 }];
  * const encoding = { x: { field: "region" }, y: { field: "sum", type: "quantitative" } };
  * show(await use("documents@v1").chart({ title: "Sales", data: { values: rows }, mark: "bar", encoding }));
  * ```

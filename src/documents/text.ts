@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { decodeBuffer } from "encoding-sniffer";
 import { AnyrtError } from "../base/errors.ts";
 import { shown } from "../base/strict.ts";
@@ -25,7 +26,8 @@ export function markupOf(source: Source, notes: string[]): string {
 /** Markup inside plain text declares nothing. */
 export function textOf(source: Source): string {
   const text = decode(source, MARK_BYTES);
-  const lostAt = source.encoding === undefined ? text.indexOf("\ufffd") : -1;
+  // Valid UTF-8 may hold the mark of a character that an earlier program lost.
+  const lostAt = source.encoding === undefined && !isUtf8(source.content) ? text.indexOf("\ufffd") : -1;
   if (lostAt < 0) return text;
   const line = text.slice(0, lostAt).split("\n").length;
   throw new AnyrtError(

@@ -148,6 +148,7 @@ describe("what could mean two things", () => {
     [["1.234", "12"], /may be 1.234 or 1234. Pass \{ decimal/],
     [["$5", "6 €"], /mixes \$, €/],
     [["5 kg", "6 kg"], /has a unit in each cell/],
+    [["100.00 CR", "25.50 DR"], /has a unit in each cell/],
     [["26-01-31", "26-02-01"], /which part/],
   ])("%j stays text, with a note", async (cells, note) => {
     expect(await column(cells)).toEqual({ values: cells, said: expect.stringMatching(note) });
@@ -174,7 +175,20 @@ describe("what could mean two things", () => {
     [["12E3", "5E1"]],
     [["1.2.10"]],
     [["NA", "DE"]],
+    [["01.2026", "10.2026"]],
+    [["192.168.100.200", "172.116.254.101"]],
+    [["'90s music", "jazz"]],
+    [["Caf\ufffd", "Shop"]],
   ])("%j are no numbers", async (cells) => expect(await column(cells)).toEqual({ values: cells, said: "" }));
+
+  test("a plus among amounts is a sign, and a dash beside a currency is nothing", async () => {
+    expect((await column(["+1500000", "-20"])).values).toEqual([1_500_000, -20]);
+    expect((await column(["$ -", "$ -", "$ 5.00"])).values).toEqual([null, null, 5]);
+  });
+
+  test("an id that a spreadsheet has rounded is pointed out", async () => {
+    expect((await column(["4.00638E+12"])).said).toMatch(/dropped its last digits/);
+  });
 
   test("cells that do not fit their column are named", async () => {
     const { values, said } = await column(["1", "n/a", "about 3", "", "4", "#DIV/0!"]);
@@ -229,8 +243,20 @@ describe("headers", () => {
       rows: [[3, 4]],
     });
     expect((await tableOf("a\nb", { header: false })).rows).toEqual([["a"], ["b"]]);
-    expect(await tableOf(CLEAN, { offset: 1, limit: 1 })).toMatchObject({ rows: [ROWS[1]], said: /1 of 3/ });
+    expect(await tableOf(CLEAN, { offset: 1, limit: 1 })).toMatchObject({
+      rows: [ROWS[1]],
+      said: expect.stringMatching(/1 of 3/),
+    });
   });
+});
+
+test("a value between tabs may start with a quote", async () => {
+  const { rows, said } = await tableOf('title\tyear\n"Heroes" (single)\t1977\nLow\t1977');
+  expect(rows).toEqual([
+    ['"Heroes" (single)', 1977],
+    ["Low", 1977],
+  ]);
+  expect(said).toMatch(/quotes .* are kept as text/);
 });
 
 test("what cannot be read safely is refused, with its place and the fix", async () => {
@@ -239,6 +265,7 @@ test("what cannot be read safely is refused, with its place and the fix", async 
   );
   await expect(tableOf('name,sum\n"Ann,1\nBo,2')).rejects.toThrow(/line 2 is never closed/);
   await expect(tableOf('[{"a": 1}]')).rejects.toThrow(/file.json\(\)/);
+  await expect(tableOf('<?xml version="1.0"?>\n<Workbook/>')).rejects.toThrow(/DOMParser/);
   const western = fileOf("a.csv", Buffer.from(CLEAN, "latin1"));
   await expect(tableOf(western)).rejects.toThrow(/Line 2 .* not UTF-8.*encoding: "windows-1252"/);
   expect((await tableOf(western, { encoding: "windows-1252" })).rows).toEqual(ROWS);

@@ -16,7 +16,7 @@ test("a sheet with a title, merged cells, formats, formulas and totals gives the
     'This is "Sales". For "Targets", "Old" (hidden), pass { sheet }.',
     'Skipped above the header: row 1 ("Sales, first quarter").',
     'Skipped below the table: row 10 ("Source: the tills").',
-    'Skipped totals, which are the sums of the rows above them: row 8 ("Total | 1304.75 | 245.9").',
+    'Skipped totals, which are the sums of other rows: row 8 ("Total | 1304.75 | 245.9").',
   ]);
 });
 

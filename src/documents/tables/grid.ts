@@ -1,5 +1,7 @@
 // A sheet, a CSV file or a page's table as it was written, before anything is known of its header or its types.
 
+import { shown } from "../../base/strict.ts";
+
 /** Text that the file itself declares to be text, so that it is never read as a number or a date. */
 export interface Literal {
   text: string;
@@ -42,10 +44,26 @@ export function filledOf({ cells }: Row): number[] {
   return filled;
 }
 
+export function widthOf(row: Row): number {
+  return filledOf(row).length;
+}
+
+/** No empty row lies between them. */
+export function touches(upper: Row | undefined, lower: Row | undefined): boolean {
+  return upper !== undefined && lower?.number === upper.number + 1;
+}
+
 export function usedColumns(rows: Row[]): number[] {
   const used = new Set<number>();
-  for (const row of rows) for (const column of filledOf(row)) used.add(column);
+  for (const { cells } of rows)
+    for (let column = 0; column < cells.length; column++) if (cells[column] !== undefined) used.add(column);
   return [...used].sort((one, other) => one - other);
+}
+
+/** For a note: its number and its cells. */
+export function quoted(row: Row): string {
+  const texts = filledOf(row).map((column) => textOfCell(row.cells[column]));
+  return `${row.number} (${shown(texts.join(" | "))})`;
 }
 
 /** The first few, for a note. */

@@ -1,8 +1,9 @@
-// Finds the row that names the columns, below whatever title or details of an export.
+// Reads the names of a table's columns from its first row or two, if it has any.
 
 import { AnyrtError } from "../../base/errors.ts";
-import { filledOf, type Row, textOfCell } from "./grid.ts";
-import { hasOnlyLabels, isValue, kindOfCell } from "./kinds.ts";
+import { type Cell, filledOf, type Row, textOfCell, touches } from "./grid.ts";
+import { hasOnlyNames, isMissing, isValue, isYear, kindOfCell } from "./kinds.ts";
+import { isDetail, tableStart } from "./preamble.ts";
 
 export interface Header {
   /** By column. Absent: the table has no header. */
@@ -13,98 +14,94 @@ export interface Header {
   start: number;
   /** The row that has the names. */
   row?: Row;
+  /** That row could be data too. */
+  isDoubtful?: boolean;
 }
 
-const SEARCHED_ROWS = 40;
+/** Below a row, to tell whether it is like them. */
+const COMPARED_ROWS = 8;
 
 export function headerOf(rows: Row[], chosen: number | false | undefined): Header {
   if (chosen === false) return { above: [], start: 0 };
-  if (chosen !== undefined) {
-    const index = rows.findIndex(({ number }) => number === chosen);
-    if (index < 0)
-      throw new AnyrtError("invalid_input", `Row ${chosen} is empty, so it cannot be the header.`);
-    return { names: namesIn(rows[index] as Row), above: [], start: index + 1, row: rows[index] };
-  }
-  const index = firstOfTable(rows.slice(0, SEARCHED_ROWS));
-  const [before, row, next, third] = [rows[index - 1], ...rows.slice(index, index + 3)];
-  if (!row || isData(row, next)) return { above: rows.slice(0, index), start: index };
-  if (next && third && isSecondLevel(row, next, third)) return twoLevels(rows, index);
-  const isNeeded = (): boolean => !isComplete(row, next);
-  const isFirstLevel =
-    before && before.number === row.number - 1 && filledOf(before).some((column) => column > 0);
-  if (isFirstLevel && hasOnlyLabels(before) && isNeeded() && !isDetail(before))
-    return twoLevels(rows, index - 1);
-  return { names: namesIn(row), above: rows.slice(0, index), start: index + 1, row };
+  if (chosen !== undefined) return chosenHeader(rows, chosen);
+  const index = tableStart(rows);
+  const [before, row] = [rows[index - 1], rows[index] as Row];
+  const above = rows.slice(0, index);
+  const below = rows.slice(index + 1, index + 1 + COMPARED_ROWS);
+  const isDoubtful = isLikeData(row, below);
+  if (isDoubtful && !hasNumbersAsNames(row, below)) return { above, start: index };
+  if (hasSecondLevel(row, below)) return twoLevels(rows, index);
+  if (before && namesGroups(before, row) && !isComplete(row, below[0])) return twoLevels(rows, index - 1);
+  return { names: namesIn(row), above, start: index + 1, row, isDoubtful };
+}
+
+function chosenHeader(rows: Row[], chosen: number): Header {
+  const index = rows.findIndex(({ number }) => number === chosen);
+  const row = rows[index];
+  if (!row) throw new AnyrtError("invalid_input", `Row ${chosen} is empty, so it cannot be the header.`);
+  return { names: namesIn(row), above: [], start: index + 1, row };
 }
 
 function namesIn({ cells }: Row): string[] {
   return Array.from(cells, (cell) => textOfCell(cell).replace(/\s+/g, " "));
 }
 
-/** As in "Account:", 4711. */
-function isDetail(row: Row): boolean {
-  return textOfCell(row.cells[filledOf(row)[0] ?? 0]).endsWith(":") && filledOf(row).length <= 2;
+function valueColumnsOf(row: Row): number[] {
+  return filledOf(row).filter((column) => isValue(row.cells[column]));
 }
 
-function firstOfTable(rows: Row[]): number {
-  const widths = rows.map((row) => filledOf(row).length);
-  const most = Math.max(...widths);
-  const isPreamble = (row: Row, index: number): boolean => {
-    const width = widths[index] as number;
-    // A header may lack names, as for a first column of labels. It then has its data right below it.
-    const heads = rows[index + 1]?.number === row.number + 1 && (widths[index + 1] as number) > width;
-    if (width * 2 <= most)
-      return !(heads && row.cells[0] === undefined && !hasOnlyLabels(rows[index + 1] as Row));
-    const later = rows.findIndex((other, place) => {
-      const isApart = other.number - row.number > place - index;
-      const isWider = (widths[place] as number) > width;
-      if (place <= index || (widths[place] as number) < width || !hasOnlyLabels(other) || isDetail(other))
-        return false;
-      if (isDetail(row)) return isApart || isWider || place === index + 1;
-      const below = rows[place + 1];
-      const opensBlock = rows[place - 1]?.number !== other.number - 1 && below?.number === other.number + 1;
-      // Alone above a gap, or narrower than a row of labels that has values below it.
-      if (most === 1) return place === index + 1 && opensBlock && !hasOnlyLabels(below as Row);
-      return isWider && (isApart || !hasOnlyLabels(row) || (width <= 2 && !!below && !hasOnlyLabels(below)));
-    });
-    return later > index && widths.slice(index, later).every((other) => other <= width || other * 2 <= most);
+function cellsIn(rows: Row[], column: number): Cell[] {
+  return rows.map(({ cells }) => cells[column]).filter((cell) => cell !== undefined && !isMissing(cell));
+}
+
+/** It has values, each of a kind that its column has. */
+function isLikeData(row: Row, below: Row[]): boolean {
+  const fitsColumn = (column: number): boolean => {
+    const kinds = cellsIn(below, column).map(kindOfCell);
+    return kinds.length === 0 || kinds.includes(kindOfCell(row.cells[column]));
   };
-  return Math.max(
-    0,
-    rows.findIndex((row, index) => !isPreamble(row, index)),
-  );
+  const columns = valueColumnsOf(row);
+  if (hasOnlyNames(row) && !areYearsBelow(columns, below)) return false;
+  return columns.length > 0 && columns.every(fitsColumn);
 }
 
-/** Each of its values has one of the same kind below it. Years and counted columns are names all the same. */
-function isData(row: Row, next: Row | undefined): boolean {
-  const values = filledOf(row).filter((column) => isValue(row.cells[column]));
-  const isAlike = (column: number): boolean =>
-    [kindOfCell(row.cells[column]), "empty"].includes(kindOfCell(next?.cells[column]));
-  if (values.length === 0 || !next || !values.every(isAlike)) return false;
-  const numbers = values.map((column) => Number(textOfCell(row.cells[column])));
-  const isYear = (number: number): boolean => Number.isInteger(number) && number >= 1800 && number <= 2200;
-  const areYears =
-    numbers.every(isYear) && !values.every((column) => isYear(Number(textOfCell(next.cells[column]))));
+function areYearsBelow(columns: number[], below: Row[]): boolean {
+  const cells = columns.flatMap((column) => cellsIn(below, column));
+  return cells.length > 0 && cells.every(isYear);
+}
+
+/** After a label, it has years above other numbers, or counts its columns. */
+function hasNumbersAsNames(row: Row, below: Row[]): boolean {
+  const columns = valueColumnsOf(row);
+  const cells = columns.map((column) => row.cells[column]);
+  const numbers = cells.map((cell) => Number(textOfCell(cell)));
+  const areYears = cells.every(isYear) && !areYearsBelow(columns, below);
   const areCounted =
     numbers.length > 2 && numbers.every((number, index) => number === (numbers[0] as number) + index);
-  return !(areYears || areCounted) || values[0] === 0;
+  return columns[0] !== 0 && (areYears || areCounted);
 }
 
 /** It names each column that has data, and none twice. */
-function isComplete(row: Row, next: Row | undefined): boolean {
+function isComplete(row: Row, data: Row | undefined): boolean {
   const names = filledOf(row).map((column) => textOfCell(row.cells[column]));
   const isNamed = (column: number): boolean => row.cells[column] !== undefined;
-  return new Set(names).size === names.length && (!next || filledOf(next).every(isNamed));
+  return new Set(names).size === names.length && (!data || filledOf(data).every(isNamed));
+}
+
+function namesGroups(upper: Row, lower: Row): boolean {
+  const reachesRight = filledOf(upper).some((column) => column > 0);
+  return touches(upper, lower) && reachesRight && hasOnlyNames(upper) && !isDetail(upper);
 }
 
 /** The upper row has gaps, where a group's name spans columns, and the lower one fills them. */
-function isSecondLevel(upper: Row, lower: Row, data: Row): boolean {
+function hasSecondLevel(upper: Row, [lower, data]: Row[]): boolean {
+  if (!lower || !data || !touches(upper, lower) || !hasOnlyNames(lower)) return false;
   const [first = 0] = filledOf(upper);
   const gaps = filledOf(lower).filter((column) => column > first && upper.cells[column] === undefined);
-  const headsValues = gaps.some((column) => isValue(data.cells[column]));
-  return lower.number === upper.number + 1 && hasOnlyLabels(lower) && headsValues;
+  return gaps.some((column) => !isMissing(lower.cells[column]) && isValue(data.cells[column]));
 }
 
+/** A group's name goes before each name below it, unless those are enough. */
 function twoLevels(rows: Row[], index: number): Header {
   const [upper, lower, data] = rows.slice(index, index + 3) as [Row, Row, Row | undefined];
   const [groups, own] = [namesIn(upper), namesIn(lower)];

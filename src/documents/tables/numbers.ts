@@ -21,16 +21,17 @@ const DIGITS = [
   /^(?=.*\d)(\d*|[1-9]\d{0,2}(,\d{3})+|[1-9]\d?(,\d\d)+,\d{3}|[1-9]\d{0,2}([ ']\d{3})+)(\.\d+)?$/,
   /^(?=.*\d)(\d*|[1-9]\d{0,2}(\.\d{3})+|[1-9]\d{0,2}([ ']\d{3})+)(,\d+)?$/,
 ] as const;
+const IP_ADDRESS = /^((1\d\d|2[0-4]\d|25[0-5]|[1-9]?\d)(\.(?!$)|$)){4}$/;
 const MAX_CHARS = 60;
 
-/** As a number it would lose a leading zero, a phone number's plus, or digits past the fifteenth. */
+/** As a number it would lose a leading zero, as "01067" and the month "01.2026" would, or digits past the fifteenth. */
 export function isId(text: string): boolean {
-  return /^(0\d+|\+\d[\d ]{6,}|-?\d{16,})$/.test(text);
+  return /^(0\d+([.,]\d+)?|-?\d{16,})$/.test(text);
 }
 
 export function readNumber(given: string): WrittenNumber | undefined {
   if (PLAIN.test(given)) return { readings: [Number(given), Number(given)] };
-  if (given.length > MAX_CHARS) return undefined;
+  if (given.length > MAX_CHARS || IP_ADDRESS.test(given)) return undefined;
   const text = given
     .normalize("NFKC")
     .replace(/[\u2212\u2013]/g, "-")

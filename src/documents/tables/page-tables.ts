@@ -5,21 +5,26 @@ import { DOCUMENT_PRICES } from "../../work/prices.ts";
 import type { Meter } from "../../work/task.ts";
 import { elementsIn, wordsIn } from "../read/tree.ts";
 import { cellOfText, filledOf, type Grid, type Row } from "./grid.ts";
+import type { Choice } from "./sheets.ts";
 
 /** The HTML standard's. */
 const MAX_COLUMN_SPAN = 1000;
 
 /** A table that holds others only lays a page out. */
-export function tablesIn(root: Nodes): { name: string; table: Element }[] {
+export function tableChoices(root: Nodes, meter: Meter): Choice[] {
   const tables = elementsIn(root, "table").filter((table) => elementsIn(table, "table").length === 0);
   return tables.map((table, index) => {
     const [caption] = elementsIn(table, "caption");
-    return { name: `Table ${index + 1}${caption ? `: ${wordsIn(caption)}` : ""}`, table };
+    return {
+      name: `Table ${index + 1}${caption ? `: ${wordsIn(caption)}` : ""}`,
+      cells: elementsIn(table, "td").length,
+      read: () => tableGrid(table, meter),
+    };
   });
 }
 
 /** As in a workbook, a cell that spans rows is in each of them, and one that spans columns in the first. */
-export function tableGrid(table: Element, meter: Meter): Grid {
+function tableGrid(table: Element, meter: Meter): Grid {
   const lines = elementsIn(table, "tr");
   const rows = lines.map((_, index): Row => ({ number: index + 1, cells: [] }));
   for (const [index, line] of lines.entries()) {

@@ -7,12 +7,14 @@ import type { Meter } from "../../work/task.ts";
 import type { TableOptions } from "../options.ts";
 import { openDocument } from "../read/document.ts";
 import type { Source } from "../source.ts";
-import { dataOf, quoted } from "./body.ts";
-import { typed, type Value } from "./columns.ts";
+import { dataOf } from "./body.ts";
+import { typed } from "./columns.ts";
 import { csvGrid } from "./csv.ts";
-import { filledOf, type Grid, type Row, some, usedColumns } from "./grid.ts";
+import { filledOf, type Grid, quoted, type Row, some, usedColumns, widthOf } from "./grid.ts";
 import { type Header, headerOf } from "./header.ts";
-import { tableGrid, tablesIn } from "./page-tables.ts";
+import type { Value } from "./notations.ts";
+import { tableChoices } from "./page-tables.ts";
+import { askedSheet, type Choice, likeliestGrid } from "./sheets.ts";
 import { Workbook } from "./workbook.ts";
 
 export interface Table {
@@ -23,15 +25,7 @@ export interface Table {
   notes: string[];
 }
 
-interface Choice {
-  name: string;
-  isHidden?: boolean;
-  read(): Grid | Promise<Grid>;
-}
-
 const MAX_CELLS = 4_000_000;
-/** Of a sheet with one column, which is then a cover and no list. */
-const MAX_COVER_ROWS = 10;
 
 export async function readTable(source: Source, options: TableOptions, meter: Meter): Promise<Table> {
   const notes: string[] = [];
@@ -45,49 +39,15 @@ export async function readTable(source: Source, options: TableOptions, meter: Me
   if (document.kind === "workbook") {
     const workbook = await Workbook.open(document.office);
     sheets = workbook.sheets.map((sheet) => ({ ...sheet, read: () => workbook.read(sheet) }));
-  } else
-    sheets = tablesIn(document.root).map(({ name, table }) => ({
-      name,
-      read: () => tableGrid(table, meter),
-    }));
+  } else sheets = tableChoices(document.root, meter);
   if (sheets.length === 0) {
     const message = `${shown(source.name)} has no table. read(file) gives its text.`;
     throw new AnyrtError("unsupported_file", [message, ...notes].join(" "));
   }
-  const grid = await chosenGrid(sheets, options.sheet, notes);
+  const grid = await (options.sheet === undefined
+    ? likeliestGrid(sheets, notes)
+    : askedSheet(sheets, options.sheet).read());
   return { ...tableOf(grid, options, meter, notes), sheets: sheets.map(({ name }) => name) };
-}
-
-/** Unless one is asked for, the first that shows and is more than a cover. */
-async function chosenGrid(sheets: Choice[], asked: TableOptions["sheet"], notes: string[]): Promise<Grid> {
-  if (asked !== undefined) {
-    const plain = (name: string): string => name.normalize().trim().toLowerCase();
-    const isAsked = ({ name }: Choice, index: number): boolean =>
-      typeof asked === "number" ? index + 1 === asked : plain(name) === plain(asked);
-    const sheet = sheets.find(({ name }) => name === String(asked)) ?? sheets.find(isAsked);
-    if (sheet) return sheet.read();
-    const names = choices(
-      String(asked),
-      sheets.map(({ name }) => name),
-    );
-    throw new AnyrtError(
-      "invalid_input",
-      `There is no sheet ${shown(asked)}. Give a number from 1, or one of: ${names}.`,
-    );
-  }
-  const shownOnes = sheets.filter(({ isHidden }) => !isHidden);
-  let chosen: { sheet: Choice; grid: Grid } | undefined;
-  for (const sheet of shownOnes.length > 0 ? shownOnes : sheets) {
-    const grid = await sheet.read();
-    const isTable = grid.rows.some((row) => filledOf(row).length > 1) || grid.rows.length > MAX_COVER_ROWS;
-    if (isTable || !chosen?.grid.rows.length) chosen = { sheet, grid };
-    if (isTable) break;
-  }
-  const { sheet, grid } = chosen as NonNullable<typeof chosen>;
-  const others = sheets.filter((other) => other !== sheet);
-  const names = others.map(({ name, isHidden }) => shown(name) + (isHidden ? " (hidden)" : ""));
-  if (others.length > 0) notes.push(`This is ${shown(sheet.name)}. For ${some(names)}, pass { sheet }.`);
-  return grid;
 }
 
 function tableOf(grid: Grid, options: TableOptions, meter: Meter, notes: string[]): Omit<Table, "sheets"> {
@@ -100,6 +60,10 @@ function tableOf(grid: Grid, options: TableOptions, meter: Meter, notes: string[
     notes.push(
       `Row ${quoted(below[0] as Row)} is read as data. If it names the columns, pass { header: ${below[0]?.number} }.`,
     );
+  if (header.isDoubtful)
+    notes.push(
+      `Row ${quoted(header.row as Row)} is read as the header. If it is data, pass { header: false }.`,
+    );
   const named = (header.names ?? []).flatMap((name, column) => (name ? column : []));
   const width = named.length || usedColumns(below).length;
   const rows = options.keepAll ? below : dataOf(below, header.row, width, notes);
@@ -107,12 +71,13 @@ function tableOf(grid: Grid, options: TableOptions, meter: Meter, notes: string[
 
   const used = [...new Set([...named, ...usedColumns(rows)])].sort((one, other) => one - other);
   if (used.length * rows.length > MAX_CELLS)
-    throw new AnyrtError("too_large", `A table may have ${grouped(MAX_CELLS)} cells. Ask for it in parts.`);
+    throw new AnyrtError("too_large", `A table may have ${grouped(MAX_CELLS)} cells. Ask for smaller files.`);
   meter.charge(used.length * rows.length * DOCUMENT_PRICES.cell);
   const given = used.map((column) => header.names?.[column] ?? "");
   const columns = uniqueNames(given);
   const renamed = header.names ? columns.filter((name, index) => name !== given[index]) : [];
   if (renamed.length > 0) notes.push(`Columns with no name or a repeated one are called ${some(renamed)}.`);
+  checkGaps(rows, used, columns, notes);
   const unknown = options.text?.find((name) => !columns.includes(name));
   if (unknown !== undefined)
     throw new AnyrtError(
@@ -138,6 +103,17 @@ function tableOf(grid: Grid, options: TableOptions, meter: Meter, notes: string[
   };
 }
 
+/** What lies beyond an empty column, and ends at another row, may be a table of its own. */
+function checkGaps(rows: Row[], used: number[], names: string[], notes: string[]): void {
+  const filled = rows.length > 0 ? filledOf(rows.at(-1) as Row) : [];
+  const [left = 0, right = 0] = [filled[0], filled.at(-1)];
+  const index = used.findIndex(
+    (column, place) => column > (used[place - 1] ?? column) + 1 && (right < column || left >= column),
+  );
+  if (index > 0 && filled.length > 0)
+    notes.push(`The columns from ${shown(names[index])} on stand apart, and may be another table.`);
+}
+
 /** A delimiter too many, or too few, moves each value after it into another column. */
 function checkWidths(rows: Row[], { names }: Header, delimiter: string, notes: string[]): void {
   if (!names) return;
@@ -152,7 +128,7 @@ function checkWidths(rows: Row[], { names }: Header, delimiter: string, notes: s
     );
   }
   const named = names.findLastIndex(Boolean) + 1;
-  const short = rows.filter((row) => row.cells.length < named && filledOf(row).length > 1);
+  const short = rows.filter((row) => row.cells.length < named && widthOf(row) > 1);
   if (short.length > 0)
     notes.push(
       `Row ${some(short.map(({ number }) => number))} has fewer cells than the header. The last ones are null.`,
