@@ -2,7 +2,9 @@ import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { safeName } from "../../src/base/file-names.ts";
+import { connect } from "../../src/client/index.ts";
 import { fileCode, png } from "../network/samples.ts";
+import { served } from "../server/served.ts";
 import { cli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
 import { okValue, open } from "../support/open.ts";
@@ -55,6 +57,21 @@ test("a turn's files stay with its chat when the traces are gone, and the model 
   const parts = (await runtime.chats.get("c")).messages.flatMap(({ parts }) => parts);
   expect(parts.flatMap((part) => (part.type === "file" ? { ...part.file } : []))).toEqual(files);
   expect(await (await runtime.file(files[0])).text()).toBe("a,b");
+});
+
+test("a customer's token fetches a turn's file and finds it in the chat, and another's does not", async () => {
+  const model = await scriptedModel([runCell(showing("a,b", "sums.csv")), "Here."]);
+  const { url, client } = await served({ config: model.config });
+  await client.agents.add({ name: "shop" });
+  const customer = async (name: string) => {
+    const { token } = await client.tokens.create({ name, scope: "run", workspace: name, agent: "shop" });
+    return connect({ url, token });
+  };
+  const [acme, globex] = [await customer("acme"), await customer("globex")];
+  const [file] = okValue(await acme.ask("Sums", { chat: "c" })).files;
+  expect(await (await acme.file(file)).text()).toBe("a,b");
+  expect(JSON.stringify(await acme.chats.get("c"))).toContain(file.hash);
+  await expect(globex.file(file)).rejects.toMatchObject({ code: "unknown_file" });
 });
 
 test("a sub-agent's files go to the agent that asked", async () => {

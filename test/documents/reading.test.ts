@@ -1,6 +1,9 @@
 import { deflateSync } from "node:zlib";
+import { strFromU8, unzipSync } from "fflate";
 import { describe, expect, test } from "vitest";
+import { readMarkdown } from "../../src/documents/read/markdown.ts";
 import { unzip, zip } from "../../src/documents/zip.ts";
+import { DOCUMENT_PRICES } from "../../src/work/prices.ts";
 import { UNMETERED } from "../../src/work/task.ts";
 import { fileOf, read, sample, tableOf, zipOf } from "./files.ts";
 
@@ -21,6 +24,20 @@ test.each(["report.docx", "report.pdf"])("%s keeps its headings, link, table and
   expect(markdown).toMatch(/## By region\n\n\| \**Region/);
   expect(markdown).toMatch(/## Next\n\n- Open a shop\n+- Hire two people$/);
   expect(await tableOf(sample(name))).toMatchObject(REGIONS);
+});
+
+test("Word's many runs, each with its fonts, cost little more than their text", async () => {
+  const looks = '<w:rFonts w:ascii="Arial" w:hAnsi="Arial"/><w:sz w:val="22"/><w:lang w:val="en-GB"/>';
+  const run = (text: string, more = "") =>
+    `<w:proofErr w:type="spellStart"/><w:r w:rsidR="00A1"><w:rPr>${looks}${more}</w:rPr><w:t xml:space="preserve">${text}</w:t></w:r>`;
+  const parts = unzipSync(sample("report.docx").content);
+  const body = `<w:body><w:p>${run("a &amp; b ").repeat(1000)}${run("bold", "<w:b/>")}</w:p></w:body>`;
+  const xml = strFromU8(parts["word/document.xml"]!).replace(/<w:body>.*<\/w:body>/s, () => body);
+  let fuel = 0;
+  const file = fileOf("a.docx", zipOf({ ...parts, "word/document.xml": xml }));
+  const { markdown } = await readMarkdown(file, undefined, { charge: (more) => void (fuel += more) });
+  expect(markdown).toBe(`${"a & b ".repeat(1000)}**bold**`);
+  expect(fuel).toBeLessThan((xml.length * DOCUMENT_PRICES.treeByte) / 2);
 });
 
 test("slides keep their order, lists, links, tables and the speaker's notes", async () => {
@@ -54,6 +71,15 @@ describe("a page", () => {
       markdown: "# Hi\n\n[there](https://a.test/z?a=1) here(image: dot)",
       notes: [],
     });
+  });
+
+  test("keeps a raised digit apart, and may close no tag", async () => {
+    expect((await read(page("<p>10<sup>6</sup> m on the 1<sup>st</sup>"))).markdown).toBe(
+      "10^6 m on the 1st",
+    );
+    const { markdown } = await read(page(`${"<div><font>x".repeat(3000)}<script>no</script><h2>End</h2>`));
+    expect(markdown.match(/\w+/g)).toEqual([...Array(3000).fill("x"), "End"]);
+    expect(markdown).toMatch(/## End$/);
   });
 
   test("is decoded as its header says, or else as it says itself", async () => {

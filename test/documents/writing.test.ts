@@ -80,6 +80,9 @@ describe("a workbook", () => {
     const sheet = strFromU8(unzipSync(await bytes("book"))["xl/worksheets/sheet1.xml"]!);
     expect(sheet).toMatch(/state="frozen".*width="16".*<v>46053<\/v>/s);
     expect(sheet).not.toContain("<f>");
+    const styles = strFromU8(unzipSync(await bytes("book"))["xl/styles.xml"]!);
+    const fonts = styles.match(/<font>.*?<\/font>/g)!;
+    expect(fonts.map((font) => font.includes("Calibri"))).toEqual([true, true]);
   });
 
   test("refuses what it would lose, or Excel would not open", async () => {
@@ -139,6 +142,17 @@ describe("a chart", () => {
     expect(imageDimensionsFromData(await bytes(chart(BARS, { width: 400 })))!.width).toBeGreaterThan(800);
     const svg = (await bytes(chart({ ...BARS, title: "<script>東京" }, { name: "a.svg" }))).toString();
     expect(svg).toMatch(/>Nord<.*&lt;script&gt;東京/s);
+  });
+
+  test("does not cut long labels to the same few letters", async () => {
+    const { bytes } = await openDocs();
+    const values = ["north", "south"].map((end) => ({
+      name: `Regional office of the islands, ${end}`,
+      sum: 1,
+    }));
+    const encoding = { ...BARS.encoding, x: { field: "name" }, color: { field: "name" } };
+    const svg = await bytes(chart({ ...BARS, data: { values }, encoding }, { format: "svg" }));
+    expect(svg.toString().match(/>Regional office of the islands, south</g)).toHaveLength(2);
   });
 
   test("labels a day as that day, and an instant by the run's zone", async () => {

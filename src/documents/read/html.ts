@@ -1,14 +1,15 @@
 import type { Element, Nodes, Root } from "hast";
 import { fromParse5 } from "hast-util-from-parse5";
 import { parse, parseFragment } from "parse5";
+import { flattened } from "./flatten.ts";
 import type { Tree } from "./reading.ts";
 import { elementsIn, wordsIn } from "./tree.ts";
 
-const UNREAD = new Set(["script", "style", "noscript", "template", "svg", "iframe", "base", "title"]);
+const UNREAD = new Set(["base", "title"]);
 const LINKS = { a: "href", img: "src" } as Record<string, string | undefined>;
 
 export function readHtml(html: string, url: string | undefined): Tree {
-  const root = fromParse5(parse(html)) as Root;
+  const root = fromParse5(flattened(parse(html))) as Root;
   const [head] = elementsIn(root, "head");
   const [title] = head ? elementsIn(head, "title") : [];
   const [base] = elementsIn(root, "base");
@@ -17,12 +18,15 @@ export function readHtml(html: string, url: string | undefined): Tree {
 }
 
 export function fragmentOf(html: string, url?: string): Root {
-  return cleaned(fromParse5(parseFragment(html)) as Root, url);
+  return cleaned(fromParse5(flattened(parseFragment(html))) as Root, url);
 }
 
 /** Without what a reader does not see, and with links that work from anywhere. */
 function cleaned<Node extends Nodes>(node: Node, url: string | undefined): Node {
   if (node.type === "element") mendLink(node, url);
+  // Markdown has no raised digits, and 10<sup>6</sup> must not read as 106.
+  if (node.type === "element" && node.tagName === "sup" && /^\^/.test(wordsIn(node)))
+    node.children.unshift({ type: "text", value: "^" });
   if (!("children" in node)) return node;
   node.children = node.children
     .filter((child) => child.type === "text" || (child.type === "element" && !UNREAD.has(child.tagName)))

@@ -2,9 +2,11 @@
 
 import type { Element, ElementContent } from "hast";
 import { h } from "hastscript";
-import type { Line, Span } from "./pdf-lines.ts";
+import { gapOf } from "./pdf-lines.ts";
+import { type Line, overlaps, type Span } from "./pdf-spans.ts";
 
-type Column = Pick<Span, "left" | "right">;
+/** A table is still its lines, since it may go on over pages. */
+export type Block = Element | Line[];
 
 const HEADING_SIZE = 1.12;
 const HEADING_LEVELS = 4;
@@ -14,6 +16,7 @@ const PARAGRAPH_GAP = 1.6;
 const ROW_GAP = 3.5;
 const BULLET = /^[•◦▪‣●○■–\uf0a7\uf0b7]$/;
 const ORDINAL = /^\(?(\d{1,3}|[a-z])[.)]$/;
+const SECTION = /^\d+(\.\d+)*\.?$/;
 const SPACE: ElementContent = { type: "text", value: " " };
 
 /** The sizes above that of most of the text, the largest first. */
@@ -24,14 +27,14 @@ export function headingSizes(lines: Line[]): number[] {
   return [...chars.keys()].filter((size) => size >= usual * HEADING_SIZE).sort((one, other) => other - one);
 }
 
-export function blocksOf(lines: Line[], sizes: number[]): Element[] {
-  const blocks: Element[] = [];
+export function blocksOf(lines: Line[], sizes: number[]): Block[] {
+  const blocks: Block[] = [];
   /** What a line that follows closely goes on. */
   let open: Element | undefined;
   for (let index = 0; index < lines.length; index++) {
-    const rows = tableAt(lines, index);
+    const rows = tableAt(lines, index, sizes);
     if (rows.length > 1) {
-      blocks.push(tableOf(rows));
+      blocks.push(rows);
       [open, index] = [undefined, index + rows.length - 1];
       continue;
     }
@@ -46,8 +49,9 @@ export function blocksOf(lines: Line[], sizes: number[]): Element[] {
       const bullet = content[1];
       if (bullet?.type === "text") bullet.value = bullet.value.slice(1);
       open = h("li", content);
-      if (blocks.at(-1)?.tagName !== "ul") blocks.push(h("ul"));
-      blocks.at(-1)?.children.push(open);
+      const list = blocks.at(-1);
+      if (list && !Array.isArray(list) && list.tagName === "ul") list.children.push(open);
+      else blocks.push(h("ul", open));
     } else {
       const level = charsOf(line) > MAX_HEADING_CHARS ? 0 : sizes.indexOf(sizeOf(line)) + 1;
       open = h(level === 0 ? "p" : `h${Math.min(level, HEADING_LEVELS)}`, content);
@@ -65,22 +69,20 @@ function charsOf({ spans }: Line): number {
   return spans.reduce((sum, { text }) => sum + text.length, 0);
 }
 
-function gapOf(above: Line, line: Line): number {
-  return (line.baseline - above.baseline) / line.size;
-}
-
 /** It starts an item of a list. */
 function isMarked({ spans: [first, ...rest] }: Line): boolean {
   return rest.length === 1 && (BULLET.test(first?.text ?? "") || ORDINAL.test(first?.text ?? ""));
 }
 
-function overlaps(one: Column, other: Column): boolean {
-  return one.left < other.right && other.left < one.right;
+/** As in "3.1   Results". */
+function isNumberedHeading(line: Line, sizes: number[]): boolean {
+  return line.spans.length === 2 && sizes.includes(sizeOf(line)) && SECTION.test(line.spans[0]?.text ?? "");
 }
 
 /** The lines of the table that starts at `start`, if one does. A line with one span may be the rest of a cell. */
-function tableAt(lines: Line[], start: number): Line[] {
-  const isRow = (line: Line): boolean => line.spans.length > 1 && !isMarked(line);
+function tableAt(lines: Line[], start: number, sizes: number[]): Line[] {
+  const isRow = (line: Line): boolean =>
+    line.spans.length > 1 && !isMarked(line) && !isNumberedHeading(line, sizes);
   const rows = lines.slice(start, start + 1).filter(isRow);
   for (let last = rows[0]; last; ) {
     const line = lines[start + rows.length];
@@ -93,36 +95,4 @@ function tableAt(lines: Line[], start: number): Line[] {
     last = line;
   }
   return rows.filter(isRow).length > 1 ? rows : [];
-}
-
-/** The fullest lines give the columns. Lines that agree widen them, since a header may be centred and its numbers not. */
-function columnsOf(rows: Line[]): Column[] {
-  const most = Math.max(...rows.map(({ spans }) => spans.length));
-  const full = rows.filter(({ spans }) => spans.length === most);
-  return Array.from({ length: most }, (_, index) => ({
-    left: Math.min(...full.map(({ spans }) => (spans[index] as Span).left)),
-    right: Math.max(...full.map(({ spans }) => (spans[index] as Span).right)),
-  }));
-}
-
-function tableOf(lines: Line[]): Element {
-  const columns = columnsOf(lines);
-  const shared = (span: Span, { left, right }: Column): number =>
-    Math.min(span.right, right) - Math.max(span.left, left);
-  const rows: Element[][] = [];
-  for (const [index, line] of lines.entries()) {
-    const above = lines[index - 1];
-    const hasNumber = line.spans.some(({ text }) => /^[^\p{L}]*\d[^\p{L}]*$/u.test(text));
-    const isRest = above && line.spans.length < columns.length && !hasNumber && gapOf(above, line) < 1.35;
-    if (!isRest) rows.push(columns.map(() => h("td")));
-    for (const [place, span] of line.spans.entries()) {
-      const shares = columns.map((column) => shared(span, column));
-      const column = line.spans.length === columns.length ? place : shares.indexOf(Math.max(...shares));
-      rows.at(-1)?.[column]?.children.push(SPACE, ...span.content);
-    }
-  }
-  return h(
-    "table",
-    rows.map((cells) => h("tr", cells)),
-  );
 }

@@ -1,24 +1,16 @@
-import type { Nodes } from "hast";
-import { h } from "hastscript";
 import { getDocumentProxy, getResolvedPDFJS } from "unpdf";
 import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { shown } from "../../base/strict.ts";
 import { DOCUMENT_PRICES } from "../../work/prices.ts";
 import { damaged, locked, type Source } from "../source.ts";
-import { blocksOf, headingSizes } from "./pdf-blocks.ts";
 import { withUnpackingLimit } from "./pdf-limit.ts";
-import { type Line, type Link, linesOf, type Piece } from "./pdf-lines.ts";
+import { linesOf } from "./pdf-lines.ts";
+import { type Page, treeOfPages } from "./pdf-pages.ts";
+import { type Link, type Piece, strokesOf } from "./pdf-spans.ts";
 import type { Reading, Tree } from "./reading.ts";
 import { elementsIn } from "./tree.ts";
 
 type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
-
-interface Page {
-  number: number;
-  lines: Line[];
-  /** What was typed into its form. */
-  fields: string[];
-}
 
 const LISTED_PAGES = 20;
 
@@ -39,13 +31,7 @@ export async function readPdf(source: Source, { meter, notes, pages: range }: Re
       title: ((await pdf.getMetadata()).info as { Title?: string }).Title?.trim() || undefined,
     };
   });
-  const sizes = headingSizes(pages.flatMap(({ lines }) => lines));
-  const parts = pages.flatMap(({ number, lines, fields }): Nodes[] => [
-    ...(number > 1 && lines.length > 0 ? [{ type: "comment", value: ` page ${number} ` } as const] : []),
-    ...blocksOf(lines, sizes),
-    ...fields.map((field) => h("p", field)),
-  ]);
-  const root = h(null, parts);
+  const root = treeOfPages(pages);
   const blank = pages.filter(({ lines }) => lines.length === 0).map(({ number }) => number);
   if (blank.length > 0) {
     const listed = `${blank.slice(0, LISTED_PAGES).join(", ")}${blank.length > LISTED_PAGES ? " and more" : ""}`;
@@ -105,5 +91,10 @@ async function readPage(pdf: Pdf, number: number): Promise<Page> {
     .filter(({ fieldName, fieldValue }) => fieldName && fieldValue?.length > 0 && fieldValue !== "Off")
     .map(({ alternativeText, fieldName, fieldValue }) => `${alternativeText || fieldName}: ${fieldValue}`);
   page.cleanup();
-  return { number, lines: linesOf(pieces, links), fields: [...new Set(fields)] };
+  return {
+    number,
+    height: view.height,
+    lines: linesOf(strokesOf(pieces, links)),
+    fields: [...new Set(fields)],
+  };
 }

@@ -10,10 +10,19 @@ import type { Meter } from "../../work/task.ts";
 import type { ChartOptions } from "../options.ts";
 import { clockTimes } from "./clock-times.ts";
 import { FONT, pngOf } from "./png.ts";
+import { measureByLetters } from "./text-width.ts";
 
 type Part = Record<string, unknown>;
 
 const SIZE = { width: 560, height: 320 };
+/** Vega's own limits cut a label at some 25 letters, which may be all that tells two apart. */
+const LOOK = {
+  font: FONT,
+  padding: 12,
+  axis: { labelLimit: 400 },
+  axisXDiscrete: { labelAngle: -40 },
+  legend: { labelLimit: 400 },
+};
 const LOADS_NOTHING = "A chart loads no address. Read the data first, and give it as data: { values: rows }.";
 
 export async function drawChart(
@@ -23,6 +32,7 @@ export async function drawChart(
   meter: Meter,
 ): Promise<{ content: Uint8Array; notes: string[] }> {
   meter.charge(DOCUMENT_PRICES.chart);
+  measureByLetters();
   const parts = partsOf(spec);
   if (parts.some(({ data }) => "url" in Object(data))) throw refusal(LOADS_NOTHING);
   const tables = [...parts.map(({ data }) => Object(data).values), ...Object.values(Object(spec.datasets))];
@@ -43,7 +53,7 @@ export async function drawChart(
     const sized = { ...spec, width: sizeOf(width ?? spec.width), height: sizeOf(height ?? spec.height) };
     const isSingle = "mark" in spec || "layer" in spec;
     const room = { continuousWidth: SIZE.width, continuousHeight: SIZE.height, step: 36 };
-    const config = { font: FONT, padding: 12, ...(isSingle && { view: room }) };
+    const config = { ...LOOK, ...(isSingle && { view: room }) };
     const compiled = compile(sized as TopLevelSpec, { config, logger }).spec;
     const sealed = { ...loader(), load: refuse, sanitize: refuse, http: refuse, file: refuse };
     const terms = { expr: expressionInterpreter, renderer: "none", loader: sealed, logger } as const;

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { brotliDecompressSync } from "node:zlib";
 import { initWasm, Resvg } from "@resvg/resvg-wasm";
-import { AnyrtError } from "../../base/errors.ts";
+import { AnyrtError, messageOf } from "../../base/errors.ts";
 import { grouped } from "../../base/measure.ts";
 import { builtFile } from "../../base/paths.ts";
 import { shown } from "../../base/strict.ts";
@@ -22,7 +22,10 @@ function asset(name: string): Buffer {
   return brotliDecompressSync(readFileSync(builtFile(`vendor/${name}.br`)));
 }
 
-await initWasm(asset("resvg.wasm"));
+// The library and its bundles each have a copy of this file, and share one resvg.
+await initWasm(asset("resvg.wasm")).catch((error: unknown) => {
+  if (!messageOf(error).startsWith("Already initialized")) throw error;
+});
 const font = {
   fontBuffers: [asset("font.ttf")],
   defaultFontFamily: "DejaVu Sans",

@@ -15,6 +15,8 @@ const MAX = { rows: 1_048_576, columns: 16_384, chars: 32_767, digits: 1e15 };
 const SHEET_NAME = /^(?!'|history$)[^\\/?*[\]:\p{Cc}]{1,31}(?<!')$/iu;
 /** Excel has no earlier dates, or counts them a day off. */
 const FIRST_DAY = "1900-03-01";
+/** Unless one is named, the bold header has no font, and each program picks its own. */
+const FONT = { fontFamily: "Calibri", fontSize: 11 };
 const WIDTH = { least: 8, most: 60, sampled: 1000 };
 
 export async function writeXlsx(
@@ -30,7 +32,8 @@ export async function writeXlsx(
       );
     names.add(name.toLowerCase());
   }
-  return writeExcelFile(sheets.map(([name, rows]) => sheetOf(name, rows, timezone, meter))).toBuffer();
+  const written = sheets.map(([name, rows]) => sheetOf(name, rows, timezone, meter));
+  return writeExcelFile(written, FONT).toBuffer();
 }
 
 function refusal(message: string): AnyrtError {
@@ -55,6 +58,9 @@ function sheetOf(name: string, [header = [], ...rows]: Rows, timezone: string, m
       value: escaped(String(header[index] ?? ""), place),
       type: String,
       fontWeight: "bold" as const,
+      ...(rows.slice(0, WIDTH.sampled).some((row) => typeof row[index] === "number") && {
+        align: "right" as const,
+      }),
     };
     return { cells: [title, ...cells], width: widthOf([title, ...cells.slice(0, WIDTH.sampled)]) };
   });
@@ -78,7 +84,7 @@ function cellsOf(values: unknown[], timezone: string, place: string): Cell[] {
     // Excel keeps 15 digits, and shows a number of 12 with an exponent.
     const isLong = Number.isSafeInteger(value) && Math.abs(value as number) >= MAX.digits;
     if (typeof value === "number" && !isLong)
-      return Number.isInteger(value) && value >= 1e11 ? { value, format: "0" } : value;
+      return Number.isInteger(value) && Math.abs(value) >= 1e11 ? { value, format: "0" } : value;
     const text = escaped(typeof value === "object" ? JSON.stringify(value) : String(value), place);
     // In a cell of another format, it would turn into a number or a formula once someone edits it.
     const isMistakable = /^[=+\-@]/.test(text) || isValue(text) || isMissing(text);
