@@ -54,6 +54,24 @@ test("the public types import only packages that are installed with them", () =>
   expect(lacking(specifiers)).toEqual([]);
 });
 
+test("the package leaves out no file that its code or its public types import", () => {
+  const args = ["pack", "--dry-run", "--json", "--ignore-scripts"];
+  const [{ files }] = JSON.parse(execFileSync("npm", args, { cwd: root, encoding: "utf8", stdio: "pipe" }));
+  const packed = new Set(files.map(({ path }: { path: string }) => join(root, path)));
+  const entries = [".", "./ai-sdk", "./client", "./testing"].flatMap((entry) =>
+    Object.values(exports[entry]),
+  );
+  const needed = new Set([...entries, "dist/cli/main.js"].map((file) => join(root, file as string)));
+  for (const file of needed) {
+    if (file.includes("/vendor/") && file.endsWith(".js")) continue;
+    const ending = file.endsWith(".d.ts") ? ".d.ts" : ".js";
+    for (const each of importsOf(file).filter((specifier) => specifier.startsWith(".")))
+      needed.add(join(dirname(file), each.replace(/\.[jt]s$/, ending)));
+  }
+  expect(needed).toContain(join(root, "dist/documents/tasks.js"));
+  expect([...needed].filter((file) => !packed.has(file))).toEqual([]);
+});
+
 test("the notices name what is bundled, and what that brings along", () => {
   const notices = read("dist/THIRD-PARTY-NOTICES.txt");
   for (const name of ["@photostructure/sqlite", "typescript", "yjs", "lib0", "luxon"])

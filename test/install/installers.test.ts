@@ -2,11 +2,12 @@
 // It runs where ANYRT_TEST_PLATFORMS names the folder that .ci/platforms has filled.
 
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import { transform } from "esbuild";
+import { imageDimensionsFromData } from "image-dimensions";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { patternOf, read, root, stepsOf } from "../docs/pages.ts";
 import { scripts } from "../docs/stand-ins.ts";
@@ -85,6 +86,16 @@ describe.skipIf(!platforms)("the packed package", () => {
       await anyrt("check", "team");
       await anyrt("deploy", "--source", "team", "--target", "team");
       expect(await anyrt("cell", "-e", 'use("twice@v1").twice(21)[0]')).toBe("42\n");
+
+      // These need vendored libraries, a wasm file and a font.
+      const pdf = readFileSync(join(root, "test/documents/samples/report.pdf"), "base64");
+      const job = `const docs = use("documents@v1");
+        const { rows } = await docs.read_table(new File([Buffer.from("${pdf}", "base64")], "a.pdf"));
+        const encoding = { x: { field: "Region" }, y: { field: "Units", type: "quantitative" } };
+        show(await docs.chart({ data: { values: rows }, mark: "bar", encoding }));
+        rows[2].Units`;
+      expect(await anyrt("cell", "-e", job, "--out", "out")).toBe("140\n");
+      expect(imageDimensionsFromData(readFileSync(join(cwd, "out/chart.png")))?.type).toBe("png");
     },
   );
 });
