@@ -1,15 +1,17 @@
 import { equal } from "node:assert";
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { readSheet } from "read-excel-file/node";
 import writeExcelFile from "write-excel-file/node";
-import { openRuntime } from "../dist/index.js";
-import { okValue, withHome } from "./home.ts";
+import { withHome } from "./home.ts";
 import { compare, type Ratio, type Section, timeMs } from "./measure.ts";
+import { type Book, openReader, readInCell } from "./workbook-cell.ts";
 
-const ROWS = 100_000;
 const HEADER = ["id", "customer", "region", "day", "units", "price", "paid", "remark"];
 const DAY_MS = 86_400_000;
 
-function workbookOf(count: number): Promise<Buffer> {
+async function writeBook(folder: string, count: number): Promise<Book> {
   const rows = Array.from({ length: count }, (_, n) => [
     n,
     `Customer ${n % 5000}`,
@@ -20,54 +22,40 @@ function workbookOf(count: number): Promise<Buffer> {
     n % 3 === 0,
     `Order ${n}, sent by post`,
   ]);
-  return writeExcelFile([HEADER, ...rows], { dateFormat: "yyyy-mm-dd" }).toBuffer();
+  const path = join(folder, `${count}.xlsx`);
+  await writeExcelFile([HEADER, ...rows], { dateFormat: "yyyy-mm-dd" }).toFile(path);
+  return { path, rows: count };
 }
 
-/** With the default limits. */
+/** A process keeps what it once took, so each figure comes from a new one. */
+function memoryOf(small: Book, book: Book): number {
+  const program = join(import.meta.dirname, "workbook-cell.ts");
+  const args = [...process.execArgv, program, JSON.stringify([small, book])];
+  return Number(execFileSync(process.execPath, args, { encoding: "utf8" }));
+}
+
 export function workbooks(): Promise<Section> {
   return withHome(async (home) => {
-    const books = new Map([
-      [ROWS, await workbookOf(ROWS)],
-      [ROWS / 4, await workbookOf(ROWS / 4)],
-    ]);
-    const get = {
-      run: ({ rows }: { rows: number }): File => new File([books.get(rows) as Buffer<ArrayBuffer>], "a.xlsx"),
+    const small = await writeBook(home, 100);
+    const quarter = await writeBook(home, 25_000);
+    const whole = await writeBook(home, 100_000);
+    const memory = { ours: memoryOf(small, whole), other: memoryOf(small, quarter) };
+
+    const runtime = await openReader(home);
+    const fuel = { ours: 0, other: 0 };
+    const inCell = (book: Book) => async (): Promise<number> => {
+      const used = await readInCell(runtime, book);
+      fuel[book === whole ? "ours" : "other"] = used.fuel / 1e6;
+      return used.ms;
     };
-    const runtime = await openRuntime({
-      home,
-      tools: { get: { ...get, description: "A workbook.", readOnly: true } },
-    });
-    const fuel = new Map<number, number>();
-    async function inCell(rows: number): Promise<number> {
-      const kernel = await runtime.kernel();
-      await okValue(
-        kernel,
-        `const file = await use("tools@v1").get({ rows: ${rows} }), docs = use("documents@v1")`,
-      );
-      const ms = await timeMs(async () => {
-        const result = await kernel.runCell("const { rows } = await docs.read_table(file); rows.length");
-        equal(result.status === "ok" && result.value, rows, result.digest);
-        fuel.set(rows, result.fuel / 1e6);
-      });
-      await kernel.close();
-      return ms;
-    }
+    const content = readFileSync(whole.path);
     const inNode = (): Promise<number> =>
-      timeMs(async () => equal((await readSheet(books.get(ROWS) as Buffer)).length, ROWS + 1));
+      timeMs(async () => equal((await readSheet(content)).length, whole.rows + 1));
     const ratios: Ratio[] = [
-      await compare("100,000 rows: a cell, and read-excel-file", 3, () => inCell(ROWS), inNode),
-      await compare(
-        "100,000 rows, and 25,000",
-        3,
-        () => inCell(ROWS),
-        () => inCell(ROWS / 4),
-      ),
-      {
-        name: "their fuel",
-        ours: fuel.get(ROWS) as number,
-        other: fuel.get(ROWS / 4) as number,
-        unit: "million",
-      },
+      await compare("100,000 rows: a cell, and read-excel-file", 3, inCell(whole), inNode),
+      await compare("100,000 rows, and 25,000", 3, inCell(whole), inCell(quarter)),
+      { name: "their fuel", ...fuel, unit: "million" },
+      { name: "their memory", ...memory, unit: "MiB" },
     ];
     await runtime.close();
     return { title: "Workbooks of 8 columns", columns: ["first", "second"], ratios };

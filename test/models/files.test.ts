@@ -92,7 +92,7 @@ test.each([
   ["an empty file", Buffer.alloc(0), 'All of it: ""'],
   ["windows-1252", Buffer.from("caf\xe9", "latin1"), "It is not UTF-8: read it with text(encoding)"],
   ["UTF-16", Buffer.from("\ufeffab", "utf16le"), "in hex: fffe61006200"],
-  ["a PDF", PDF, "read(file, prompt) reads a PDF"],
+  ["a PDF", PDF, "read(file) gives its text"],
   ["an image", png(), IMAGE_URL],
 ])("what the model is told of %s", async (_title, bytes, told) => {
   const { runtime, model } = await openChat(["Seen."]);

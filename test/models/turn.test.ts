@@ -17,6 +17,7 @@ test("a turn runs its cells in the chat's kernel, and tells each step", async ()
   expect(await answer()).toEqual({
     text: "Six.",
     chat: "c",
+    files: [],
     stop: "end",
     steps: 2,
     usage: { inputTokens: 220, outputTokens: 15, cachedTokens: 90 },

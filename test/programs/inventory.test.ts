@@ -8,21 +8,24 @@ import { open } from "../support/open.ts";
 const specs = (names: string) => names.split(/\s+/).map((name) => `${name}@v1`);
 
 const TOOLS = specs(`any llm config memory recall history subagent webSearch deepResearch enrich miniapp
-  programs progress status`);
+  programs progress status documents`);
+/** The prompt has only their summaries. */
+const BRIEF = specs("config enrich history progress");
 const PLUMBING = specs(
   "toolcaller autorecall extraction rollup linkgen evolution reflection decay remind ui",
 );
-const MAX_TOKENS = 6000;
+const MAX_TOKENS = 5000;
 
-test("anyrt prompt lists the 14 tools and nothing else, in under 6,000 tokens", async () => {
+test("anyrt prompt lists the 15 tools and nothing else, in under 5,000 tokens", async () => {
   const { stdout: prompt } = await cli(["prompt"], { home: tempFolder({}) });
   const listed = prompt.match(/(?<=^Import: use\("agent:).*(?="\)$)/gm);
-  expect(listed?.toSorted()).toEqual(TOOLS.toSorted());
-  expect(PLUMBING.filter((spec) => prompt.includes(spec))).toEqual([]);
+  expect([...listed!, ...BRIEF].sort()).toEqual(TOOLS.toSorted());
+  for (const spec of BRIEF) expect(prompt).toContain(`agent:${spec} — `);
+  expect(PLUMBING.filter((spec) => prompt.includes(spec))).toEqual(["remind@v1"]);
   expect(countTokens(prompt)).toBeLessThan(MAX_TOKENS);
 });
 
-test("all 24 programs resolve, with and without their alias, and only the 14 are tools", async () => {
+test("all 25 programs resolve, with and without their alias, and only the 15 are tools", async () => {
   const { value } = await open();
   const all = [...TOOLS, ...PLUMBING];
   const loaded = await value(`${JSON.stringify(all)}.filter((spec) =>

@@ -104,6 +104,23 @@ test("what a trigger posts goes to the notification webhook, signed, and again a
   expect(seen[1]?.headers["webhook-id"]).toBe(seen[0]?.headers["webhook-id"]);
 });
 
+test("a notification names the files of a post, which can then be fetched", async () => {
+  const seen: any[] = [];
+  const url = await serve(async (request, response) => {
+    seen.push(JSON.parse(await text(request)));
+    response.writeHead(204).end();
+  });
+  const { create, pass, runtime, value } = await clocked({ config: { triggers: { notify: { url } } } });
+  const source = `/** Posts a file. */ export async function main() {
+    await use("any@v1").chat_send(space, "news", "The week.", [new File(["7"], "week.csv")]);
+  }`;
+  await value(`await use("programs@v1").create_program(space, ${JSON.stringify({ name: "week", source })})`);
+  await create({ at: "2030-01-07T09:00", program: "week@v1" });
+  await pass(HOUR);
+  expect(seen).toMatchObject([{ text: "The week.", files: [{ name: "week.csv" }] }]);
+  expect(await (await runtime.file(seen[0].files[0])).text()).toBe("7");
+});
+
 test("a notification is given up after seven attempts, and the post stays unread", async () => {
   let attempts = 0;
   const url = await serve((_request, response) => void response.writeHead(500).end(String(++attempts)));
