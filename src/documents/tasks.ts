@@ -55,6 +55,10 @@ export const table = task(
   },
 );
 
+export const top = task("top", async ({ source, sheet }: { source: Source; sheet?: string }, meter) =>
+  (await import("./tables/top.ts")).readTop(source, sheet, meter),
+);
+
 export const xlsx = task("xlsx", async ({ json, timezone }: { json: string; timezone: string }, meter) =>
   (await import("./write/xlsx.ts")).writeXlsx(JSON.parse(json), timezone, meter),
 );

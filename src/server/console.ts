@@ -11,7 +11,7 @@ const PAGE_POLICY = [
   "default-src 'none'",
   "script-src 'self'",
   "style-src 'self'",
-  "img-src 'self' blob:",
+  "img-src 'self' blob: data:",
   "connect-src 'self'",
   // This also keeps a mini app from leaving its frame for another site.
   "frame-src 'self'",

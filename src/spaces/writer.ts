@@ -72,12 +72,12 @@ export class Writer {
     return this.type(xKey);
   }
 
-  /** Takes away one property, or else the whole type. `removeUnused` checks that no object needs it. */
-  async unsetType(xKey: string, property?: string): Promise<void> {
+  /** Takes away one property, or all of it but `rest`, or else the whole type. `removeUnused` checks that no object needs it. */
+  async unsetType(xKey: string, property: string | undefined, rest: Json): Promise<void> {
     const change =
       property === undefined
         ? { fields: { deleted: true }, properties: entriesOf([]), isWhole: true }
-        : { properties: entriesOf([[property, null]]) };
+        : { properties: entriesOf([[property, rest]]) };
     await this.change(this.idOfType(xKey), change);
     this.types.delete(xKey);
   }

@@ -16,6 +16,8 @@ export interface FiringSummary {
   runId: string;
   dueAt: string;
   status: "queued" | "running" | "suspended" | "ok" | "error";
+  /** Its error is that it was cancelled. */
+  isStopped?: boolean;
   error?: string;
 }
 
@@ -120,14 +122,16 @@ export async function listFirings(db: Db, id: string, limit: number): Promise<Fi
   const rows = await db
     .selectFrom("firings")
     .select(["id", "due_at", "state", "error", runColumn("status", "firings.id").as("status")])
+    .select(runColumn("mishap", "firings.id").as("mishap"))
     .where("trigger_id", "=", id)
     .orderBy("seq", "desc")
     .limit(limit)
     .execute();
-  return rows.map(({ id: runId, due_at, state, error, status }) => ({
+  return rows.map(({ id: runId, due_at, state, error, status, mishap }) => ({
     runId,
     dueAt: new Date(due_at).toISOString(),
     status: status ?? (state === "started" ? "running" : state),
+    ...(mishap === "stopped" && { isStopped: true }),
     error: error ?? undefined,
   }));
 }

@@ -180,6 +180,8 @@ async function spaces(api: Api) {
   const edit = { base: "See [[Pay]] about the invoice.", markdown: "Paid." };
   expect(await spaces.merge("work", note!.id, edit)).toEqual({ markdown: "Paid.", conflicts: 0 });
 
+  const sums = await api.upload(new File(["tea;tins\nSencha;08\n"], "sums.csv"));
+  expect((await api.previewTable(sums.hash)).rows[1]).toEqual(["Sencha", "08"]);
   const stored = await api.upload(new File([new Uint8Array([0, 255])], "a.png"));
   expect(stored).toMatchObject({ name: "a.png", type: "image/png", size: 2 });
   await spaces.attach("work", note!.id, stored);

@@ -9,6 +9,7 @@ import { tempFolder } from "../support/folders.ts";
 import { runCell, scriptedModel } from "../support/scripted-model.ts";
 import { violationsOf } from "./accessible.ts";
 import { LABELS } from "./furnished.ts";
+import { checkLooks } from "./looks.ts";
 import { field, follow, mistakeAt, press, say, shows, signedIn } from "./signed-in.ts";
 
 const dialogOf = (page: Page) => page.getByRole("dialog").last();
@@ -187,6 +188,7 @@ describeInBrowser("the console's agents", (newPage) => {
     await press(page, "Save");
     await shows(card(page, "Conflict"), "Theirs");
     await shows(card(page, "Conflict"), "Mine");
+    await checkLooks(page, "conflict-form");
     await press(page, "Keep mine");
     await submit(page, "Save");
     expect(await stored()).toMatchObject([{ require_approval: true, description: "Mine" }]);
@@ -262,6 +264,7 @@ describeInBrowser("the console's agents", (newPage) => {
     await shows(card(page, "ask"), 'There is no agent "writer"');
     await shows(card(page, "get"), 'The secret "key" is not set');
     expect(await page.locator(".badge", { hasText: "Broken" }).count()).toBe(4);
+    await checkLooks(page, "tools-broken");
     expect(await violationsOf(page)).toEqual([]);
     for (const name of ["one", "two"]) {
       await press(page, `Delete ${name}`);

@@ -4,6 +4,7 @@ import { eventually, OWNER } from "../server/served.ts";
 import { describeInBrowser } from "../support/browser.ts";
 import { scriptedModel } from "../support/scripted-model.ts";
 import { COUNTER, farmAndCall, READING } from "./furnished.ts";
+import { checkLooks } from "./looks.ts";
 import { field, follow, MARKUP, mistakeAt, press, shows, signedIn } from "./signed-in.ts";
 
 const creating = (app: object) => `(await use("miniapp@v1").create(space, ${JSON.stringify(app)})).id`;
@@ -79,6 +80,7 @@ describeInBrowser("the console's spaces", (newPage) => {
     await shows(conflict, "Pay 200");
     await press(page, "Read");
     await shows(page.locator(".body pre"), "Pay 200");
+    await checkLooks(page, "conflict-note");
     await press(page, "Keep mine");
     await eventually(async () =>
       expect((await client.spaces.get("home", id)).markdown?.trim()).toBe("Pay 175"),

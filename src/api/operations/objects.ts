@@ -119,13 +119,21 @@ export const putType = defineOperation({
 
 export const removeType = defineOperation({
   name: "spaces.removeType",
-  summary: "Remove a type that no object has, or a property that none has a value for. Deleted objects count",
+  summary: "Remove a type, a property or an option that no object uses. Deleted objects count",
   http: "DELETE /spaces/:space/types/:type",
   access: "run",
   args: ["space", "type"],
-  input: strict({ space, type: xKeySchema, property: xKeySchema.optional().describe("Removes only this.") }),
-  run: ({ space, type, property }, call) =>
-    write({ space }, call, (writer) => removeUnused(writer, type, property)),
+  input: strict({
+    space,
+    type: xKeySchema,
+    property: xKeySchema.optional().describe("Removes only this."),
+    option: z.string().max(200).optional().describe("Removes only this of the property's options."),
+  }).refine(
+    ({ property, option }) => option === undefined || property !== undefined,
+    '"option" goes with "property"',
+  ),
+  run: ({ space, type, property, option }, call) =>
+    write({ space }, call, (writer) => removeUnused(writer, type, property, option)),
 });
 
 export const query = defineOperation({

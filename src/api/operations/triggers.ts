@@ -16,6 +16,7 @@ const firingSchema: z.ZodType<FiringSummary> = z.object({
   runId: z.string(),
   dueAt: z.iso.datetime(),
   status: z.enum(["queued", "running", "suspended", "ok", "error"]),
+  isStopped: z.boolean().optional().describe("Its error is that it was cancelled."),
   error: z.string().optional(),
 });
 

@@ -1,7 +1,7 @@
 // What only the events tell: the reply that is being written, and what the running cell has done so far.
 
 import type { ChatMessage, ServerEvent } from "anyrt/client";
-import type { EventOf } from "../data/types.ts";
+import type { EventOf, StoredFile } from "../data/types.ts";
 
 const SHOWN_EFFECTS = 4;
 
@@ -43,6 +43,10 @@ export function heard(live: Live, event: ServerEvent): Live {
 
 export function textOf({ parts }: ChatMessage, type: "text" | "reasoning"): string {
   return parts.map((part) => (part.type === type ? part.text : "")).join("");
+}
+
+export function filesOf({ parts }: ChatMessage): StoredFile[] {
+  return parts.flatMap((part) => (part.type === "file" ? [part.file] : []));
 }
 
 /** Events and stored messages come by two roads. Whichever is first, a reply must show once. */

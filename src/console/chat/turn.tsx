@@ -6,11 +6,11 @@ import { compact, counted, elapsed, grouped, pretty } from "../data/format.ts";
 import { isUnderWay } from "../data/run-status.ts";
 import type { StoredFile, TurnReport } from "../data/types.ts";
 import { href } from "../shell/route.ts";
-import { FileView } from "../ui/file.tsx";
+import { FileCard, FileCards, FileView } from "../ui/file.tsx";
 import { Markdown } from "../ui/markdown.tsx";
 import { Notice, Problem, Time } from "../ui/notice.tsx";
 import { Cell } from "./cell.tsx";
-import { textOf } from "./live.ts";
+import { filesOf, textOf } from "./live.ts";
 import { saidIn } from "./sending.ts";
 
 const STOPS: Record<string, string> = {
@@ -50,7 +50,7 @@ function nodesOf({ messages, report, files }: Props): ComponentChild[] {
   const cells = [...(report?.cells ?? [])];
 
   function partOf(part: ChatPart): ComponentChild {
-    if (part.type === "file") return <FileView file={part.file} />;
+    if (part.type === "file") return <FileCard file={part.file} />;
     if (part.type === "reasoning") return part.text.trim() && <Reasoning text={part.text} />;
     if (part.type === "text") return !part.note && part.text.trim() && <Markdown text={part.text} />;
     if (part.type !== "tool_call") return null;
@@ -122,6 +122,7 @@ function Post({ message }: { message: ChatMessage }): VNode {
         <Time at={message.at} />
       </small>
       <Markdown text={textOf(message, "text")} />
+      <FileCards files={filesOf(message)} />
     </div>
   );
 }

@@ -3,6 +3,6 @@ export function isUnderWay({ status }: { status: string }): boolean {
 }
 
 /** A run that was cancelled has the status "error", and has not failed. */
-export function statusOf(run: { status: string; isStopped?: boolean; error?: { code?: string } }): string {
-  return run.isStopped || run.error?.code === "cancelled" ? "stopped" : run.status;
+export function statusOf(run: { status: string; isStopped?: boolean; error?: unknown }): string {
+  return run.isStopped || Object(run.error).code === "cancelled" ? "stopped" : run.status;
 }

@@ -18,6 +18,8 @@ interface Clash {
 export type Onto<Value> = (stored: Value) => Value;
 
 export interface FormEdit<Value> {
+  /** The name of its draft. */
+  draft: string;
   value: Value;
   at: Binder;
   isChanged: boolean;
@@ -35,7 +37,7 @@ export function useFormEdit<Value extends object>(name: string, stored: Value): 
   const clashes: Clash[] = [];
   const value = draft ? (rebased([draft.base, draft.value, stored], [], clashes) as Value) : stored;
   const isChanged = !isSame(value, stored);
-  useLayoutEffect(() => void (draft && !isChanged && discard()), [draft, isChanged]);
+  useLayoutEffect(() => void (draft && !isChanged && setDraft(null)), [draft, isChanged]);
 
   /** The base moves up to what is stored, other than where that would hide a clash. */
   function keep(next: Value, open: Clash[]): void {
@@ -57,7 +59,12 @@ export function useFormEdit<Value extends object>(name: string, stored: Value): 
     const result = await write(onto);
     await reload(queries);
     // What was typed during the save is a change to what was saved.
-    setDraft((now) => (now && !isSame(now.value, draft?.value) ? { base: value, value: now.value } : null));
+    let typed: typeof draft = null;
+    setDraft((now) => {
+      typed = now && !isSame(now.value, draft?.value) ? { base: value, value: now.value } : null;
+      return typed;
+    });
+    if (!typed) discard();
     return result;
   }
 
@@ -67,7 +74,7 @@ export function useFormEdit<Value extends object>(name: string, stored: Value): 
     ...first,
     settle: (chosen: unknown) => keep(withValue(value as Data, first.path, chosen) as Value, later),
   };
-  return { value, at: binderOf(value, set), isChanged, clash, set, discard, save };
+  return { draft: `form ${name}`, value, at: binderOf(value, set), isChanged, clash, set, discard, save };
 }
 
 function rebased(versions: [unknown, unknown, unknown], path: string[], clashes: Clash[]): unknown {

@@ -1,8 +1,12 @@
 import { type UseQueryResult, useQuery } from "@tanstack/preact-query";
 import type { Client } from "anyrt/client";
+import { filesOf } from "../chat/live.ts";
 import { useSession } from "../data/session.ts";
-import type { Reply, SpaceObject } from "../data/types.ts";
+import type { Reply, SpaceObject, StoredFile } from "../data/types.ts";
 import { PROPOSAL } from "../spaces/objects.ts";
+
+/** More than a turn has, as a rule. */
+const RECENT_MESSAGES = 60;
 
 interface Inbox extends Reply<Client["inbox"]> {
   proposals: { space: string; proposal: SpaceObject }[];
@@ -32,4 +36,14 @@ async function pendingProposals(client: Client): Promise<Inbox["proposals"]> {
     return objects.map((proposal) => ({ space, proposal }));
   });
   return (await Promise.all(lists)).flat();
+}
+
+/** Those that came with the last unread text: a post's own, or all that the turn of an answer gave. */
+export async function filesOfLast(client: Client, { chat, at }: UnreadChat): Promise<StoredFile[]> {
+  const { messages } = await client.chats.get(chat.name, { limit: RECENT_MESSAGES });
+  const given = messages.filter((message) => message.role !== "user" && message.at <= at);
+  const last = given.at(-1);
+  return last?.role === "post"
+    ? filesOf(last)
+    : given.filter(({ runId }) => runId === last?.runId).flatMap(filesOf);
 }

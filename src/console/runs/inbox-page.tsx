@@ -6,9 +6,10 @@ import { counted, grouped } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
 import { href } from "../shell/route.ts";
 import { IconButton } from "../ui/button.tsx";
+import { FileCards } from "../ui/file.tsx";
 import { Page } from "../ui/layout.tsx";
 import { Empty, Show, Time } from "../ui/notice.tsx";
-import { type UnreadChat, useInbox } from "./inbox-items.ts";
+import { filesOfLast, type UnreadChat, useInbox } from "./inbox-items.ts";
 import { InterruptCard } from "./interrupt-card.tsx";
 
 /** A run outside a chat, or in another working space, makes no event here. */
@@ -57,6 +58,11 @@ function UnreadCard({ unread }: { unread: UnreadChat }): VNode {
   const { client, me, refresh } = useSession();
   const { chat, count, seq, text, at } = unread;
   const title = chat.title ?? chat.name;
+  const { data: files = [] } = useQuery({
+    queryKey: ["unread files", seq],
+    queryFn: () => filesOfLast(client, unread),
+    staleTime: "static",
+  });
   const markRead = (): Promise<void> => client.unread.clear({ chat: chat.name, upTo: seq }).then(refresh);
   return (
     <article class="card">
@@ -73,6 +79,7 @@ function UnreadCard({ unread }: { unread: UnreadChat }): VNode {
         )}
       </header>
       <p>{text}</p>
+      <FileCards files={files} />
     </article>
   );
 }

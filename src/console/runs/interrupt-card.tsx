@@ -1,18 +1,17 @@
 import type { Client } from "anyrt/client";
 import { ClipboardList, LogIn, type LucideIcon, PlugZap, ShieldQuestion } from "lucide-preact";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { pretty } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
 import type { Interrupt } from "../data/types.ts";
-import { useDraft } from "../data/use-draft.ts";
+import { useDraft, useDraftOrState } from "../data/use-draft.ts";
 import { href, WORKSPACE, withParams } from "../shell/route.ts";
 import { Button, DialogButton } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
 import { JsonField, TextField } from "../ui/fields.tsx";
 import { Form } from "../ui/form.tsx";
 import { Badge, Time } from "../ui/notice.tsx";
-import { initialValues, type Schema, SchemaFields } from "../ui/schema-form.tsx";
+import { draftFor, initialValues, type Schema, SchemaFields } from "../ui/schema-form.tsx";
 import type { Origin } from "./inbox-items.ts";
 
 type Answer = Parameters<Client["resolve"]>[1];
@@ -129,12 +128,11 @@ function Approval({ interrupt, isInChat, answer }: Asking): VNode {
 
 function Questions({ interrupt, answer }: Asking): VNode {
   const schema = (interrupt.schema ?? {}) as Schema;
-  const [kept, keep, discard] = useDraft(`answer ${interrupt.id}`, initialValues(schema));
-  const [held, hold] = useState(kept);
-  // A password must not go to the disk.
-  const [value, setValue] = JSON.stringify(schema).includes('"password"') ? [held, hold] : [kept, keep];
+  const draft = draftFor(schema, `answer ${interrupt.id}`);
+  const [value, setValue, discard] = useDraftOrState(draft, initialValues(schema));
   return (
     <Form
+      draft={draft}
       submit="Submit"
       onSubmit={() => answer({ approved: true, value }).then(discard)}
       beside={<Button onClick={() => answer({ approved: false }).then(discard)}>Decline</Button>}
@@ -145,11 +143,13 @@ function Questions({ interrupt, answer }: Asking): VNode {
 }
 
 function Outside({ interrupt, answer }: Asking): VNode {
-  const [value, setValue, discard] = useDraft<unknown>(`answer ${interrupt.id}`, undefined);
+  const draft = `answer ${interrupt.id}`;
+  const [value, setValue, discard] = useDraft<unknown>(draft, undefined);
   return (
     <>
       <Code text={pretty(interrupt.input)} language="json" />
       <Form
+        draft={draft}
         submit="Send the result"
         onSubmit={() => answer({ approved: true, value }).then(discard)}
         beside={<Button onClick={() => answer({ approved: false }).then(discard)}>Fail the call</Button>}

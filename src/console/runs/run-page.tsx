@@ -10,7 +10,7 @@ import type { Reply, Trace } from "../data/types.ts";
 import { href } from "../shell/route.ts";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
-import { download } from "../ui/file.tsx";
+import { download, FileCards } from "../ui/file.tsx";
 import { Page } from "../ui/layout.tsx";
 import { Notice, Show, Time } from "../ui/notice.tsx";
 import { ResultView, ValueOutput } from "../ui/output.tsx";
@@ -94,6 +94,9 @@ function Body({ trace }: { trace: Trace }): VNode {
           <Code text={source} language="typescript" />
         )}
         {result && <ResultView result={result} isPlain={trace.kind === "turn"} />}
+        {trace.kind === "turn" && result?.status === "ok" && (
+          <FileCards files={Object(result.value).files ?? []} />
+        )}
       </div>
     </>
   );

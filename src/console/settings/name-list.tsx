@@ -1,8 +1,7 @@
-import { X } from "lucide-preact";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { useSession } from "../data/session.ts";
-import { IconButton } from "../ui/button.tsx";
+import { useDraft } from "../data/use-draft.ts";
+import { Chips } from "../ui/chips.tsx";
 import { TextField } from "../ui/fields.tsx";
 import { Form } from "../ui/form.tsx";
 
@@ -19,7 +18,7 @@ interface Props {
 /** A list that is changed an item at a time, so that two editors never undo each other. */
 export function NameList({ names, field, submit, isReadOnly, add, remove }: Props): VNode {
   const { refresh } = useSession();
-  const [typed, setTyped] = useState("");
+  const [typed, setTyped] = useDraft(`list ${field.label} ${submit}`, "");
 
   async function added(): Promise<void> {
     await add(typed.trim());
@@ -28,20 +27,11 @@ export function NameList({ names, field, submit, isReadOnly, add, remove }: Prop
   }
 
   return (
-    <div class="stack name-list">
+    <div class="stack">
       {names.length === 0 ? (
         <p class="muted">None yet.</p>
       ) : (
-        <ul class="row">
-          {names.map((name) => (
-            <li key={name} class="chip">
-              <code>{name}</code>
-              {!isReadOnly && (
-                <IconButton icon={X} label={`Remove ${name}`} onClick={() => remove(name).then(refresh)} />
-              )}
-            </li>
-          ))}
-        </ul>
+        <Chips names={names} remove={isReadOnly ? undefined : remove} />
       )}
       {!isReadOnly && (
         <Form submit={submit} onSubmit={added}>

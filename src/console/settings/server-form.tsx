@@ -1,35 +1,15 @@
-// An MCP server over HTTP. An address or a header may hold a key, so this form keeps no draft.
-
 import { useQuery } from "@tanstack/preact-query";
-import type { Client } from "anyrt/client";
 import { Plus, X } from "lucide-preact";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { type Binding, binderOf, isSame } from "../data/bindings.ts";
 import { wrongField } from "../data/errors.ts";
 import { useSession } from "../data/session.ts";
-import type { Reply } from "../data/types.ts";
 import { Button, DialogButton, IconButton } from "../ui/button.tsx";
 import { TextField } from "../ui/fields.tsx";
 import { Form } from "../ui/form.tsx";
 import { Show } from "../ui/notice.tsx";
 import { SecretField } from "./secret-field.tsx";
-
-type Settings = Reply<Client["mcpServers"]["get"]>;
-
-interface Header {
-  name?: string;
-  /** With a `secret`, it goes before that. */
-  text?: string;
-  secret?: string;
-  /** Its stored value is not shown. */
-  isHidden?: boolean;
-}
-
-interface Values extends Pick<Settings, "url" | "oauth"> {
-  name?: string;
-  headers: Header[];
-}
+import { type Header, type Settings, textsOf, useServerDraft } from "./server-values.ts";
 
 interface Props {
   old?: Settings & { name: string };
@@ -62,42 +42,30 @@ export function ChangeServer({ name, close }: { name: string; close(): void }): 
   );
 }
 
-function headerOf([name, value]: [string, string | null]): Header {
-  const [, text, secret] = /^(?:(\w+) )?\$\{secret:(.+)\}$/.exec(value ?? "") ?? [];
-  return { name, text, secret, isHidden: value === null };
-}
-
-/** By name, with `null` for one that stays hidden. */
-function textsOf(headers: Header[]): Record<string, string | null> {
-  const pairs = headers.map(({ name = "", text = "", secret, isHidden }) => {
-    const value = secret ? `${text.trim()} \${secret:${secret}}`.trim() : text.trim();
-    return [name.trim(), value === "" && isHidden ? null : value];
-  });
-  return Object.fromEntries(pairs);
-}
-
 function ServerForm({ old, onStored, close }: Props): VNode {
   const { home, refresh, tell } = useSession();
   const { mcpServers } = home;
-  const [values, setValues] = useState<Values>({
-    ...old,
-    headers: Object.entries(old?.headers ?? {}).map(headerOf),
-  });
-  const at = binderOf(values, setValues);
+  const { base, values, set, discard } = useServerDraft(old);
+  const at = binderOf(values, set);
+
+  function end(): void {
+    discard();
+    close();
+  }
 
   async function save(): Promise<void> {
     const { oauth } = values;
     const [name, url, texts] = [values.name?.trim() ?? "", values.url?.trim(), textsOf(values.headers)];
-    if (old) {
+    if (base) {
       // Only what was changed here is sent, so another's change to the rest stays.
-      const removed = Object.keys(old.headers).filter((key) => !Object.hasOwn(texts, key));
+      const removed = Object.keys(base.headers).filter((key) => !Object.hasOwn(texts, key));
       const changed = Object.entries(texts).filter(
-        ([key, text]) => text !== null && text !== old.headers[key],
+        ([key, text]) => text !== null && text !== base.headers[key],
       );
       await mcpServers.update(name, {
-        url: url === old.url ? undefined : url,
+        url: url === base.url ? undefined : url,
         headers: Object.fromEntries([...removed.map((key) => [key, null]), ...changed]),
-        oauth: isSame(oauth, old.oauth) ? undefined : (oauth ?? null),
+        oauth: isSame(oauth, base.oauth) ? undefined : (oauth ?? null),
       });
     } else {
       if ((await mcpServers.list()).some((server) => server.name === name))
@@ -107,13 +75,13 @@ function ServerForm({ old, onStored, close }: Props): VNode {
     }
     tell(`${name} is saved in anyrt.yaml.`);
     refresh();
-    close();
+    end();
     onStored?.(name);
   }
 
   const isUrlHidden = old !== undefined && old.url === undefined;
   return (
-    <Form submit={old ? "Save" : "Add the server"} onSubmit={save} onCancel={close}>
+    <Form submit={old ? "Save" : "Add the server"} onSubmit={save} onCancel={end}>
       {!old && <TextField label="Name" required isCode placeholder="linear" {...at("name")} />}
       <TextField
         label="Address"

@@ -2,6 +2,7 @@ import {
   Activity,
   Blocks,
   Bot,
+  FlaskConical,
   Inbox,
   KeyRound,
   Library,
@@ -14,6 +15,7 @@ import {
 import type { VNode } from "preact";
 import { AgentsPage } from "../agents/agents-page.tsx";
 import { ChatsPage } from "../chat/chats-page.tsx";
+import { EvalsPage } from "../evals/evals-page.tsx";
 import { NotebookPage } from "../notebook/notebook-page.tsx";
 import { ProgramsPage } from "../programs/programs-page.tsx";
 import { InboxPage } from "../runs/inbox-page.tsx";
@@ -49,6 +51,7 @@ export const SECTIONS: Section[][] = [
   [
     { id: "runs", label: "Runs", icon: Activity, Page: RunsPage },
     { id: "triggers", label: "Triggers", icon: Timer, Page: TriggersPage },
+    { id: "evals", label: "Evals", icon: FlaskConical, Page: EvalsPage, isForOwner: true },
   ],
   [
     { id: "secrets", label: "Secrets", icon: KeyRound, Page: SecretsPage, isForOwner: true },

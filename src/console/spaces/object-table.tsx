@@ -1,6 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/preact-query";
 import { AppWindow, ArrowDown, ArrowUp, FileText, ListChecks, Plus, Settings2 } from "lucide-preact";
 import type { VNode } from "preact";
+import { browserZone } from "../data/format.ts";
 import { SEARCH } from "../data/queries.ts";
 import { useSession } from "../data/session.ts";
 import type { ObjectType } from "../data/types.ts";
@@ -12,7 +13,7 @@ import { usePaging } from "../ui/pager.tsx";
 import { SearchForm } from "../ui/search-form.tsx";
 import { conditionsIn, filterOf } from "./conditions.ts";
 import { ObjectForm } from "./object-form.tsx";
-import { MINI_APP, type OpenSpace, objectsOf, PAGE_OBJECTS, PROPOSAL, titleOf } from "./objects.ts";
+import { MINI_APP, type OpenSpace, PAGE_OBJECTS, PROPOSAL, titleOf } from "./objects.ts";
 import { PropertyValue } from "./properties.tsx";
 import { TableFilter } from "./table-filter.tsx";
 
@@ -36,9 +37,19 @@ export function ObjectTable({ space, typeKey, title }: Props): VNode {
   const conditions = conditionsIn(where);
   const filter = filterOf(words, conditions);
   const page = useQuery({
-    queryKey: [SEARCH, "table", space.name, typeKey, filter, sort, cursor],
-    queryFn: () =>
-      objectsOf(client, space.name, { type: typeKey, filter, sort, cursor, limit: PAGE_OBJECTS }),
+    queryKey: [SEARCH, "table", space.name, type?.xKey, filter, sort, cursor],
+    // A space has the type of mini apps, or of proposals, only once it has had one, and refuses a query for it until then.
+    queryFn: async () =>
+      type
+        ? client.spaces.query(space.name, {
+            type: typeKey,
+            filter,
+            sort,
+            cursor,
+            limit: PAGE_OBJECTS,
+            timezone: browserZone(),
+          })
+        : { objects: [], cursor: undefined },
     // The headings stay, and so does the focus on the one that was pressed.
     placeholderData: keepPreviousData,
   });

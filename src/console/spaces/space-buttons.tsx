@@ -3,8 +3,10 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { atFields, wrongField } from "../data/errors.ts";
 import { useSession } from "../data/session.ts";
+import { useFormEdit } from "../data/use-form-edit.ts";
 import { go } from "../shell/route.ts";
 import { DialogButton } from "../ui/button.tsx";
+import { EditForm } from "../ui/edit-form.tsx";
 import { TextField } from "../ui/fields.tsx";
 import { Form } from "../ui/form.tsx";
 
@@ -21,31 +23,29 @@ export function NewSpace(): VNode {
 }
 
 function SpaceForm({ close }: { close(): void }): VNode {
-  const { client, workspace, refresh } = useSession();
-  const [name, setName] = useState("");
-
-  async function create(): Promise<void> {
-    const space = await client.spaces
-      .create(name.trim())
+  const { client, workspace } = useSession();
+  const edit = useFormEdit<{ name?: string }>("new space", {});
+  const create = (): Promise<{ name: string }> =>
+    client.spaces
+      .create(edit.value.name?.trim() ?? "")
       .catch(atFields({ invalid_name: "name", read_only: "name" }));
-    refresh();
-    close();
-    go("spaces", space.name);
-  }
-
   return (
-    <Form submit="Create" onSubmit={create} onCancel={close}>
+    <EditForm
+      edit={edit}
+      submit="Create"
+      onSave={create}
+      onSaved={({ name }) => go("spaces", name)}
+      close={close}
+    >
       <TextField
-        name="name"
         label="Name"
         required
         isCode
         placeholder="recipes"
         hint={`It has types and objects of its own, and belongs to ${workspace}.`}
-        value={name}
-        onChange={setName}
+        {...edit.at("name")}
       />
-    </Form>
+    </EditForm>
   );
 }
 

@@ -1,4 +1,4 @@
-// The server adds to a type and takes nothing away, so these forms offer only what a save can do.
+// A save adds to a type and takes nothing away. What no object uses is removed by a request of its own.
 
 import type { VNode } from "preact";
 import { flag } from "../data/bindings.ts";
@@ -7,6 +7,7 @@ import { useSession } from "../data/session.ts";
 import type { ObjectType, Property } from "../data/types.ts";
 import { type FormEdit, type Onto, useFormEdit } from "../data/use-form-edit.ts";
 import { go } from "../shell/route.ts";
+import { Chips } from "../ui/chips.tsx";
 import { EditForm } from "../ui/edit-form.tsx";
 import { CheckField, ListField, SelectField, TextField } from "../ui/fields.tsx";
 
@@ -133,15 +134,21 @@ export function PropertyForm({ space, type, old, close }: PropertyProps): VNode 
           {...at("kind")}
         />
       )}
+      {old?.options && (
+        <fieldset>
+          <legend>Choices</legend>
+          <Chips
+            names={old.options}
+            remove={(option) => spaces.removeType(space, type.xKey, { property: old.xKey, option })}
+          />
+          <small>One that no object has can be removed, at once.</small>
+        </fieldset>
+      )}
       {hasOptions && (
         <ListField
           label={old ? "More choices" : "Choices"}
           placeholder="open, done"
-          hint={
-            old
-              ? `It keeps those that it has: ${old.options?.join(", ")}.`
-              : "With commas between. Empty: any text."
-          }
+          hint={`With commas between.${old ? "" : " Empty: any text."}`}
           {...at("added")}
           name="options"
         />

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/preact-query";
 import { Link, Pause, Pencil, Play, Zap } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { statusOf } from "../data/run-status.ts";
 import { useSession } from "../data/session.ts";
 import { explained } from "../data/wording.ts";
 import { go, href } from "../shell/route.ts";
@@ -41,16 +42,16 @@ export function TriggerPage({ name }: { name: string }): VNode {
             <Heading title="Latest runs" about={shown.firings.length === 0 && "It has not run yet."} />
             {shown.firings.length > 0 && (
               <Table columns={["Due", "Status", "Outcome"]}>
-                {shown.firings.map(({ runId, dueAt, status, error }) => (
+                {shown.firings.map(({ runId, dueAt, status, isStopped, error }) => (
                   <tr key={runId}>
                     <td>
                       <Time at={dueAt} />
                     </td>
                     <td>
-                      <Status of={status} />
+                      <Status of={statusOf({ status, isStopped })} />
                     </td>
                     <td class="main">
-                      {error && explained(error).text}{" "}
+                      {error && !isStopped && explained(error).text}{" "}
                       {status !== "queued" && (
                         <a class="link" href={href("runs", runId)}>
                           Trace

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/preact-query";
 import { Plus, Timer } from "lucide-preact";
 import type { VNode } from "preact";
+import { statusOf } from "../data/run-status.ts";
 import { useSession } from "../data/session.ts";
 import type { Trigger } from "../data/types.ts";
 import { href } from "../shell/route.ts";
@@ -81,7 +82,7 @@ function Rows({ triggers }: { triggers: Trigger[] }): VNode {
           <td>
             {trigger.last ? (
               <>
-                <Status of={trigger.last.status} /> <Time at={trigger.last.dueAt} />
+                <Status of={statusOf(trigger.last)} /> <Time at={trigger.last.dueAt} />
               </>
             ) : (
               <span class="muted">Never</span>

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { FormEdit, Onto } from "../data/use-form-edit.ts";
 import { Button } from "./button.tsx";
 import { Conflict } from "./conflict.tsx";
@@ -21,6 +21,9 @@ export function EditForm<Value, Result>(props: Props<Value, Result>): VNode {
   const { edit, submit, onSave, onSaved, close, children } = props;
   const { clash, isChanged, discard } = edit;
   const [wasKept] = useState(isChanged);
+  const versions = useRef<HTMLDivElement>(null);
+  // In a long form they would be out of sight.
+  useEffect(() => void versions.current?.scrollIntoView({ block: "center" }), [clash?.path.join()]);
 
   async function save(): Promise<void> {
     const result = await edit.save(onSave);
@@ -40,10 +43,10 @@ export function EditForm<Value, Result>(props: Props<Value, Result>): VNode {
     </>
   );
   return (
-    <Form submit={submit} onSubmit={save} onCancel={close && cancel} beside={beside}>
+    <Form draft={edit.draft} submit={submit} onSubmit={save} onCancel={close && cancel} beside={beside}>
       {children}
       {clash && (
-        <>
+        <div ref={versions} class="stack">
           <strong>Two versions of “{clash.path.at(-1)}”</strong>
           <Conflict
             mine={clash.mine}
@@ -51,7 +54,7 @@ export function EditForm<Value, Result>(props: Props<Value, Result>): VNode {
             onKeepMine={() => clash.settle(clash.mine)}
             onTakeTheirs={() => clash.settle(clash.theirs)}
           />
-        </>
+        </div>
       )}
     </Form>
   );

@@ -1,7 +1,8 @@
-import type { ComponentChildren, VNode } from "preact";
+import { type ComponentChildren, createContext, type VNode } from "preact";
 import { useContext, useId, useState } from "preact/hooks";
 import { isLongInteger, parseExactly } from "../../base/exact-json.ts";
 import { itemsOf, messageOf, pretty } from "../data/format.ts";
+import { partOf, useDraftOrState } from "../data/use-draft.ts";
 import { MistakesContext } from "./mistakes.ts";
 
 export interface FieldProps<Value> {
@@ -121,31 +122,40 @@ interface ParsedProps<Value> extends FieldProps<Value | undefined> {
   parse(text: string): Value;
 }
 
+/** The name of the draft that the fields inside belong to. */
+export const DraftContext = createContext<string | undefined>(undefined);
+
+interface Typed {
+  text: string;
+  /** The value that the field had then, as text. */
+  shown: string;
+  fault?: string;
+}
+
 /** Keeps the text as it was typed, for as long as `value` is the one that came from it. */
 export function ParsedField<Value>(props: ParsedProps<Value>): VNode {
-  const { rows, isCode, placeholder, value, onChange, show, parse } = props;
+  const { label, name = label, rows, isCode, placeholder, value, onChange, show, parse } = props;
   const shown = value === undefined ? "" : show(value);
-  const [typed, setTyped] = useState({ text: shown, shown });
+  const draft = useContext(DraftContext);
+  const [parsed, setParsed] = useState<Typed>();
+  const [unparsed, setUnparsed] = useDraftOrState<Typed | null>(draft && partOf(draft, name), null);
+  const typed = [unparsed, parsed].find((each) => each?.shown === shown);
 
-  function changed({
-    currentTarget: control,
-  }: {
-    currentTarget: HTMLInputElement | HTMLTextAreaElement;
-  }): void {
-    const text = control.value;
+  function changed({ currentTarget: { value: text } }: { currentTarget: { value: string } }): void {
     try {
       const next = text.trim() ? parse(text) : undefined;
-      control.setCustomValidity("");
-      setTyped({ text, shown: next === undefined ? "" : show(next) });
+      setParsed({ text, shown: next === undefined ? "" : show(next) });
+      setUnparsed(null);
       onChange(next);
     } catch (error) {
-      control.setCustomValidity(messageOf(error));
-      setTyped({ text, shown });
+      setUnparsed({ text, shown, fault: messageOf(error) });
     }
   }
 
   const shared = {
-    value: typed.shown === shown ? typed.text : shown,
+    value: typed?.text ?? shown,
+    ref: (control: HTMLInputElement | HTMLTextAreaElement | null) =>
+      control?.setCustomValidity(typed?.fault ?? ""),
     placeholder,
     class: isCode ? "mono" : undefined,
     spellcheck: false,

@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { useAction } from "../data/queries.ts";
+import { DraftContext } from "./fields.tsx";
 import { type Mistakes, MistakesContext, placed } from "./mistakes.ts";
 import { Problem } from "./notice.tsx";
 
@@ -8,6 +9,8 @@ interface FormProps {
   /** The main button's text. */
   submit: string;
   isDangerous?: boolean;
+  /** The name of the draft that has its values. Text that is no value yet is kept with that. */
+  draft?: string;
   /** What it throws is shown, at the fields that it names, and what was typed stays. */
   onSubmit(): unknown;
   onCancel?(): void;
@@ -16,7 +19,7 @@ interface FormProps {
   children?: ComponentChildren;
 }
 
-export function Form({ submit, isDangerous, onSubmit, onCancel, beside, children }: FormProps): VNode {
+export function Form({ submit, isDangerous, draft, onSubmit, onCancel, beside, children }: FormProps): VNode {
   const { isPending, error, mutate } = useAction();
   const [mistakes, setMistakes] = useState<Mistakes>(new Map());
 
@@ -55,7 +58,9 @@ export function Form({ submit, isDangerous, onSubmit, onCancel, beside, children
 
   return (
     <form class="stack" onSubmit={submitted} onInput={changed}>
-      <MistakesContext.Provider value={mistakes}>{children}</MistakesContext.Provider>
+      <MistakesContext.Provider value={mistakes}>
+        <DraftContext.Provider value={draft}>{children}</DraftContext.Provider>
+      </MistakesContext.Provider>
       <footer class="row">
         <Problem error={error} />
         <button type="submit" class={`button ${isDangerous ? "danger" : "primary"}`} aria-busy={isPending}>

@@ -10,6 +10,8 @@ export type Tone = "good" | "bad" | "wait" | "busy" | "plain";
 const STATUSES: Record<string, [string, Tone]> = {
   ok: ["Done", "good"],
   error: ["Failed", "bad"],
+  passed: ["Passed", "good"],
+  failed: ["Failed", "bad"],
   stopped: ["Stopped", "plain"],
   running: ["Running", "busy"],
   suspended: ["Waiting", "wait"],

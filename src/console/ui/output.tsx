@@ -5,7 +5,7 @@ import type { Reply, RunResult } from "../data/types.ts";
 import { useEnding } from "../data/use-outcome.ts";
 import { explained } from "../data/wording.ts";
 import { Code } from "./code.tsx";
-import { FileView } from "./file.tsx";
+import { FileCards } from "./file.tsx";
 import { Fix } from "./notice.tsx";
 
 interface Props {
@@ -80,12 +80,7 @@ export function ResultView({ result, isPlain }: ResultProps): VNode {
       {result.status === "error" && (
         <ErrorOutput error={result.error} frames={ending?.frames} isRolledBack={result.rolledBack} />
       )}
-      {result.images?.map((file) => (
-        <div key={file.hash} class="output">
-          <strong>Image</strong>
-          <FileView file={file} />
-        </div>
-      ))}
+      <FileCards files={result.files ?? result.images ?? []} />
     </>
   );
 }

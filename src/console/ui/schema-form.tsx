@@ -1,10 +1,13 @@
 // Fields made from a JSON Schema. What has no plain control is typed as JSON, and the server checks it all.
 
 import type { VNode } from "preact";
+import { useContext } from "preact/hooks";
 import { isLongInteger, parseExactly } from "../../base/exact-json.ts";
 import { pretty } from "../data/format.ts";
+import { partOf } from "../data/use-draft.ts";
 import {
   CheckField,
+  DraftContext,
   ExactNumberField,
   type FieldProps,
   JsonField,
@@ -58,6 +61,11 @@ export function initialValues(schema: Schema): Values {
     return [key, field.type === "boolean" ? false : field.properties && initialValues(field)];
   });
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+/** `name`, unless the schema asks for a password, which must not go to the disk. */
+export function draftFor(schema: Schema, name: string): string | undefined {
+  return JSON.stringify(schema).includes('"password"') ? undefined : name;
 }
 
 export function SchemaFields({ schema, values, isPartial, onChange }: Props): VNode {
@@ -124,6 +132,7 @@ function choicesOf(schema: Schema): [unknown, string][] | undefined {
 function SchemaField(props: FieldProps<unknown> & { schema: Schema; isPartial?: boolean }): VNode {
   const { schema, isPartial, ...field } = props;
   const { value, required, onChange } = field;
+  const draft = useContext(DraftContext);
   const types = [schema.type].flat().filter((type) => type !== "null");
   const type = types.length === 1 ? types[0] : undefined;
   const fits = (kind: string): boolean => value === undefined || typeof value === kind;
@@ -158,12 +167,14 @@ function SchemaField(props: FieldProps<unknown> & { schema: Schema; isPartial?: 
     return (
       <fieldset>
         <legend>{field.label}</legend>
-        <SchemaFields
-          schema={schema}
-          values={(value ?? {}) as Values}
-          isPartial={isPartial || !required}
-          onChange={(next) => onChange(required || Object.keys(next).length > 0 ? next : undefined)}
-        />
+        <DraftContext.Provider value={draft && partOf(draft, field.name ?? "")}>
+          <SchemaFields
+            schema={schema}
+            values={(value ?? {}) as Values}
+            isPartial={isPartial || !required}
+            onChange={(next) => onChange(required || Object.keys(next).length > 0 ? next : undefined)}
+          />
+        </DraftContext.Provider>
       </fieldset>
     );
   }

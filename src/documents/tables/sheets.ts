@@ -27,7 +27,10 @@ export function askedSheet(sheets: Choice[], asked: string | number): Choice {
 }
 
 /** The first that shows and is more than a cover. */
-export async function likeliestGrid(sheets: Choice[], notes: string[]): Promise<Grid> {
+export async function likeliestGrid(
+  sheets: Choice[],
+  notes: string[],
+): Promise<{ sheet: Choice; grid: Grid }> {
   const shownOnes = sheets.filter(({ isHidden }) => !isHidden);
   const tried = (shownOnes.length > 0 ? shownOnes : sheets).toSorted(
     (one, other) => (other.cells ?? 0) - (one.cells ?? 0),
@@ -43,5 +46,5 @@ export async function likeliestGrid(sheets: Choice[], notes: string[]): Promise<
   const others = sheets.filter((other) => other !== sheet);
   const names = others.map(({ name, isHidden }) => shown(name) + (isHidden ? " (hidden)" : ""));
   if (others.length > 0) notes.push(`This is ${shown(sheet.name)}. For ${some(names)}, pass { sheet }.`);
-  return grid;
+  return { sheet, grid };
 }

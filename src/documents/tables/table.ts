@@ -29,12 +29,19 @@ const MAX_CELLS = 4_000_000;
 
 export async function readTable(source: Source, options: TableOptions, meter: Meter): Promise<Table> {
   const notes: string[] = [];
+  const { grid, sheets } = await openGrid(source, options, meter, notes);
+  return { ...tableOf(grid, options, meter, notes), sheets };
+}
+
+/** `sheet` is the one of `sheets` that the grid is. A text file has none. */
+export async function openGrid(
+  source: Source,
+  options: TableOptions,
+  meter: Meter,
+  notes: string[],
+): Promise<{ grid: Grid; sheet?: string; sheets: string[] }> {
   const document = await openDocument(source, { meter, notes });
-  if (document.kind === "text")
-    return {
-      ...tableOf(csvGrid(document.text, options.delimiter, meter), options, meter, notes),
-      sheets: [],
-    };
+  if (document.kind === "text") return { grid: csvGrid(document.text, options.delimiter, meter), sheets: [] };
   let sheets: Choice[];
   if (document.kind === "workbook") {
     const workbook = await Workbook.open(document.office);
@@ -44,10 +51,11 @@ export async function readTable(source: Source, options: TableOptions, meter: Me
     const message = `${shown(source.name)} has no table. read(file) gives its text.`;
     throw new AnyrtError("unsupported_file", [message, ...notes].join(" "));
   }
-  const grid = await (options.sheet === undefined
-    ? likeliestGrid(sheets, notes)
-    : askedSheet(sheets, options.sheet).read());
-  return { ...tableOf(grid, options, meter, notes), sheets: sheets.map(({ name }) => name) };
+  const asked = options.sheet === undefined ? undefined : askedSheet(sheets, options.sheet);
+  const { sheet, grid } = asked
+    ? { sheet: asked, grid: await asked.read() }
+    : await likeliestGrid(sheets, notes);
+  return { grid, sheet: sheet.name, sheets: sheets.map(({ name }) => name) };
 }
 
 function tableOf(grid: Grid, options: TableOptions, meter: Meter, notes: string[]): Omit<Table, "sheets"> {

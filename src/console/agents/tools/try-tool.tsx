@@ -2,9 +2,10 @@ import { Square } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { browserZone } from "../../data/format.ts";
-import { isUnderWay } from "../../data/run-status.ts";
+import { isUnderWay, statusOf } from "../../data/run-status.ts";
 import { useSession } from "../../data/session.ts";
 import type { ToolSummary } from "../../data/types.ts";
+import { useDraft, useDraftOrState } from "../../data/use-draft.ts";
 import { FIRST_WAIT_MS, type Outcome, useOutcome } from "../../data/use-outcome.ts";
 import { OutcomeView } from "../../runs/outcome.tsx";
 import { href } from "../../shell/route.ts";
@@ -12,23 +13,44 @@ import { IconButton } from "../../ui/button.tsx";
 import { SelectField } from "../../ui/fields.tsx";
 import { Form } from "../../ui/form.tsx";
 import { Problem, Status } from "../../ui/notice.tsx";
-import { initialValues, SchemaFields } from "../../ui/schema-form.tsx";
+import { draftFor, initialValues, SchemaFields } from "../../ui/schema-form.tsx";
 import { ContextValues } from "../context-values.tsx";
 import type { Definition } from "../definition.ts";
 
-export function TryTool({ definition, tools }: { definition: Definition; tools: ToolSummary[] }): VNode {
+interface Props {
+  definition: Definition;
+  /** Those of one entry. */
+  tools: ToolSummary[];
+}
+
+export function TryTool({ definition, tools }: Props): VNode {
+  const first = tools[0] as ToolSummary;
+  const [name, setName] = useDraft(`tried ${definition.name} ${first.entry}`, first.name);
+  const tool = tools.find((each) => each.name === name) ?? first;
+  return (
+    <>
+      {tools.length > 1 && (
+        <SelectField
+          label="Tool"
+          hint={tool.description.split("\n", 1)[0]}
+          options={tools.map((each) => [each.name, each.name])}
+          value={tool.name}
+          onChange={setName}
+        />
+      )}
+      <Call key={tool.name} definition={definition} tool={tool} />
+    </>
+  );
+}
+
+/** What was typed stays after the call too, for the next try. */
+function Call({ definition, tool }: { definition: Definition; tool: ToolSummary }): VNode {
   const { client, refresh } = useSession();
-  const [tool, setTool] = useState(tools[0] as ToolSummary);
-  const [input, setInput] = useState(() => initialValues(tool.inputSchema));
-  const [context, setContext] = useState({});
+  const draft = draftFor(tool.inputSchema, `try ${definition.name} ${tool.name}`);
+  const [input, setInput] = useDraftOrState(draft, initialValues(tool.inputSchema));
+  const [context, setContext] = useDraft(`try context ${definition.name}`, {});
   const [runId, setRunId] = useState<string>();
   const { data: outcome, error } = useOutcome(runId);
-
-  function choose(chosen: ToolSummary): void {
-    setTool(chosen);
-    setInput(initialValues(chosen.inputSchema));
-    setRunId(undefined);
-  }
 
   async function run(): Promise<void> {
     const json = {
@@ -44,24 +66,20 @@ export function TryTool({ definition, tools }: { definition: Definition; tools: 
 
   return (
     <>
-      <Form submit="Run" onSubmit={run} beside={<small>This is a real call, with no model.</small>}>
-        {tools.length > 1 && (
-          <SelectField
-            label="Tool"
-            hint={tool.description.split("\n", 1)[0]}
-            options={tools.map((each) => [each, each.name])}
-            value={tool}
-            onChange={choose}
-          />
-        )}
-        <SchemaFields key={tool.name} schema={tool.inputSchema} values={input} onChange={setInput} />
+      <Form
+        draft={draft}
+        submit="Run"
+        onSubmit={run}
+        beside={<small>This is a real call, with no model.</small>}
+      >
+        <SchemaFields schema={tool.inputSchema} values={input} onChange={setInput} />
         <ContextValues fields={definition.context ?? []} value={context} onChange={setContext} />
       </Form>
       <Problem error={error} />
       {outcome && (
         <section class="cell" aria-label="Result">
           <header>
-            <Status of={outcome.status} />
+            <Status of={statusOf(outcome)} />
             <span class="grow" />
             <a href={href("runs", outcome.runId)}>Trace</a>
             {isUnderWay(outcome) && (
