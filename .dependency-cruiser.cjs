@@ -9,6 +9,7 @@ const layers = [
   "api/",
   "evals/",
   "runtime\\.ts",
+  "releases/",
   "memory/",
   "telemetry/",
   "triggers/",

@@ -12,13 +12,13 @@ export { openRuntime, type Runtime, type Workspace, type WorkspaceOptions } from
 export type { AgentSummary, InterruptAnswer, RunsQuery } from "./api/types.ts";
 export { AnyrtError, type Fault } from "./base/errors.ts";
 export type { StoredFile } from "./base/file-reference.ts";
-export type { DeployOptions, DeployReport } from "./catalog/deploy-report.ts";
 export type { Activity, ProgressBar, StatusLine } from "./effects/activity/stored.ts";
 export type { McpTool } from "./effects/mcp/lists.ts";
 export type { McpServerSummary } from "./effects/mcp/servers.ts";
 export type { HostTool, ToolCallOptions } from "./effects/tools/host-tool.ts";
 export type { EvalCase, EvalReport, EvalSummary } from "./evals/reports/report.ts";
 export type { ChatImport, Memory, MemoryPage } from "./memory/types.ts";
+export type { DeployOptions, DeployReport } from "./releases/report.ts";
 export type { Interrupt, RunError, RunResult } from "./runs/results/result.ts";
 export type { GcReport } from "./runs/retention/prune.ts";
 export type { RunSummary, Trace, TraceEntry } from "./runs/trace/types.ts";

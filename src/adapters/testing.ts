@@ -10,7 +10,6 @@ import { runtimeOf } from "../api/runtime.ts";
 import { parseArgument } from "../base/arguments.ts";
 import { IN_MEMORY } from "../base/home.ts";
 import { sha256 } from "../base/ids.ts";
-import { WORKING_SPACE } from "../catalog/entries.ts";
 import { openSystem, type System } from "../runtime.ts";
 import { cellsIn } from "./testing/cells.ts";
 import { FixedClock } from "./testing/clock.ts";
@@ -92,12 +91,12 @@ export async function openTestKit(options: TestKitOptions = {}): Promise<TestKit
 }
 
 /** Compiles in this thread, where TypeScript is loaded once. A runtime's own compiler would load it at each open. */
-async function deployHere({ store }: System, folder: string | URL, target: string): Promise<void> {
-  const [{ deploy }, { compileProgram }] = await Promise.all([
-    import("../catalog/deploy.ts"),
+async function deployHere({ agents }: System, folder: string | URL, target: string): Promise<void> {
+  const [{ deploy }, { compileSource }, { compileProgram }] = await Promise.all([
+    import("../releases/deploy.ts"),
+    import("../catalog/source.ts"),
     import("../language/program/compile.ts"),
   ]);
   const source = folder instanceof URL ? fileURLToPath(folder) : folder;
-  const view = { db: store.db, space: WORKING_SPACE, overlays: [], hostProgram: undefined };
-  await deploy(store, view, compileProgram, { source, target });
+  await deploy(agents, await compileSource(source, compileProgram, { readme: true }), { source, target });
 }

@@ -3,6 +3,9 @@
 import { AnyrtError } from "../base/errors.ts";
 import { choices, shown } from "../base/strict.ts";
 import { CATALOG_COUNTER } from "../catalog/entries.ts";
+import { type ReleaseName, type Trial, trialOf, versionSuffix } from "../catalog/releases.ts";
+import { catalogEffects } from "../effects/catalog.ts";
+import type { Effect } from "../effects/effect.ts";
 import { readCounter } from "../store/counters.ts";
 import type { Agent } from "./agent.ts";
 import type { Scope } from "./scope.ts";
@@ -15,14 +18,37 @@ interface Cache {
   agents: Map<string, Promise<Agent>>;
   toolSecrets?: Set<string>;
   declaredHosts?: string[];
+  trials?: Map<string, Promise<Agents>>;
 }
 
 export class Agents {
   readonly parts: ToolParts;
+  /** In a trial: what takes the place of the catalog's usual effects. */
+  readonly effects: Map<string, Effect>;
   private cache: Cache = { version: -1, agents: new Map() };
 
   constructor(parts: ToolParts) {
     this.parts = parts;
+    const effects = parts.catalog.trial ? catalogEffects(parts.catalog) : [];
+    this.effects = new Map(effects.map((effect) => [effect.name, effect]));
+  }
+
+  /** The agents and the catalog as they would be if the trial were live. */
+  trying(trial: Trial): Agents {
+    return new Agents({ ...this.parts, catalog: this.parts.catalog.trying(trial) });
+  }
+
+  /** For the runs that try a stored release. With none, these are the live ones. */
+  async at(release: ReleaseName | undefined): Promise<Agents> {
+    if (!release) return this;
+    const cache = await this.current();
+    cache.trials ??= new Map();
+    const key = versionSuffix(release);
+    const agents =
+      cache.trials.get(key) ?? trialOf(this.parts.store.db, release).then((trial) => this.trying(trial));
+    cache.trials.set(key, agents);
+    agents.catch(() => cache.trials?.delete(key));
+    return agents;
   }
 
   /** The settings have changed. */
@@ -45,10 +71,10 @@ export class Agents {
   }
 
   async stored(name: string): Promise<StoredDefinition> {
-    const { db } = this.parts.store;
-    const stored = await findStored(db, name);
+    const { store, catalog } = this.parts;
+    const stored = await findStored(store.db, name, catalog.trial);
     if (stored) return stored;
-    const names = (await listStored(db)).map(({ definition }) => definition.name);
+    const names = (await listStored(store.db, catalog.trial)).map(({ definition }) => definition.name);
     const message = `No agent ${shown(name)}. There are: ${choices(name, names)}. "anyrt agent add FILE" adds one.`;
     throw new AnyrtError("unknown_agent", message);
   }
@@ -58,7 +84,7 @@ export class Agents {
     const cache = await this.current();
     if (cache.toolSecrets) return cache.toolSecrets;
     const names = new Set(this.parts.mcp.secretNames());
-    for (const { definition } of await listStored(this.parts.store.db)) {
+    for (const { definition } of await listStored(this.parts.store.db, this.parts.catalog.trial)) {
       const { kindOf } = await import("./tools/kinds.ts");
       for (const entry of (await this.load(definition.name)).definition.tools) {
         for (const name of kindOf(entry).secrets?.(entry, this.parts.config) ?? []) names.add(name);

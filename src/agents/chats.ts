@@ -82,8 +82,19 @@ export async function touchChat(tx: Tx, chat: Chat, time: number): Promise<void>
 
 /** `undefined`: no turn of the chat has named a zone. */
 export async function zoneOfChat(db: Db, chat: Chat): Promise<string | undefined> {
-  const query = db.selectFrom("chats").select("timezone").where("id", "=", chatId(chat));
-  return (await query.executeTakeFirst())?.timezone ?? undefined;
+  return (await settingsOfChat(db, chat))?.timezone ?? undefined;
+}
+
+/** What earlier turns have named, and later ones keep. */
+export function settingsOfChat(
+  db: Db,
+  chat: Chat,
+): Promise<Pick<Tables["chats"], "timezone" | "trial"> | undefined> {
+  return db
+    .selectFrom("chats")
+    .select(["timezone", "trial"])
+    .where("id", "=", chatId(chat))
+    .executeTakeFirst();
 }
 
 export async function rememberZone(tx: Tx, chat: Chat, timezone: string): Promise<void> {

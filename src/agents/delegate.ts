@@ -23,12 +23,13 @@ const TIME_SHARE = 0.9;
 export const FINISH = 'use("agent:subagent@v1")._finish';
 
 export async function delegate(
-  agents: Agents,
+  live: Agents,
   context: EffectContext,
   delegation: Delegation,
 ): Promise<Report | Waiting> {
-  const { store, config } = agents.parts;
+  const { store, config } = live.parts;
   const scope = readScope(context);
+  const agents = await live.at(scope.trial);
   if ((scope.depth ?? config.turn.depth) <= 0) {
     throw new AnyrtError("too_deep", "Sub-agents may go no deeper than this one. Do the task yourself.");
   }

@@ -17,9 +17,11 @@ import { ruledChatOf, ruledFetch, ruledSearch } from "./hosts/rule.ts";
 import { ALL } from "./names.ts";
 import { readScope, type Scope } from "./scope.ts";
 
-export function policyOf(agents: Agents, config: Config, quotas: Quotas): Policy<Effect> {
-  return async (name, usual, run) => {
+export function policyOf(live: Agents, config: Config, quotas: Quotas): Policy<Effect> {
+  return async (name, given, run) => {
     const scope = readScope(run);
+    const agents = await live.at(scope.trial);
+    const usual = given && (agents.effects.get(name) ?? given);
     // The loop is ours, and no code of the model's runs in its kernel.
     if (run.grants.includes("loop")) {
       if (scope.agent === undefined) return usual;

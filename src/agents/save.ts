@@ -23,9 +23,10 @@ import { assertRevision, revisionOf, SOURCE_FILE } from "./revisions.ts";
 import { AGENTS_SPACE, DEFINITION_TYPE, findStored, type StoredDefinition } from "./stored.ts";
 import { kindOf, type ToolEntry } from "./tools/kinds.ts";
 import { bindableIn } from "./tools/method.ts";
+import { readerOf } from "./tools/openapi-source.ts";
 import { placeholderFindings } from "./tools/placeholders.ts";
 import { schemaSlips } from "./tools/schema-slips.ts";
-import type { Finding, Tool, ToolParts } from "./tools/tool.ts";
+import type { Finding, ReadFile, Tool, ToolParts } from "./tools/tool.ts";
 
 export const MAX_DEFINITION_BYTES = 8 * MiB;
 
@@ -52,34 +53,47 @@ export async function saveAgent(
   bytes: Uint8Array,
   { file, folder, baseRevision }: SaveTerms,
 ): Promise<AgentReport> {
+  const read = folder === undefined ? undefined : readerOf(folder);
+  const checked = await checkAgent(parts, bytes, { file, read, keepsBroken: true });
+  if ("faults" in checked) throw faultsError("invalid_agent", "The agent has faults:", checked.faults);
+  const { stored, warnings } = checked;
+  const outcome = await parts.store.write(async (tx) => ({
+    change: await putAgent(tx, stored, baseRevision),
+    revision: await revisionOf(tx, stored),
+  }));
+  return { name: stored.definition.name, ...outcome, warnings };
+}
+
+/** With `keepsBroken`, a fault of a tool that the stored definition has too is only a warning. */
+export async function checkAgent(
+  parts: ToolParts,
+  bytes: Uint8Array,
+  { file, read, keepsBroken }: { file: string; read?: ReadFile; keepsBroken?: boolean },
+): Promise<{ stored: StoredDefinition; warnings: Fault[] } | { faults: Fault[] }> {
   if (bytes.length > MAX_DEFINITION_BYTES) {
     const message = `${file} has more than ${grouped(MAX_DEFINITION_BYTES)} bytes. Split it into several agents.`;
     throw new AnyrtError("too_large", message);
   }
-  const refusal = (faults: Fault[]): AnyrtError =>
-    faultsError("invalid_agent", "The agent has faults:", faults);
   const parsed = parseYaml(file, bytes, definitionSchema);
-  if ("faults" in parsed) throw refusal(parsed.faults);
+  if ("faults" in parsed) return parsed;
   const { data: definition, text: source, written, faultAt } = parsed;
-  const kept = await keptTools(parts.store.db, definition.name, written);
-  const findings = await inline(definition, written, parts, { folder, kept });
+  const kept = keepsBroken ? await keptTools(parts.store.db, definition.name, written) : [];
+  const findings = await inline(definition, written, parts, { read, kept });
   if (findings.every(({ isWarning }) => isWarning))
     findings.push(...(await findingsOf(definition, parts, kept)));
   const located = (areWarnings: boolean): Fault[] =>
     findings
       .filter(({ isWarning = false }) => isWarning === areWarnings)
       .map(({ path, message }) => faultAt(path, message));
-  if (located(false).length > 0) throw refusal(located(false));
-
-  const stored = { source, definition: written } as StoredDefinition;
-  const outcome = await parts.store.write(async (tx) => ({
-    change: await put(tx, stored, baseRevision),
-    revision: await revisionOf(tx, stored),
-  }));
-  return { name: definition.name, ...outcome, warnings: located(true) };
+  if (located(false).length > 0) return { faults: located(false) };
+  return { stored: { source, definition: written } as StoredDefinition, warnings: located(true) };
 }
 
-async function put(tx: Tx, stored: StoredDefinition, baseRevision?: number): Promise<AgentReport["change"]> {
+export async function putAgent(
+  tx: Tx,
+  stored: StoredDefinition,
+  baseRevision?: number,
+): Promise<AgentReport["change"]> {
   const { name } = stored.definition;
   const before = await findStored(tx, name);
   // First, so that a save whose reply was lost can be sent again.
@@ -95,10 +109,12 @@ async function put(tx: Tx, stored: StoredDefinition, baseRevision?: number): Pro
 /** Its chats stay. Its runs fail at their next effect. */
 export async function removeAgent(agents: Agents, name: string): Promise<void> {
   await agents.stored(name);
-  await agents.parts.store.write(async (tx) => {
-    await markDeleted(tx, addressOf(spaceId(AGENTS_SPACE), DEFINITION_TYPE, name));
-    await raiseCounter(tx, CATALOG_COUNTER);
-  });
+  await agents.parts.store.write((tx) => eraseAgent(tx, name));
+}
+
+export async function eraseAgent(tx: Tx, name: string): Promise<void> {
+  await markDeleted(tx, addressOf(spaceId(AGENTS_SPACE), DEFINITION_TYPE, name));
+  await raiseCounter(tx, CATALOG_COUNTER);
 }
 
 /** Puts what each entry refers to into the definition, and into the form of it that is stored. */
@@ -106,22 +122,22 @@ async function inline(
   { tools }: Definition,
   written: unknown,
   parts: ToolParts,
-  { folder, kept }: { folder?: string; kept: Kept },
+  { read, kept }: { read?: ReadFile; kept: Kept },
 ): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const [index, entry] of tools.entries()) {
-    const read = await kindOf(entry)
-      .inline?.(entry, parts, folder)
+    const inlined = await kindOf(entry)
+      .inline?.(entry, parts, read)
       .catch((error: unknown) => {
         // With a folder, a file that is missing there is the caller's to mend.
-        const earlier = folder === undefined ? kept[index]?.[entry.type] : undefined;
+        const earlier = read === undefined ? kept[index]?.[entry.type] : undefined;
         const message = `${messageOf(error)}${earlier ? " What was read earlier stays." : ""}`;
         findings.push({ path: ["tools", index, entry.type], message, isWarning: earlier !== undefined });
         return earlier;
       });
-    if (!read) continue;
+    if (!inlined) continue;
     for (const each of [entry, (written as Definition).tools[index]])
-      Object.assign(Object(each)[entry.type], read);
+      Object.assign(Object(each)[entry.type], inlined);
   }
   return findings;
 }

@@ -2,6 +2,7 @@
 
 import type { Json } from "../base/codec.ts";
 import type { Limits } from "../base/limits.ts";
+import type { ReleaseName } from "../catalog/releases.ts";
 import type { SyncContext } from "../runs/effects/declaration.ts";
 import type { Context } from "./context.ts";
 
@@ -50,6 +51,8 @@ export interface Scope extends Principal {
   writtenIn?: string;
   /** Its trigger is older than the rule that a model's code asks before it reaches a new host. */
   trustsAllHosts?: boolean;
+  /** The staged release that it tries, in place of that overlay's live one. */
+  trial?: ReleaseName;
 }
 
 export function principalOf({ isConfined, token, tokenId }: Principal): Principal {

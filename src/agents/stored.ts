@@ -1,5 +1,6 @@
 // Definitions are objects in a space that no run can name, so no agent can change what it or another may do.
 
+import type { Trial } from "../catalog/releases.ts";
 import { addressOf, listNamed, readValue } from "../spaces/objects.ts";
 import { spaceId } from "../spaces/spaces.ts";
 import type { Db } from "../store/schema.ts";
@@ -14,13 +15,23 @@ export interface StoredDefinition {
   definition: { name: string; [key: string]: unknown };
 }
 
-export async function findStored(db: Db, name: string): Promise<StoredDefinition | undefined> {
-  const value = await readValue(db, addressOf(spaceId(AGENTS_SPACE), DEFINITION_TYPE, name));
+/** Whether the trial decides what the agent is, or that there is none. */
+function isTried(name: string, trial: Trial | undefined): boolean {
+  const things = trial ? [...trial.content, ...trial.replaced] : [];
+  return things.some((each) => each.type === DEFINITION_TYPE && each.name === name);
+}
+
+export async function findStored(db: Db, name: string, trial?: Trial): Promise<StoredDefinition | undefined> {
+  const value = isTried(name, trial)
+    ? trial?.content.find((each) => each.type === DEFINITION_TYPE && each.name === name)?.value
+    : await readValue(db, addressOf(spaceId(AGENTS_SPACE), DEFINITION_TYPE, name));
   return value === undefined ? undefined : (JSON.parse(value) as StoredDefinition);
 }
 
-/** By name. */
-export async function listStored(db: Db): Promise<StoredDefinition[]> {
-  const objects = await listNamed(db, spaceId(AGENTS_SPACE), [DEFINITION_TYPE]);
+/** By name, and then those of the trial. */
+export async function listStored(db: Db, trial?: Trial): Promise<StoredDefinition[]> {
+  const live = await listNamed(db, spaceId(AGENTS_SPACE), [DEFINITION_TYPE]);
+  const tried = trial?.content.filter(({ type }) => type === DEFINITION_TYPE) ?? [];
+  const objects = [...live.filter(({ name }) => !isTried(name, trial)), ...tried];
   return objects.map(({ value }) => JSON.parse(value) as StoredDefinition);
 }

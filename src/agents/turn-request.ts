@@ -23,6 +23,7 @@ interface TurnPlan extends Binding {
   model?: Scope["model"];
   /** A sub-agent has its parent's. */
   principal?: Principal;
+  trial?: Scope["trial"];
   /** For the loop, beside the text. */
   args?: object;
   /** For a sub-agent. Nothing that it declares lets it pass the limits of the run above it. */
@@ -56,6 +57,7 @@ export function turnRequest(config: Config, plan: TurnPlan): ChildRequest {
     approveWrites: above && (above.approveWrites ?? config.approveWrites) ? true : definition?.approve_writes,
     writtenIn: above?.writtenIn ?? chat.name,
     trustsAllHosts: above?.trustsAllHosts,
+    trial: above ? above.trial : plan.trial,
   };
   const mustFinish = definition?.output_schema !== undefined;
   return {

@@ -17,12 +17,13 @@ import type { Store } from "../store/store.ts";
 import type { Agents } from "./agents.ts";
 import { attach, attachmentsSchema } from "./attachments.ts";
 import { bindChat } from "./binding.ts";
-import { type Chat, rememberZone, zoneOfChat } from "./chats.ts";
+import { type Chat, rememberZone, settingsOfChat } from "./chats.ts";
 import { givenContext } from "./context.ts";
 import { rememberTyped } from "./hosts/named.ts";
 import { joinTurn, turnKernelId } from "./inbox.ts";
 import { ALL, agentName, chatName } from "./names.ts";
 import { type Principal, principalOf } from "./scope.ts";
+import { rememberTrial, stagedIn, stillStaged } from "./trials.ts";
 import { type TurnEvent, turnEventsTo } from "./turn-events.ts";
 import { turnRequest } from "./turn-request.ts";
 
@@ -43,6 +44,10 @@ export const askSchema = strict({
   files: attachmentsSchema
     .default([])
     .describe("The model is told the name, the size and the start of each, and its cells read the rest."),
+  staged: z
+    .string()
+    .optional()
+    .describe("An overlay whose staged release the chat tries, for as long as it is staged. For the owner."),
   model: z
     .string()
     .optional()
@@ -199,8 +204,14 @@ export class Turns {
       agent,
       context = {},
     } = parsed.data;
-    const { config, agents } = this.parts;
+    const { config, store } = this.parts;
     const chat = { space, name };
+    const { staged } = parsed.data;
+    const kept = await settingsOfChat(store.db, chat);
+    const trial = await (staged === undefined
+      ? stillStaged(store.db, kept?.trial)
+      : stagedIn(store.db, staged));
+    const agents = await this.parts.agents.at(trial);
     const named = model === undefined ? undefined : splitModelName(model);
     const binding = await bindChat(agents, chat, { agent, context }, { principal });
     const definition =
@@ -213,7 +224,9 @@ export class Turns {
     const hasDocuments =
       definition?.programs.some((spec) => spec === ALL || /(^|:)documents@v1$/.test(spec)) ?? true;
     const attached = await attach(this.parts, chat, parsed.data.files, { hasDocuments });
-    await rememberTyped(this.parts.store, chat, typed ?? text);
+    await rememberTyped(store, chat, typed ?? text);
+    if (trial && staged !== undefined)
+      await store.write((tx) => rememberTrial(tx, chat, trial), [`space ${space}`]);
     const plan = {
       args: { attached },
       ...binding,
@@ -221,18 +234,13 @@ export class Turns {
       text,
       definition,
       principal,
+      trial,
       model: Object.keys(override).length > 0 ? override : undefined,
     };
-    const timezone = await this.settleZone(chat, parsed.data.timezone);
+    const timezone = parsed.data.timezone ?? kept?.timezone ?? undefined;
+    if (timezone !== undefined && timezone !== kept?.timezone)
+      await store.write((tx) => rememberZone(tx, chat, timezone), [`space ${space}`]);
     const request = { ...turnRequest(config, plan), space, timezone, signal, onEvent: turnEventsTo(onEvent) };
     return { request, chat, message: { role: "user", parts: [...attached, { type: "text", text }] } };
-  }
-
-  private async settleZone(chat: Chat, named: string | undefined): Promise<string | undefined> {
-    const { store } = this.parts;
-    const remembered = await zoneOfChat(store.db, chat);
-    if (named === undefined || named === remembered) return remembered;
-    await store.write((tx) => rememberZone(tx, chat, named), [`space ${chat.space}`]);
-    return named;
   }
 }

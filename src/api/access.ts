@@ -212,8 +212,10 @@ export async function checkKernel(
 /** A turn's own model speaks for the owner: the owner's key goes with it, to whatever address is given. */
 export function checkModel(
   { isOwner }: Caller,
-  given: { model?: string; baseUrl?: string; contextWindow?: number },
+  given: { model?: string; baseUrl?: string; contextWindow?: number; staged?: string },
 ): void {
+  if (!isOwner && given.staged !== undefined)
+    throw forbidden("Only an admin's token that is bound to no working space may try a staged release.");
   if (isOwner || (given.model ?? given.baseUrl ?? given.contextWindow) === undefined) return;
   throw forbidden(
     "Only an admin's token that is bound to no working space may set model, baseUrl or contextWindow.",

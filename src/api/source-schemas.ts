@@ -36,6 +36,7 @@ export const compiledSchema = strict({
   version: z.literal(version, `this server has anyrt ${version}; deploy with that version`),
   source: z.string(),
   entries: z.array(entrySchema),
+  agents: z.record(z.string(), bytes),
   contents: z.array(bytes),
   warnings: names,
   hasFolders: z.boolean(),

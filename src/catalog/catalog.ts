@@ -9,23 +9,21 @@ import { listOverlays } from "../spaces/spaces.ts";
 import { readCounter } from "../store/counters.ts";
 import type { Db } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
-import type { DeployOptions, DeployReport } from "./deploy-report.ts";
-import { CATALOG_COUNTER, type HostProgram, WORKING_SPACE } from "./entries.ts";
+import { CATALOG_COUNTER, type HostProgram } from "./entries.ts";
 import { help } from "./help.ts";
 import { installShipped } from "./install.ts";
 import { link } from "./link.ts";
 import { joinParts, type PromptOptions, type PromptPart, promptParts } from "./prompt.ts";
 import { Readings, type Reread } from "./readings.ts";
+import { type Trial, versionSuffix } from "./releases.ts";
 import type { Narrowing, View } from "./view.ts";
 
-export type { DeployOptions, DeployReport, HostProgram, PromptOptions };
+export type { HostProgram, PromptOptions };
 
 const CHECK_TIMEOUT_MS = 10_000;
 
 /** `space` is the name of a working space. Each call reads the catalog's version, so another process's deploy is seen at once. */
 export interface Catalog {
-  /** Writes all or nothing. Rejects with every fault, by file and line. */
-  deploy(options: DeployOptions): Promise<DeployReport>;
   /** Changes whenever any resolution might. */
   version(): Promise<string>;
   /** With a run's `store`, the run pays. */
@@ -37,6 +35,9 @@ export interface Catalog {
   view(space: string, db?: Db): Promise<View>;
   /** The same catalog, with other tools and only some of its programs and skills. */
   narrowed(hostProgram: HostProgram | undefined, only: Narrowing): Catalog;
+  /** The same catalog, with a release in the place of a space's content. */
+  trying(trial: Trial): Catalog;
+  trial?: Trial;
   compile: Compile;
   checker: Checker;
   close(): Promise<void>;
@@ -63,7 +64,7 @@ export async function openCatalog(store: Store, options: CatalogOptions): Promis
   const readings = new Readings();
   let catalogs = 0;
 
-  function catalogOf(given: HostProgram | undefined, only?: Narrowing): Catalog {
+  function catalogOf(given: HostProgram | undefined, only?: Narrowing, trial?: Trial): Catalog {
     const hostProgram = given?.methods.length ? given : undefined;
     // A named kernel may next be opened by a host with other tools, or another order of overlays.
     const bindings = hostProgram?.methods.map(({ name, kind, effect }) => [name, kind, effect]);
@@ -72,7 +73,7 @@ export async function openCatalog(store: Store, options: CatalogOptions): Promis
     const number = ++catalogs;
 
     async function version(): Promise<string> {
-      return `${await readCounter(store.db, CATALOG_COUNTER)}.${hostHash}`;
+      return `${await readCounter(store.db, CATALOG_COUNTER)}.${hostHash}${trial ? versionSuffix(trial) : ""}`;
     }
 
     /** Only what a run pays for is kept, since its price is kept with it. */
@@ -82,8 +83,10 @@ export async function openCatalog(store: Store, options: CatalogOptions): Promis
     }
 
     async function viewFrom(space: string, db: Db = store.db): Promise<View> {
-      const overlays = await listOverlays(db, options.overlayOrder);
-      return { db, space, overlays: overlays.map(({ name }) => name), hostProgram, only };
+      const overlays = (await listOverlays(db, options.overlayOrder)).map(({ name }) => name);
+      // A first deploy is checked before its overlay exists.
+      if (trial && ![space, ...overlays].includes(trial.target)) overlays.push(trial.target);
+      return { db, space, overlays, hostProgram, only, trial };
     }
 
     async function viewThrough(space: string, payer?: Store): Promise<View> {
@@ -96,7 +99,15 @@ export async function openCatalog(store: Store, options: CatalogOptions): Promis
       const { store: payer } = promptOptions;
       const reread = rereadAt(await version(), space, payer);
       const overlays = await reread(["overlays"], async () => (await viewThrough(space, payer)).overlays);
-      const view = { db: payer?.db ?? store.db, work: payer?.work, space, overlays, hostProgram, only };
+      const view = {
+        db: payer?.db ?? store.db,
+        work: payer?.work,
+        space,
+        overlays,
+        hostProgram,
+        only,
+        trial,
+      };
       return promptParts(view, {
         reread,
         isConnected: async (service) =>
@@ -107,10 +118,6 @@ export async function openCatalog(store: Store, options: CatalogOptions): Promis
     }
 
     return {
-      async deploy(request) {
-        const { deploy } = await import("./deploy.ts");
-        return deploy(store, await viewFrom(WORKING_SPACE), compile, request);
-      },
       version,
       async link(space, request, payer) {
         // The version is read first: if a deploy lands in between, the next use() loads the program again.
@@ -122,7 +129,9 @@ export async function openCatalog(store: Store, options: CatalogOptions): Promis
       systemPrompt: async (space, promptOptions) => joinParts(await partsIn(space, promptOptions)),
       promptParts: partsIn,
       view: viewFrom,
-      narrowed: catalogOf,
+      narrowed: (program, narrowing) => catalogOf(program, narrowing, trial),
+      trying: (tried) => catalogOf(given, only, tried),
+      trial,
       compile,
       checker,
       async close() {

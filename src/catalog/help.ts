@@ -3,13 +3,11 @@ import { builtFile, missingFile } from "../base/paths.ts";
 import { type Listed, renderListing } from "../language/listing.ts";
 import { parseSpec } from "../language/program/spec.ts";
 import type { HelpRequest } from "../language/script.ts";
-import { addressOf, readValue } from "../spaces/objects.ts";
-import { spaceId } from "../spaces/spaces.ts";
 import { hostListed, markdownOf, README, type VisibleProgram } from "./entries.ts";
 import { beforeGlobal, describeGlobal, type Globals, hasNamesake } from "./globals.ts";
 import { describe, describeServer, overview } from "./help-text.ts";
 import { nameWithoutVersion, readProgram, resolve } from "./resolve.ts";
-import { importSpec, type View, visiblePrograms } from "./view.ts";
+import { importSpec, readEntry, type View, visiblePrograms } from "./view.ts";
 
 export async function help(
   view: View,
@@ -44,7 +42,7 @@ async function lookUp(view: View, programs: VisibleProgram[], text: string): Pro
   const named = programs.filter((program) => nameWithoutVersion(program) === text && !program.shadowed);
   if (named.length > 0) return named.map(renderListing).join("\n\n");
   if (text === view.space || view.overlays.includes(text)) {
-    const readme = await readValue(view.db, addressOf(spaceId(text), "readme", README));
+    const readme = await readEntry(view, text, "readme", README);
     const listing = overview(programs.filter(({ space }) => space === text));
     return readme === undefined ? listing : `${markdownOf(readme).trim()}\n\n${listing}`;
   }

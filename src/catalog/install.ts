@@ -20,7 +20,7 @@ export async function installShipped(store: Store, file: URL | string): Promise<
   await store.write(async (tx) => {
     await ensureSpace(tx, WORKING_SPACE, "working");
     const { id } = await ensureSpace(tx, SHIPPED_OVERLAY, "overlay");
-    await publish(tx, id, entries, true);
+    await publish(tx, id, entries);
     await tx.updateTable("spaces").set({ shipped_hash: hash }).where("id", "=", id).execute();
   });
 }

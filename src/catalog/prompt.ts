@@ -1,7 +1,5 @@
 // The same spaces give the same bytes, so that providers' prompt caches hit: no date, and no order by chance.
 
-import { listNamed } from "../spaces/objects.ts";
-import { spaceId } from "../spaces/spaces.ts";
 import type { Store } from "../store/store.ts";
 import { connectedAmong, type IsConnected, skillText, unconnectedLines } from "./connections.ts";
 import { markdownOf, type VisibleProgram } from "./entries.ts";
@@ -9,7 +7,7 @@ import type { Reread } from "./readings.ts";
 import { skillsSection } from "./skills/prompt-section.ts";
 import { userSkills } from "./skills/user-skills.ts";
 import { toolSections } from "./tool-sections.ts";
-import { type View, visiblePrograms } from "./view.ts";
+import { entriesIn, type View, visiblePrograms } from "./view.ts";
 
 /** The other system skills follow by name. */
 const LEADING_SKILLS = [
@@ -79,7 +77,7 @@ export async function promptParts(
 async function systemSkills(view: View, without: string[]): Promise<[string, string][]> {
   const texts = new Map<string, string>(without.map((name) => [name, ""]));
   for (const space of [view.space, ...view.overlays]) {
-    for (const { name, value } of await listNamed(view.db, spaceId(space), ["system_skill"])) {
+    for (const { name, value } of await entriesIn(view, space, "system_skill")) {
       if (!texts.has(name)) texts.set(name, markdownOf(value));
     }
   }

@@ -5,6 +5,7 @@ import { addressOf, listNamed, type NamedObject } from "../spaces/objects.ts";
 import { raiseCounter } from "../store/counters.ts";
 import type { Db, Tx } from "../store/schema.ts";
 import { CATALOG_COUNTER, ENTRY_TYPES, type Entry } from "./entries.ts";
+import { keyOf } from "./releases.ts";
 
 interface Changes {
   added: Entry[];
@@ -13,10 +14,6 @@ interface Changes {
   removed: NamedObject[];
   /** The agent's own programs, which pruning leaves: no folder ever had their text. */
   spared: NamedObject[];
-}
-
-function keyOf({ type, name }: Entry | NamedObject): string {
-  return `${type} ${name}`;
 }
 
 /** What publishing `entries` would do. The whole value is compared, so a new version of a package counts. */
@@ -45,11 +42,11 @@ export async function planChanges(
   return changes;
 }
 
-export async function publish(tx: Tx, spaceId: string, entries: Entry[], prune: boolean): Promise<Changes> {
-  const changes = await planChanges(tx, spaceId, entries, prune);
+/** Replaces all that a space has, with no release. */
+export async function publish(tx: Tx, spaceId: string, entries: Entry[]): Promise<void> {
+  const changes = await planChanges(tx, spaceId, entries, true);
   for (const entry of [...changes.added, ...changes.updated]) await putEntry(tx, spaceId, entry);
   for (const entry of changes.removed) await removeEntry(tx, spaceId, entry);
-  return changes;
 }
 
 /** Call it only for a change: the counter rises, and that empties every kernel's module cache. */

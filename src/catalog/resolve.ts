@@ -1,7 +1,6 @@
 import { AnyrtError } from "../base/errors.ts";
 import { nearest } from "../base/nearest.ts";
 import { parseSpec, type SpecParts } from "../language/program/spec.ts";
-import { addressOf, objectExists, readValue } from "../spaces/objects.ts";
 import { spaceId } from "../spaces/spaces.ts";
 import {
   HOST_PROGRAM_SPEC,
@@ -10,7 +9,7 @@ import {
   quoted,
   type VisibleProgram,
 } from "./entries.ts";
-import { aliasOf, parseProgram, type View, visiblePrograms } from "./view.ts";
+import { aliasOf, hasEntry, parseProgram, readEntry, type View, visiblePrograms } from "./view.ts";
 
 type Resolved = { hostProgram: HostProgram } | { space: string; name: string };
 
@@ -22,14 +21,14 @@ export async function resolve(view: View, spec: string, from: string = view.spac
   if (parts?.version !== undefined) {
     const name = `${parts.name}@v${parts.version}`;
     for (const space of spaces.filter((each) => view.only?.mayUse(aliasOf(view, each), name) ?? true)) {
-      if (await objectExists(view.db, addressOf(spaceId(space), "program", name))) return { space, name };
+      if (await hasEntry(view, space, "program", name)) return { space, name };
     }
   }
   throw await notFound(view, spec, parts, spaces);
 }
 
 export async function readProgram(view: View, space: string, name: string): Promise<ProgramValue> {
-  const value = await readValue(view.db, addressOf(spaceId(space), "program", name));
+  const value = await readEntry(view, space, "program", name);
   if (value !== undefined) return parseProgram(view, value);
   throw new AnyrtError(
     "program_not_found",

@@ -94,7 +94,7 @@ export class SourceFiles {
   }
 
   #tooLarge(limit: string): AnyrtError {
-    const message = `${this.#root} has more than ${limit} under lib/, programs/ and skills/. Split it into overlays.`;
+    const message = `${this.#root} has more than ${limit} under agents/, lib/, programs/ and skills/. Split it into overlays.`;
     return new AnyrtError("too_large", message);
   }
 }

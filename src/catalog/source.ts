@@ -7,13 +7,19 @@ import { findSkills } from "./skills/source-skills.ts";
 import { SourceFiles } from "./source-files.ts";
 import { findPrograms } from "./source-programs.ts";
 
+const FOLDERS = ["programs", "skills", "agents"];
+/** An OpenAPI document may be so large. */
+const MAX_AGENT_FILE_MIB = 16;
+
 export interface CompiledSource {
   entries: Entry[];
   /** The content of the files that skills refer to. */
   contents: Uint8Array[];
+  /** The definitions under agents/, and the documents that they name, by their paths from the folder. */
+  agents: Record<string, Uint8Array>;
   /** What was found and is not deployed. */
   warnings: string[];
-  /** Whether it has programs/ or skills/, even an empty one. */
+  /** Whether it has programs/, skills/ or agents/, even an empty one. */
   hasFolders: boolean;
 }
 
@@ -30,18 +36,26 @@ export async function compileSource(
     ...(names.includes("skills") ? await findSkills(source) : []),
     ...(readme ? await readReadme(source, names) : []),
   ];
-  for (const name of names.filter(
-    (name) => /^(programs|skills)$/i.test(name) && name !== name.toLowerCase(),
-  )) {
-    source.leaveOut(name, `the folder must be named ${name.toLowerCase()}.`);
+  const agents = names.includes("agents") ? await readAgents(source, "agents") : {};
+  for (const name of names.filter((each) => [...FOLDERS, "lib"].includes(each.toLowerCase()))) {
+    if (name !== name.toLowerCase()) source.leaveOut(name, `the folder must be named ${name.toLowerCase()}.`);
   }
-  if (source.faults.length > 0) {
-    const faults = inOrder(source.faults);
-    const count = faults.length === 1 ? "1 fault" : `${faults.length} faults`;
-    throw faultsError("invalid_source", `Nothing was deployed. ${folder} has ${count}:`, faults);
-  }
-  const hasFolders = names.includes("programs") || names.includes("skills");
-  return { entries, contents: [...source.contents.values()], warnings: source.warnings, hasFolders };
+  if (source.faults.length > 0) throw sourceError(folder, source.faults);
+  const hasFolders = FOLDERS.some((name) => names.includes(name));
+  return { entries, agents, contents: [...source.contents.values()], warnings: source.warnings, hasFolders };
+}
+
+export function sourceError(folder: string, found: Fault[]): AnyrtError {
+  const faults = inOrder(found);
+  const count = faults.length === 1 ? "1 fault" : `${faults.length} faults`;
+  return faultsError("invalid_source", `Nothing was deployed. ${folder} has ${count}:`, faults);
+}
+
+/** Many a wrong folder has a README, and pruning from it would empty the target. */
+export function requireContent(folder: string, { hasFolders, entries }: CompiledSource, prune = false): void {
+  if (hasFolders || (!prune && entries.length > 0)) return;
+  const message = `${folder} has no programs/, skills/ or agents/ folder. Give the folder that holds them.`;
+  throw new AnyrtError("invalid_source", message);
 }
 
 async function openFolder(folder: string): Promise<{ root: string; names: string[] }> {
@@ -68,6 +82,19 @@ async function compilePrograms(source: SourceFiles, root: string, compile: Compi
     }
   }
   return entries;
+}
+
+async function readAgents(source: SourceFiles, folder: string): Promise<CompiledSource["agents"]> {
+  const files: CompiledSource["agents"] = {};
+  for (const { path, isFolder } of await source.list(folder)) {
+    if (isFolder) Object.assign(files, await readAgents(source, path));
+    else if (!/\.(ya?ml|json)$/i.test(path)) source.leaveOut(path, "an agent is a .yaml or a .json file.");
+    else {
+      const bytes = await source.readBytes(path, MAX_AGENT_FILE_MIB);
+      if (bytes) files[path] = bytes;
+    }
+  }
+  return files;
 }
 
 async function readReadme(source: SourceFiles, names: string[]): Promise<Entry[]> {

@@ -40,9 +40,12 @@ async function place(folder: string, path: string, content: string | Uint8Array)
     throw new AnyrtError("invalid_source", `Nothing was deployed. The path ${shown(path)} ${cause}.`);
   };
   const isInside =
-    /^((programs|skills|lib)(\/[^/\\:\p{Cc}]+)+|readme\.md)$/iu.test(path) && !path.split("/").includes("..");
+    /^((programs|skills|agents|lib)(\/[^/\\:\p{Cc}]+)+|readme\.md)$/iu.test(path) &&
+    !path.split("/").includes("..");
   if (!isInside)
-    refuse('is not README.md or a file under lib/, programs/ or skills/. Write it with "/" and no ".."');
+    refuse(
+      'is not README.md or a file under agents/, lib/, programs/ or skills/. Write it with "/" and no ".."',
+    );
   const file = join(folder, path);
   await mkdir(dirname(file), { recursive: true })
     .then(() => writeFile(file, content, { flag: "wx" }))

@@ -1,4 +1,11 @@
-import { namedInPortions } from "../spaces/objects.ts";
+import {
+  addressOf,
+  listNamed,
+  type NamedObject,
+  namedInPortions,
+  objectExists,
+  readValue,
+} from "../spaces/objects.ts";
 import { spaceId } from "../spaces/spaces.ts";
 import type { Db } from "../store/schema.ts";
 import { PRICES } from "../work/prices.ts";
@@ -10,6 +17,7 @@ import {
   type ProgramValue,
   type VisibleProgram,
 } from "./entries.ts";
+import type { Trial } from "./releases.ts";
 
 /** What is left of the catalog for an agent. `alias` is absent for the working space. */
 export interface Narrowing {
@@ -32,6 +40,35 @@ export interface View {
   /** Absent when the host has no tools. */
   hostProgram: HostProgram | undefined;
   only?: Narrowing;
+  trial?: Trial;
+}
+
+/** `undefined`: the space is read as it is stored. */
+export function triedIn({ trial }: View, space: string, type: string): NamedObject[] | undefined {
+  return trial?.target === space ? trial.content.filter((object) => object.type === type) : undefined;
+}
+
+export async function hasEntry(view: View, space: string, type: string, name: string): Promise<boolean> {
+  const tried = triedIn(view, space, type);
+  return (
+    tried?.some((each) => each.name === name) ?? objectExists(view.db, addressOf(spaceId(space), type, name))
+  );
+}
+
+/** As JSON. */
+export async function readEntry(
+  view: View,
+  space: string,
+  type: string,
+  name: string,
+): Promise<string | undefined> {
+  const tried = triedIn(view, space, type);
+  if (tried) return tried.find((each) => each.name === name)?.value;
+  return readValue(view.db, addressOf(spaceId(space), type, name));
+}
+
+export async function entriesIn(view: View, space: string, type: string): Promise<NamedObject[]> {
+  return triedIn(view, space, type) ?? listNamed(view.db, spaceId(space), [type]);
 }
 
 export function aliasOf(view: View, space: string): string | undefined {
@@ -62,7 +99,9 @@ export async function visiblePrograms(view: View): Promise<VisibleProgram[]> {
 export async function programsIn(view: View, space: string): Promise<VisibleProgram[]> {
   const isListed = (name: string): boolean => view.only?.isListed(aliasOf(view, space), name) ?? true;
   const programs: VisibleProgram[] = [];
-  for await (const { name, value } of namedInPortions(view.db, spaceId(space), "program", isListed)) {
+  const tried = triedIn(view, space, "program")?.filter(({ name }) => isListed(name));
+  for await (const { name, value } of tried ??
+    namedInPortions(view.db, spaceId(space), "program", isListed)) {
     const { facts, unproven } = await parseProgram(view, value);
     const spec = importSpec(view, space, name);
     programs.push({ name, space, spec, facts, shadowed: false, unproven: unproven !== undefined });

@@ -12,6 +12,7 @@ import { addEval } from "./commands/eval.ts";
 import { addMcp } from "./commands/mcp.ts";
 import { addMemory } from "./commands/memory.ts";
 import { addPrograms } from "./commands/programs.ts";
+import { addReleases } from "./commands/releases.ts";
 import { addRuns } from "./commands/runs.ts";
 import { addServe } from "./commands/serve.ts";
 import { addSkills } from "./commands/skills.ts";
@@ -30,6 +31,7 @@ const GROUPS = [
   addCells,
   addAuthoring,
   addEval,
+  addReleases,
   addPrograms,
   addSkills,
   addTraces,

@@ -12,7 +12,7 @@ import { upgradeTable } from "./tables/create.ts";
 import { DAILY_USAGE } from "./tables/usage.ts";
 
 /** The format that this anyrt writes. Raise it for each change to the tables. */
-export const FORMAT = 25;
+export const FORMAT = 26;
 
 /** Above 0 in a home that was made when only `gc` removed anything. As a row, it goes with every copy of the home. */
 export const KEEPS_ALL_COUNTER = "keeps_all";

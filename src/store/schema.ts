@@ -4,6 +4,7 @@ import type { Row } from "./tables/declare.ts";
 import { FILE_TABLES } from "./tables/files.ts";
 import { HOME_TABLES } from "./tables/home.ts";
 import { MEMORY_TABLES } from "./tables/memory.ts";
+import { RELEASE_TABLES } from "./tables/releases.ts";
 import { RUN_TABLES } from "./tables/runs.ts";
 import { SEARCH_TABLES } from "./tables/search.ts";
 import { SPACE_TABLES } from "./tables/spaces.ts";
@@ -14,6 +15,7 @@ import { USAGE_TABLES } from "./tables/usage.ts";
 export const TABLES = {
   ...HOME_TABLES,
   ...SPACE_TABLES,
+  ...RELEASE_TABLES,
   ...FILE_TABLES,
   ...RUN_TABLES,
   ...CHAT_TABLES,

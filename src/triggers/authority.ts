@@ -40,9 +40,16 @@ export function checkSpace({ spaces }: Reach, space: Space): void {
   throw new AnyrtError("forbidden", `This agent may not reach the space ${shown(name)}. ${declared}`);
 }
 
-/** As JSON. A firing is in no chat of its creator's, and has the configured models. */
+/** As JSON. A firing is in no chat of its creator's, and has the configured models and the live releases. */
 export function firingScope({ scope = { context: {} } }: Caller): string {
-  const { chat: _chat, topChat: _topChat, model: _model, trustsAllHosts: _trusts, ...kept } = scope;
+  const {
+    chat: _chat,
+    topChat: _topChat,
+    model: _model,
+    trustsAllHosts: _trusts,
+    trial: _trial,
+    ...kept
+  } = scope;
   return JSON.stringify(storedScope(kept));
 }
 

@@ -41,12 +41,12 @@ async function checkPassed(db: Db, scope: Scope, passed: Context): Promise<void>
 }
 
 export const agentKind: ToolKind<z.output<typeof agentEntry>> = {
-  async tools({ name, agent, bind = {} }, { store, delegate }) {
+  async tools({ name, agent, bind = {} }, { store, catalog, delegate }) {
     const {
       description,
       context: fields,
       output_schema,
-    } = ((await findStored(store.db, agent.name))?.definition ?? {}) as Declared;
+    } = ((await findStored(store.db, agent.name, catalog.trial))?.definition ?? {}) as Declared;
     const variable = { type: "string" };
     const variables = {
       type: "object",
@@ -98,8 +98,8 @@ export const agentKind: ToolKind<z.output<typeof agentEntry>> = {
       },
     ];
   },
-  async check({ agent }, { store }) {
-    if (await findStored(store.db, agent.name)) return [];
+  async check({ agent }, { store, catalog }) {
+    if (await findStored(store.db, agent.name, catalog.trial)) return [];
     return [
       { path: ["agent", "name"], message: `There is no agent "${agent.name}" yet. Add it.`, isWarning: true },
     ];

@@ -12,18 +12,18 @@ import { parseYaml } from "../../base/yaml.ts";
 import { httpUrl } from "../../effects/http/redirects.ts";
 import { requireSuccess } from "./call-response.ts";
 import { faultInDocument, type Node, nodeOf } from "./openapi-document.ts";
-import type { ToolParts } from "./tool.ts";
+import type { ReadFile, ToolParts } from "./tool.ts";
 
 const MAX_BYTES = 16 * MiB;
 
-/** `folder` is absent where no file may be read, as for a definition that came over HTTP. */
+/** `read` is absent where no file may be read, as for a definition that came over HTTP. */
 export async function readDocument(
   source: string,
   { http, store }: ToolParts,
-  folder: string | undefined,
+  read: ReadFile = refuseFile,
 ): Promise<{ document: Node; url?: string }> {
   const url = httpUrl.safeParse(source).data;
-  if (!url) return { document: parsed(source, await fileAt(source, folder)) };
+  if (!url) return { document: parseDocument(source, await read(source)) };
   let size = 0;
   const take = (bytes: number): void => {
     size += bytes;
@@ -40,7 +40,7 @@ export async function readDocument(
   });
   requireSuccess(response);
   requireSize(response.body.length);
-  return { document: parsed(source, response.body), url: response.url };
+  return { document: parseDocument(source, response.body), url: response.url };
 }
 
 function requireSize(bytes: number): void {
@@ -49,21 +49,25 @@ function requireSize(bytes: number): void {
   }
 }
 
-async function fileAt(path: string, folder: string | undefined): Promise<Uint8Array> {
-  if (folder === undefined) {
-    throw faultInDocument(
-      'Only "anyrt agent add" and the option "folder" read files, and not on a server. Give a URL, or the document.',
-    );
-  }
+function refuseFile(): never {
+  throw faultInDocument(
+    'Only a deploy, "anyrt agent add" and the option "folder" read files, and the last two not on a server. ' +
+      "Give a URL, or the document.",
+  );
+}
+
+export function readerOf(folder: string): ReadFile {
   const unreadable = (error: unknown): never => {
     throw faultInDocument(`The document cannot be read: ${messageOf(error)}.`);
   };
-  const file = resolve(folder, path);
-  requireSize((await stat(file).catch(unreadable)).size);
-  return readFile(file).catch(unreadable);
+  return async (path) => {
+    const file = resolve(folder, path);
+    requireSize((await stat(file).catch(unreadable)).size);
+    return readFile(file).catch(unreadable);
+  };
 }
 
-function parsed(source: string, bytes: Uint8Array): Node {
+export function parseDocument(source: string, bytes: Uint8Array): Node {
   try {
     // The large ones are JSON, which this reads far faster than a YAML parser.
     return nodeOf(parseExactly(decodeUtf8(bytes) ?? ""));

@@ -38,9 +38,9 @@ type OpenApiEntry = z.output<typeof openApiEntry>;
 export const openApiKind: ToolKind<OpenApiEntry> = {
   tools: toolsOf,
   secrets: ({ openapi }) => secretNamesOf(openapi),
-  async inline({ openapi: { document: source } }, parts, folder) {
+  async inline({ openapi: { document: source } }, parts, read) {
     if (typeof source !== "string") return {};
-    const { document, url } = await readDocument(source, parts, folder);
+    const { document, url } = await readDocument(source, parts, read);
     return { document, document_url: url };
   },
   async check(entry, parts): Promise<Finding[]> {

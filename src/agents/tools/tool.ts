@@ -23,6 +23,9 @@ import type { Callbacks } from "./hook-callbacks.ts";
 export type Schema = Record<string, unknown>;
 export type Input = Record<string, unknown>;
 
+/** Gives a file that a definition names. */
+export type ReadFile = (path: string) => Promise<Uint8Array>;
+
 export interface ToolParts {
   store: Store;
   config: Config;
@@ -119,7 +122,7 @@ export interface ToolKind<Entry> {
   /** The names of the secrets that the entry uses. `fetch` refuses them from then on. */
   secrets?(entry: Entry, config: Config): string[];
   /** Reads what the entry refers to, when the agent is added. The result is stored under the entry's own key. */
-  inline?(entry: Entry, parts: ToolParts, folder: string | undefined): Promise<object>;
+  inline?(entry: Entry, parts: ToolParts, read: ReadFile | undefined): Promise<object>;
   /**
    * Runs when the agent is added, and may use the network. Absent: what `tools` throws is a fault.
    * The entries of one definition share `asked`, so that they need not ask one server again.

@@ -46,6 +46,10 @@ const startSchema = strict({
     .string()
     .optional()
     .describe("The space that the version replaces. Absent: the one with most of its names."),
+  staged: z
+    .string()
+    .optional()
+    .describe("An overlay whose staged release is under test. The folder gives only the cases."),
   suite: suiteName.optional().describe("Evals of one suite are compared. Absent: the folder's name."),
   only: z.array(z.string()).min(1).optional().describe("The names of the cases to run. Absent: all."),
   repeat: z.int().min(1).max(100).default(1).describe("How often each case is run."),
@@ -62,9 +66,10 @@ const startSchema = strict({
   )
   .refine(({ compiled, files }) => !compiled || files, '"compiled" goes with "files"')
   .refine(
-    ({ everyday, target }) => !everyday || !target,
+    ({ everyday, target, staged }) => !everyday || !(target ?? staged),
     "the everyday suite runs on no overlay, so it has no target",
-  );
+  )
+  .refine(({ target, staged }) => !(target && staged), '"staged" names the target. Give one of them');
 
 export const start = defineOperation({
   name: "evals.start",

@@ -63,6 +63,10 @@ const traceSchema: z.ZodType<Trace> = runSchema.extend({
   spec: z.string().optional(),
   args: json.optional(),
   timezone: z.string(),
+  releases: z
+    .array(z.object({ target: z.string(), number: z.int(), isStaged: z.boolean().optional() }))
+    .optional()
+    .describe("Those that were live when it loaded programs, or that it tried."),
   entries: z.array(traceEntry),
   result: resultSchema.optional(),
 });

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Agents } from "../../agents/agents.ts";
 import { findBinding } from "../../agents/binding.ts";
 import { chatName } from "../../agents/names.ts";
+import { stagedIn } from "../../agents/trials.ts";
 import { askSchema, type TurnResult } from "../../agents/turn.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { derivedId } from "../../base/ids.ts";
@@ -31,7 +32,8 @@ export const ask = defineOperation({
   async run({ waitMs, tools, agent_id, ...given }, { system, caller, space, driver }) {
     const options = { ...given, ...allowedBinding(caller, { ...given, agent_id }) };
     checkModel(caller, options);
-    await checkClientTools(system.agents, space, { ...options, tools });
+    const trial = options.staged === undefined ? undefined : await stagedIn(system.store.db, options.staged);
+    await checkClientTools(await system.agents.at(trial), space, { ...options, tools });
     return driver.start((fixed) => {
       // A request that is sent again must name the same new chat.
       const chat = options.chat ?? (fixed.id && derivedId("chat", fixed.id));

@@ -1,11 +1,9 @@
 import type { Checker } from "../../language/check/checker.ts";
 import type { ProgramText } from "../../language/check/request.ts";
-import { listNamed } from "../../spaces/objects.ts";
-import { spaceId } from "../../spaces/spaces.ts";
 import { CONTENT_PRICES } from "../../work/prices.ts";
 import type { Work } from "../../work/work.ts";
 import { HOST_PROGRAM_SPEC, type ProgramValue } from "../entries.ts";
-import type { View } from "../view.ts";
+import { entriesIn, type View } from "../view.ts";
 import { charactersIn } from "./edits.ts";
 import type { Place } from "./place.ts";
 
@@ -26,7 +24,7 @@ export async function typeHints(
 ): Promise<string[]> {
   const programs: Record<string, ProgramText> = {};
   for (const space of [view.space, ...view.overlays]) {
-    for (const { name, value } of await listNamed(view.db, spaceId(space), ["program"])) {
+    for (const { name, value } of await entriesIn(view, space, "program")) {
       await work.pause();
       const { entry, sources } = JSON.parse(value) as ProgramValue;
       programs[`${space}:${name}`] = { entry, sources };

@@ -5,10 +5,12 @@ import { AnyrtError } from "../../base/errors.ts";
 import { choices, shown } from "../../base/strict.ts";
 import { decodeUtf8 } from "../../base/text.ts";
 import { nameKey } from "../../spaces/link-targets.ts";
+import { addressOf } from "../../spaces/objects.ts";
 import { spaceId } from "../../spaces/spaces.ts";
 import { readFile } from "../../store/files.ts";
+import type { Tables } from "../../store/schema.ts";
 import { markdownOf, SKILL_FILE, type SkillValue } from "../entries.ts";
-import type { View } from "../view.ts";
+import { triedIn, type View } from "../view.ts";
 
 export interface UserSkill {
   id: string;
@@ -27,13 +29,7 @@ interface WholeSkill extends UserSkill {
 export async function userSkills(view: View): Promise<UserSkill[]> {
   const skills = new Map<string, UserSkill>();
   for (const space of [view.space, ...view.overlays]) {
-    const rows = await view.db
-      .selectFrom("objects")
-      .select(["id", "name", "properties"])
-      .where("space_id", "=", spaceId(space))
-      .where("type", "=", "agent_skill")
-      .where("deleted", "=", 0)
-      .execute();
+    const rows = await listedIn(view, space);
     rows.sort((a, b) => ((a.name === b.name ? a.id < b.id : a.name < b.name) ? -1 : 1));
     for (const { id, name, properties } of rows.filter((row) => !skills.has(row.id))) {
       const { description } = JSON.parse(properties) as { description?: unknown };
@@ -43,6 +39,46 @@ export async function userSkills(view: View): Promise<UserSkill[]> {
   return [...skills.values()].filter(({ name }) => view.only?.hasSkill(name) ?? true);
 }
 
+type SkillRow = Pick<Tables["objects"], "id" | "name" | "properties" | "markdown" | "files" | "value">;
+
+/** The rows that a tried release's skills will have once it is live. */
+function triedRows(view: View, space: string): SkillRow[] | undefined {
+  return triedIn(view, space, "agent_skill")?.map(({ type, name, value }) => {
+    const { properties, markdown, files } = JSON.parse(value) as SkillValue;
+    const { objectId: id } = addressOf(spaceId(space), type, name);
+    return {
+      id,
+      name,
+      value,
+      markdown,
+      properties: JSON.stringify(properties),
+      files: JSON.stringify(files),
+    };
+  });
+}
+
+async function listedIn(view: View, space: string): Promise<Pick<SkillRow, "id" | "name" | "properties">[]> {
+  const stored = view.db
+    .selectFrom("objects")
+    .select(["id", "name", "properties"])
+    .where("space_id", "=", spaceId(space))
+    .where("type", "=", "agent_skill")
+    .where("deleted", "=", 0);
+  return triedRows(view, space) ?? stored.execute();
+}
+
+async function bodyOf(
+  view: View,
+  { space, id }: UserSkill,
+): Promise<Pick<SkillRow, "markdown" | "files" | "value">> {
+  const stored = view.db
+    .selectFrom("objects")
+    .select(["markdown", "files", "value"])
+    .where("space_id", "=", spaceId(space))
+    .where("id", "=", id);
+  return triedRows(view, space)?.find((row) => row.id === id) ?? stored.executeTakeFirstOrThrow();
+}
+
 /** With a path: that file, as text if it is text, and else as bytes. */
 export async function readSkill(
   view: View,
@@ -50,12 +86,7 @@ export async function readSkill(
   path?: string,
 ): Promise<WholeSkill | string | Uint8Array> {
   const skill = pick(await userSkills(view), wanted);
-  const row = await view.db
-    .selectFrom("objects")
-    .select(["markdown", "files", "value"])
-    .where("space_id", "=", spaceId(skill.space))
-    .where("id", "=", skill.id)
-    .executeTakeFirstOrThrow();
+  const row = await bodyOf(view, skill);
   const files = JSON.parse(row.files) as SkillValue["files"];
   const paths = files.map(({ name }) => name);
   if (path === undefined) return { ...skill, markdown: row.markdown, files: paths };

@@ -1,9 +1,12 @@
 import { realpath } from "node:fs/promises";
-import { posix } from "node:path";
+import { basename, posix, resolve } from "node:path";
 import { AnyrtError, type Fault, messageOf } from "../../base/errors.ts";
-import { HOST_PROGRAM_SPEC, WORKING_SPACE } from "../../catalog/entries.ts";
+import { HOST_PROGRAM_SPEC } from "../../catalog/entries.ts";
+import { compileSource, requireContent } from "../../catalog/source.ts";
 import { createChecker } from "../../language/check/checker.ts";
 import type { CheckRequest, TypeFault } from "../../language/check/request.ts";
+import { checkAgents } from "../../releases/folder-agents.ts";
+import { likelyTarget } from "../../releases/target.ts";
 import type { System } from "../../runtime.ts";
 import { writeEditorTypes } from "./editor-types.ts";
 import { deployedPrograms, ownPrograms, withoutAliases } from "./programs.ts";
@@ -50,14 +53,17 @@ function useWarnings(
   return [`${file}:${line}:${column}: ${aliased ? needsAlias : message}`];
 }
 
-/** The target is the working space because nothing shadows it, so the warnings are about the folder alone. */
+/** The folder may be meant for any target, so nothing is said of what would shadow it. */
 async function validate(
-  { catalog }: System,
+  { catalog, agents }: System,
   source: string,
 ): Promise<{ faults: readonly Fault[]; warnings: string[] }> {
   try {
-    const { warnings } = await catalog.deploy({ source, target: WORKING_SPACE, dryRun: true });
-    return { faults: [], warnings };
+    const content = await compileSource(source, catalog.compile, { readme: true });
+    requireContent(source, content);
+    const target = await likelyTarget(catalog, content, basename(resolve(source)));
+    const { faults, warnings } = await checkAgents(agents, content, { target });
+    return { faults, warnings: [...content.warnings, ...warnings] };
   } catch (error) {
     if (error instanceof AnyrtError && error.faults) return { faults: error.faults, warnings: [] };
     throw error;

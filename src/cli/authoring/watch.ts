@@ -6,7 +6,7 @@ import type { Invocation } from "../invocation.ts";
 
 /** An editor's save, or a checkout, is several changes in quick succession. */
 const QUIET_MS = 100;
-const DEPLOYED = ["", "programs", "lib", "skills", "readme.md"];
+const DEPLOYED = ["", "programs", "lib", "skills", "agents", "readme.md"];
 
 /** Calls `work` now and after each change to what a deploy reads, one call at a time, until the command is stopped. */
 export async function watchSource(

@@ -23,7 +23,10 @@ const HELP = [
   ["Enter during a turn", "the message joins the turn at its next step"],
 ];
 
-export type ChatSettings = Pick<AskOptions, "model" | "baseUrl" | "contextWindow" | "agent" | "context"> & {
+export type ChatSettings = Pick<
+  AskOptions,
+  "model" | "baseUrl" | "contextWindow" | "agent" | "context" | "staged"
+> & {
   chat: string;
   space: string;
 };

@@ -1,19 +1,21 @@
 import type { Inputs } from "../../api/portable/generated.ts";
 import { version } from "../../base/version.ts";
-import type { DeployOptions, DeployReport } from "../../catalog/deploy-report.ts";
+import type { DeployOptions, DeployReport } from "../../releases/report.ts";
 import type { Command } from "../command.ts";
 import type { Invocation } from "../invocation.ts";
 import { EXIT, type ExitStatus } from "../output.ts";
 import { counted } from "../text.ts";
+import { printChanges } from "./releases.ts";
 
 export function addAuthoring(program: Command): void {
   program
     .command("deploy")
-    .description("publish a folder's programs/, skills/ and README.md")
+    .description("release a folder's programs/, skills/, agents/ and README.md")
     .requiredOption("--source <dir>", "the folder")
     .requiredOption("--target <name>", '"home", or an overlay\'s alias; a new name becomes an overlay')
     .option("--dry-run", "validate and report, and write nothing")
     .option("--prune", "remove from the target what the folder no longer has")
+    .option("--stage", "only for the chats and evals that ask for it, until it is promoted")
     .option("--watch", "deploy again whenever a file changes")
     .does(deploy);
   program
@@ -36,7 +38,7 @@ async function deploy(cli: Invocation, flags: DeployOptions & { watch?: boolean 
     const content = cli.url ? { compiled: await compile(source) } : { source };
     const report = await runtime.deploy({ ...terms, ...content });
     if (cli.json) cli.printJson(report);
-    else printReport(cli, report);
+    else printReport(cli, report, flags.stage);
   }
   if (!watch) return once();
   const { watchSource } = await import("../authoring/watch.ts");
@@ -56,15 +58,13 @@ export async function compile(source: string): Promise<Inputs["deploy"]["compile
   return { ...compiled, source, version };
 }
 
-function printReport(cli: Invocation, report: DeployReport): void {
-  const { target, dryRun, added, updated, removed, unchanged, warnings } = report;
+function printReport(cli: Invocation, report: DeployReport, isStaged = false): void {
+  const { target, dryRun, release, warnings } = report;
   for (const warning of warnings) cli.log(`Warning: ${warning}`);
-  for (const [verb, names] of Object.entries({ added, updated, removed })) {
-    for (const name of names) cli.print(`${verb.padEnd(7)}  ${name}`);
-  }
-  const counts = `${added.length + updated.length + removed.length} changed, ${unchanged.length} unchanged`;
+  const counts = printChanges(cli, report);
   if (dryRun) cli.print(`Dry run for "${target}": ${counts}. Nothing was written.`);
-  else cli.print(`Deployed to "${target}": ${counts}.`);
+  else if (isStaged) cli.print(`Staged release ${release} of "${target}": ${counts}.`);
+  else cli.print(`Deployed to "${target}": ${counts}. It has release ${release}.`);
 }
 
 async function check(cli: Invocation, folder: string): Promise<ExitStatus> {

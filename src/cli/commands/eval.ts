@@ -25,6 +25,7 @@ export function addEval(program: Command): void {
       "--target <name>",
       "the overlay that the folder replaces (default: the one with most of its names)",
     )
+    .option("--staged <target>", "test this overlay's staged release, with the folder's cases")
     .option("--case <name>", "run only this case; may be repeated", repeated)
     .option("--repeat <n>", "run each case this often (default: 1)", wholeNumber)
     .option("--concurrency <n>", "how many run side by side (default: 4)", wholeNumber)

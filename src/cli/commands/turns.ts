@@ -16,6 +16,7 @@ export interface AskFlags {
   context?: Record<string, string>;
   space?: string;
   chat?: string;
+  staged?: string;
   model?: string;
   baseUrl?: string;
   contextWindow?: number;
@@ -38,7 +39,8 @@ export function addTurns(program: Command): void {
 
 function withTurnFlags(command: Command): Command {
   const general = withOutFlag(withSpaceFlag(command));
-  return withModelFlags(general.option("--chat <name>", "go on with this chat, or start it"));
+  general.option("--chat <name>", "go on with this chat, or start it");
+  return withModelFlags(general.option("--staged <target>", "try this overlay's staged release in the chat"));
 }
 
 export function withModelFlags(command: Command): Command {
@@ -83,7 +85,8 @@ async function chat(cli: Invocation, { continue: goesOn, out: _, ...flags }: Cha
   const [runtime, workspace] = [await cli.runtime(), await workspaceOf(cli)];
   const space = flags.space ?? (await ownSpace(runtime));
   // Only the owner may read a definition.
-  if (flags.agent !== undefined) await runtime.agents.get(flags.agent).catch(ignoring("forbidden"));
+  if (flags.agent !== undefined && flags.staged === undefined)
+    await runtime.agents.get(flags.agent).catch(ignoring("forbidden"));
   const [latest] = goesOn ? await latestChats(workspace) : [];
   if (goesOn && !latest)
     throw new AnyrtError("unknown_chat", 'There is no chat yet. Start one with "anyrt chat".');

@@ -46,6 +46,9 @@ export function renderTrace(trace: Trace, isFull: boolean): string {
     `${grouped(fuel)} fuel`,
     durationOf(trace),
     `started ${startedAt}`,
+    ...(trace.releases ?? []).map(
+      ({ target, number, isStaged }) => `${isStaged ? "staged " : ""}release ${number} of ${target}`,
+    ),
   ];
   return [
     [...facts, parentId && `child of ${parentId}`].filter(Boolean).join(", "),

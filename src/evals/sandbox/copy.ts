@@ -9,6 +9,7 @@ import { baseUrlOf } from "../../base/connections.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { StoredFile } from "../../base/file-reference.ts";
 import { CATALOG_COUNTER, ENTRY_TYPES, SHIPPED_OVERLAY, WORKING_SPACE } from "../../catalog/entries.ts";
+import { liveRelease } from "../../catalog/releases.ts";
 import { visiblePrograms } from "../../catalog/view.ts";
 import { storedPick } from "../../effects/llm/choice.ts";
 import { isModelKey } from "../../effects/llm/keys.ts";
@@ -38,7 +39,17 @@ export async function copyCatalog(home: System, to: System, working: string = WO
 }
 
 async function copySpace({ store: from }: System, { store }: System, space: Space): Promise<void> {
-  await store.write((tx) => ensureSpace(tx, space.name, space.role));
+  // The live release says which agents are the space's.
+  const live = await liveRelease(from.db, space.name);
+  await store.write(async (tx) => {
+    await ensureSpace(tx, space.name, space.role);
+    if (live)
+      await tx
+        .insertInto("releases")
+        .values(live)
+        .onConflict((conflict) => conflict.doNothing())
+        .execute();
+  });
   const objects = from.db.selectFrom("objects").select("id").where("space_id", "=", space.id);
   for (const { id } of await objects.where("type", "in", COPIED_TYPES).execute()) {
     const address = { spaceId: space.id, objectId: id };

@@ -1,12 +1,14 @@
 // Which version is under test. A sandbox starts as a copy of the home's catalog, and a version then changes that copy.
 
-import { publishSource } from "../../catalog/deploy.ts";
-import { ENTRY_TYPES, SHIPPED_OVERLAY, WORKING_SPACE } from "../../catalog/entries.ts";
+import { WORKING_SPACE } from "../../catalog/entries.ts";
+import { filesOf, type Trial } from "../../catalog/releases.ts";
 import type { CompiledSource } from "../../catalog/source.ts";
-import { isSpaceName } from "../../language/program/spec.ts";
+import { isAgent, replaceContent, standingIn } from "../../releases/content.ts";
+import { deploy } from "../../releases/deploy.ts";
+import { sketchesOf } from "../../releases/folder-agents.ts";
+import { likelyTarget } from "../../releases/target.ts";
 import type { System } from "../../runtime.ts";
-import { listNamed } from "../../spaces/objects.ts";
-import { findSpace, spaceId } from "../../spaces/spaces.ts";
+import { putFile, readFile } from "../../store/files.ts";
 
 export interface Installed {
   /** The space whose content was replaced. Absent: none was. */
@@ -24,33 +26,25 @@ export const LIVE: Version = async () => ({ warnings: [] });
 export function folderVersion(content: CompiledSource, terms: { name: string; target?: string }): Version {
   if (!content.hasFolders) return LIVE;
   return async (sandbox) => {
-    const target = terms.target ?? (await likelyTarget(sandbox, content, terms.name));
-    const view = await sandbox.catalog.view(WORKING_SPACE);
+    const target = terms.target ?? (await likelyTarget(sandbox.catalog, content, terms.name));
     // The working space also has what the user and the agent saved there.
     const prune = target !== WORKING_SPACE;
-    const report = await publishSource(sandbox.store, view, content, { source: terms.name, target, prune });
+    const report = await deploy(sandbox.agents, content, { source: terms.name, target, prune });
     const lacking = report.removed.length > 0 ? [report.removed.join(", ")] : [];
     const leftOut = lacking.map((names) => `Left out of "${target}", since the folder lacks them: ${names}.`);
-    return { target, warnings: [...report.warnings, ...leftOut] };
+    const agents = Array.from(sketchesOf(content).values(), ({ name }) => String(name));
+    return { target, agents, warnings: [...report.warnings, ...leftOut] };
   };
 }
 
-/** Of two that have as many, the one that is searched first, since a run would load from there. */
-async function likelyTarget(
-  { catalog, store }: System,
-  { entries }: CompiledSource,
-  name: string,
-): Promise<string> {
-  const { overlays } = await catalog.view(WORKING_SPACE);
-  const own = new Set(entries.filter(({ type }) => type !== "readme").map((entry) => entry.name));
-  let best = { space: "", shared: 0 };
-  for (const space of [WORKING_SPACE, ...overlays.filter((alias) => alias !== SHIPPED_OVERLAY)]) {
-    const stored = await listNamed(store.db, spaceId(space), ENTRY_TYPES);
-    const shared = stored.filter((entry) => own.has(entry.name)).length;
-    if (shared > best.shared) best = { space, shared };
-  }
-  if (best.shared > 0) return best.space;
-  let fresh = isSpaceName(name) && name.length < 60 ? name : "folder";
-  while (await findSpace(store.db, fresh)) fresh += "_";
-  return fresh;
+/** A release of the home, as if it were promoted. */
+export function releaseVersion(home: System, { target, content }: Trial): Version {
+  return async ({ store }) => {
+    for (const file of content.flatMap(filesOf))
+      await putFile(store, await readFile(home.store.db, file), { ...file, space: null });
+    await store.write(async (tx) =>
+      replaceContent(tx, target, await standingIn(tx, target, content), content),
+    );
+    return { target, agents: content.filter(isAgent).map(({ name }) => name), warnings: [] };
+  };
 }

@@ -4,6 +4,7 @@ import { WORKING_SPACE } from "../../catalog/entries.ts";
 import type { Outcome } from "../../kernel/protocol.ts";
 import { parseSpec } from "../../language/program/spec.ts";
 import type { LinkedProgram, UseAnswer, UseRequest } from "../../language/script.ts";
+import { ensureSpace } from "../../spaces/spaces.ts";
 import { openSqlite } from "../../store/sqlite/open.ts";
 import type { Work } from "../../work/work.ts";
 import type { Broker } from "../effects/broker.ts";
@@ -41,9 +42,16 @@ export class EditedPrograms {
     let catalog: Catalog | undefined;
     try {
       catalog = await openCatalog(store, { overlayOrder: [] });
+      const [{ compileSource, requireContent }, { publish }] = await Promise.all([
+        import("../../catalog/source.ts"),
+        import("../../catalog/publish.ts"),
+      ]);
+      const source = await compileSource(folder, catalog.compile, { readme: true });
+      requireContent(folder, source);
+      const programs = source.entries.filter(({ type }) => type === "program");
+      await store.write(async (tx) => publish(tx, (await ensureSpace(tx, TARGET, "overlay")).id, programs));
       const edited = new Map<string, LinkedProgram>();
-      for (const name of (await catalog.deploy({ source: folder, target: TARGET })).added) {
-        if (parseSpec(name)?.version === undefined) continue;
+      for (const { name } of programs) {
         const { program } = await catalog.link(WORKING_SPACE, { spec: `${TARGET}:${name}` });
         edited.set(name, program as LinkedProgram);
       }

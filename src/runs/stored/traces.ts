@@ -1,6 +1,7 @@
 // A run's records, as people and programs read them.
 
 import { decodeAsJson, type Json } from "../../base/codec.ts";
+import { releasesAt } from "../../catalog/releases.ts";
 import type { Outcome } from "../../kernel/protocol.ts";
 import type { Db } from "../../store/schema.ts";
 import { failedChildrenOf, getRun, type RunRow, withPlan } from "../table.ts";
@@ -12,13 +13,27 @@ import { storedConclusion, storedResult } from "./results.ts";
 export async function readTrace(db: Db, runId: string): Promise<Trace> {
   const { row, plan } = await withPlan(db, await getRun(db, runId));
   const { task } = plan;
+  const records = await readRecords(db, row.id);
+  const entries = entriesOf(records);
+  const releases = await releasesAt(db, row.space, catalogVersionsIn(records, entries));
   return {
     ...summaryOf(row),
     ...(task.kind === "cell" ? { source: task.source } : { spec: task.spec, args: jsonOf(task.args) }),
     timezone: plan.timezone ?? "UTC",
-    entries: await withChildErrors(db, row, entriesOf(await readRecords(db, row.id))),
+    ...(releases.length > 0 && { releases }),
+    entries: await withChildErrors(db, row, entries),
     ...(row.status !== "running" && { result: await storedResult(db, row) }),
   };
+}
+
+function catalogVersionsIn(records: TraceRecord[], entries: TraceEntry[]): string[] {
+  const answers = entries.map((entry) =>
+    entry.type === "effect" && entry.name === "catalog.use" ? entry.output : null,
+  );
+  return [
+    ...records.flatMap((record) => (record.type === "step" && record.catalog) || []),
+    ...answers.flatMap((answer) => (answer as { version?: string } | null | undefined)?.version ?? []),
+  ];
 }
 
 /** An effect that hands on its child's failure as a value, as a turn's cell does, has itself gone well. */

@@ -74,6 +74,8 @@ export interface Trace extends RunSummary {
   args?: Json;
   /** The zone that its code ran in. */
   timezone: string;
+  /** Those that were live when it loaded programs, or that it tried. Absent: there were none. */
+  releases?: { target: string; number: number; isStaged?: boolean }[];
   /** In the order in which they began. */
   entries: TraceEntry[];
   /** Absent while it is running. */

@@ -36,6 +36,8 @@ export const CHAT_TABLES = {
       defaulted: addedIn(21, nullable(json)),
       /** What people see in place of the name, which never changes: ids, triggers, memories and links have that. */
       title: addedIn(21, nullable(text)),
+      /** The target and the number of the release that it tries, for as long as that is staged. */
+      trial: addedIn(26, nullable(json)),
     },
     key: ["id"],
     indexes: [{ on: ["space", "updated_at"] }, { on: ["agent"], having: "agent", since: 11 }],
