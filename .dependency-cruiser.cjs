@@ -10,6 +10,7 @@ const layers = [
   "evals/",
   "runtime\\.ts",
   "releases/",
+  "undo/",
   "memory/",
   "telemetry/",
   "triggers/",

@@ -81,6 +81,7 @@ import { BUILT_IN_TRIGGERS, type BuiltInTrigger } from "./triggers/built-in.ts";
 import { triggerEffects } from "./triggers/effects.ts";
 import { notifyOfPosts } from "./triggers/outbox.ts";
 import type { Triggers } from "./triggers/triggers.ts";
+import { undoEffect } from "./undo/effect.ts";
 import { HostWork } from "./work/host-work.ts";
 
 export interface RuntimeOptions {
@@ -283,6 +284,7 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
         family({ search, config, agents }),
       ),
       ...triggerEffects(registry),
+      undoEffect(registry.builtIn.map(({ name }) => name)),
     ];
     const policy = policyOf(agents, config, quotas);
     const broker = brokerOf(
@@ -291,7 +293,9 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
       store,
       secrets,
     );
-    if (seams.sweeps !== false) keep(new Sweeper(store, config.retention, engine.tag));
+    // It is made once there are runs, and closed after them.
+    let sweeper: Sweeper | undefined;
+    keep({ close: async () => sweeper?.close() });
     const events = keep(new EventLog(store));
     const staff = StaffWebhook.of({ store, config, secrets, now: chance.now });
     if (staff) keep(staff);
@@ -312,6 +316,7 @@ export async function openSystem(options: RuntimeOptions, seams: Seams = {}): Pr
         takesJobs: resume,
       }),
     );
+    if (seams.sweeps !== false) sweeper = new Sweeper(store, config.retention, engine.tag, runs.forks);
     const turns = new Turns({ config, store, files, runs, agents });
     if (resume) keep(new Scheduler(store, runs, config.backgroundRuns));
     const underWay = keep(new UnderWay());

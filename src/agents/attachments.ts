@@ -57,7 +57,7 @@ export async function attach(
       .filter(Boolean)
       .join(", ");
     const words = [
-      `The user sent a file (${facts}). In a cell, await chatFile(${JSON.stringify(file.name)}) gives it as a File.`,
+      `The user sent a file (${facts}). ${callFor(file.name)}`,
       ...(media && media !== PDF ? [] : adviceOn({ ...file, content }, hasDocuments, previewChars)),
       ...(media && media !== PDF && !isShown ? ["The image is too large to be shown."] : []),
     ];
@@ -65,6 +65,16 @@ export async function attach(
     if (isShown) parts.push({ type: "file", file });
   }
   return parts;
+}
+
+/** Those of a chat's files that were sent with these parts. */
+export function sentWith<Named extends { name: string }>(parts: Part[], files: Named[]): Named[] {
+  const notes = parts.flatMap((part) => (part.type === "text" && part.note ? part.text : []));
+  return files.filter(({ name }) => notes.some((note) => note.includes(callFor(name))));
+}
+
+function callFor(name: string): string {
+  return `In a cell, await chatFile(${JSON.stringify(name)}) gives it as a File.`;
 }
 
 /** Which call reads it, and how a text begins. */

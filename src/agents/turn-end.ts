@@ -46,7 +46,7 @@ export function turnFinalizer({ row, plan }: StoredRun): Finalizer | undefined {
       const missing = error ? await missingMessages(tx, row, text, error) : [];
       if (missing.length > 0) await appendMessages(tx, chat, row.id, missing);
       const untaken = await takeInbox(tx, chat, row.id, false);
-      for (const message of untaken) await addPost(tx, chat, row.id, unread(message));
+      for (const message of untaken.filter(spokenText)) await addPost(tx, chat, row.id, unread(message));
     },
   };
 }

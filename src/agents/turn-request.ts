@@ -1,10 +1,13 @@
 // The run that one turn is.
 
+import { decode } from "../base/codec.ts";
 import type { Config } from "../base/config.ts";
 import { type Limits, limitsSchema, type TurnLimits } from "../base/limits.ts";
 import { startOnOneLine } from "../base/text.ts";
+import type { Part } from "../effects/llm/messages.ts";
 import { TURN_KERNEL } from "../runs/kernel-id.ts";
 import type { ChildRequest } from "../runs/request.ts";
+import type { Plan } from "../runs/trace/records.ts";
 import type { Binding } from "./binding.ts";
 import type { Chat } from "./chats.ts";
 import type { Definition } from "./definition.ts";
@@ -74,6 +77,13 @@ export function turnRequest(config: Config, plan: TurnPlan): ChildRequest {
     limits: loopLimits(turn),
     scope: storedScope(scope),
   };
+}
+
+/** The user's message that a turn was started with. */
+export function questionOf({ task }: Plan): Part[] {
+  const args = task.kind === "program" ? decode(task.args) : undefined;
+  const { text, attached = [] } = args as { text: string; attached?: Part[] };
+  return [...attached, { type: "text", text }];
 }
 
 /** The configured limits are a cell's: tightening them must not stop the loop. What it needs grows with its steps. */

@@ -3,12 +3,12 @@
 import { z } from "zod";
 import { type Chat, chatId } from "../agents/chats.ts";
 import { turnKernelId } from "../agents/inbox.ts";
+import { questionOf } from "../agents/turn-request.ts";
 import { decode } from "../base/codec.ts";
 import type { StoredFile } from "../base/file-reference.ts";
 import { MiB } from "../base/limits.ts";
 import type { Message, Part } from "../effects/llm/messages.ts";
 import { lastRunOf, queuedFor, type RunRow, withPlan } from "../runs/table.ts";
-import type { Plan } from "../runs/trace/records.ts";
 import type { Db } from "../store/schema.ts";
 import { fileSchema, time } from "./schemas.ts";
 
@@ -158,12 +158,6 @@ export async function unstoredQuestion(db: Db, turn: RunRow): Promise<ChatPart[]
   const stored = db.selectFrom("messages").select("seq").where("run_id", "=", turn.id).limit(1);
   if (await stored.executeTakeFirst()) return undefined;
   return shownParts(questionOf((await withPlan(db, turn)).plan));
-}
-
-function questionOf({ task }: Plan): Part[] {
-  const args = task.kind === "program" ? decode(task.args) : undefined;
-  const { text, attached = [] } = args as { text: string; attached?: Part[] };
-  return [...attached, { type: "text", text }];
 }
 
 /** Without what only the provider needs. A file that a cell gave follows its result, once. */

@@ -54,6 +54,7 @@ export const CHAT_VIEWS: Record<string, View> = {
   "chats.create": fields(...CHAT),
   "chats.list": fields(...CHAT),
   "chats.get": pageView,
+  "chats.fork": fields("chat", "question", "hasVariables"),
   "chats.send": fields("status", "runId", "after", "chat", "joined"),
   "chats.search": ({ hits }: Outputs["chats.search"]) => ({ hits: fields(...CHAT, "turn", "snippet")(hits) }),
   // A memory is the agent's own note, and may hold context values.
@@ -190,7 +191,7 @@ async function pageView(page: ChatPage, { db, space }: Viewer): Promise<object> 
     throw new AnyrtError("forbidden", "This is a sub-agent's chat, and the agent does not show its work.");
   const turn = fields("runId", "kind", "title", "space", "status", "fuel", "startedAt", "endedAt");
   return {
-    ...fields(...CHAT, "earlier", "after")(page),
+    ...fields(...CHAT, "forkedFrom", "earlier", "after")(page),
     messages: page.messages.flatMap(messageView),
     waiting: page.waiting.map(partsView),
     turn: page.turn && turn(page.turn),

@@ -2,11 +2,14 @@
 
 import { parseArgument } from "../base/arguments.ts";
 import { orderedId } from "../base/ids.ts";
+import { strict } from "../base/strict.ts";
 import { kernelId } from "../runs/kernel-id.ts";
 import type { Runs } from "../runs/runs.ts";
 import { type Caller, principalFor } from "./access.ts";
 import { kernelName, parseRunOptions, text } from "./arguments.ts";
 import type { Cells } from "./portable/link.ts";
+
+const forkOptions = strict({ after: text.optional() });
 
 export function localCells(runs: Runs, caller: Caller, name: string | undefined): Cells {
   const [{ space }, scope] = [caller, principalFor(caller)];
@@ -28,6 +31,11 @@ export function localCells(runs: Runs, caller: Caller, name: string | undefined)
       });
       isUnused = false;
       return result;
+    },
+    async fork(given, options) {
+      const copy = parseArgument("kernel name", kernelName, given);
+      const { after } = parseArgument("options", forkOptions, options);
+      await runs.forks.fork(id, { id: kernelId(space, copy), space, name: copy }, after);
     },
     close: async () => runs.closeKernel({ id, name }),
   };

@@ -6,6 +6,8 @@ export const OPERATION_FILES: Record<string, () => Promise<object>> = {
   interrupts: () => import("./operations/interrupts.ts"),
   inbox: () => import("./operations/inbox.ts"),
   traces: () => import("./operations/traces.ts"),
+  undo: () => import("./operations/undo.ts"),
+  forks: () => import("./operations/forks.ts"),
   events: () => import("./operations/events.ts"),
   turns: () => import("./operations/turns.ts"),
   chats: () => import("./operations/chats.ts"),

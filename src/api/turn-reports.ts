@@ -9,6 +9,7 @@ import { childrenOf, hasEnded, type RunRow, turnsAmong, withPlan } from "../runs
 import { scopeOf } from "../runs/trace/records.ts";
 import { suspensionOf } from "../runs/waiting/waits.ts";
 import type { Db } from "../store/schema.ts";
+import { hasChanges, undoOf } from "../undo/tree.ts";
 import { partSchema, unstoredQuestion } from "./chat-pages.ts";
 import { interruptSchema, runSchema, time } from "./schemas.ts";
 
@@ -42,6 +43,8 @@ export const turnReportSchema = runSchema.extend({
   interrupts: z.array(interruptSchema),
   wakesAt: time.optional().describe("When its earliest long sleep ends."),
   cells: z.array(cellSchema),
+  hasChanges: z.boolean().describe("It has written something that `undo` can take back."),
+  undoneBy: z.string().optional().describe("The run that has taken it back. Undo that one to have it again."),
 });
 
 type CellReport = z.output<typeof cellSchema>;
@@ -87,5 +90,7 @@ async function turnReport(db: Db, row: RunRow): Promise<TurnReport> {
     error: error && { code: error.thrownCode ?? error.code, message: error.message },
     question: error && (await unstoredQuestion(db, row)),
     cells,
+    hasChanges: cells.some(({ writeCount }) => writeCount > 0) && (await hasChanges(db, row.id)),
+    undoneBy: await undoOf(db, row.id),
   };
 }

@@ -20,6 +20,11 @@ export function remoteCells(link: Link, kernel: string | undefined): Cells {
       last = Promise.allSettled([last, result]).then(() => {});
       return result as ReturnType<Cells["run"]>;
     },
+    async fork(name, options) {
+      await link.call(ROUTES.forkKernel, { ...options, kernel, scratch, name }).catch((error: unknown) => {
+        if (Object(error).code !== "unknown_kernel") throw error;
+      });
+    },
     close: async () => (scratch ? link.call(ROUTES.closeScratch, { key: scratch }) : undefined),
   };
 }

@@ -9,6 +9,7 @@ import { typeHints } from "../catalog/authoring/type-hints.ts";
 import type { Catalog } from "../catalog/catalog.ts";
 import type { View } from "../catalog/view.ts";
 import { isWaiting } from "../runs/effects/declaration.ts";
+import { writingAs } from "../spaces/undo-log.ts";
 import type { Tx } from "../store/schema.ts";
 import { defineEffect, type Effect, type EffectContext } from "./effect.ts";
 import { probe } from "./probe.ts";
@@ -77,7 +78,8 @@ export function programEffects(catalog: Catalog): Effect[] {
         const isDue = (await storedAt(view.db, place))?.unproven?.saveId === input.saveId;
         const probed = isDue ? await probe(place.name, context) : undefined;
         if (isWaiting(probed)) return probed;
-        if (probed?.ok) await context.store.write((tx) => markProven(tx, place, input.saveId));
+        if (probed?.ok)
+          await context.store.write((tx) => markProven(writingAs(tx, context.runId), place, input.saveId));
 
         const stored = await storedAt(view.db, place);
         if (!stored) throw await missing(view, place);

@@ -8,6 +8,7 @@ import { shown } from "../base/strict.ts";
 import { type Author, changeDocument, mergeUpdates } from "../spaces/change-document.ts";
 import { fieldsOf, propertiesOf, setJson } from "../spaces/documents.ts";
 import { addressOf, MEMORY_TYPE } from "../spaces/objects.ts";
+import { forgetChanges } from "../spaces/undo-log.ts";
 import type { Tx } from "../store/schema.ts";
 import { PRICES, SEARCH_PRICES } from "../work/prices.ts";
 import type { Meter } from "../work/task.ts";
@@ -171,6 +172,7 @@ export class MemoryWriter {
     const kept = edges.filter(({ to }) => to !== forgotten).map(edgeKey);
     await this.#set(id, { edges: kept, context: null, keywords: [] });
     await mergeUpdates(this.#tx, { spaceId: this.#spaceId, objectId: id });
+    await forgetChanges(this.#tx, id, { keepsCreation: true });
   }
 
   /** This one alone: see `beginForgetting`. */
@@ -184,6 +186,7 @@ export class MemoryWriter {
     const erased = Object.fromEntries(Object.keys(storedSchema.shape).map((key) => [key, null]));
     await this.#set(id, { ...erased, ...remainsOf(stored.text, sources) }, { deleted: true });
     await mergeUpdates(tx, { spaceId, objectId: id });
+    await forgetChanges(tx, id);
     await tx.deleteFrom("memory_uses").where("space_id", "=", spaceId).where("memory_id", "=", id).execute();
   }
 

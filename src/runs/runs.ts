@@ -5,6 +5,7 @@ import { orderedId } from "../base/ids.ts";
 import { UnderWay } from "../base/under-way.ts";
 import type { Db } from "../store/schema.ts";
 import type { Cluster } from "../store/store.ts";
+import { Forks } from "./checkpoints/forks.ts";
 import { History } from "./checkpoints/history.ts";
 import { CheckpointWriter } from "./checkpoints/writer.ts";
 import { SpaceGates } from "./effects/back-pressure.ts";
@@ -46,6 +47,7 @@ interface Launched {
 export class Runs implements Runner, RunStarter {
   readonly history: History;
   readonly checkpoints: CheckpointWriter;
+  readonly forks: Forks;
   private readonly parts: RunsParts & LeasedRunParts;
   private readonly admission: Admission;
   private readonly resumer: Resumer;
@@ -57,6 +59,7 @@ export class Runs implements Runner, RunStarter {
     setMaxListeners(0, this.closing.signal);
     this.history = new History(store.db, kernels);
     this.checkpoints = new CheckpointWriter(store, kernels, work);
+    this.forks = new Forks({ store, kernels, work, history: this.history });
     this.parts = {
       ...parts,
       answers: new PackedAnswers(),

@@ -10,8 +10,11 @@ interface Drafting<Result> extends Pick<DraftOptions, "store" | "isUnlimited"> {
   /** The working space or the overlay that the space belongs to, or is. */
   owner: string;
   space(db: Db): Promise<Space>;
-  /** It runs again if another process came between, so it must change nothing but the draft. */
-  prepare(draft: Draft): Promise<Result>;
+  /**
+   * It runs again if another process came between, so it must change nothing but its drafts. `draftOf` gives that of
+   * any space of the owner's. All commit together.
+   */
+  prepare(draft: Draft, draftOf: (space: Space) => Draft): Promise<Result>;
   /** Calls `write` in a transaction. Absent: one of its own. */
   commit?(write: (tx: Tx) => Promise<void>, result: Result): Promise<unknown>;
 }
@@ -45,10 +48,16 @@ export async function writeDraft<Result>(drafting: Drafting<Result>): Promise<Re
 function attempt<Result>(drafting: Drafting<Result>): Promise<Result> {
   const { store, owner, isUnlimited, commit = ownTransaction(store, owner) } = drafting;
   return store.work.holding(async (take) => {
-    const draft = new Draft({ store, space: await drafting.space(store.db), take, isUnlimited });
-    const result = await drafting.prepare(draft);
+    const drafts = new Map<string, Draft>();
+    const draftOf = (space: Space): Draft => {
+      if (!drafts.has(space.id)) drafts.set(space.id, new Draft({ store, space, take, isUnlimited }));
+      return drafts.get(space.id) as Draft;
+    };
+    const result = await drafting.prepare(draftOf(await drafting.space(store.db)), draftOf);
     await store.work.pause();
-    await commit((tx) => draft.commit(tx), result);
+    await commit(async (tx) => {
+      for (const draft of drafts.values()) await draft.commit(tx);
+    }, result);
     return result;
   });
 }

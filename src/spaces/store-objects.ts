@@ -6,6 +6,7 @@ import type { Db, Tables, Tx } from "../store/schema.ts";
 import type { DerivedRows } from "./derive.ts";
 import { hasData } from "./merged-updates.ts";
 import type { ObjectAddress } from "./objects.ts";
+import { logChanges } from "./undo-log.ts";
 
 const IDS_PER_STATEMENT = 250;
 
@@ -111,6 +112,7 @@ export async function storeObjects(
   for (const { object_id, seq } of await insertUpdates(tx, updates))
     seqs.set(object_id, Math.max(seq, seqs.get(object_id) ?? 0));
 
+  await logChanges(tx, objects, seqs);
   const all = objects.map(({ rows }) => rows);
   const rowOf = ({ rows: { object, markdown = "" }, outline }: ChangedObject): Tables["objects"] => ({
     markdown,

@@ -2,7 +2,7 @@
 
 import { type RawBuilder, type SqlBool, sql } from "kysely";
 import { AnyrtError } from "../base/errors.ts";
-import { raiseCounter } from "./counters.ts";
+import { raiseCounter, setCounter } from "./counters.ts";
 import { isPostgres } from "./dialect.ts";
 import { UNWIPED_COUNTER } from "./erase.ts";
 import { createPostgresMatcher } from "./postgres/matcher.ts";
@@ -16,6 +16,9 @@ export const FORMAT = 26;
 
 /** Above 0 in a home that was made when only `gc` removed anything. As a row, it goes with every copy of the home. */
 export const KEEPS_ALL_COUNTER = "keeps_all";
+
+/** The time before which runs logged nothing that would take their writes back. */
+export const UNDO_SINCE_COUNTER = "undo_since";
 
 /** By format. Each runs after that format's declared changes, and a released one never changes. */
 const FURTHER_STEPS: Record<number, (tx: Tx, formatAtOpening: number) => Promise<void>> = {
@@ -38,6 +41,9 @@ const FURTHER_STEPS: Record<number, (tx: Tx, formatAtOpening: number) => Promise
     await placeNotifications(tx);
   },
   25: markMishaps,
+  async 26(tx, formatAtOpening) {
+    if (formatAtOpening > 0) await setCounter(tx, UNDO_SINCE_COUNTER, Date.now());
+  },
 };
 
 /** Those that a later format drops. */

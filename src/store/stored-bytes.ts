@@ -37,6 +37,7 @@ const RUNS: Owned = {
   content: ["plan", "result"],
 };
 const RECORDS: Owned = { table: "records", owner: "run_id", key: "seq", content: ["body", "deflated"] };
+const UNDO_LOG: Owned = { table: "undo_log", owner: "run_id", key: "seq", content: ["change"] };
 const MESSAGES: Owned = { table: "messages", owner: "chat_id", key: "seq", content: ["body"] };
 const UPDATES: Owned = { table: "object_updates", owner: "space_id", key: "seq", content: ["data"] };
 const BLOBS: Owned = { table: "blob_owners", owner: "owner", key: "hash" };
@@ -57,6 +58,7 @@ export async function storedBytes(store: Store, { kind, name }: Account): Promis
   await tally.add(named("kernels", "id"), [name], async (kernels) => {
     await tally.add(RUNS, kernels, async (runs) => {
       await tally.add(RECORDS, runs);
+      await tally.add(UNDO_LOG, runs);
       await tally.addBlobsOf(runs);
     });
     await tally.addBlobsOf(await imagesOf(store.db, kernels));

@@ -29,7 +29,7 @@ export async function disableAllOf(parts: RegistryParts, tx: Tx, tokenId: string
   }
 }
 
-export async function isOrphan(db: Db, { row }: Trigger): Promise<boolean> {
+export async function isOrphan(db: Db, { row }: Pick<Trigger, "row">): Promise<boolean> {
   const { tokenId } = parseScope(row.scope);
   return tokenId !== undefined && !(await tokenById(db, tokenId));
 }

@@ -41,6 +41,8 @@ export async function erase(system: System, erasure: Erasure): Promise<void> {
   for (let round = 0; round < MAX_ROUNDS; round++) {
     await cancelAll(system, await erasure.unfinished(store.db));
     await Promise.all([events.flush(), runs.checkpoints.flush()]);
+    // A fork of what is erased stays, unless its whole space goes.
+    if (Object.keys(erasure.place).length > 1) await runs.forks.settle({ space: erasure.place.space });
     await erasure.takeBulk(inSteps(store), store);
     if (home !== IN_MEMORY) await eraseTypedLines(home, erasure.place);
     const isDone = await store.write(async (tx) => {

@@ -40,6 +40,7 @@ type ChatRow = {
   name: string;
   title?: string | null;
   agent?: string | null;
+  forked_from?: string | null;
   created_at: number;
   updated_at: number;
 };
@@ -56,7 +57,9 @@ function chatSummary(row: ChatRow, unread: Map<string, number>): z.output<typeof
 }
 
 function findChat(db: Db, chat: Chat): Promise<ChatRow | undefined> {
-  const chats = db.selectFrom("chats").select(["name", "title", "agent", "created_at", "updated_at"]);
+  const chats = db
+    .selectFrom("chats")
+    .select(["name", "title", "agent", "forked_from", "created_at", "updated_at"]);
   return chats.where("id", "=", chatId(chat)).executeTakeFirst();
 }
 
@@ -104,6 +107,7 @@ export const get = defineOperation({
   args: ["chat"],
   input: strict({ chat: chatName, limit, before: cursorSchema.optional() }),
   output: summarySchema.extend({
+    forkedFrom: z.string().optional().describe("The chat that it began as a copy of."),
     messages: z.array(messageSchema).describe("Oldest first."),
     earlier: z.string().optional().describe("Pass it as `before` to get the messages before these."),
     waiting: z
@@ -121,12 +125,13 @@ export const get = defineOperation({
     const head = await events.head();
     const turn = await latestTurn(db, chat);
     // A first turn is stored a moment before its chat.
-    const row =
+    const row: ChatRow | undefined =
       (await findChat(db, chat)) ??
       (turn && { name, created_at: turn.started_at, updated_at: turn.started_at });
     if (!row) throw new AnyrtError("unknown_chat", `No chat ${shown(name)}. Its first message makes it.`);
     return {
       ...chatSummary(row, await unreadCounts(db, space)),
+      forkedFrom: row.forked_from ?? undefined,
       ...(await readPage(db, chat, limit, before)),
       waiting: await waitingMessages(db, chat),
       turn: turn && summaryOf(turn),

@@ -1,9 +1,7 @@
 import { z } from "zod";
 import { givenLimits } from "../../base/arguments.ts";
-import { derivedId } from "../../base/ids.ts";
 import { strict } from "../../base/strict.ts";
-import { kernelId, TURN_KERNEL } from "../../runs/kernel-id.ts";
-import type { KernelChoice } from "../../runs/request.ts";
+import { kernelId, scratchKernelId, TURN_KERNEL } from "../../runs/kernel-id.ts";
 import { allowedLimits, checkKernel, ownRun, principalFor } from "../access.ts";
 import { givenZone, kernelName } from "../arguments.ts";
 import { defineOperation } from "../operation.ts";
@@ -11,10 +9,6 @@ import type { Outcome } from "../portable/link.ts";
 import { resultSchema, time, waitMs } from "../schemas.ts";
 
 const terms = { limits: givenLimits.optional(), timezone: givenZone, waitMs };
-
-function scratchKernel(space: string, key: string): KernelChoice {
-  return { id: derivedId("kernel", space, "scratch", key) };
-}
 
 export const runCell = defineOperation({
   name: "runCell",
@@ -41,7 +35,7 @@ export const runCell = defineOperation({
     const { code: source, kernel: name, scratch, timezone } = input;
     await checkKernel(system.store.db, caller, name);
     const limits = allowedLimits(caller, system.config.limits, input.limits);
-    const unnamed = scratch === undefined ? undefined : scratchKernel(space, scratch);
+    const unnamed = scratch === undefined ? undefined : { id: scratchKernelId(space, scratch) };
     const kernel = name === undefined ? unnamed : { id: kernelId(space, name), name };
     const request = {
       task: { kind: "cell", source },
@@ -62,7 +56,7 @@ export const closeScratch = defineOperation({
   access: "run",
   isInner: true,
   input: strict({ key: kernelName }),
-  run: ({ key }, { system, space }) => system.runs.closeKernel(scratchKernel(space, key)),
+  run: ({ key }, { system, space }) => system.runs.closeKernel({ id: scratchKernelId(space, key) }),
 });
 
 export const listKernels = defineOperation({

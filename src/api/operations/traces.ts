@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DAY_MS } from "../../base/local-time.ts";
 import { strict } from "../../base/strict.ts";
 import { exportRun } from "../../runs/replaying/export.ts";
 import type { RunResult } from "../../runs/results/result.ts";
@@ -211,6 +212,7 @@ export const gc = defineOperation({
     const kept = days ?? (await daysKept(store.db, config.retention));
     // History is cut only at a stored image.
     await runs.checkpoints.flush();
+    await runs.forks.settle({ madeBy: Date.now() - kept * DAY_MS });
     const report = await collectGarbage(store, kept, kernels.engine.tag);
     await removeLeftovers(store, closing);
     return report;

@@ -98,6 +98,8 @@ export interface CallOptions {
 /** The cells of one kernel, in the order in which they are given. */
 export interface Cells {
   run(code: string, options: RunOptions): Promise<RunResult>;
+  /** Of a kernel that has had no cell, it makes nothing. */
+  fork(name: string, options: { after?: string }): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -6,9 +6,15 @@ import { oneLine } from "../text.ts";
 
 const MAX_CELL_CHARS = 100;
 
+/** The ids of runs. */
+interface Turn {
+  before?: string;
+  after?: string;
+}
+
 export function addChats(program: Command): void {
-  const chats = program.command("chats").description("find, rename and delete chats");
-  const kernels = program.command("kernels").description("list and delete named kernels");
+  const chats = program.command("chats").description("find, rename, fork and delete chats");
+  const kernels = program.command("kernels").description("list, fork and delete named kernels");
   const add = (group: Command, usage: string, description: string): Command =>
     group
       .command(usage)
@@ -22,10 +28,17 @@ export function addChats(program: Command): void {
     .option(...limit)
     .does(search);
   add(chats, "rename <name> <title>", 'give one a title, or none with ""; its name stays').does(rename);
+  add(chats, "fork <name> [copy]", "copy one, with its variables as they were")
+    .option("--before <run>", "leave out this turn and the later ones")
+    .option("--after <run>", "leave out the turns after this one")
+    .does(fork);
   add(chats, "rm <name>", "erase one, with its kernel, traces and files").does(remove);
   add(kernels, "ls", "list them, the last used first")
     .option(...limit)
     .does(listKernels);
+  add(kernels, "fork <name> <copy>", "copy one")
+    .option("--after <run>", "as it was after this cell")
+    .does(forkKernel);
   add(kernels, "rm <name>", "erase one, with its traces and files").does(removeKernel);
 }
 
@@ -52,6 +65,23 @@ async function search(cli: Invocation, words: string[], { limit }: { limit?: num
 async function rename(cli: Invocation, name: string, title: string): Promise<void> {
   await (await existingWorkspace(cli)).chats.rename(name, title);
   cli.confirm({ name, title }, `Renamed ${name}.`);
+}
+
+async function fork(
+  cli: Invocation,
+  chat: string,
+  name: string | undefined,
+  { before, after }: Turn,
+): Promise<void> {
+  const forked = await (await existingWorkspace(cli)).chats.fork(chat, { name, before, after });
+  if (!forked.hasVariables)
+    cli.log("Warning: the copy has no variables, since their traces are no longer kept.");
+  cli.answer(forked, `Forked ${chat} as ${forked.chat}.`);
+}
+
+async function forkKernel(cli: Invocation, kernel: string, name: string, { after }: Turn): Promise<void> {
+  await (await existingWorkspace(cli)).forkKernel({ kernel, name, after });
+  cli.confirm({ name }, `Forked ${kernel} as ${name}.`);
 }
 
 async function remove(cli: Invocation, name: string): Promise<void> {

@@ -9,6 +9,7 @@ import type { Invocation } from "../invocation.ts";
 import { EXIT, type ExitStatus, exitOf } from "../output.ts";
 import { asOwner } from "../spaces.ts";
 import { TurnView } from "../views/turn.ts";
+import { renderUndo } from "../views/undo.ts";
 
 interface AnswerFlags {
   always?: boolean;
@@ -42,6 +43,12 @@ export function addRuns(program: Command): void {
     .description("end a run and its children, in whichever process they are")
     .argument("<run>", "its id")
     .does(cancel);
+  program
+    .command("undo")
+    .description("take back what a turn or a cell wrote; later edits by others stay")
+    .argument("<run>", "its id")
+    .option("--dry-run", "show what it would do, and change nothing")
+    .does(undo);
   program
     .command("gc")
     .description("remove old traces, and the images and files that nothing needs")
@@ -114,6 +121,12 @@ async function cancel(cli: Invocation, runId: string): Promise<void> {
   const result = await runtime.cancel(runId);
   const wasCancelled = result.status === "error" && result.error.code === "cancelled";
   cli.answer(result, wasCancelled ? result.digest : `Run ${runId} had already ended.`);
+}
+
+async function undo(cli: Invocation, runId: string, flags: { dryRun?: boolean }): Promise<void> {
+  cli.needsThread = !flags.dryRun;
+  const report = await (await cli.runtime()).undo(runId, flags);
+  cli.answer(report, renderUndo(report));
 }
 
 async function collectGarbage(cli: Invocation, flags: { days?: number }): Promise<void> {

@@ -36,6 +36,8 @@ export interface Fetching {
   room?: Room;
 }
 
+type Place = Pick<RunRow, "kernel_id" | "ordinal">;
+
 /** Its column `progress` holds the run's state, if the image is from inside a run. */
 type Checkpoint = Tables["checkpoints"] & Pick<Tables["images"], "engine" | "chunks" | "base">;
 
@@ -77,10 +79,22 @@ export class History {
   }
 
   /** The kernel as `run` found it. Throws `diverged` or `pruned` if its engine is gone and it cannot be rebuilt. */
-  async before(run: RunRow, { signal, room }: Fetching = {}): Promise<CostedState> {
+  async before(run: Place, { signal, room }: Fetching = {}): Promise<CostedState> {
     const recent = this.recent.get(run.kernel_id);
     // The kernel's space may have been removed and made again, with a kernel of the same name.
     if (recent?.ordinal === run.ordinal - 1 && (await hasRun(this.db, recent.id))) return recent;
+    const fork = await this.db
+      .selectFrom("forks")
+      .selectAll()
+      .where("kernel_id", "=", run.kernel_id)
+      .executeTakeFirst();
+    if (fork) {
+      const { state } = await this.before(
+        { kernel_id: fork.parent_id, ordinal: fork.ordinal + 1 },
+        { signal, room },
+      );
+      return { state, rebuildCost: Number.POSITIVE_INFINITY };
+    }
     const { base, runs } = await this.lineage(run, "latest");
     let kernel = await this.from(base, room);
     for (const row of runs) {
@@ -104,7 +118,7 @@ export class History {
    * one where the kernel was empty, or one between two runs, or the latest, which may be from inside a run.
    */
   async lineage(
-    { kernel_id, ordinal }: RunRow,
+    { kernel_id, ordinal }: Place,
     from: "boot" | "between" | "latest",
   ): Promise<{ base: Checkpoint; runs: RunRow[] }> {
     let query = this.checkpoints(kernel_id)

@@ -194,7 +194,10 @@ export class StoredKernel implements RunKernel {
     this.budget.set(this.holding, 0);
   }
 
-  /** The kernel was rebuilt from the traces of an engine that is not to be had. Store it, because new steps build on it. */
+  /**
+   * The kernel is a fork, or was rebuilt from the traces of an engine that is not to be had. Store it, because new steps
+   * build on it.
+   */
   private async adopt(isUnderWay: boolean): Promise<void> {
     const { row } = this.run;
     const { tag } = this.state.engine;
@@ -204,6 +207,7 @@ export class StoredKernel implements RunKernel {
     const engine = isUnderWay ? `${row.engine}+${tag}` : tag;
     await this.journal.commit(async (tx) => {
       await checkpoint(tx);
+      await this.leaveParent(tx);
       await this.setEngine(tx, engine);
     });
     this.current = { state: rebuilt.state, rebuildCost: 0 };
@@ -218,6 +222,7 @@ export class StoredKernel implements RunKernel {
     this.journal.add({ type: "note", text: `${loss} It could not be rebuilt. ${cause}` });
     await this.journal.commit(async (tx) => {
       await putBootCheckpoint(tx, engine, row.kernel_id, row.ordinal - 1);
+      await this.leaveParent(tx);
       await this.setEngine(tx, engine.tag);
     });
     this.before = { state: boot, rebuildCost: 0 };
@@ -241,6 +246,10 @@ export class StoredKernel implements RunKernel {
         progress: packed ? await putPacked(tx, row.id, packed) : null,
       });
     };
+  }
+
+  private leaveParent(tx: Tx): Promise<unknown> {
+    return tx.deleteFrom("forks").where("kernel_id", "=", this.run.row.kernel_id).execute();
   }
 
   private setEngine(tx: Tx, engine: string): Promise<unknown> {

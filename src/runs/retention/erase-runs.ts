@@ -11,6 +11,7 @@ const PER_STEP = { runs: 20, kernels: 50 };
 /** Call it before `eraseRuns`, so that nothing is rebuilt from a history that has begun to lose runs. */
 export async function emptyKernels(eraser: Eraser, space: string, ids: string[]): Promise<void> {
   for (const some of slices(ids, PER_STEP.kernels)) {
+    for (const column of ["kernel_id", "parent_id"]) await eraseWhere(eraser, "forks", isAmong(column, some));
     await eraseWhere(eraser, "checkpoints", isAmong("kernel_id", some));
     await releaseFiles(eraser, space, isAmong("holder", some));
   }

@@ -109,12 +109,20 @@ async function nextCut(db: Db, id: string, expiredUpTo: number, terms: Terms): P
   const oldest = await oldestRunsOf(db, id, RUNS_PER_WRITE + 1);
   // The kernel may have been removed and made again since its runs were looked at.
   if (oldest[0] && oldest[0].started_at > terms.cutoff) return undefined;
-  const hasExpired = oldest.length === 0 || kernel.runs <= expiredUpTo;
+  const needed = await firstForkOf(db, id);
+  const hasExpired = needed === undefined && (oldest.length === 0 || kernel.runs <= expiredUpTo);
   const isDone = hasExpired && !isHeld(kernel) && !(await canBeUsedAgain(db, kernel));
-  const ordinal = isDone ? kernel.runs + 1 : await lastImageBefore(db, id, expiredUpTo + 1, terms);
+  const upTo = Math.min(expiredUpTo, needed ?? expiredUpTo);
+  const ordinal = isDone ? kernel.runs + 1 : await lastImageBefore(db, id, upTo + 1, terms);
   const runs = oldest.filter((run) => run.ordinal <= ordinal).slice(0, RUNS_PER_WRITE);
   const isLast = isDone && runs.length === oldest.length;
   return runs.length > 0 || isLast ? { ordinal, runs, isLast } : undefined;
+}
+
+/** The earliest ordinal after which another kernel is still read from this one's history. */
+async function firstForkOf(db: Db, id: string): Promise<number | undefined> {
+  const forks = db.selectFrom("forks").select("ordinal").where("parent_id", "=", id);
+  return (await forks.orderBy("ordinal").limit(1).executeTakeFirst())?.ordinal;
 }
 
 /** The checkpoints go first, so that nothing is rebuilt from a history that has begun to lose runs. */
@@ -131,10 +139,14 @@ async function makeCut(tx: Tx, id: string, cut: Cut): Promise<Pick<GcReport, "ru
 async function removeRuns(tx: Tx, runs: OldRun[]): Promise<number> {
   if (runs.length === 0) return 0;
   const ids = runs.map(({ id }) => id);
-  const { rows } = await sql`delete from records where (run_id, seq) in (select run_id, seq from records
-    where run_id in (${sql.join(ids)}) order by run_id desc, seq desc limit ${RECORDS_PER_WRITE})
-    returning seq`.execute(tx);
-  if (rows.length === RECORDS_PER_WRITE) return 0;
+  // In this order: an undo refuses a run that has a log and no records, since that log may be only a part.
+  for (const table of [sql.table("records"), sql.table("undo_log")]) {
+    const { rows } = await sql`delete from ${table} where (run_id, seq) in (select run_id, seq from ${table}
+      where run_id in (${sql.join(ids)}) order by run_id desc, seq desc limit ${RECORDS_PER_WRITE})
+      returning seq`.execute(tx);
+    if (rows.length === RECORDS_PER_WRITE) return 0;
+  }
+  await tx.deleteFrom("undone_runs").where("run_id", "in", ids).execute();
   // Only its run's error tells that such a bar has stopped.
   for (const { id, space } of runs.filter(({ status }) => status === "error")) {
     const bar = { space, run_id: id, state: "running" } as const;

@@ -6,6 +6,7 @@ import { isCutOff, messageOf } from "../../base/errors.ts";
 import { DAY_MS } from "../../base/local-time.ts";
 import type { Tables } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
+import type { Forks } from "../checkpoints/forks.ts";
 import { daysKept, isSwept, type Retention, rememberRetention } from "./days.ts";
 import { removeLeftovers } from "./leftovers.ts";
 import { newSweep, type Position, passOver } from "./sweep.ts";
@@ -25,15 +26,17 @@ export class Sweeper {
   private readonly store: Store;
   private readonly retention: Retention;
   private readonly engineTag: string;
+  private readonly forks: Forks;
   private readonly openedAt = Date.now();
   private readonly closing = new AbortController();
   private readonly looking: Promise<void>;
   private hasLooked = false;
 
-  constructor(store: Store, retention: Retention, engineTag: string) {
+  constructor(store: Store, retention: Retention, engineTag: string, forks: Forks) {
     this.store = store;
     this.retention = retention;
     this.engineTag = engineTag;
+    this.forks = forks;
     this.looking = this.keepLooking();
   }
 
@@ -80,6 +83,8 @@ export class Sweeper {
   private async pass(from: Position | undefined, retentionMs: number, sliceMs: number): Promise<void> {
     const now = Date.now();
     const cutoff = Math.floor(Math.min(now - retentionMs, Math.max(this.openedAt, now - GRACE_MS)));
+    // That may take long, and a command that is closing has only a slice.
+    if (!this.closing.signal.aborted) await this.forks.settle({ madeBy: cutoff });
     let [position, sliceEnd] = [from, performance.now() + sliceMs];
     for await (position of passOver(newSweep(this.store, { cutoff, engineTag: this.engineTag }), from)) {
       if (performance.now() < sliceEnd) continue;

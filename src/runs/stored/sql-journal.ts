@@ -1,6 +1,7 @@
 import { AnyrtError, isCutOff } from "../../base/errors.ts";
 import { MiB } from "../../base/limits.ts";
 import type { Outcome } from "../../kernel/protocol.ts";
+import { writingAs } from "../../spaces/undo-log.ts";
 import { stageBlobs } from "../../store/blobs.ts";
 import { filesIn, holdFiles } from "../../store/files.ts";
 import { fence, type Lease } from "../../store/leases.ts";
@@ -126,7 +127,9 @@ export class SqlJournal implements Journal, FencedWriter {
   async transact(write: (tx: Tx) => Promise<TraceRecord[]>, work: Work, known?: Outcome): Promise<void> {
     const ahead = known && (await this.pack(known));
     const lanes: Lane[] = [`space ${this.run.row.space}`];
-    await this.inTurn(() => this.write((tx) => write(meteredTx(tx, work)), "own write", lanes, ahead));
+    const { id, kernel_id } = this.run.row;
+    const own = (tx: Tx): Promise<TraceRecord[]> => write(writingAs(meteredTx(tx, work), id, kernel_id));
+    await this.inTurn(() => this.write(own, "own write", lanes, ahead));
   }
 
   /** Returns once every record added so far is stored. Callers that overlap share a transaction. */

@@ -38,6 +38,8 @@ export const CHAT_TABLES = {
       title: addedIn(21, nullable(text)),
       /** The target and the number of the release that it tries, for as long as that is staged. */
       trial: addedIn(26, nullable(json)),
+      /** The name of the chat that it began as a copy of. */
+      forked_from: addedIn(26, nullable(text)),
     },
     key: ["id"],
     indexes: [{ on: ["space", "updated_at"] }, { on: ["agent"], having: "agent", since: 11 }],

@@ -39,6 +39,14 @@ export const RUN_TABLES = {
     ],
     owner: "space",
   }),
+  /** A kernel that has no checkpoint of its own yet, and is as `parent_id` was after the run with this ordinal. */
+  forks: table({
+    since: 26,
+    columns: { kernel_id: text, space: text, parent_id: text, ordinal: integer, created_at: time },
+    key: ["kernel_id"],
+    indexes: [{ on: ["parent_id"] }, { on: ["space"] }],
+    owner: "space",
+  }),
   /** `chunks` lists the blobs of the wasm. */
   engines: table({ since: 18, columns: { tag: text, layout: json, chunks: json }, key: ["tag"] }),
   images: table({
@@ -127,6 +135,29 @@ export const RUN_TABLES = {
     since: 2,
     columns: { run_id: text, seq: integer, body: json, deflated: addedIn(22, nullable(blob)) },
     key: ["run_id", "seq"],
+    owner: "run_id",
+  }),
+  /** What a run changed of an object, under the `seq` of that update. See `spaces/undo-log.ts`. */
+  undo_log: table({
+    since: 26,
+    columns: {
+      run_id: text,
+      seq: bigint,
+      space_id: text,
+      object_id: text,
+      change: json,
+      /** The object's id again, if it is a memory: forgetting one removes its rows. */
+      memory_id: nullable(text),
+    },
+    key: ["run_id", "seq"],
+    indexes: [{ on: ["memory_id"], having: "memory_id" }],
+    owner: "run_id",
+  }),
+  /** `undo_id` is the run that took it back, and may have been undone in turn. */
+  undone_runs: table({
+    since: 26,
+    columns: { run_id: text, undo_id: text },
+    key: ["run_id", "undo_id"],
     owner: "run_id",
   }),
   /** An effect that waits for a person or for a time. */
