@@ -72,7 +72,7 @@ async function notesFor(asking: Asking): Promise<Recalled["notes"]> {
   const query = asking.text.slice(0, MAX_QUERY_CHARS);
   const [memories, turns] = await Promise.all([
     memoriesFor(query, asking.held, recallMemories),
-    recallTurns > 0 && has.recall ? turnsFor(query, asking, recallTurns) : [],
+    recallTurns > 0 && has.recall ? turnsFor(query, asking, settings) : [],
   ]);
   if (memories.length + turns.length === 0) return [];
   const estimateTokens: (text: string) => number = use("history@v1")._estimateTokens;
@@ -116,7 +116,7 @@ async function memoriesFor(query: string, held: string[], most: number): Promise
 async function turnsFor(
   query: string,
   { chat, windowFrom, held }: Asking,
-  most: number,
+  { recallTurns: most, versions = [] }: Settings,
 ): Promise<Recalled["notes"]> {
   // All that the search gives stays in the trace, so it is told what the filters below would drop.
   const wanted = { ...TURN_NEEDS, chat, from: windowFrom };
@@ -132,7 +132,8 @@ async function turnsFor(
   const older = hits
     .filter((hit) => hit.score >= MIN_SHARE && hit.speaker !== "trigger")
     .filter((hit) => isStrong(hit) || (!hit.match && answersStrong(hit)))
-    .filter((hit) => hit.chat !== chat || Number(hit.number) < windowFrom)
+    // What another version of this chat has there is in the window too, or is what the fork left out.
+    .filter((hit) => ![chat, ...versions].includes(hit.chat as string) || Number(hit.number) < windowFrom)
     .filter((hit) => !held.includes(keyOf(hit)));
   const withheld = await withheldAmong(older.map(keyOf));
   const chosen = older.filter((hit) => !withheld.includes(keyOf(hit))).slice(0, most);

@@ -39,4 +39,6 @@ export interface Settings {
   /** The tools that the run's agent declares. */
   has: Record<"memory" | "recall" | "history", boolean>;
   isSubAgent: boolean;
+  /** In a forked chat: the chats that are other versions of it. */
+  versions?: string[];
 }

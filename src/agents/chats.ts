@@ -11,6 +11,7 @@ import type { Db, Tables, Tx } from "../store/schema.ts";
 import { recordSpeech } from "./speech.ts";
 
 const SIZES_PER_READ = 1000;
+const MAX_VERSIONS = 50;
 
 export interface Chat {
   space: string;
@@ -89,12 +90,24 @@ export async function zoneOfChat(db: Db, chat: Chat): Promise<string | undefined
 export function settingsOfChat(
   db: Db,
   chat: Chat,
-): Promise<Pick<Tables["chats"], "timezone" | "trial"> | undefined> {
+): Promise<Pick<Tables["chats"], "timezone" | "trial" | "original"> | undefined> {
   return db
     .selectFrom("chats")
-    .select(["timezone", "trial"])
+    .select(["timezone", "trial", "original"])
     .where("id", "=", chatId(chat))
     .executeTakeFirst();
+}
+
+/** The chat `original` and its latest copies. */
+export async function versionsOf(db: Db, space: string, original: string): Promise<string[]> {
+  const copies = db
+    .selectFrom("chats")
+    .select("name")
+    .where((where) => where.and({ space, original }));
+  return [
+    original,
+    ...(await copies.orderBy("created_at", "desc").limit(MAX_VERSIONS).execute()).map(({ name }) => name),
+  ];
 }
 
 export async function rememberZone(tx: Tx, chat: Chat, timezone: string): Promise<void> {

@@ -67,6 +67,7 @@ export async function forkChat(
     updated_at: now,
     closed_turn: null,
     forked_from: source.name,
+    original: row.original ?? source.name,
   };
   await tx
     .insertInto("chats")

@@ -53,6 +53,8 @@ export interface Scope extends Principal {
   trustsAllHosts?: boolean;
   /** The staged release that it tries, in place of that overlay's live one. */
   trial?: ReleaseName;
+  /** In a forked chat: the chats that are other versions of it. */
+  versions?: string[];
 }
 
 export function principalOf({ isConfined, token, tokenId }: Principal): Principal {

@@ -27,6 +27,7 @@ interface TurnPlan extends Binding {
   /** A sub-agent has its parent's. */
   principal?: Principal;
   trial?: Scope["trial"];
+  versions?: string[];
   /** For the loop, beside the text. */
   args?: object;
   /** For a sub-agent. Nothing that it declares lets it pass the limits of the run above it. */
@@ -61,6 +62,7 @@ export function turnRequest(config: Config, plan: TurnPlan): ChildRequest {
     writtenIn: above?.writtenIn ?? chat.name,
     trustsAllHosts: above?.trustsAllHosts,
     trial: above ? above.trial : plan.trial,
+    versions: plan.versions,
   };
   const mustFinish = definition?.output_schema !== undefined;
   return {

@@ -17,7 +17,7 @@ import type { Store } from "../store/store.ts";
 import type { Agents } from "./agents.ts";
 import { attach, attachmentsSchema } from "./attachments.ts";
 import { bindChat } from "./binding.ts";
-import { type Chat, rememberZone, settingsOfChat } from "./chats.ts";
+import { type Chat, rememberZone, settingsOfChat, versionsOf } from "./chats.ts";
 import { givenContext } from "./context.ts";
 import { rememberTyped } from "./hosts/named.ts";
 import { joinTurn, turnKernelId } from "./inbox.ts";
@@ -235,6 +235,7 @@ export class Turns {
       definition,
       principal,
       trial,
+      versions: kept?.original ? await versionsOf(store.db, space, kept.original) : undefined,
       model: Object.keys(override).length > 0 ? override : undefined,
     };
     const timezone = parsed.data.timezone ?? kept?.timezone ?? undefined;

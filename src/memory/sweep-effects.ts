@@ -126,6 +126,7 @@ export function sweepEffects({ config, agents }: MemoryParts): Effect[] {
         ...config.memory,
         has: await toolsOf(agents, readScope(context).agent),
         isSubAgent: readScope(context).topChat !== undefined,
+        versions: readScope(context).versions,
       }),
     }),
     defineEffect({

@@ -48,6 +48,7 @@ export function firingScope({ scope = { context: {} } }: Caller): string {
     model: _model,
     trustsAllHosts: _trusts,
     trial: _trial,
+    versions: _versions,
     ...kept
   } = scope;
   return JSON.stringify(storedScope(kept));

@@ -7,6 +7,7 @@ import { addPost } from "../agents/posts.ts";
 import { type Principal, principalOf, readScope } from "../agents/scope.ts";
 import type { Config } from "../base/config.ts";
 import { AnyrtError } from "../base/errors.ts";
+import { SHIPPED_OVERLAY } from "../catalog/entries.ts";
 import { defineEffect, type Effect } from "../effects/effect.ts";
 import type { RunRequest } from "../runs/request.ts";
 import { findRun, type RunRow, withPlan } from "../runs/table.ts";
@@ -46,7 +47,7 @@ export function undoRequest(
   principal: Principal,
 ): RunRequest {
   return {
-    task: { kind: "cell", source: 'await effect("undo.apply")' },
+    task: { kind: "program", spec: `${SHIPPED_OVERLAY}:undo@v1` },
     title: `undo ${undoing.runId}`,
     space,
     grants: [GRANT],

@@ -42,8 +42,9 @@ export async function reverse(
   const conflicts = new Set<string>();
   const kept: Reversal = { head, now, next: now, lists, conflicts: [] };
   // It stays deleted, and stays as it is for whoever restores it.
+  if (now.deleted && created) return kept;
   if (now.deleted && !changes.some(({ deleted }) => deleted))
-    return created ? kept : { ...kept, conflicts: ["It has been deleted since."] };
+    return { ...kept, conflicts: ["It has been deleted since."] };
 
   for (const { name, deleted, properties, files } of changes) {
     if (name && next.name === name[1]) next.name = name[0];
@@ -66,7 +67,7 @@ export async function reverse(
   // Bringing an object back is making it, and what others have written into it since must not go with it.
   const wasRefilled = !now.deleted && next.deleted && hasGrown(now, next, changes);
   if ((created !== undefined && isEdited) || wasRefilled)
-    return now.deleted ? kept : { ...kept, conflicts: ["The run made it, and it has been edited since."] };
+    return { ...kept, conflicts: ["The run made it, and it has been edited since."] };
   // An upsert with the same key must not find the old content in it.
   if (created) Object.assign(next, { deleted: true, properties: new Map(), files: new Map(), markdown: "" });
   return { ...kept, next, conflicts: [...conflicts] };

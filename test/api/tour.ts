@@ -145,6 +145,32 @@ async function catalog(api: Api) {
   expect(await programs.deleted()).toEqual(["own@v1"]);
 }
 
+async function changes(api: Api) {
+  const { releases } = api;
+  const deploy = (word: string, stage = false) =>
+    api.deploy({ files: { "skills/_mood.md": word }, target: "moods", stage });
+  await deploy("calm");
+  await deploy("rash", true);
+  expect(await releases.discard("moods")).toEqual({ release: 2 });
+  await deploy("bold", true);
+  expect(await api.promote({ target: "moods" })).toMatchObject({ origin: 3, release: 4 });
+  expect((await releases.diff("moods")).diff).toContain("+bold");
+  expect(await api.rollback({ target: "moods" })).toMatchObject({ origin: 1, updated: ["_mood"] });
+  expect(await releases.list({ target: "moods", limit: 1 })).toMatchObject([{ number: 5, state: "live" }]);
+
+  const kernel = await api.kernel();
+  const { runId } = await kernel.runCell(
+    'const stray = await use("any@v1").create_object(space, { name: "Stray" })',
+  );
+  expect(await api.undo(runId)).toMatchObject({ undone: [{ name: "Stray", change: "created" }] });
+  expect(okValue(await (await kernel.fork("copy")).runCell("stray.name"))).toBe("Stray");
+  await api.forkKernel({ kernel: "copy", name: "another" });
+  const turn = await api.ask("run 1", { chat: "first" });
+  expect(await api.chats.fork("first", { before: turn.runId })).toMatchObject({
+    question: { text: "run 1" },
+  });
+}
+
 async function evals({ evals, ask }: Api) {
   const { files } = await evals.caseOf((await ask("run 6 * 7")).runId, { name: "sum" });
   expect(files["evals/sum.yaml"]).toContain("ask: run 6 * 7");
@@ -289,6 +315,7 @@ export const TOUR = [
   chats,
   agents,
   catalog,
+  changes,
   evals,
   spaces,
   memories,

@@ -18,7 +18,7 @@ test("what the command deploys is live in another process, whose kernel holds th
   });
   expect(await spawnedCli(["deploy", "--source", source, "--target", "team", "--prune"], { home })).toEqual({
     status: 0,
-    stdout: 'updated  a@v1\nremoved  b@v1\nDeployed to "team": 2 changed, 0 unchanged.\n',
+    stdout: 'updated  a@v1\nremoved  b@v1\nDeployed to "team": 2 changed, 0 unchanged. It has release 2.\n',
     stderr: "",
   });
   expect(await value('use("a@v1").answer()')).toBe("new");

@@ -27,6 +27,10 @@ const REFUNDED = [
   answer("I have refunded %s."),
 ];
 
+/** Repeats what its instructions say of refunds. */
+const POLICY: Responder = ({ messages }) =>
+  /Refunds take \w+ days\./.exec(JSON.stringify(messages))?.[0] ?? "";
+
 export const scripts: Record<string, Script> = {
   "README.md": [runCell(`await ${tools}.price({ item: "tea" })`), answer("Tea costs %s.")],
   "docs/embed/library.md": [runCell(`await ${tools}.refund({ order: "A17" })`), "Done.", answer("%s")],
@@ -43,6 +47,7 @@ export const scripts: Record<string, Script> = {
     answer("You spent %s."),
   ],
   "docs/programs/evals.md": [...REFUNDED, ...REFUNDED],
+  "docs/programs/releases.md": [POLICY, POLICY, POLICY],
   "docs/agents/turns.md": [runCell("2 ** 20"), answer("It is %s.")],
   "docs/agents/models.md": ['{ "spam": true }'],
   "docs/agents/definitions.md": [

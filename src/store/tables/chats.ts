@@ -40,9 +40,15 @@ export const CHAT_TABLES = {
       trial: addedIn(26, nullable(json)),
       /** The name of the chat that it began as a copy of. */
       forked_from: addedIn(26, nullable(text)),
+      /** For a copy: the name of the chat at the root of all its copies. */
+      original: addedIn(26, nullable(text)),
     },
     key: ["id"],
-    indexes: [{ on: ["space", "updated_at"] }, { on: ["agent"], having: "agent", since: 11 }],
+    indexes: [
+      { on: ["space", "updated_at"] },
+      { on: ["agent"], having: "agent", since: 11 },
+      { on: ["space", "original"], having: "original", since: 26 },
+    ],
     owner: "space",
   }),
   /** What an agent's internal tools keep. `value` is wire text. */

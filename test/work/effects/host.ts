@@ -13,6 +13,13 @@ export const small: Family = {
   },
   rows: [
     { effect: "sleep", input: "{ until: 1, rest: text(MOST) }" },
+    {
+      effect: "undo.apply",
+      input: "text(MOST)",
+      grants: ["undo"],
+      scope: { undoing: { runId: "run_0" } },
+      error: "unknown_run",
+    },
     { effect: "run.args", input: "undefined", grants: ["loop"] },
     { effect: "digest.note", input: "{ text: text(500), key: text(MOST) }" },
     { effect: "progress.start", input: `{ ${BAR} }` },
