@@ -6,6 +6,7 @@ import { daysPass, notingTools, T } from "../runs/tools.ts";
 import { cli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
 import { okValue, open } from "../support/open.ts";
+import { isSuiteOnPostgres } from "../support/postgres.ts";
 
 /** Burns enough for the kernel's image to be stored. */
 const BUSY = "for (let i = 0; i < 1e6; i++);";
@@ -90,7 +91,7 @@ test("a young fork keeps the old traces that it is read from", async () => {
   expect((await runtime.gc()).runs).toBe(2);
 });
 
-test("a kernel of an earlier release can be forked", async () => {
+test.skipIf(isSuiteOnPostgres)("a kernel of an earlier release can be forked", async () => {
   const { runtime } = await open({ home: storedByFormat11().home, tools: notingTools().tools });
   for (const [name, code, value] of [
     ["plain", "Math.hypot(...rows)", 5],

@@ -5,9 +5,12 @@ import { expect, test } from "vitest";
 import { tempFolder } from "../support/folders.ts";
 import { NODE_FLAGS } from "../support/node-flags.ts";
 import { okValue, open } from "../support/open.ts";
+import { isSuiteOnPostgres } from "../support/postgres.ts";
 import { program } from "../sync/homes.ts";
 
 const VICTIM = fileURLToPath(new URL("kill-victim.mjs", import.meta.url));
+/** The victim counts the statements of SQLite's driver. */
+const onSqlite = test.skipIf(isSuiteOnPostgres);
 
 async function killed(home: string, method: string, argument: unknown, objects: number) {
   const args = [...NODE_FLAGS, VICTIM, home, method, JSON.stringify(argument), String(objects)];
@@ -15,7 +18,7 @@ async function killed(home: string, method: string, argument: unknown, objects: 
   expect(signal).toBe("SIGKILL");
 }
 
-test("a kill in the middle of a rollback leaves the release that was live", async () => {
+onSqlite("a kill in the middle of a rollback leaves the release that was live", async () => {
   const home = tempFolder();
   const { runtime, value } = await open({ home });
   const deploy = (word: string) => {
@@ -42,7 +45,7 @@ test("a kill in the middle of a rollback leaves the release that was live", asyn
   expect(await state()).toEqual(["old", "old", "old", 3]);
 });
 
-test("a kill in the middle of an undo leaves nothing of it, and its run then does all", async () => {
+onSqlite("a kill in the middle of an undo leaves nothing of it, and its run then does all", async () => {
   const home = tempFolder();
   const { runtime, value, cell } = await open({ home, resume: false });
   const { runId } = await cell(`const c = use("any@v1"); await c.create_space("work");

@@ -6,6 +6,7 @@ import { storedByFormat11 } from "../releases/released.ts";
 import { daysPass } from "../runs/tools.ts";
 import { tempFolder } from "../support/folders.ts";
 import { okValue, open } from "../support/open.ts";
+import { isSuiteOnPostgres } from "../support/postgres.ts";
 
 const target = "team";
 const tool = (word: string) =>
@@ -116,14 +117,17 @@ test("in the working space a rollback leaves the agent's own programs", async ()
   );
 });
 
-test("an overlay of an earlier release can be gone back to after its next deploy", async () => {
-  const { runtime } = await open({ home: storedByFormat11().home });
-  const before = (await runtime.programs.list()).filter(({ space }) => space === target);
-  expect(before).not.toEqual([]);
-  await runtime.deploy({ files: version("one"), target, prune: true });
-  await runtime.rollback({ target });
-  expect((await runtime.programs.list()).filter(({ space }) => space === target)).toEqual(before);
-});
+test.skipIf(isSuiteOnPostgres)(
+  "an overlay of an earlier release can be gone back to after its next deploy",
+  async () => {
+    const { runtime } = await open({ home: storedByFormat11().home });
+    const before = (await runtime.programs.list()).filter(({ space }) => space === target);
+    expect(before).not.toEqual([]);
+    await runtime.deploy({ files: version("one"), target, prune: true });
+    await runtime.rollback({ target });
+    expect((await runtime.programs.list()).filter(({ space }) => space === target)).toEqual(before);
+  },
+);
 
 test("one chat tries a staged release, with its sub-agents, and everyone else keeps the live one", async () => {
   const { runtime, model, value } = await openAgents();

@@ -6,6 +6,7 @@ import { daysPass, notingTools, T } from "../runs/tools.ts";
 import { cli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
 import { okValue, open } from "../support/open.ts";
+import { isSuiteOnPostgres } from "../support/postgres.ts";
 import { home, join, program } from "../sync/homes.ts";
 
 const M = 'use("memory@v1")';
@@ -174,21 +175,24 @@ test("it works after updates were merged and files collected, and syncs", async 
   for (const each of [here, there]) expect(await each.value(read)).toEqual(["Head.\nTheirs.\n0\n", "kept"]);
 });
 
-test("the log goes with the trace, and a run of an earlier release is refused", async () => {
-  const { runtime, system } = await open({ home: storedByFormat11().home }, { sweeps: false });
-  const old = (await runtime.runs({ limit: 100 })).find(({ status }) => status === "ok")!;
-  await expect(runtime.undo(old.runId)).rejects.toMatchObject({
-    code: "not_undoable",
-    message: /kept nothing/,
-  });
-  const kernel = await runtime.kernel();
-  const { runId } = await kernel.runCell('await use("any@v1").create_object(space, { name: "A" })');
-  await kernel.close();
-  expect((await runtime.undo(runId, { dryRun: true })).undone).toHaveLength(1);
-  await runtime.gc({ days: 0 });
-  await expect(runtime.undo(runId)).rejects.toMatchObject({ code: "unknown_run" });
-  expect(await system.store.db.selectFrom("undo_log").selectAll().execute()).toEqual([]);
-});
+test.skipIf(isSuiteOnPostgres)(
+  "the log goes with the trace, and a run of an earlier release is refused",
+  async () => {
+    const { runtime, system } = await open({ home: storedByFormat11().home }, { sweeps: false });
+    const old = (await runtime.runs({ limit: 100 })).find(({ status }) => status === "ok")!;
+    await expect(runtime.undo(old.runId)).rejects.toMatchObject({
+      code: "not_undoable",
+      message: /kept nothing/,
+    });
+    const kernel = await runtime.kernel();
+    const { runId } = await kernel.runCell('await use("any@v1").create_object(space, { name: "A" })');
+    await kernel.close();
+    expect((await runtime.undo(runId, { dryRun: true })).undone).toHaveLength(1);
+    await runtime.gc({ days: 0 });
+    await expect(runtime.undo(runId)).rejects.toMatchObject({ code: "unknown_run" });
+    expect(await system.store.db.selectFrom("undo_log").selectAll().execute()).toEqual([]);
+  },
+);
 
 test("a customer undoes only in its own space, no agent's turn, and no trigger of the owner's", async () => {
   const { client, customer, holder } = await servedDesk();
