@@ -1,7 +1,7 @@
 // Reads a zip file. Each entry is held to its stated size and checksum, so the stated sizes bound the work.
 
 import { isUtf8 } from "node:buffer";
-import { crc32 } from "node:zlib";
+import { crc32, createInflateRaw } from "node:zlib";
 import { type Entry, fromBufferPromise, getFileNameLowLevel, type ZipFile } from "yauzl";
 import { AnyrtError, messageOf } from "../base/errors.ts";
 import { MiB } from "../base/limits.ts";
@@ -12,6 +12,7 @@ import type { Meter } from "../work/task.ts";
 import { bufferOf, damaged, locked, type Source, unsupported } from "./source.ts";
 
 export const MAX_UNPACKED_BYTES = 256 * MiB;
+const PIECE_BYTES = MiB;
 const MAX_ENTRIES = 10_000;
 const [STORED, DEFLATED] = [0, 8];
 
@@ -52,15 +53,18 @@ export class Archive {
     const entry = typeof part === "string" ? this.byName.get(part.toLowerCase()) : part;
     if (!entry) throw damaged(this.source, `it lacks ${part}`);
     this.meter.charge(DOCUMENT_PRICES.entry + entry.uncompressedSize * DOCUMENT_PRICES.unpackedByte);
-    let checksum = 0;
+    let [checksum, bytes] = [0, 0];
     try {
-      for await (const piece of await this.zip.openReadStreamPromise(entry)) {
+      for await (const piece of await this.unpacked(entry)) {
+        bytes += piece.length;
+        if (bytes > entry.uncompressedSize) break;
         checksum = crc32(piece, checksum);
         yield piece;
       }
     } catch (error) {
       throw damaged(this.source, messageOf(error));
     }
+    if (bytes !== entry.uncompressedSize) throw damaged(this.source, "a size is wrong");
     if (checksum !== entry.crc32) throw damaged(this.source, "a checksum is wrong");
   }
 
@@ -68,6 +72,15 @@ export class Archive {
     const pieces: Buffer[] = [];
     for await (const piece of this.pieces(part)) pieces.push(piece);
     return Buffer.concat(pieces);
+  }
+
+  /** yauzl would inflate 16 kB at a time, and each piece waits for a trip to another thread. */
+  private async unpacked(entry: Entry): Promise<Iterable<Buffer> | AsyncIterable<Buffer>> {
+    const { fileDataStart: start } = await this.zip.readLocalFileHeaderPromise(entry, { minimal: true });
+    const stored = bufferOf(this.source.content).subarray(start, start + entry.compressedSize);
+    if (entry.compressionMethod === STORED) return [stored];
+    const chunkSize = Math.min(PIECE_BYTES, entry.uncompressedSize + 1024);
+    return createInflateRaw({ chunkSize }).end(stored);
   }
 
   private add(entry: Entry): void {

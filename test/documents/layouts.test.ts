@@ -66,6 +66,12 @@ test.each<[string, string, string, RegExp]>([
     "k,n / a,1 / b,5 / c,2 / d,9 / e,30 / f,40",
     /^Skipped totals[^\n]*$/,
   ],
+  [
+    "an outline, whose subtotals have no such name",
+    "k,n / North,30 / Tea,10 / Cake,20 / South,5 / Tea,5 / Grand Total,35",
+    "k,n / North,30 / Tea,10 / Cake,20 / South,5 / Tea,5 / Grand Total,35",
+    /add up to 2 times the last/,
+  ],
   ["a total on top", "k,n / Total,15 / a,4 / b,5 / c,6", "k,n / a,4 / b,5 / c,6", /Skipped totals.*row 2/],
   [
     "a firm called Total, whose rank adds up",

@@ -3,7 +3,7 @@
 import { filledOf, quoted, type Row, some, textOfCell, touches, widthOf } from "./grid.ts";
 import { hasOnlyLabels, hasOnlyNames, isMissing, isValue, isYear } from "./kinds.ts";
 import { isDetail } from "./preamble.ts";
-import { isNamedTotal, totalsAmong } from "./totals.ts";
+import { isNamedTotal, levelsOf, totalsAmong } from "./totals.ts";
 
 /** What marks a last line as a remark, even with no gap above it. */
 const REMARKS = [
@@ -41,6 +41,11 @@ export function dataOf(given: Row[], header: Row | undefined, width: number, not
       `Row ${some(doubted.map(quoted))} may be totals, and is kept. Leave it out of a sum if it is.`,
     );
   const data = rows.filter((row) => !proved.has(row));
+  const levels = doubted.length > 0 ? levelsOf(data) : 1;
+  if (levels > 1)
+    notes.push(
+      `The other rows add up to ${levels} times the last, so some of them may be sums of the others.`,
+    );
   const headings = width > 2 ? data.filter((row) => widthOf(row) === 1 && hasOnlyLabels(row)) : [];
   if (headings.length > 0) notes.push(`Row ${some(headings.map(quoted))} has one cell only, and is kept.`);
   return data;

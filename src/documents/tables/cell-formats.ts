@@ -21,7 +21,7 @@ const PADDED = /^0[0\-\\ ]*0$/;
 export const GENERAL: CellReader = {
   isText: false,
   number(stored) {
-    if (/^\d{16,}$/.test(stored)) return { text: stored };
+    if (stored.length > 15 && /^\d+$/.test(stored)) return { text: stored };
     const number = Number(stored);
     return Number.isFinite(number) ? number : stored;
   },
@@ -38,12 +38,22 @@ export function cellReader(code: string, is1904: boolean): CellReader {
   });
   if (type === "text") return { ...GENERAL, isText: true };
   if (PADDED.test(code)) return reading((number) => (number % 1 ? number : { text: format(code, number) }));
-  if (type === "date" || type === "datetime") return reading((serial) => dateOf(serial, is1904));
+  if (type === "date" || type === "datetime") return reading(remembering((serial) => dateOf(serial, is1904)));
   // A time of day with a date behind it shows only the time.
   const hasDate = (serial: number): boolean => serial >= FIRST_TRUE_SERIAL && !/\[[hms]+\]/i.test(code);
   if (type === "time")
     return reading((serial) => (hasDate(serial) ? dateOf(serial, is1904) : timeOf(serial)));
   return GENERAL;
+}
+
+/** A column of days has few that differ. */
+function remembering(read: (serial: number) => Cell): (serial: number) => Cell {
+  const days = new Map<number, Cell>();
+  return (serial) => {
+    const cell = days.get(serial) ?? read(serial);
+    if (Number.isInteger(serial)) days.set(serial, cell);
+    return cell;
+  };
 }
 
 function dateOf(serial: number, is1904: boolean): Cell {

@@ -21,6 +21,8 @@ const DIGITS = [
   /^(?=.*\d)(\d*|[1-9]\d{0,2}(,\d{3})+|[1-9]\d?(,\d\d)+,\d{3}|[1-9]\d{0,2}([ ']\d{3})+)(\.\d+)?$/,
   /^(?=.*\d)(\d*|[1-9]\d{0,2}(\.\d{3})+|[1-9]\d{0,2}([ ']\d{3})+)(,\d+)?$/,
 ] as const;
+/** Longer than any currency. */
+const WORD = /^[a-z]{4}/i;
 const IP_ADDRESS = /^((1\d\d|2[0-4]\d|25[0-5]|[1-9]?\d)(\.(?!$)|$)){4}$/;
 const MAX_CHARS = 60;
 
@@ -31,7 +33,7 @@ export function isId(text: string): boolean {
 
 export function readNumber(given: string): WrittenNumber | undefined {
   if (PLAIN.test(given)) return { readings: [Number(given), Number(given)] };
-  if (given.length > MAX_CHARS || IP_ADDRESS.test(given)) return undefined;
+  if (given.length > MAX_CHARS || WORD.test(given) || IP_ADDRESS.test(given)) return undefined;
   const text = given
     .normalize("NFKC")
     .replace(/[\u2212\u2013]/g, "-")

@@ -59,6 +59,24 @@ export function totalsAmong(rows: Row[], width: number): { proved: Set<Row>; dou
   return { proved, doubted };
 }
 
+/** An outline names no subtotal, and each of its levels adds up to the total in its last row. */
+export function levelsOf(rows: Row[]): number {
+  const total = rows.at(-1);
+  if (!total || rows.length < 5 || !isNamedTotal(total)) return 1;
+  const zero: Tally = { sums: [0, 0], count: 0 };
+  const sumsOf = (column: number): Tally["sums"] =>
+    rows.slice(0, -1).reduce((tally, { cells }) => added(tally, cells[column]), zero).sums;
+  const columns = numberColumnsOf(total).map((column) => ({
+    cell: total.cells[column],
+    sums: sumsOf(column),
+  }));
+  const addsUpIn = (levels: number): boolean =>
+    columns.some(({ cell, sums: [one, other] }) =>
+      isSumBetween(zero, { sums: [one / levels, other / levels], count: 1 }, cell),
+    );
+  return [2, 3, 4].find(addsUpIn) ?? 1;
+}
+
 function provedAmong(named: Row[], addends: Map<Row, number[]>, width: number): Row[] {
   const countsOf = (row: Row): number[] => addends.get(row) ?? [];
   const mostlyAddsUp = (row: Row): boolean => countsOf(row).length * 2 > numberColumnsOf(row).length;
