@@ -7,6 +7,7 @@ import { decode, decodeAsJson } from "../base/codec.ts";
 import { AnyrtError } from "../base/errors.ts";
 import { shown } from "../base/strict.ts";
 import { CATALOG_COUNTER, HOST_PROGRAM_SPEC } from "../catalog/entries.ts";
+import { trialOf } from "../catalog/releases.ts";
 import { catalogEffects } from "../effects/catalog.ts";
 import type { EffectContext } from "../effects/effect.ts";
 import type { UseAnswer } from "../language/script.ts";
@@ -17,9 +18,9 @@ import { spaceId } from "../spaces/spaces.ts";
 import { readCounter } from "../store/counters.ts";
 import type { Db } from "../store/schema.ts";
 import { type Asked, type Traced, treeOf } from "./cases/tree.ts";
-import { copyCatalog, copyCredentials, copyToolLists } from "./sandbox/copy.ts";
+import { copyCatalog, copyCredentials } from "./sandbox/copy.ts";
 import { Sandbox } from "./sandbox/sandbox.ts";
-import type { Version } from "./sandbox/version.ts";
+import { releaseVersion, type Version } from "./sandbox/version.ts";
 
 const PROMPT = "catalog.systemPrompt";
 
@@ -52,7 +53,9 @@ export async function unjudgedChanges(
   const questions = tree.flatMap((run) =>
     run.effects.filter(({ name, outcome }) => name in TEXTS && outcome).map((asked) => ({ run, asked })),
   );
-  const { space, started_at: startedAt } = (tree[0] as Traced).row;
+  const { row, scope } = tree[0] as Traced;
+  const { space, started_at: startedAt } = row;
+  const trial = scope.trial && (await trialOf(db, scope.trial));
   const version = await versionOf();
 
   return home.beforeClose(async () => {
@@ -60,7 +63,7 @@ export async function unjudgedChanges(
     try {
       await copyCredentials(home, sandbox.system, space);
       await copyCatalog(home, sandbox.system, space);
-      await copyToolLists(home, sandbox.system, agents, { mayAsk: false });
+      if (trial) await releaseVersion(home, trial)(sandbox.system);
       const before = await stateOf(sandbox.system, questions, agents);
       const { agents: defined = [] } = await version(sandbox.system);
       const after = await stateOf(sandbox.system, questions, agents);
@@ -76,7 +79,10 @@ export async function unjudgedChanges(
       }
       for (const [index, name] of agents.entries()) {
         const isChanged = before.definitions[index] !== after.definitions[index];
-        if (isChanged || (defined.includes(name) && (!isOwn || (await savedAt(db, name)) >= startedAt)))
+        if (
+          isChanged ||
+          (defined.includes(name) && !trial && (!isOwn || (await savedAt(db, name)) >= startedAt))
+        )
           changes.add(`the definition of the agent ${name}`);
       }
       return [...changes];

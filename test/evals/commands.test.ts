@@ -74,6 +74,10 @@ test("a server is sent the folder, reads no path, and gives the case of a turn",
   });
   expect(await client.evals.list()).toMatchObject([{ status: "passed" }]);
 
+  await client.deploy({ files: { "programs/due@v1.ts": tool('"rude"') }, target: "team" });
+  const released = await cli(["eval", "--release", "1", "--case", "due"], options);
+  expect(released.stdout).toMatch(/0 of 1 case passed, .* release 1 of "team".*1 worse/s);
+
   expect((await call("POST /evals", { source: cwd })).status).toBe(400);
   const reaching = {
     "evals/a.yaml": `ask: Hi\nfiles: [${join(cwd, "evals/due.yaml")}]\nexpect: { lacks: a }`,

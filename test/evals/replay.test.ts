@@ -73,3 +73,20 @@ test("the command says what it cannot judge, and exits with 1", async () => {
   expect(stderr).not.toContain("The same result");
   expect((await replay(TEAM)).status).toBe(0);
 });
+
+test("a replay does not pass a change of the turn's agent, whether that was live or staged", async () => {
+  const { runtime, deploy } = await evaluated();
+  const clerk = (steps: number) => ({ "agents/clerk.yaml": `name: clerk\nlimits: { steps: ${steps} }\n` });
+  const unjudged = async ({ runId }: { runId: string }, steps: number) =>
+    (await runtime.replay(runId, { with: tempFolder(clerk(steps)) })).unjudged;
+  const changed = ["the definition of the agent clerk"];
+  await deploy(clerk(5));
+  const live = await runtime.ask("Hi", { agent: "clerk" });
+  expect([await unjudged(live, 5), await unjudged(live, 6)]).toEqual([[], changed]);
+
+  await runtime.deploy({ files: clerk(7), target: "team", stage: true });
+  const staged = await runtime.ask("Hi", { agent: "clerk", staged: "team" });
+  expect([await unjudged(staged, 7), await unjudged(staged, 5)]).toEqual([[], changed]);
+  await deploy(clerk(6));
+  expect(await unjudged(live, 6)).toEqual(changed);
+});

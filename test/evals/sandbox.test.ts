@@ -190,3 +190,36 @@ test("a model has its stored key, and a connector that is answered is connected"
   expect(faultsOf(report)).toEqual({ answered: "", unanswered: "" });
   expect(model.headers[0]?.authorization).toBe("Bearer key-12345678");
 });
+
+test("a folder's agent has the tools of an MCP server that nobody has asked yet, and does not join the home", async () => {
+  const { run, runtime } = await evaluated({ config: { mcpServers: { counter } } });
+  const files = {
+    "agents/clerk.yaml": "name: clerk\ntools: [{ name: c, type: mcp, mcp: { server: counter } }]\n",
+    one: { agent: "clerk", ask: 'run Object.keys(use("tools@v1")).join()', expect: { contains: "c_" } },
+  };
+  expect(await run(files)).toMatchObject({ status: "passed", warnings: [] });
+  expect(await runtime.agents.list()).toEqual([]);
+});
+
+test("a release is tested in place of the live one and of the folder", async () => {
+  const { run, deploy, runtime } = await evaluated();
+  const version = (word: string) => ({ "programs/due@v1.ts": tool(`"${word}"`) });
+  await deploy({ ...version("first"), "agents/clerk.yaml": "name: clerk\nprograms: [due@v1]\n" });
+  await runtime.deploy({ files: version("second"), target: "team", prune: true });
+  await runtime.deploy({ files: version("third"), target: "team", stage: true });
+  const one = { ask: 'run await use("due@v1").get()', expect: { lacks: "Error" } };
+  const files = { ...version("folder"), one, two: { ...one, agent: "clerk" } };
+
+  const older = await run(files, { release: 1 });
+  expect([older.status, older.target, older.release, answerOf(older)]).toEqual([
+    "passed",
+    "team",
+    1,
+    like("first"),
+  ]);
+  await deploy({ "skills/_other.md": "Other." }, "base");
+  await expect(run(files, { release: 3 })).rejects.toThrow("Give one as the target: team, base.");
+  const staged = await run(files, { release: 3, target: "team" });
+  expect([answerOf(staged), faultsOf(staged).two]).toEqual([like("third"), like("No agent")]);
+  await expect(run(files, { release: 4, target: "team" })).rejects.toThrow('"team" has no release 4');
+});

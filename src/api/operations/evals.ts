@@ -50,6 +50,11 @@ const startSchema = strict({
     .string()
     .optional()
     .describe("An overlay whose staged release is under test. The folder gives only the cases."),
+  release: z
+    .int()
+    .min(1)
+    .optional()
+    .describe("Likewise, a release of `target` by its number: a staged or an older one."),
   suite: suiteName.optional().describe("Evals of one suite are compared. Absent: the folder's name."),
   only: z.array(z.string()).min(1).optional().describe("The names of the cases to run. Absent: all."),
   repeat: z.int().min(1).max(100).default(1).describe("How often each case is run."),
@@ -66,10 +71,13 @@ const startSchema = strict({
   )
   .refine(({ compiled, files }) => !compiled || files, '"compiled" goes with "files"')
   .refine(
-    ({ everyday, target, staged }) => !everyday || !(target ?? staged),
-    "the everyday suite runs on no overlay, so it has no target",
+    ({ everyday, target, staged, release }) => !everyday || !(target ?? staged ?? release),
+    "the everyday suite runs on no overlay, so it has no target and no release",
   )
-  .refine(({ target, staged }) => !(target && staged), '"staged" names the target. Give one of them');
+  .refine(
+    ({ target, staged, release }) => !staged || !(target ?? release),
+    '"staged" names both the target and the release. Give it alone',
+  );
 
 export const start = defineOperation({
   name: "evals.start",

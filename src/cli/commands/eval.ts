@@ -26,6 +26,7 @@ export function addEval(program: Command): void {
       "the overlay that the folder replaces (default: the one with most of its names)",
     )
     .option("--staged <target>", "test this overlay's staged release, with the folder's cases")
+    .option("--release <n>", "test this release of the target, with the folder's cases", wholeNumber)
     .option("--case <name>", "run only this case; may be repeated", repeated)
     .option("--repeat <n>", "run each case this often (default: 1)", wholeNumber)
     .option("--concurrency <n>", "how many run side by side (default: 4)", wholeNumber)
@@ -56,7 +57,7 @@ async function run(cli: Invocation, dir: string | undefined, flags: Flags): Prom
   const { case: only, junit: _junit, ...terms } = flags;
   if (terms.everyday && dir !== undefined) cli.refuse("--everyday stands in place of a folder");
   cli.needsThread = true;
-  const source = terms.everyday ? {} : await sourceOf(cli, cli.path(dir ?? "."));
+  const source = terms.everyday ? {} : await sourceOf(cli, cli.path(dir ?? "."), terms);
   const { evals } = await cli.runtime();
   const report = await withActivity(cli.io, ({ signal, onEvent }) =>
     evals.run({
@@ -70,14 +71,20 @@ async function run(cli: Invocation, dir: string | undefined, flags: Flags): Prom
 }
 
 /** A server reads no path, so it is sent the cases and the compiled version. */
-async function sourceOf(cli: Invocation, folder: string): Promise<Partial<EvalOptions>> {
+async function sourceOf(
+  cli: Invocation,
+  folder: string,
+  { staged, release, suite }: Flags,
+): Promise<Partial<EvalOptions>> {
   if (!cli.url) return { source: folder };
   const { EVALS, readCaseFiles } = await import("../../evals/cases/suite.ts");
   const files = Array.from(await readCaseFiles(folder), ([path, content]) => [`${EVALS}/${path}`, content]);
-  const compiled = await compile(folder);
+  const name = basename(resolve(folder));
+  const compiled = (staged ?? release) === undefined ? await compile(folder) : undefined;
   return {
     files: Object.fromEntries(files),
-    compiled: compiled && { ...compiled, source: basename(resolve(folder)) },
+    suite: suite ?? name,
+    compiled: compiled && { ...compiled, source: name },
   };
 }
 

@@ -63,8 +63,9 @@ export function changeOf({ change, before }: EvalCase): string {
 }
 
 function conclusionOf({ id, passed, failed, better, worse, total, repeat, ...report }: EvalReport): string {
-  const { model, target, lastRun } = report;
-  const terms = [model && `, with ${model}`, target && `, and the folder as "${target}"`]
+  const { model, target, release, lastRun } = report;
+  const version = release === undefined ? "the folder as" : `release ${release} of`;
+  const terms = [model && `, with ${model}`, target && `, and ${version} "${target}"`]
     .filter(Boolean)
     .join("");
   const other = lastRun?.model && lastRun.model !== model ? `, with ${lastRun.model}` : "";

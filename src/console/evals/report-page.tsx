@@ -66,12 +66,12 @@ export function ReportPage({ id }: { id: string }): VNode {
 }
 
 function Facts({ report }: { report: Report }): VNode {
-  const { status, model, target, repeat, startedAt, endedAt } = report;
+  const { status, model, target, release, repeat, startedAt, endedAt } = report;
   return (
     <div class="facts">
       <Status of={status} />
       {model && <code>{model}</code>}
-      {target && <span>In place of {target}</span>}
+      {target && <span>{release ? `Release ${release} of ${target}` : `In place of ${target}`}</span>}
       {repeat > 1 && <span>{repeat} runs of each case</span>}
       {endedAt && <span>{elapsed(report)}</span>}
       <Time at={startedAt} />

@@ -25,6 +25,8 @@ import { credentialsIn, secretsOf, tokenSecret, withVariables } from "./variable
 
 const MAX_INSTRUCTIONS_CHARS = 20_000;
 
+export const OFFLINE = "An eval does not reach the MCP server";
+
 export interface McpServerSummary {
   name: string;
   transport: McpTransport;
@@ -127,6 +129,8 @@ export class McpServers {
   /** Asks the server, and stores what it lists. With no `space` it is asked with the home's credentials. */
   async tools(name: string, given: Partial<Asker> = {}): Promise<McpTool[]> {
     const { space, scope = {}, signal = new AbortController().signal } = given;
+    const known = this.parts.isOffline && (await this.stored(name));
+    if (known) return this.permitted(name, known);
     await this.use(name, { space, scope, signal }, async (session, { isNew, listed }) => {
       if (!isNew) await listed(await session.tools(), session.instructions());
     });
@@ -210,7 +214,7 @@ export class McpServers {
     ) => Promise<Result>,
   ): Promise<Result> {
     const { secrets: home, isOffline } = this.parts;
-    if (isOffline) throw new AnyrtError("mcp_failed", `An eval does not reach the MCP server "${name}".`);
+    if (isOffline) throw new AnyrtError("mcp_failed", `${OFFLINE} "${name}".`);
     const ofRun = space === undefined ? home : secretsOfRun(home, { space, scope });
     const credentials = await credentialsOf(name, this.settings(name), { home, ofRun });
     // The space may have had credentials of its own before.

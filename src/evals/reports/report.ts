@@ -48,6 +48,7 @@ export const summarySchema = z
     status: z.enum(["running", "passed", "failed", "stopped"]),
     error: z.string().optional().describe("Why it stopped."),
     target: z.string().optional().describe("The space that was replaced by the version under test."),
+    release: z.int().optional().describe("Of the target, if that version is a release and no folder."),
     model: z.string().optional(),
     startedAt: time,
     endedAt: time.optional(),

@@ -10,7 +10,7 @@ import type { Suite } from "../cases/suite.ts";
 import type { EvalAttempt, EvalSummary } from "../reports/report.ts";
 import { casesOf, totalsOf } from "../reports/scores.ts";
 import { earlierScores, finishReport, openReport, renewReport } from "../reports/stored.ts";
-import { copyCatalog, copyCredentials, copyToolLists } from "../sandbox/copy.ts";
+import { copyCatalog, copyCredentials, listMissingTools } from "../sandbox/copy.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
 import type { Version } from "../sandbox/version.ts";
 import { type AttemptTerms, attempt } from "./attempt.ts";
@@ -36,11 +36,11 @@ export function startEval(home: System, request: EvalRequest): Promise<EvalSumma
     try {
       await copyCredentials(home, template.system);
       if (version) await copyCatalog(home, template.system);
-      const { warnings = [], target } = (await version?.(template.system)) ?? {};
+      const { warnings = [], target, release } = (await version?.(template.system)) ?? {};
       const agents = [...new Set(cases.flatMap(({ agent }) => agent ?? []))];
-      const unlisted = await copyToolLists(home, template.system, agents, { mayAsk: true });
+      const unlisted = await listMissingTools(home, template.system, agents);
       const summary: EvalSummary = {
-        ...{ id: orderedId("eval"), suite, status: "running", target },
+        ...{ id: orderedId("eval"), suite, status: "running", target, release },
         ...{ startedAt: new Date().toISOString(), repeat, total: cases.length * repeat, ...totalsOf([]) },
         warnings: [...request.warnings, ...warnings, ...unlisted],
       };

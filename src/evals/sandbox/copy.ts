@@ -35,6 +35,7 @@ export async function copyCatalog(home: System, to: System, working: string = WO
     for (const space of [...overlays, await findSpace(db, working), await findSpace(db, AGENTS_SPACE)])
       if (space) await copySpace(home, to, space);
   }
+  for (const server of Object.keys(home.config.mcpServers)) await copyToolList(home, to, server);
   await to.store.write((tx) => raiseCounter(tx, CATALOG_COUNTER));
 }
 
@@ -116,21 +117,22 @@ export async function agentsReached({ agents }: System, first: string): Promise<
   return definitions;
 }
 
-/** A sandbox reaches no MCP server, so it gets the lists that the home has, or may ask for. Returns warnings. */
-export async function copyToolLists(
-  home: System,
-  to: System,
-  agents: string[],
-  { mayAsk }: { mayAsk: boolean },
-): Promise<string[]> {
+/** A sandbox reaches no MCP server, so it gets the list that the home has. */
+async function copyToolList({ mcp: from }: System, { mcp: to }: System, server: string): Promise<void> {
+  await to.lists.write(server, undefined, await from.lists.read(server));
+  await to.lists.writeInstructions(server, await from.lists.instructions(server));
+}
+
+/** The home asks those of the agents' servers that have never listed their tools. Returns warnings. */
+export async function listMissingTools(home: System, to: System, agents: string[]): Promise<string[]> {
   const definitions = await Promise.all(agents.map((name) => agentsReached(to, name)));
   const entries = definitions.flat().flatMap(({ tools }) => tools);
   const warnings: string[] = [];
   for (const server of new Set(entries.flatMap((entry) => (entry.type === "mcp" ? entry.mcp.server : [])))) {
     try {
-      const tools = (await home.mcp.stored(server)) ?? (mayAsk ? await home.mcp.tools(server) : undefined);
-      await to.mcp.lists.write(server, undefined, tools);
-      await to.mcp.lists.writeInstructions(server, await home.mcp.lists.instructions(server));
+      if (await to.mcp.stored(server)) continue;
+      await home.mcp.tools(server);
+      await copyToolList(home, to, server);
     } catch (error) {
       warnings.push(`The tools of the MCP server "${server}" are not known. ${messageOf(error)}`);
     }
