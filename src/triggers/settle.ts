@@ -77,10 +77,11 @@ export function settle(parts: RegistryParts, id: string, ending: Ending): Promis
     await adoptObject(parts, tx, firing.trigger_id);
     const trigger = await findTrigger(parts, tx, firing.trigger_id);
     const { space } = firing;
+    const { chat = "", text = "", files = [] } = ending.answer ?? {};
+    const unread = text.trim() ? text : files.map(({ name }) => name).join(", ");
     // Its chat may have been deleted since the answer was read.
-    if (ending.answer?.text?.trim() && (await hasRun(tx, id))) {
-      const { chat, text, files } = ending.answer;
-      await addUnread(tx, { space, name: chat }, text);
+    if (unread && (await hasRun(tx, id))) {
+      await addUnread(tx, { space, name: chat }, unread);
       await queueNotification(tx, parts.config, {
         space,
         chat,

@@ -13,7 +13,7 @@ import { allRows, tablesOf } from "./stored.ts";
 /** What `removeSpace` and the search index find by way of other rows. */
 const INDIRECT =
   /^(spaces|checkpoints|images|blobs|blob_owners|loose_blobs|files|file_holders|file_readers|search_\w+)$/;
-const OF_THE_HOME = /^(migrations|counters|engines|secrets|sessions|heartbeats|sweeps|jobs)$/;
+const OF_THE_HOME = /^(migrations|counters|engines|secrets|sessions|heartbeats|sweeps|jobs|evals)$/;
 
 test("every table is either cleared of a space that is removed, or belongs to the whole home", async () => {
   const { system } = await open();
