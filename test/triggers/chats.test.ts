@@ -121,6 +121,23 @@ test("a notification names the files of a post, which can then be fetched", asyn
   expect(await (await runtime.file(seen[0].files[0])).text()).toBe("7");
 });
 
+test("a prompt's answer that has a file and no words is announced too", async () => {
+  const seen: any[] = [];
+  const url = await serve(async (request, response) => {
+    seen.push(JSON.parse(await text(request)));
+    response.writeHead(204).end();
+  });
+  const model = await scriptedModel([
+    runCell('show(new File(["7"], "week.csv")); await use("tools@v1").finish("")'),
+  ]);
+  const { pass, runtime } = await clocked({ config: { ...model.config, triggers: { notify: { url } } } });
+  await runtime.agents.add({ name: "clerk", output_schema: { type: "string" } });
+  await runtime.triggers.create({ at: "2030-01-07T09:00", prompt: "Sum the week.", agent: "clerk" });
+  await pass(HOUR);
+  expect(seen).toMatchObject([{ text: "", files: [{ name: "week.csv" }] }]);
+  expect((await runtime.unread.list()).posts).toMatchObject([{ text: "week.csv" }]);
+});
+
 test("a notification is given up after seven attempts, and the post stays unread", async () => {
   let attempts = 0;
   const url = await serve((_request, response) => void response.writeHead(500).end(String(++attempts)));
