@@ -162,6 +162,7 @@ async function changes(api: Api) {
   const { runId } = await kernel.runCell(
     'const stray = await use("any@v1").create_object(space, { name: "Stray" })',
   );
+  expect(await api.undoState(runId)).toEqual({ hasChanges: true });
   expect(await api.undo(runId)).toMatchObject({ undone: [{ name: "Stray", change: "created" }] });
   expect(okValue(await (await kernel.fork("copy")).runCell("stray.name"))).toBe("Stray");
   await api.forkKernel({ kernel: "copy", name: "another" });

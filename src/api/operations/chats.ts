@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { bindChat, findBinding } from "../../agents/binding.ts";
-import { type Chat, chatId, latestChats, touchChat, zoneOfChat } from "../../agents/chats.ts";
+import { type Chat, chatId, latestChats, settingsOfChat, touchChat, zoneOfChat } from "../../agents/chats.ts";
 import { chatName } from "../../agents/names.ts";
 import { PLAN_STATUSES, readPlan } from "../../agents/notes.ts";
+import { stillStaged } from "../../agents/trials.ts";
 import { askSchema } from "../../agents/turn.ts";
 import { listUnread, markRead, unreadCounts } from "../../agents/unread.ts";
 import { AnyrtError } from "../../base/errors.ts";
@@ -150,6 +151,10 @@ export const details = defineOperation({
   output: z.object({
     agent: summarySchema.shape.agent,
     timezone: z.string().optional().describe("The last that a turn named."),
+    staged: z
+      .object({ target: z.string(), number: z.int() })
+      .optional()
+      .describe("The release that it tries."),
     plan: z.array(z.object({ step: z.int(), title: z.string(), status: z.enum(PLAN_STATUSES) })),
     files: z.array(fileSchema),
   }),
@@ -160,6 +165,7 @@ export const details = defineOperation({
     return {
       agent: (await findBinding(db, chat))?.agent,
       timezone: await zoneOfChat(db, chat),
+      staged: await stillStaged(db, (await settingsOfChat(db, chat))?.trial),
       plan: await readPlan(db, chat),
       files: await files.where("chat_id", "=", chatId(chat)).execute(),
     };

@@ -5,7 +5,7 @@ import { meteredStore } from "../../store/metered.ts";
 import { BUILT_IN_TRIGGERS } from "../../triggers/built-in.ts";
 import { undoingOf, undoRequest } from "../../undo/effect.ts";
 import { type UndoReport, undoReportSchema } from "../../undo/report.ts";
-import { undoableRuns } from "../../undo/tree.ts";
+import { hasChanges, undoableRuns, undoOf } from "../../undo/tree.ts";
 import { undoRun } from "../../undo/undo.ts";
 import { tankOf } from "../../work/work.ts";
 import { checkHistory, ownRun, principalFor } from "../access.ts";
@@ -43,5 +43,19 @@ export const undo = defineOperation({
       "closed",
       `The runtime is closing. Run ${result.runId} goes on with the undo when it is resumed.`,
     );
+  },
+});
+
+export const state = defineOperation({
+  name: "undoState",
+  summary: "Tell whether a run has written something that an undo takes back, and whether one has",
+  http: "GET /runs/:id/undo",
+  access: "read",
+  args: ["id"],
+  input: strict({ id: z.string() }),
+  output: z.object({ hasChanges: z.boolean(), undoneBy: z.string().optional().describe("The undo's run.") }),
+  async run({ id }, { system: { store }, caller }) {
+    await ownRun(store.db, caller, id);
+    return { hasChanges: await hasChanges(store.db, id), undoneBy: await undoOf(store.db, id) };
   },
 });

@@ -55,7 +55,7 @@ export function ChatsPage({ path: [verb, name] }: SectionProps): VNode {
 
   function deleted(chat: string, left: Remains): void {
     if (left.memories.length + left.triggers.length > 0) setRemains(left);
-    for (const draft of chatDrafts(chat)) drafts.set(draftKey(session, draft), undefined);
+    for (const draft of chatDrafts(chat)) drafts.discard(draftKey(session, draft));
     if (chat === open) location.replace(keepingParams(href("chats")));
     changed();
   }

@@ -7,6 +7,7 @@ import { isUnderWay } from "../data/run-status.ts";
 import { useSession } from "../data/session.ts";
 import { useDraft } from "../data/use-draft.ts";
 import { explained } from "../data/wording.ts";
+import { ReleaseLink } from "../releases/release-link.tsx";
 import { InterruptCard } from "../runs/interrupt-card.tsx";
 import { href } from "../shell/route.ts";
 import { Button } from "../ui/button.tsx";
@@ -24,11 +25,14 @@ import { useChat } from "./use-chat.ts";
 
 export function Conversation({ chat }: { chat: string }): VNode {
   const { client } = useSession();
-  const { transcript, error, live, latest, earlier } = useChat(chat);
+  const { transcript, error, live, latest, earlier, undone } = useChat(chat);
   const scroller = useRef<HTMLDivElement>(null);
   const turn = transcript?.turn && isUnderWay(transcript.turn) ? transcript.turn : undefined;
   const agent = transcript?.details.agent;
-  const history = useMemo(() => transcript && <History transcript={transcript} />, [transcript]);
+  const history = useMemo(
+    () => transcript && <History transcript={transcript} onUndone={undone} />,
+    [transcript],
+  );
   const [, setStarted] = useDraft(startedTurn(chat), "");
   const report = transcript?.reports.get(transcript.turn?.runId ?? "");
   const files = transcript?.details.files ?? [];
@@ -49,6 +53,7 @@ export function Conversation({ chat }: { chat: string }): VNode {
         back={href("chats")}
         actions={agent && <Badge>{agent}</Badge>}
       />
+      {transcript && <Origins transcript={transcript} />}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keys scroll only what can take the focus */}
       <section class="scroller" ref={scroller} aria-label="Conversation" tabIndex={0}>
         <div class="messages" role="log" aria-label="Messages" aria-busy={turn?.status === "running"}>
@@ -94,7 +99,22 @@ function Earlier({ onWanted }: { onWanted(): Promise<void> }): VNode {
   );
 }
 
-function History({ transcript: { messages, reports, turn, details } }: { transcript: Transcript }): VNode {
+function Origins({ transcript: { forkedFrom, details } }: { transcript: Transcript }): VNode | null {
+  if (!forkedFrom && !details.staged) return null;
+  return (
+    <div class="facts origins">
+      {forkedFrom && (
+        <a class="clip" href={href("chats", "open", forkedFrom)}>
+          Forked from {forkedFrom}
+        </a>
+      )}
+      {details.staged && <ReleaseLink {...details.staged} isStaged />}
+    </div>
+  );
+}
+
+function History({ transcript, onUndone }: { transcript: Transcript; onUndone(): Promise<void> }): VNode {
+  const { name, messages, reports, turn, details } = transcript;
   const groups = new Map<string, ChatMessage[]>();
   let current: ChatMessage[] = [];
   for (const message of messages) {
@@ -112,7 +132,14 @@ function History({ transcript: { messages, reports, turn, details } }: { transcr
   return (
     <>
       {[...groups].map(([key, group]) => (
-        <Turn key={key} messages={group} report={reports.get(key)} files={details.files} />
+        <Turn
+          key={key}
+          chat={name}
+          onUndone={onUndone}
+          messages={group}
+          report={reports.get(key)}
+          files={details.files}
+        />
       ))}
     </>
   );

@@ -1,46 +1,24 @@
 import { skipToken, useQuery } from "@tanstack/preact-query";
-import { ApiError, type Client } from "anyrt/client";
 import type { VNode } from "preact";
 import { ContextValues } from "../agents/context-values.tsx";
 import type { Definition } from "../agents/definition.ts";
 import { browserZone } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
 import { draftKey, useDraft } from "../data/use-draft.ts";
+import { stagedAgents } from "../releases/release.ts";
 import { ModelForm } from "../settings/model-form.tsx";
-import { go, href } from "../shell/route.ts";
+import { go, href, keepingParams, useParam } from "../shell/route.ts";
 import { PageHead } from "../ui/layout.tsx";
 import { Notice, Show } from "../ui/notice.tsx";
 import { PairsField } from "../ui/pairs-field.tsx";
 import { Composer } from "./composer.tsx";
+import { freeName } from "./free-name.ts";
 import { type Outgoing, startedTurn } from "./sending.ts";
-
-const NAME_CHARS = 60;
-
-/** A chat is named for its first words. */
-async function freeName(client: Client, text: string): Promise<string> {
-  const letters = [
-    ...text
-      .slice(0, 10 * NAME_CHARS)
-      .replace(/[\s\p{Cc}]+/gu, " ")
-      .trim(),
-  ];
-  const start = letters.slice(0, NAME_CHARS).join("").slice(0, 90).toWellFormed();
-  const words = letters.length > NAME_CHARS ? `${start.replace(/ \S*$/, "")}…` : start;
-  const wanted = /^\.*$/.test(words) ? "Chat" : words;
-  for (let number = 1; ; number++) {
-    const name = number === 1 ? wanted : `${wanted} (${number})`;
-    try {
-      await client.chats.get(name, { limit: 1 });
-    } catch (error) {
-      if (error instanceof ApiError && error.code === "unknown_chat") return name;
-      throw error;
-    }
-  }
-}
 
 export function NewChat({ agent }: { agent?: string }): VNode {
   const session = useSession();
   const { client, drafts, isOwner, refresh } = session;
+  const staged = useParam("staged")[0] || undefined;
   const models = useQuery({ queryKey: ["models"], queryFn: () => client.models() });
   // Only the owner may read a definition.
   const { data: definition } = useQuery({
@@ -55,7 +33,7 @@ export function NewChat({ agent }: { agent?: string }): VNode {
 
   // A message that is sent again must go to the same chat, which its first sending may have made.
   async function nameFor({ text, key }: Outgoing): Promise<string> {
-    const [place, attempt] = [draftKey(session, "new chat"), JSON.stringify([key, agent, text])];
+    const [place, attempt] = [draftKey(session, "new chat"), JSON.stringify([key, agent, staged, text])];
     const earlier = drafts.get(place) as { attempt: string; name: string } | undefined;
     const name = earlier?.attempt === attempt ? earlier.name : await freeName(client, text);
     drafts.set(place, { attempt, name });
@@ -64,7 +42,7 @@ export function NewChat({ agent }: { agent?: string }): VNode {
 
   async function send(message: Outgoing): Promise<void> {
     const { text, ...rest } = message;
-    const terms = { ...rest, timezone: browserZone(), ...(agent && { agent, context }) };
+    const terms = { ...rest, staged, timezone: browserZone(), ...(agent && { agent, context }) };
     const { chat, runId } = await client.chats.send(await nameFor(message), text, terms);
     drafts.set(draftKey(session, "new chat"), undefined);
     drafts.set(draftKey(session, startedTurn(chat)), runId);
@@ -75,7 +53,11 @@ export function NewChat({ agent }: { agent?: string }): VNode {
 
   return (
     <div class="chat">
-      <PageHead title="New chat" back={href("chats")} actions={<AgentChoice agent={agent} />} />
+      <PageHead
+        title="New chat"
+        back={href("chats")}
+        actions={<AgentChoice agent={agent} staged={staged} />}
+      />
       <div class="welcome">
         <Show loaded={models}>
           {(all) => {
@@ -89,8 +71,13 @@ export function NewChat({ agent }: { agent?: string }): VNode {
                   {definition?.description ??
                     "The agent answers by writing code. You see each cell, and all that it changes."}
                 </p>
+                {staged && (
+                  <Notice tone="wait">
+                    This chat tries the staged release of {staged}, with real data and real tools.
+                  </Notice>
+                )}
                 <ContextValues fields={definition?.context ?? []} value={context} onChange={setContext} />
-                {agent && !isOwner && (
+                {agent && (!isOwner || (staged && !definition)) && (
                   <PairsField
                     label="Context"
                     placeholder="name: value, if the agent needs any"
@@ -112,18 +99,23 @@ export function NewChat({ agent }: { agent?: string }): VNode {
   );
 }
 
-function AgentChoice({ agent = "" }: { agent?: string }): VNode | null {
-  const { client } = useSession();
+function AgentChoice({ agent = "", staged }: { agent?: string; staged?: string }): VNode | null {
+  const { client, home } = useSession();
   const { data: agents = [] } = useQuery({ queryKey: ["agents"], queryFn: () => client.agents.list() });
-  if (agents.length === 0) return null;
+  const { data: added = [] } = useQuery({
+    queryKey: ["staged agents", staged],
+    queryFn: staged ? () => stagedAgents(home, staged) : skipToken,
+  });
+  const names = new Set([...agents.map(({ name }) => name), ...added]);
+  if (names.size === 0) return null;
   return (
     <select
       aria-label="Agent"
       value={agent}
-      onChange={(event) => go("chats", "new", event.currentTarget.value)}
+      onChange={(event) => location.assign(keepingParams(href("chats", "new", event.currentTarget.value)))}
     >
       <option value="">The default agent</option>
-      {agents.map(({ name }) => (
+      {[...names].map((name) => (
         <option key={name}>{name}</option>
       ))}
     </select>

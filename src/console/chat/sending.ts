@@ -26,7 +26,7 @@ interface MessageDraft {
 
 /** `chat` is empty for a new one. */
 export function useMessageDraft(chat: string): MessageDraft {
-  const [{ text, key }, setTyped, discardText] = useDraft<{ text: string; key?: string }>(`message ${chat}`, {
+  const [{ text, key }, setTyped, discardText] = useDraft<{ text: string; key?: string }>(messageIn(chat), {
     text: "",
   });
   const [files, setFiles, discardFiles] = useDraft<File[]>(`files ${chat}`, []);
@@ -76,8 +76,18 @@ export function startedTurn(chat: string): string {
   return `turn ${chat}`;
 }
 
+/** The name of the draft that has the text in a chat's box. */
+export function messageIn(chat: string): string {
+  return `message ${chat}`;
+}
+
+/** The name of the form whose parts are the edits of a chat's messages. */
+export function editsIn(chat: string): string {
+  return `edits ${chat}`;
+}
+
 export function chatDrafts(chat: string): string[] {
-  return [`message ${chat}`, `files ${chat}`, startedTurn(chat), `title ${chat}`];
+  return [messageIn(chat), `files ${chat}`, startedTurn(chat), `title ${chat}`, `form ${editsIn(chat)}`];
 }
 
 function download(client: Client, files: StoredFile[]): Promise<File[]> {

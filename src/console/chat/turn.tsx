@@ -4,11 +4,14 @@ import type { ComponentChild, VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { compact, counted, elapsed, grouped, pretty } from "../data/format.ts";
 import { isUnderWay } from "../data/run-status.ts";
+import { useSession } from "../data/session.ts";
 import type { StoredFile, TurnReport } from "../data/types.ts";
+import { Changes } from "../runs/changes.tsx";
 import { href } from "../shell/route.ts";
 import { FileCard, FileCards, FileView } from "../ui/file.tsx";
 import { Markdown } from "../ui/markdown.tsx";
 import { Notice, Problem, Time } from "../ui/notice.tsx";
+import { AskAgain, EditQuestion, type Question } from "./asking-again.tsx";
 import { Cell } from "./cell.tsx";
 import { filesOf, textOf } from "./live.ts";
 import { saidIn } from "./sending.ts";
@@ -24,27 +27,39 @@ const STOPS: Record<string, string> = {
 };
 
 interface Props {
+  chat: string;
   messages: ChatMessage[];
   report?: TurnReport;
   /** All that the user has sent in the chat. */
   files: StoredFile[];
+  onUndone(): Promise<void>;
 }
 
 export function Turn(props: Props): VNode {
-  const { messages, report, files } = props;
+  const { messages, report, files, onUndone } = props;
+  const { me } = useSession();
+  const question = me.scope === "read" ? undefined : questionOf(props);
   const draw = (): VNode => (
     <article class="turn">
       {messages.length === 0 && report && (
         <Said parts={report.question ?? [{ type: "text", text: report.title }]} files={files} />
       )}
-      {nodesOf(props)}
-      {report && !isUnderWay(report) && <Ending report={report} />}
+      {nodesOf(props, question)}
+      {report && !isUnderWay(report) && <Ending report={report} question={question} onUndone={onUndone} />}
     </article>
   );
   return useMemo(draw, [messages.length, report, files.length]);
 }
 
-function nodesOf({ messages, report, files }: Props): ComponentChild[] {
+/** The message that began a turn which has ended. */
+function questionOf({ chat, messages: [first], report, files }: Props): Question | undefined {
+  if (first?.role !== "user" || (report && isUnderWay(report))) return undefined;
+  const said = saidIn(first.parts, files);
+  const mayHaveWritten = report?.cells.some(({ writeCount }) => writeCount > 0) ?? true;
+  return said.text ? { chat, runId: first.runId, ...said, mayHaveWritten } : undefined;
+}
+
+function nodesOf({ messages, report, files }: Props, question: Question | undefined): ComponentChild[] {
   // Some models give every call the same id, so each result and each cell is taken only once.
   const results = messages.flatMap(({ parts }) => parts.filter((part) => part.type === "tool_result"));
   const cells = [...(report?.cells ?? [])];
@@ -66,9 +81,10 @@ function nodesOf({ messages, report, files }: Props): ComponentChild[] {
     );
   }
 
-  return messages.map((message) => {
+  return messages.map((message, index) => {
     const { id, role, parts } = message;
-    if (role === "user") return <Said key={id} parts={parts} files={files} />;
+    if (role === "user")
+      return <Said key={id} parts={parts} files={files} question={index === 0 ? question : undefined} />;
     if (role === "post") return <Post key={id} message={message} />;
     return (
       <div key={id} class="reply">
@@ -87,9 +103,11 @@ interface SaidProps {
   parts: ChatPart[];
   files: StoredFile[];
   isWaiting?: boolean;
+  /** With it, the message can be edited. */
+  question?: Question;
 }
 
-export function Said({ parts, files, isWaiting }: SaidProps): VNode | null {
+export function Said({ parts, files, isWaiting, question }: SaidProps): VNode | null {
   const { text, files: sent } = saidIn(parts, files);
   if (!text) return null;
   return (
@@ -100,6 +118,7 @@ export function Said({ parts, files, isWaiting }: SaidProps): VNode | null {
       ))}
       <p>{text}</p>
       {isWaiting && <small>The agent reads this after its current step.</small>}
+      {question && <EditQuestion question={question} />}
     </div>
   );
 }
@@ -127,7 +146,8 @@ function Post({ message }: { message: ChatMessage }): VNode {
   );
 }
 
-function Ending({ report }: { report: TurnReport }): VNode {
+function Ending(props: Pick<Props, "onUndone"> & { report: TurnReport; question?: Question }): VNode {
+  const { report, question, onUndone } = props;
   const { runId, error, stop = "", usage, fuel } = report;
   const { inputTokens, outputTokens, cachedTokens } = usage;
   const split = `${grouped(inputTokens)} in (${grouped(cachedTokens)} cached), ${grouped(outputTokens)} out`;
@@ -136,11 +156,13 @@ function Ending({ report }: { report: TurnReport }): VNode {
       {error?.code === "cancelled" && <Notice>Stopped.</Notice>}
       {error?.code !== "cancelled" && <Problem error={error} />}
       {STOPS[stop] && <Notice tone="wait">{STOPS[stop]}</Notice>}
+      {report.hasChanges && <Changes runId={runId} undoneBy={report.undoneBy} onSwitched={onUndone} />}
       <footer class="facts">
         <span title={split}>{counted(inputTokens + outputTokens, "token")}</span>
         <span>{compact(fuel)} fuel</span>
         <span>{elapsed(report)}</span>
         <a href={href("runs", runId)}>Trace</a>
+        {question && (!error || report.isStopped) && <AskAgain question={question} />}
       </footer>
     </>
   );

@@ -19,6 +19,8 @@ interface OpenChat {
   live: Live;
   latest(): Promise<void>;
   earlier(): Promise<void>;
+  /** As `latest`, after a turn has been undone or restored. */
+  undone(): Promise<void>;
 }
 
 export function useChat(chat: string): OpenChat {
@@ -28,12 +30,13 @@ export function useChat(chat: string): OpenChat {
   const [live, setLive] = useState<Live>(QUIET);
   /** The cursor of the earlier page that has been asked for. */
   const wanted = useRef<string>(undefined);
+  const isUndone = useRef(false);
 
   const { data: transcript, error } = useQuery({
     queryKey,
     // Each read builds on the one before, so a long chat is not read again from its start.
     async queryFn(): Promise<Transcript> {
-      const read = await withLatest(client, chat, queries.getQueryData(queryKey));
+      const read = await withLatest(client, chat, queries.getQueryData(queryKey), isUndone.current);
       return read.earlier === wanted.current ? withEarlier(client, read) : read;
     },
     structuralSharing: false,
@@ -43,6 +46,12 @@ export function useChat(chat: string): OpenChat {
   function earlier(): Promise<void> {
     wanted.current = transcript?.earlier;
     return latest();
+  }
+
+  async function undone(): Promise<void> {
+    isUndone.current = true;
+    await latest();
+    isUndone.current = false;
   }
 
   useEffect(() => {
@@ -64,5 +73,5 @@ export function useChat(chat: string): OpenChat {
     client.chats.markRead(chat).then(refresh, () => {});
   }, [transcript]);
 
-  return { transcript, error, live, latest, earlier };
+  return { transcript, error, live, latest, earlier, undone };
 }

@@ -9,6 +9,11 @@ function done<Result>(request: IDBRequest<Result>): Promise<Result> {
   });
 }
 
+/** The name of a draft that is discarded with the draft `whole`. */
+export function partOf(whole: string, part: string): string {
+  return `${whole}\n${part}`;
+}
+
 export class Drafts {
   /** The browser has refused to store one, so they last only as long as this tab. */
   isFailing = false;
@@ -57,6 +62,11 @@ export class Drafts {
     } catch {
       this.fail();
     }
+  }
+
+  /** With its parts. */
+  discard(key: string): void {
+    for (const each of [key, ...this.keys(partOf(key, ""))]) this.set(each, undefined);
   }
 
   clear(): void {

@@ -12,11 +12,6 @@ export function draftKey({ me, workspace }: Access, name: string): string {
   return `${me.name} ${workspace} ${name}`;
 }
 
-/** The name of a draft that is discarded with the draft `whole`. */
-export function partOf(whole: string, part: string): string {
-  return `${whole}\n${part}`;
-}
-
 /**
  * As `useState`, with what discards the draft once it is saved. Nothing is kept while the value is `initial`.
  * Each change stores the whole value, so files belong in a draft of their own.
@@ -37,10 +32,7 @@ export function useDraft<Value>(name: string, initial: Value): [Value, Setter<Va
     const value = next instanceof Function ? next(read()) : next;
     drafts.set(key, isSame(value, initial) ? undefined : value);
   };
-  function discard(): void {
-    for (const each of [key, ...drafts.keys(partOf(key, ""))]) drafts.set(each, undefined);
-  }
-  return [read(), set, discard];
+  return [read(), set, () => drafts.discard(key)];
 }
 
 /** A draft, or with no `name` plain state. */

@@ -7,6 +7,7 @@ import { counted, elapsed, grouped } from "../data/format.ts";
 import { isUnderWay } from "../data/run-status.ts";
 import { useSession } from "../data/session.ts";
 import type { Reply, Trace } from "../data/types.ts";
+import { ReleaseLink } from "../releases/release-link.tsx";
 import { href } from "../shell/route.ts";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
@@ -14,6 +15,7 @@ import { download, FileCards } from "../ui/file.tsx";
 import { Page } from "../ui/layout.tsx";
 import { Notice, Show, Time } from "../ui/notice.tsx";
 import { ResultView, ValueOutput } from "../ui/output.tsx";
+import { Changes } from "./changes.tsx";
 import { InterruptCard } from "./interrupt-card.tsx";
 import { RunStatus } from "./outcome.tsx";
 import { Timeline } from "./timeline.tsx";
@@ -75,6 +77,9 @@ function Facts({ trace }: { trace: Trace }): VNode {
       <Time at={startedAt} />
       {parentId && <a href={href("runs", parentId)}>Parent run</a>}
       {typeof chat === "string" && <a href={href("chats", "open", chat)}>Chat</a>}
+      {trace.releases?.map((release) => (
+        <ReleaseLink key={`${release.target} ${release.number}`} {...release} />
+      ))}
     </div>
   );
 }
@@ -85,6 +90,7 @@ function Body({ trace }: { trace: Trace }): VNode {
     <>
       {result?.status === "suspended" &&
         result.interrupts.map((interrupt) => <InterruptCard key={interrupt.id} interrupt={interrupt} />)}
+      {!isUnderWay(trace) && <RunChanges runId={trace.runId} />}
       {trace.entries.length > 0 && <Timeline trace={trace} />}
       <div class="cell">
         {spec && <header class="mono">{spec}</header>}
@@ -100,6 +106,15 @@ function Body({ trace }: { trace: Trace }): VNode {
       </div>
     </>
   );
+}
+
+function RunChanges({ runId }: { runId: string }): VNode | null {
+  const { client } = useSession();
+  const { data, refetch } = useQuery({
+    queryKey: ["undo state", runId],
+    queryFn: () => client.undoState(runId),
+  });
+  return data?.hasChanges ? <Changes runId={runId} undoneBy={data.undoneBy} onSwitched={refetch} /> : null;
 }
 
 function Replay({ replayed }: { replayed: Replayed }): VNode {

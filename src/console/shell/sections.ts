@@ -3,6 +3,7 @@ import {
   Blocks,
   Bot,
   FlaskConical,
+  History,
   Inbox,
   KeyRound,
   Library,
@@ -18,6 +19,7 @@ import { ChatsPage } from "../chat/chats-page.tsx";
 import { EvalsPage } from "../evals/evals-page.tsx";
 import { NotebookPage } from "../notebook/notebook-page.tsx";
 import { ProgramsPage } from "../programs/programs-page.tsx";
+import { ReleasesPage } from "../releases/releases-page.tsx";
 import { InboxPage } from "../runs/inbox-page.tsx";
 import { RunsPage } from "../runs/runs-page.tsx";
 import { SecretsPage } from "../settings/secrets-page.tsx";
@@ -51,6 +53,9 @@ export const SECTIONS: Section[][] = [
   [
     { id: "runs", label: "Runs", icon: Activity, Page: RunsPage },
     { id: "triggers", label: "Triggers", icon: Timer, Page: TriggersPage },
+  ],
+  [
+    { id: "releases", label: "Releases", icon: History, Page: ReleasesPage, isForOwner: true },
     { id: "evals", label: "Evals", icon: FlaskConical, Page: EvalsPage, isForOwner: true },
   ],
   [

@@ -7,6 +7,7 @@ import { SECTIONS } from "./sections.ts";
 export function Sidebar({ current, onPick }: { current: string; onPick(): void }): VNode {
   const { isOwner, workspace, workspaces, switchTo } = useSession();
   const waiting = useInbox().data?.count ?? 0;
+  const groups = SECTIONS.map((group) => group.filter(({ isForOwner }) => isOwner || !isForOwner));
 
   return (
     <nav class="sidebar" aria-label="Main">
@@ -25,11 +26,11 @@ export function Sidebar({ current, onPick }: { current: string; onPick(): void }
           ))}
         </select>
       )}
-      {SECTIONS.map((group, index) => (
-        <ul key={index}>
-          {group
-            .filter(({ isForOwner }) => isOwner || !isForOwner)
-            .map(({ id, label, icon: Icon }) => (
+      {groups
+        .filter((group) => group.length > 0)
+        .map((group, index) => (
+          <ul key={index}>
+            {group.map(({ id, label, icon: Icon }) => (
               <li key={id}>
                 <a href={href(id)} aria-current={id === current ? "page" : undefined} onClick={onPick}>
                   <Icon aria-hidden />
@@ -38,8 +39,8 @@ export function Sidebar({ current, onPick }: { current: string; onPick(): void }
                 </a>
               </li>
             ))}
-        </ul>
-      ))}
+          </ul>
+        ))}
     </nav>
   );
 }

@@ -1,8 +1,9 @@
 import { type ComponentChildren, createContext, type VNode } from "preact";
 import { useContext, useId, useState } from "preact/hooks";
 import { isLongInteger, parseExactly } from "../../base/exact-json.ts";
+import { partOf } from "../data/drafts.ts";
 import { itemsOf, messageOf, pretty } from "../data/format.ts";
-import { partOf, useDraftOrState } from "../data/use-draft.ts";
+import { useDraftOrState } from "../data/use-draft.ts";
 import { MistakesContext } from "./mistakes.ts";
 
 export interface FieldProps<Value> {

@@ -20,6 +20,10 @@ const STATUSES: Record<string, [string, Tone]> = {
   active: ["Active", "good"],
   paused: ["Paused", "wait"],
   disabled: ["Disabled", "plain"],
+  live: ["Live", "good"],
+  staged: ["Staged", "wait"],
+  past: ["Past", "plain"],
+  unused: ["No longer staged", "plain"],
   done: ["Done", "plain"],
 };
 

@@ -3,8 +3,8 @@
 import type { VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { isLongInteger, parseExactly } from "../../base/exact-json.ts";
+import { partOf } from "../data/drafts.ts";
 import { pretty } from "../data/format.ts";
-import { partOf } from "../data/use-draft.ts";
 import {
   CheckField,
   DraftContext,
