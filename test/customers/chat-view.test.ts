@@ -143,6 +143,8 @@ async function walk(definition?: object) {
     events.push(event);
   }
 
+  await me.chats.get((await me.chats.fork("c", { before: failed.runId })).chat);
+  await me.chats.fork("c", { before: first.runId });
   await me.chats.rename("c", "A title");
   for (const query of ["work", ...MARKERS]) await me.chats.search(query);
   await me.chats.delete("c");
