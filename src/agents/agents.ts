@@ -6,6 +6,7 @@ import { CATALOG_COUNTER } from "../catalog/entries.ts";
 import { type ReleaseName, type Trial, trialOf, versionSuffix } from "../catalog/releases.ts";
 import { catalogEffects } from "../effects/catalog.ts";
 import type { Effect } from "../effects/effect.ts";
+import { programEffects } from "../effects/programs.ts";
 import { readCounter } from "../store/counters.ts";
 import type { Agent } from "./agent.ts";
 import type { Scope } from "./scope.ts";
@@ -29,7 +30,8 @@ export class Agents {
 
   constructor(parts: ToolParts) {
     this.parts = parts;
-    const effects = parts.catalog.trial ? catalogEffects(parts.catalog) : [];
+    const { catalog } = parts;
+    const effects = catalog.trial ? [...catalogEffects(catalog), ...programEffects(catalog)] : [];
     this.effects = new Map(effects.map((effect) => [effect.name, effect]));
   }
 

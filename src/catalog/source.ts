@@ -64,7 +64,7 @@ async function openFolder(folder: string): Promise<{ root: string; names: string
     return { root, names: (await readdir(root)).sort() };
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    const message = `Cannot read the folder ${folder} (${code}). Give the folder that holds programs/ or skills/.`;
+    const message = `Cannot read the folder ${folder} (${code}). Give the folder that holds programs/, skills/ or agents/.`;
     throw new AnyrtError("invalid_source", message, { cause: error });
   }
 }

@@ -30,8 +30,8 @@ export function labelOf(thing: Thing): string {
 }
 
 /**
- * What is live. The agents, and a working space, also have what no deploy put there. Of those only the things count that
- * the last release has, or that are about to be `touched`.
+ * What is live. Among the agents, and in a working space, there is also what no deploy put there. So of those it has
+ * only what the last release has, and what is about to be `touched`.
  */
 export async function standingIn(db: Db, target: string, touched: Thing[] = []): Promise<NamedObject[]> {
   const keys = new Set([...listedIn(await liveRelease(db, target)), ...touched].map(keyOf));

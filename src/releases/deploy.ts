@@ -103,8 +103,9 @@ async function applyPlan(tx: Tx, target: string, { standing, next }: Plan): Prom
 }
 
 /** It takes the place of the one that is staged. */
-async function stagePlan(tx: Tx, target: string, { standing, next }: Plan): Promise<number> {
-  await recordFound(tx, target, standing);
+async function stagePlan(tx: Tx, target: string, { next }: Plan): Promise<number> {
+  // An agent that it would replace becomes the target's only with the promotion, or a pruning could remove it.
+  await recordFound(tx, target, await standingIn(tx, target));
   const [staged, live] = [await findStaged(tx, target), await liveRelease(tx, target)];
   const isCurrent = staged && staged.number > (live?.number ?? 0);
   if (isCurrent && isSame(listedIn(staged), listingsOf(next))) return staged.number;

@@ -46,31 +46,24 @@ export async function listReleases(
     const live = await liveRelease(db, target);
     const all = db.selectFrom("releases").selectAll().where("space_id", "=", spaceId(target));
     for (const row of await all.orderBy("number", "desc").limit(limit).execute()) {
-      const before = await liveBefore(db, row);
-      const isComparable = row.content !== null && before?.content !== null;
-      const { added, updated, removed } = changesBetween(
-        isComparable ? listedIn(before) : [],
-        isComparable ? listedIn(row) : [],
-      );
-      summaries.push({
-        ...{
-          target,
-          number: row.number,
-          kind: row.kind,
-          state: stateOf(row, live),
-          origin: row.origin ?? undefined,
-        },
-        ...{
-          createdAt: new Date(row.created_at).toISOString(),
-          isKept: row.content !== null,
-          added,
-          updated,
-          removed,
-        },
-      });
+      summaries.push({ target, state: stateOf(row, live), ...summaryOf(row, await liveBefore(db, row)) });
     }
   }
   return summaries;
+}
+
+function summaryOf(
+  row: ReleaseRow,
+  before: ReleaseRow | undefined,
+): Omit<ReleaseSummary, "target" | "state"> {
+  const { number, kind } = row;
+  const isKept = row.content !== null;
+  const isComparable = isKept && before?.content !== null;
+  const { added, updated, removed } = isComparable
+    ? changesBetween(listedIn(before), listedIn(row))
+    : changesBetween([], []);
+  const createdAt = new Date(row.created_at).toISOString();
+  return { number, kind, origin: row.origin ?? undefined, createdAt, isKept, added, updated, removed };
 }
 
 function stateOf(row: ReleaseRow, live: ReleaseRow | undefined): ReleaseSummary["state"] {

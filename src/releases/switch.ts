@@ -45,10 +45,8 @@ async function releaseBefore(db: Db, target: string): Promise<ReleaseRow> {
   await requireReleases(db, target);
   const [, before] = await liveReleases(db, target, 2);
   if (before) return before;
-  throw new AnyrtError(
-    "release_not_found",
-    `"${target}" has no earlier release to go back to. Deploy a mended one.`,
-  );
+  const fix = "Deploy a mended folder, or one with only an empty programs/ and --prune.";
+  throw new AnyrtError("release_not_found", `"${target}" has no earlier release to go back to. ${fix}`);
 }
 
 /** With `expected`, only that release is promoted, and not one that somebody has staged since it was tried. */

@@ -21,8 +21,12 @@ export type Pairs = Record<string, [was: Json, is: Json]>;
 export interface LoggedChange {
   /** The object was made. This is the digest of all that it then had. */
   created?: string;
+  /** It was brought back from being deleted. This is that digest too. */
+  restored?: string;
   name?: [was: string, is: string];
   deleted?: [was: boolean, is: boolean];
+  /** It was deleted before the change and after it. */
+  whileDeleted?: true;
   properties?: Pairs;
   files?: Pairs;
   text?: Passage[];
@@ -33,6 +37,8 @@ export interface LoggedChange {
 }
 
 export type Row = Pick<Tables["objects"], "type" | "name" | "deleted" | "properties" | "files" | "value">;
+
+type StoredRow = Row & { markdown?: string };
 
 /** It changes no query. A transaction has it to say whose writes these are. */
 class RunMark implements KyselyPlugin {
@@ -99,7 +105,7 @@ const insertChanges = preparedInsert("undo_log");
 
 function selectionOf(
   columns: readonly (keyof Tables["objects"])[],
-): (db: Db, address: ObjectAddress) => Promise<{ rows: (Row & { markdown?: string })[] }> {
+): (db: Db, address: ObjectAddress) => Promise<{ rows: StoredRow[] }> {
   return prepared((db, { spaceId, objectId }: ObjectAddress) =>
     db.selectFrom("objects").select(columns).where("space_id", "=", spaceId).where("id", "=", objectId),
   );
@@ -116,9 +122,7 @@ export async function logChanges(
   const log: Tables["undo_log"][] = [];
   for (const { isNew, rows } of objects) {
     const { space_id, id, type } = rows.object;
-    const select = rows.markdown === undefined ? selectRow : selectWithBody;
-    const [old] = isNew ? [] : (await select(tx, { spaceId: space_id, objectId: id })).rows;
-    const change = await changeOf(tx, old, rows);
+    const change = await changeOf(tx, isNew ? undefined : await storedRow(tx, rows), rows);
     const memory_id = type === MEMORY_TYPE ? id : null;
     log.push({
       run_id: mark.runId,
@@ -128,25 +132,30 @@ export async function logChanges(
       change: JSON.stringify(change),
       memory_id,
     });
-    for (const [was] of Object.values(change.files ?? {})) {
-      if (!was || !mark.kernelId) continue;
-      const held = { holder: mark.kernelId, hash: (was as { hash: string }).hash };
-      await tx
-        .insertInto("file_holders")
-        .values(held)
-        .onConflict((conflict) => conflict.doNothing())
-        .execute();
-    }
+    if (mark.kernelId) await holdReplaced(tx, mark.kernelId, change);
   }
   await insertChanges(tx, log);
 }
 
-async function changeOf(
-  db: Db,
-  old: (Row & { markdown?: string }) | undefined,
-  rows: DerivedRows,
-): Promise<LoggedChange> {
-  const { object, markdown = "" } = rows;
+/** It has its body only if the change is to that, or brings the object back. */
+async function storedRow(db: Db, { object, markdown }: DerivedRows): Promise<StoredRow | undefined> {
+  const address = { spaceId: object.space_id, objectId: object.id };
+  if (markdown === undefined) {
+    const [row] = (await selectRow(db, address)).rows;
+    if (!row?.deleted || object.deleted) return row;
+  }
+  return (await selectWithBody(db, address)).rows[0];
+}
+
+async function holdReplaced(tx: Tx, holder: string, { files = {} }: LoggedChange): Promise<void> {
+  const held = Object.values(files).flatMap(([was]) => (was ? { holder, hash: Object(was).hash } : []));
+  if (held.length === 0) return;
+  const insert = tx.insertInto("file_holders").values(held);
+  await insert.onConflict((conflict) => conflict.doNothing()).execute();
+}
+
+async function changeOf(db: Db, old: StoredRow | undefined, rows: DerivedRows): Promise<LoggedChange> {
+  const { object, markdown = old?.markdown ?? "" } = rows;
   if (object.value !== null) {
     const value = liveValue(object);
     const triggers = db.selectFrom("triggers").selectAll().where("space_id", "=", object.space_id);
@@ -158,12 +167,15 @@ async function changeOf(
   }
   const is = stateOf(object, markdown);
   // A type's properties are taken back one by one, since objects may have come to use some.
-  if (!old && object.type !== TYPE_OF_TYPES) return { created: digestOfContent(object.type, is) };
+  const isWhole = object.type !== TYPE_OF_TYPES;
+  if (!old && isWhole) return { created: digestOfContent(object.type, is) };
   const was = stateOf(old ?? { ...object, deleted: 1, properties: "{}" }, old?.markdown ?? "");
   const isEdited = was.markdown !== is.markdown;
   return {
+    restored: isWhole && was.deleted && !is.deleted ? digestOfContent(object.type, is) : undefined,
     name: was.name === is.name ? undefined : [was.name, is.name],
     deleted: was.deleted === is.deleted ? undefined : [was.deleted, is.deleted],
+    whileDeleted: was.deleted && is.deleted ? true : undefined,
     properties: pairsOf(was.properties, is.properties),
     files: pairsOf(was.files, is.files),
     text: isEdited ? passagesBetween(was.markdown, is.markdown) : undefined,

@@ -1,12 +1,10 @@
 // An undo is a run with this one effect. So it has a trace, is all or nothing, and can be undone like any other.
 
 import { z } from "zod";
-import { chatId } from "../agents/chats.ts";
 import { joinTurn } from "../agents/inbox.ts";
 import { addPost } from "../agents/posts.ts";
 import { type Principal, principalOf, readScope } from "../agents/scope.ts";
 import type { Config } from "../base/config.ts";
-import { AnyrtError } from "../base/errors.ts";
 import { SHIPPED_OVERLAY } from "../catalog/entries.ts";
 import { defineEffect, type Effect } from "../effects/effect.ts";
 import type { RunRequest } from "../runs/request.ts";
@@ -15,15 +13,17 @@ import { scopeOf } from "../runs/trace/records.ts";
 import { clientIds } from "../spaces/client-id.ts";
 import type { Db, Tx } from "../store/schema.ts";
 import type { UndoReport } from "./report.ts";
+import { markUndone } from "./tree.ts";
 
 const GRANT = "undo";
 
 /** It is in the scope of the undo's run. */
 export type Undoing = {
   runId: string;
-  /** The chat to tell, and what to call the writes there. */
+  /** If the writes are a turn's: its chat, its id, and whether they are only a part of its. */
   chat?: string;
-  subject?: string;
+  turn?: string;
+  isPart?: boolean;
   /** It takes an undo back, so the writes are in place again. */
   isRedo?: boolean;
 };
@@ -35,8 +35,12 @@ export async function undoingOf(db: Db, run: RunRow): Promise<Undoing> {
   const { chat, topChat = chat } = readScope({ scope });
   const root = await findRun(db, run.root_id);
   if (topChat === undefined || root?.kind !== "turn") return { runId: run.id };
-  const turn = `the turn ${JSON.stringify(root.title)}`;
-  return { runId: run.id, chat: topChat, subject: root.id === run.id ? turn : `one step of ${turn}` };
+  return { runId: run.id, chat: topChat, turn: root.id, isPart: root.id !== run.id };
+}
+
+/** Its trace quotes what the chat's turn wrote, so it is erased with the chat. */
+export async function isUndoIn(db: Db, run: RunRow, chat: string): Promise<boolean> {
+  return (scopeOf((await withPlan(db, run)).plan).undoing as Undoing | undefined)?.chat === chat;
 }
 
 /** It may burn what a turn may, since it may have to write as much. */
@@ -66,46 +70,54 @@ export function undoEffect(builtInTriggers: string[]): Effect {
     input: z.unknown(),
     label: () => "undo",
     async transact(_input, context, commit) {
-      const [{ undoRun }, { undoOf }] = await Promise.all([import("./undo.ts"), import("./tree.ts")]);
-      const { store, space, runId: undo_id } = context;
+      const { undoRun } = await import("./undo.ts");
+      const { store, space, runId } = context;
       const undoing = context.scope.undoing as Undoing;
       const caller = { space, scope: { ...principalOf(context.scope), context: {} } };
       await undoRun(undoing.runId, {
-        ...{ store, caller, clientIdOf, builtInTriggers, origin: undo_id, now: context.now() },
-        commit: (write, output, runs) =>
-          commit(
-            async (tx) => {
-              for (const run_id of runs) {
-                if (await undoOf(tx, run_id))
-                  throw new AnyrtError("not_undoable", `Run ${run_id} has just been undone.`);
-                await tx.insertInto("undone_runs").values({ run_id, undo_id }).execute();
-              }
-              await write(tx);
-              await tellChat(tx, { space, runId: undo_id }, undoing, output);
-            },
-            { output },
-          ),
+        ...{ store, caller, clientIdOf, builtInTriggers, origin: runId, now: context.now() },
+        commit(write, output, runs) {
+          const whole = async (tx: Tx): Promise<void> => {
+            await markUndone(tx, runs, runId);
+            await write(tx);
+            await tellChats(tx, { space, runId }, undoing, output);
+          };
+          return commit(whole, { output });
+        },
       });
     },
   });
 }
 
-/** Whoever is in the chat reads this too, so it names nothing that an agent may have kept from them. */
-async function tellChat(
+/** The turn's own chat, and each fork that has a copy of it. */
+async function tellChats(
   tx: Tx,
   { space, runId }: { space: string; runId: string },
-  { chat: name, subject, isRedo }: Undoing,
+  undoing: Undoing,
   { counts }: UndoReport,
 ): Promise<void> {
-  if (name === undefined || counts.undone === 0) return;
-  const chat = { space, name };
-  if (!(await tx.selectFrom("chats").select("id").where("id", "=", chatId(chat)).executeTakeFirst())) return;
-  const text = [
-    `The changes of ${subject} have been ${isRedo ? "restored" : "undone"}.`,
+  const { turn } = undoing;
+  if (turn === undefined || counts.undone === 0) return;
+  const text = noticeOf((await findRun(tx, turn))?.title, undoing, counts);
+  const holders = tx.selectFrom("messages").select("chat_id").where("run_id", "=", turn);
+  for (const { name } of await tx.selectFrom("chats").select("name").where("id", "in", holders).execute()) {
+    const chat = { space, name };
+    // A turn hears of the posts that came before it, and one that is under way only of its inbox.
+    await joinTurn(tx, chat, { role: "user", parts: [{ type: "text", text: `[${text}]`, note: true }] }, {});
+    await addPost(tx, chat, runId, text);
+  }
+}
+
+/** Whoever is in the chat reads this too, so it names nothing that an agent may have kept from them. */
+function noticeOf(
+  title: string | undefined,
+  { isPart, isRedo }: Undoing,
+  counts: UndoReport["counts"],
+): string {
+  const turn = title === undefined ? "an earlier turn" : `the turn ${JSON.stringify(title)}`;
+  return [
+    `The changes of ${isPart ? "one step of " : ""}${turn} have been ${isRedo ? "restored" : "undone"}.`,
     ...(counts.conflicts > 0 ? ["Some were left as they are, since they had been edited."] : []),
     ...(counts.outside > 0 ? ["What it sent or did elsewhere stays."] : []),
   ].join(" ");
-  // A turn hears of the posts that came before it, and one that is under way only of its inbox.
-  await joinTurn(tx, chat, { role: "user", parts: [{ type: "text", text: `[${text}]`, note: true }] }, {});
-  await addPost(tx, chat, runId, text);
 }

@@ -1,12 +1,9 @@
-// Takes changes back in an object, a memory or a type, part by part. A part that someone has changed since stays.
+// Works out an object, a memory or a type as it would be without some changes. A part that was changed since stays.
 
 import { isDeepStrictEqual } from "node:util";
 import type { Json } from "../base/codec.ts";
 import { shown } from "../base/strict.ts";
-import { type Author, mergeUpdates } from "../spaces/change-document.ts";
 import type { Draft, Head } from "../spaces/draft.ts";
-import { leafOf } from "../spaces/link-targets.ts";
-import { changeTask, entriesOf, type ObjectChange } from "../spaces/object-change.ts";
 import { MEMORY_TYPE } from "../spaces/objects.ts";
 import { reverseTask } from "../spaces/text-reversal.ts";
 import {
@@ -16,7 +13,9 @@ import {
   type Pairs,
   stateOf,
 } from "../spaces/undo-log.ts";
-import type { Verdict } from "./report.ts";
+import type { Work } from "../work/work.ts";
+
+const CORRECTION = "supersededBy";
 
 /** An object as it is, and as it would be. */
 export interface Reversal {
@@ -25,7 +24,7 @@ export interface Reversal {
   next: ObjectState;
   /** The keys of the properties that are lists. */
   lists: Set<string>;
-  conflicts: string[];
+  conflicts: Set<string>;
 }
 
 /** `changes` come newest first. */
@@ -35,50 +34,63 @@ export async function reverse(
   changes: LoggedChange[],
   lists: Set<string>,
 ): Promise<Reversal> {
-  const created = changes.at(-1)?.created;
-  const hasBody = created !== undefined || changes.some(({ text, deleted }) => text ?? deleted);
-  const now = stateOf(head, hasBody ? await draft.markdown(head.id) : "");
-  const next = structuredClone(now);
-  const conflicts = new Set<string>();
-  const kept: Reversal = { head, now, next: now, lists, conflicts: [] };
-  // It stays deleted, and stays as it is for whoever restores it.
-  if (now.deleted && created) return kept;
-  if (now.deleted && !changes.some(({ deleted }) => deleted))
-    return { ...kept, conflicts: ["It has been deleted since."] };
+  const needsBody = changes.some(({ created, restored, text }) => created ?? restored ?? text);
+  const now = stateOf(head, needsBody ? await draft.markdown(head.id) : "");
+  const reversal: Reversal = { head, now, next: structuredClone(now), lists, conflicts: new Set() };
+  const first = changes.findLastIndex(({ created, deleted }) => created ?? deleted);
+  const { created, restored, deleted } = changes[first] ?? {};
+  const digest = created ?? restored;
+  const wasLeftDeleted = changes[0]?.whileDeleted ?? changes[0]?.deleted?.[1] ?? false;
+  // Someone else has deleted it, and it stays as it is for whoever restores it.
+  if (now.deleted && !wasLeftDeleted)
+    return leave(reversal, created || deleted?.[0] ? undefined : "It has been deleted since.");
+  if (digest === undefined) return reverseParts(reversal, changes, draft.work);
 
+  // It is to be deleted, so it must have nothing but what the run gave it.
+  const { next, conflicts } = await reverseParts(reversal, changes.slice(0, first), draft.work);
+  if (now.deleted !== wasLeftDeleted || conflicts.size > 0 || digestOfContent(head.type, next) !== digest)
+    return leave(reversal, `The run ${created ? "made" : "restored"} it, and it has been edited since.`);
+  if (restored && head.type !== MEMORY_TYPE) return reverseParts(reversal, changes.slice(first), draft.work);
+  // An upsert with the same key must not find the old content, and a deleted memory cannot be forgotten.
+  reversal.next = { name: next.name, deleted: true, properties: new Map(), files: new Map(), markdown: "" };
+  return reversal;
+}
+
+/** Nothing of the object changes. */
+export function leave(reversal: Reversal, reason: string | undefined): Reversal {
+  return Object.assign(reversal, { next: reversal.now, conflicts: new Set(reason ? [reason] : []) });
+}
+
+/** A memory stays corrected while its correction stays, or the two would both be current. */
+export function keepCorrected(memories: Reversal[]): void {
+  const staying = new Set(
+    memories.filter(({ next, conflicts }) => conflicts.size > 0 && !next.deleted).map(({ head }) => head.id),
+  );
+  for (const { now, next, conflicts } of memories) {
+    const correction = now.properties.get(CORRECTION) as string;
+    if (next.deleted || !staying.has(correction) || next.properties.get(CORRECTION) === correction) continue;
+    next.properties.set(CORRECTION, correction);
+    conflicts.add("The memory that corrected it stays.");
+  }
+}
+
+async function reverseParts(reversal: Reversal, changes: LoggedChange[], work: Work): Promise<Reversal> {
+  const { next, lists, conflicts } = reversal;
   for (const { name, deleted, properties, files } of changes) {
     if (name && next.name === name[1]) next.name = name[0];
     else if (name && next.name !== name[0]) conflicts.add("It has been renamed since.");
-    if (deleted && next.deleted === deleted[1]) next.deleted = deleted[0];
+    if (deleted) next.deleted = deleted[0];
     for (const key of reverseEntries(next.properties, properties, lists))
       conflicts.add(`${shown(key)} has been changed since.`);
     for (const key of reverseEntries(next.files, files))
       conflicts.add(`The file ${shown(key)} has been changed since.`);
   }
   const edits = changes.flatMap(({ text }) => (text ? [text] : []));
-  if (edits.length > 0) {
-    const { text, conflicts: count } = await draft.work.run(reverseTask, { text: now.markdown, edits });
-    next.markdown = text;
-    if (count > 0) conflicts.add("A passage of its text has been edited since.");
-  }
-
-  const isEdited =
-    conflicts.size > 0 || (created !== undefined && digestOfContent(head.type, next) !== created);
-  // Bringing an object back is making it, and what others have written into it since must not go with it.
-  const wasRefilled = !now.deleted && next.deleted && hasGrown(now, next, changes);
-  if ((created !== undefined && isEdited) || wasRefilled)
-    return { ...kept, conflicts: ["The run made it, and it has been edited since."] };
-  // An upsert with the same key must not find the old content in it.
-  if (created) Object.assign(next, { deleted: true, properties: new Map(), files: new Map(), markdown: "" });
-  return { ...kept, next, conflicts: [...conflicts] };
-}
-
-/** For an object that the run filled from nothing: whether more is left than that. */
-function hasGrown(now: ObjectState, next: ObjectState, changes: LoggedChange[]): boolean {
-  const wasEmpty = changes.some(
-    ({ deleted, text }) => deleted && text?.[0]?.was === "" && !text[0].before && !text[0].after,
-  );
-  return wasEmpty && now.markdown !== "" && next.markdown !== "";
+  if (edits.length === 0) return reversal;
+  const reversed = await work.run(reverseTask, { text: next.markdown, edits });
+  next.markdown = reversed.text;
+  if (reversed.conflicts > 0) conflicts.add("A passage of its text has been edited since.");
+  return reversal;
 }
 
 /** Returns the keys that stay. */
@@ -86,59 +98,31 @@ function reverseEntries(entries: Map<string, Json>, pairs: Pairs = {}, lists?: S
   const staying: string[] = [];
   for (const [key, [was, is]] of Object.entries(pairs)) {
     const now = entries.get(key) ?? null;
-    let next = was;
-    if (!isDeepStrictEqual(now, is) && !isDeepStrictEqual(now, was)) {
-      if (!lists?.has(key)) {
-        staying.push(key);
-        continue;
-      }
-      const [before, after, current] = [was, is, now].map((list) => new Set([list ?? []].flat())) as [
-        Set<Json>,
-        Set<Json>,
-        Set<Json>,
-      ];
-      const removed = [...before].filter((item) => !after.has(item));
-      next = [
-        ...new Set([...[...current].filter((item) => before.has(item) || !after.has(item)), ...removed]),
-      ];
-    }
-    if (next === null) entries.delete(key);
-    else entries.set(key, next);
+    if (isDeepStrictEqual(now, is) || isDeepStrictEqual(now, was)) putEntry(entries, key, was);
+    else if (lists?.has(key)) entries.set(key, reverseList(was, is, now));
+    else staying.push(key);
   }
   return staying;
 }
 
-export async function draftReversal(
-  draft: Draft,
-  reversal: Reversal,
-  author: Author & { now: number },
-): Promise<Verdict> {
-  const { head, now, next, lists, conflicts } = reversal;
-  if (isDeepStrictEqual(now, next)) return { conflicts };
-  const files = changedEntries(now.files, next.files);
-  const isMemory = head.type === MEMORY_TYPE;
-  const leaf = leafOf(now.name);
-  const change: ObjectChange = {
-    fields: { name: next.name, deleted: next.deleted },
-    formerName: leaf !== leafOf(next.name) && (await draft.isLinked(leaf)) ? leaf : undefined,
-    body: next.markdown === now.markdown ? undefined : { markdown: next.markdown },
-    properties: entriesOf(changedEntries(now.properties, next.properties)),
-    // A memory's writer keeps no record of its lists' items.
-    lists: isMemory ? undefined : lists,
-    files: entriesOf(files),
-    now: author.now,
-  };
-  await draft.revise(head.id, changeTask, change, author);
-  // A deleted memory cannot be forgotten, so its updates must not keep its text.
-  if (isMemory && next.deleted)
-    draft.onCommit((tx) => mergeUpdates(tx, { spaceId: head.space_id, objectId: head.id }));
-  if (now.deleted && next.deleted) return { conflicts };
-  return { change: now.deleted ? "deleted" : next.deleted ? "created" : "changed", conflicts };
+/** `null` removes the entry. */
+export function putEntry(entries: Map<string, Json>, key: string, value: Json): void {
+  if (value === null) entries.delete(key);
+  else entries.set(key, value);
 }
 
-function changedEntries(now: Map<string, Json>, next: Map<string, Json>): [string, Json][] {
-  const keys = [...new Set([...now.keys(), ...next.keys()])];
-  return keys
+/** The list loses what the change added, and gets back what that removed. */
+function reverseList(was: Json, is: Json, now: Json): Json[] {
+  const itemsOf = (list: Json): Set<Json> => new Set([list ?? []].flat());
+  const [before, after] = [itemsOf(was), itemsOf(is)];
+  const kept = [...itemsOf(now)].filter((item) => before.has(item) || !after.has(item));
+  const removed = [...before].filter((item) => !after.has(item));
+  return [...new Set([...kept, ...removed])];
+}
+
+/** The entries of `next` that differ, with `null` for each that it lacks. */
+export function changedEntries(now: Map<string, Json>, next: Map<string, Json>): [string, Json][] {
+  return [...new Set([...now.keys(), ...next.keys()])]
     .filter((key) => !isDeepStrictEqual(now.get(key), next.get(key)))
     .map((key) => [key, next.get(key) ?? null]);
 }

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { pruneKernels } from "../../src/runs/retention/prune.ts";
 import { openAgents } from "../agents/agent.ts";
 import { FORBIDDEN, servedDesk } from "../customers/desk.ts";
 import { storedByFormat11 } from "../releases/released.ts";
@@ -38,6 +39,34 @@ test("a fork has the kernel as it is, or as it was, in another process too, and 
     same: true,
   });
 });
+
+test("a fork whose first cell did not compile can be forked at that cell", async () => {
+  const { runtime } = await open();
+  const kernel = await runtime.kernel("main");
+  await kernel.runCell("let n = 1");
+  const fork = await kernel.fork("copy");
+  const { runId } = await fork.runCell("(");
+  for (const code of ["(", "n = 2"]) await fork.runCell(code);
+  expect(okValue(await (await fork.fork("again", { after: runId })).runCell("n"))).toBe(1);
+});
+
+test.each(["talk", "other", "third"])(
+  "while retention is under way, a fork of %s never has the variables of a turn that it leaves out",
+  async (chat) => {
+    const { runtime, system } = await openAgents({}, { sweeps: false });
+    await runtime.ask("run var n = 1", { chat });
+    const { runId } = await runtime.ask(`run n = 2; ${BUSY}`, { chat });
+    await system.runs.checkpoints.flush();
+    const report = { runs: 0, kernels: 0, images: 0, files: 0, bytes: 0 };
+    const terms = { cutoff: Date.now(), engineTag: system.kernels.engine.tag };
+    const answers = new Set();
+    for await (const _ of pruneKernels({ store: system.store, terms, report }, "")) {
+      const fork = await runtime.chats.fork(chat, { before: runId });
+      answers.add((await runtime.ask("run globalThis.n ?? 0", { chat: fork.chat })).value?.text.at(-1));
+    }
+    expect([answers.has("0"), answers.has("2")]).toEqual([true, false]);
+  },
+);
 
 test("forking stores no byte of the kernel, and a fork's first cell only what differs", async () => {
   const { runtime, system } = await open({}, { sweeps: false });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { KEPT_RELEASES } from "../../src/catalog/releases.ts";
+import { renderReport } from "../../src/cli/views/eval.ts";
 import { openAgents } from "../agents/agent.ts";
 import { FORBIDDEN, servedDesk, YEARLY } from "../customers/desk.ts";
 import { storedByFormat11 } from "../releases/released.ts";
@@ -105,6 +106,21 @@ test("what was changed by hand is kept as a release, and pruning takes only the 
   expect(await runtime.agents.get("billing")).toMatchObject({ description: "by hand" });
 });
 
+test("an agent that a discarded release would have replaced is not the target's", async () => {
+  const { runtime } = await open();
+  await runtime.agents.add({ name: "billing", description: "by hand" });
+  await runtime.deploy({ files: version("one"), target, stage: true });
+  await runtime.releases.discard(target);
+  await runtime.deploy({ files: { "skills/_house.md": "None." }, target, prune: true });
+  expect(await runtime.agents.list()).toMatchObject([{ description: "by hand" }]);
+  await expect(runtime.rollback({ target })).rejects.toThrow("an empty programs/");
+
+  await runtime.deploy({ files: version("one"), target, stage: true });
+  await runtime.promote({ target });
+  await runtime.rollback({ target });
+  expect(await runtime.agents.list()).toMatchObject([{ description: "by hand" }]);
+});
+
 test("in the working space a rollback leaves the agent's own programs", async () => {
   const { runtime, value } = await open();
   await runtime.deploy({ files: { "programs/say@v1.ts": tool("one") }, target: "home" });
@@ -150,6 +166,8 @@ test("one chat tries a staged release, with its sub-agents, and everyone else ke
   expect(model.requests.at(-1)?.messages[0]?.content).toMatch(/house rule is new[\s\S]*Be new/);
   expect((await runtime.trace(tried.runId)).releases).toEqual([{ target, number: 2, isStaged: true }]);
   expect(await runtime.replay(tried.runId)).toMatchObject({ same: true });
+  const source = '(await use("programs@v1").get_program("team", "say@v1")).source';
+  expect((await ask(source, { chat: "trial" })).value?.text).toContain('return "new"');
   const usual = await ask(both, { chat: "usual", agent: "billing" });
   expect([usual.value?.text, await value(SAY)]).toEqual([expect.stringContaining("old,data old"), "old"]);
   expect((await runtime.trace(usual.runId)).releases).toEqual([{ target, number: 1 }]);
@@ -178,7 +196,8 @@ test("an eval tries the staged release, and a promotion never drops a later one"
     "evals/word.yaml": JSON.stringify({ agent: "billing", ask: `run ${GUIDE}`, expect: { contains: "new" } }),
   };
   expect((await runtime.evals.run({ files })).status).toBe("failed");
-  expect((await runtime.evals.run({ files, staged: target })).status).toBe("passed");
+  const report = await runtime.evals.run({ files, staged: target });
+  expect(renderReport(report, { hasCells: false })).toMatch(/1 of 1 case passed.*release 2 of "team"/);
 
   await expect(runtime.rollback({ target, to: 2 })).rejects.toThrow("was never live");
   await expect(runtime.promote({ target, release: 9 })).rejects.toMatchObject({ code: "conflict" });

@@ -46,7 +46,56 @@ test("later edits of other lines stay, wherever they are", async () => {
   );
 });
 
+test("among blank, repeated and moved lines, nothing of others' is lost, and nothing is passed over in silence", async () => {
+  type Step = [string, number, number];
+  const step = fc.tuple(
+    fc.constantFrom("add", "add", "drop", "change", "move", "copy"),
+    fc.nat(30),
+    fc.nat(30),
+  );
+  const steps = fc.array(step, { minLength: 1, maxLength: 3 });
+  const shape = fc.array(fc.constantFrom("short", "long", "blank", "blank", "rule"), { maxLength: 12 });
+  const lineOf = (kind: string, name: string) =>
+    ({ blank: "\n", rule: "---\n", long: `${name} ${"and so on ".repeat(5)}\n` })[kind] ?? `${name} \n`;
+  function edited(lines: string[], who: string, all: Step[]) {
+    const next = [...lines];
+    for (const [n, [how, one, other]] of all.entries()) {
+      const [at, fresh] = [one % (next.length + 1), lineOf(other % 2 ? "long" : "short", `${who}${n}`)];
+      const taken = next.splice(at, how === "add" || how === "copy" ? 0 : 1);
+      if (how === "add" || how === "change") next.splice(at, 0, fresh);
+      if (how === "move" || how === "copy")
+        next.splice(other % (next.length + 1), 0, ...(how === "move" ? taken : next.slice(at, at + 1)));
+    }
+    return next;
+  }
+  await fc.assert(
+    fc.asyncProperty(shape, steps, steps, async (kinds, ours, theirs) => {
+      const old = kinds.map((kind, n) => lineOf(kind, `old${n}`));
+      const after = edited(old, "run", ours);
+      const now = edited(after, "later", theirs);
+      const { text, conflicts } = await reversed(old.join(""), after.join(""), now.join(""));
+      const count = (lines: string[], line: string) => lines.filter((each) => each === line).length;
+      const left = text.split(/(?<=\n)/);
+      const story = json({ old, after, now, left, conflicts }).replaceAll("and so on ", ".");
+      for (const line of now.filter((each) => /^later/.test(each))) expect(left, story).toContain(line);
+      for (const line of now.filter((each) => /^old/.test(each) && count(now, each) >= count(after, each)))
+        expect(left, story).toContain(line);
+      for (const line of conflicts > 0 ? [] : after.filter((each) => /^run/.test(each)))
+        expect(count(left, line), story).toBeLessThanOrEqual(Math.max(0, count(now, line) - 1));
+    }),
+    { seed: 20, numRuns: 5000 },
+  );
+});
+
+const LONG = "A line that is long enough to be known by itself.\n";
+
 test.each([
+  ["that took back a last line's removal", "A\nB\n", "A\n", "A\nB\n", "A\nB\n", 0],
+  ["that took back a first line's removal", "A\nB\n", "B\n", "A\nB\n", "A\nB\n", 0],
+  ["that removed its copy of a line", `${LONG}B\n`, `${LONG}B\n${LONG}`, `${LONG}B\n`, `${LONG}B\n`, 0],
+  ["that moved its line back", `${LONG}B\nC\n`, `B\nC\n${LONG}`, `${LONG}B\nC\n`, `${LONG}B\nC\n`, 0],
+  ["that moved its line", "A\nB\nC\n", "A\nx\nB\nC\n", "A\nB\nC\nx\n", "A\nB\nC\nx\n", 1],
+  ["around it, with CRLF", "A\r\nB\r\n", "A\r\nx\r\nB\r\n", "a\r\nx\r\nB\r\nC", "a\r\nB\r\nC", 0],
   [
     "in the same line",
     "Pay 5 to Ana today.",

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { childrenOf } from "../../src/runs/table.ts";
 import { openAgents } from "../agents/agent.ts";
 import { FORBIDDEN, servedDesk, YEARLY } from "../customers/desk.ts";
 import { storedByFormat11 } from "../releases/released.ts";
@@ -7,6 +8,7 @@ import { cli } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
 import { okValue, open } from "../support/open.ts";
 import { isSuiteOnPostgres } from "../support/postgres.ts";
+import { runCell, scriptedModel } from "../support/scripted-model.ts";
 import { home, join, program } from "../sync/homes.ts";
 
 const M = 'use("memory@v1")';
@@ -86,6 +88,119 @@ test("an undo can be undone, and what was written into a restored object is not 
   await run('await c.append_markdown(space, id, "Mine.")');
   expect((await undo(third)).conflicts).toHaveLength(1);
   expect([await names(), await value("await c.get_markdown(space, id)")]).toEqual([["Note"], "Text.\nMine."]);
+});
+
+test.each([
+  'await c.update_object(space, id, { properties: { tags: ["mine"] } })',
+  'await c.append_markdown(space, id, "Mine.")',
+  'await c.attach_file(space, id, new File(["mine"], "f"))',
+])("an object that the run brought back stays once it is edited: %s", async (edit) => {
+  const { run, undo, names } = await opened();
+  await run('const { id } = await c.create_object(space, { name: "Note", markdown: "Text." })');
+  await run("await c.delete_object(space, id)");
+  await undo(await run("await c.restore_object(space, id)"));
+  expect(await names()).toEqual([]);
+  const restoring = await run("await c.restore_object(space, id)");
+  await run(edit);
+  expect((await undo(restoring)).conflicts).toMatchObject([
+    { reason: expect.stringContaining("restored it") },
+  ]);
+  expect(await names()).toEqual(["Note"]);
+});
+
+test("what a run made and deleted is emptied too, unless someone has restored it", async () => {
+  const { run, undo, value, names } = await opened();
+  const bad = await run(`for (const name of ["a", "b"]) {
+    var { id } = await c.upsert_object(space, name, { name, markdown: "Stale." }); await c.delete_object(space, id) }`);
+  await run("await c.restore_object(space, id)");
+  expect(await undo(bad)).toMatchObject({ undone: [], conflicts: [{ name: "b" }] });
+  expect(await names()).toEqual(["b"]);
+  expect(
+    await value('await c.get_markdown(space, (await c.upsert_object(space, "a", { name: "a" })).id)'),
+  ).toBe("");
+});
+
+test("nothing is left with a type, a property or an option that is gone", async () => {
+  const { run, undo, value, runtime } = await opened();
+  const typing = await run('await c.create_type(space, { xKey: "lead", properties: [] })');
+  const making = await run('await c.create_object(space, { type: "lead", name: "L" })');
+  const unmade = await undo(making);
+  await undo(typing);
+  expect(await undo(unmade.runId!)).toMatchObject({ undone: [], conflicts: [{ name: "L" }] });
+
+  await run(`await c.create_type(space, { xKey: "task", properties: [
+      { xKey: "state", kind: "select", options: ["a", "b"] }, { xKey: "n", kind: "number" }] });
+    const { id } = await c.create_object(space, { type: "task", name: "T", properties: { state: "a", n: 1 } })`);
+  const bad = await run(
+    'await c.update_object(space, id, { name: "U", properties: { state: "b", n: null } })',
+  );
+  await runtime.spaces.removeType("home", "task", { property: "state", option: "a" });
+  await runtime.spaces.removeType("home", "task", { property: "n" });
+  expect((await undo(bad)).conflicts).toHaveLength(2);
+  const { name, properties } = await value("await c.get_object(space, id)");
+  expect([name, properties]).toEqual(["T", { state: "b" }]);
+
+  const last = await run('await c.create_type(space, { xKey: "deal", properties: [] })');
+  await run(
+    'await c.delete_object(space, (await c.create_object(space, { type: "deal", name: "D", markdown: "x" })).id)',
+  );
+  expect(await undo(last)).toMatchObject({ undone: [], conflicts: [{ name: "deal" }] });
+});
+
+test("a memory stays corrected if its correction has been corrected", async () => {
+  const { run, undo, runtime } = await opened();
+  await run(`let fact = await ${M}.add(space, { text: "Ana lives in Oslo" })`);
+  const bad = await run(`fact = await ${M}.update(space, fact.id, { text: "Ana lives in Rome" })`);
+  await run(`await ${M}.update(space, fact.id, { text: "Ana lives in Paris" })`);
+  expect((await undo(bad)).conflicts).toHaveLength(2);
+  expect((await runtime.memories.list()).memories).toMatchObject([{ text: "Ana lives in Paris" }]);
+});
+
+test("a run that failed half way is undone as far as it came, and links follow a name back", async () => {
+  const { run, undo, cell, names, value } = await opened();
+  await run('const { id } = await c.create_object(space, { name: "Old" })');
+  const { runId, status } = await cell(`await c.update_object(space, id, { name: "New" });
+    await c.create_object(space, { name: "Stray" }); throw new Error("no")`);
+  await run('await c.create_object(space, { name: "Index", markdown: "[[New]]" })');
+  await undo(runId);
+  expect([status, await names()]).toEqual(["error", ["Index", "Old"]]);
+  expect(JSON.stringify(await value("await c.backlinks(space, id)"))).toContain("Index");
+});
+
+test("a turn's undo takes what the undo of one of its cells had to leave", async () => {
+  const model = await scriptedModel([
+    runCell(`const c = use("any@v1"), { id } = await c.create_object(space, { name: "Both" });
+      await c.create_object(space, { name: "First" }); ${T} await t.save({ what: "a" })`),
+    runCell('await c.append_markdown(space, id, "More.")'),
+    "Done.",
+  ]);
+  const { runtime, system, undo, names } = await opened({ config: model.config, tools: notingTools().tools });
+  const { runId } = await runtime.ask("Go");
+  const [first] = await childrenOf(system.store.db, runId, "cell");
+  expect(await undo(first!.id)).toMatchObject({ undone: [{ name: "First" }], conflicts: [{ name: "Both" }] });
+  const report = await undo(runId);
+  expect(report).toMatchObject({ undone: [{ name: "Both" }], conflicts: [], counts: { outside: 1 } });
+  expect(await names()).toEqual([]);
+  await undo(report.runId!);
+  expect(await names()).toEqual(["Both"]);
+});
+
+test("each fork that has the turn is told, and the undo is erased with the chat", async () => {
+  const { runtime, model } = await openAgents();
+  const { runId } = await runtime.ask('run await use("any@v1").create_object(space, { name: "A" })', {
+    chat: "talk",
+  });
+  await runtime.chats.fork("talk", { name: "with" });
+  await runtime.chats.fork("talk", { name: "without", before: runId });
+  const report = await runtime.undo(runId);
+  const told = [];
+  for (const chat of ["with", "without"]) {
+    await runtime.ask("What now?", { chat });
+    told.push(JSON.stringify(model.requests.at(-1)?.messages).includes("have been undone"));
+  }
+  expect(told).toEqual([true, false]);
+  await runtime.chats.delete("talk");
+  await expect(runtime.trace(report.runId!)).rejects.toMatchObject({ code: "unknown_run" });
 });
 
 test("programs, memories and triggers, in any space, go and come back", async () => {

@@ -12,6 +12,7 @@ import { raiseCounter } from "../../store/counters.ts";
 import { UNMERGED_COUNTER } from "../../store/erase.ts";
 import type { Db } from "../../store/schema.ts";
 import type { Store } from "../../store/store.ts";
+import { isUndoIn } from "../../undo/effect.ts";
 import { erase, storeFor } from "./erasure.ts";
 import {
   eraseOffshoots,
@@ -106,7 +107,7 @@ async function subAgentChats(db: Db, { space, name }: Chat): Promise<string[]> {
   return rows.map((row) => row.name);
 }
 
-/** The turns that were cancelled in the queue, the sweeps that have read the chat, and the firings that spoke in it. */
+/** The turns that were cancelled in the queue, the sweeps that have read the chat, its firings and its undos. */
 async function straysOf({ db, work }: Store, chat: Chat, since: number): Promise<string[]> {
   const strays: string[] = [];
   for await (const page of rootsOfSpace(db, chat.space)) {
@@ -119,6 +120,8 @@ async function straysOf({ db, work }: Store, chat: Chat, since: number): Promise
         if (ended_at === null || (await hasRead(db, id, chat))) strays.push(id);
       } else if (kind === "program" && title.startsWith("trigger ") && (await isFiringIn(db, id, chat))) {
         strays.push(id);
+      } else if (kind === "program" && title.startsWith("undo ")) {
+        if (await isUndoIn(db, await getRun(db, id), chat.name)) strays.push(id);
       }
     }
   }

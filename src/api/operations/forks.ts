@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { forkChat } from "../../agents/fork.ts";
+import { forkChat } from "../../agents/forks/fork.ts";
 import { chatName } from "../../agents/names.ts";
 import { AnyrtError } from "../../base/errors.ts";
 import { randomId } from "../../base/ids.ts";

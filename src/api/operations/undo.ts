@@ -5,7 +5,7 @@ import { meteredStore } from "../../store/metered.ts";
 import { BUILT_IN_TRIGGERS } from "../../triggers/built-in.ts";
 import { undoingOf, undoRequest } from "../../undo/effect.ts";
 import { type UndoReport, undoReportSchema } from "../../undo/report.ts";
-import { hasChanges, undoableRuns, undoOf } from "../../undo/tree.ts";
+import { assertUndoable, hasChanges, undoOf } from "../../undo/tree.ts";
 import { undoRun } from "../../undo/undo.ts";
 import { tankOf } from "../../work/work.ts";
 import { checkHistory, ownRun, principalFor } from "../access.ts";
@@ -34,7 +34,7 @@ export const undo = defineOperation({
       });
     }
     // A refusal should leave no failed run.
-    await undoableRuns(store.db, run);
+    await assertUndoable(store.db, run);
     const result = await system.runs.start(undoRequest(config, space, undoing, principal));
     if (result.status === "ok") return { runId: result.runId, ...(result.value as UndoReport) };
     if (result.status === "error")

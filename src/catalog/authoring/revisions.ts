@@ -5,9 +5,10 @@ import { AnyrtError } from "../../base/errors.ts";
 import { entryOf } from "../../language/program/paths.ts";
 import { type Revision, readRevisions } from "../../spaces/atomic.ts";
 import type { Work } from "../../work/work.ts";
-import type { View } from "../view.ts";
+import type { ProgramValue } from "../entries.ts";
+import { readEntry, type View } from "../view.ts";
 import { diffSources } from "./diff.ts";
-import { missing, type Place, storedAt } from "./place.ts";
+import { missing, type Place } from "./place.ts";
 
 export interface History {
   name: string;
@@ -18,8 +19,13 @@ export interface History {
 }
 
 export async function readHistory(view: View, place: Place): Promise<History> {
-  const stored = await storedAt(view.db, place);
+  const value = await readEntry(view, place.space, "program", place.name);
+  const stored = value === undefined ? undefined : (JSON.parse(value) as ProgramValue);
   const revisions = await readRevisions(view.db, place.address);
+  const last = revisions.at(-1);
+  // A staged program has the revision that its promotion would make.
+  if (stored && view.trial?.target === place.space && !isDeepStrictEqual(stored.sources, last?.sources))
+    revisions.push({ number: (last?.number ?? 0) + 1, savedAt: Date.now(), sources: stored.sources });
   if (revisions.length === 0) throw await missing(view, place);
   // After two replicas wrote at once, the winner need not be the last.
   const current = revisions.findLast(({ sources }) => isDeepStrictEqual(sources, stored?.sources));

@@ -4,11 +4,14 @@
 import { sql } from "kysely";
 import { AnyrtError } from "../../base/errors.ts";
 import { shown } from "../../base/strict.ts";
+import type { Kernels } from "../../kernel/kernels.ts";
 import { unmeteredStore } from "../../store/metered.ts";
 import type { Db, Tables, Tx } from "../../store/schema.ts";
+import type { Store } from "../../store/store.ts";
+import type { HostWork } from "../../work/host-work.ts";
 import { findRun, hasEnded, runAt } from "../table.ts";
+import type { History } from "./history.ts";
 import { putCheckpoint, putImage, stageImage } from "./images.ts";
-import type { KernelParts } from "./stored-kernel.ts";
 
 /** A kernel after the run with this ordinal. At 0 it is empty. */
 export interface Moment {
@@ -76,16 +79,32 @@ export async function putFork(tx: Tx, { kernelId, ordinal }: Moment, kernel: New
       .insertInto("forks")
       .values({ kernel_id: id, space, created_at, ...from })
       .execute();
-  await sql`insert into file_holders (holder, hash) select ${id}, hash from file_holders where holder = ${kernelId}`.execute(
-    tx,
-  );
+  await sql`insert into file_holders (holder, hash)
+    select ${id}, hash from file_holders where holder = ${kernelId}`.execute(tx);
   return true;
 }
 
-export class Forks {
-  private readonly parts: Omit<KernelParts, "checkpoints">;
+/** Call it once the kernel has a checkpoint. The runs before that took no step, so it holds for the fork's start too. */
+export async function leaveParent(tx: Tx, kernelId: string): Promise<void> {
+  const pending = tx.deleteFrom("forks").where("kernel_id", "=", kernelId);
+  const fork = await pending.returning("ordinal").executeTakeFirst();
+  if (!fork) return;
+  const own = tx.selectFrom("checkpoints").selectAll().where("kernel_id", "=", kernelId);
+  const first = await own.where("progress", "is", null).orderBy("ordinal").limit(1).executeTakeFirst();
+  if (first && first.ordinal > fork.ordinal) await putCheckpoint(tx, { ...first, ordinal: fork.ordinal });
+}
 
-  constructor(parts: Omit<KernelParts, "checkpoints">) {
+interface ForkParts {
+  store: Store;
+  kernels: Kernels;
+  work: HostWork;
+  history: History;
+}
+
+export class Forks {
+  private readonly parts: ForkParts;
+
+  constructor(parts: ForkParts) {
     this.parts = parts;
   }
 

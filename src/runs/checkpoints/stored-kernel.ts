@@ -14,6 +14,7 @@ import { notRebuilt } from "../results/failures.ts";
 import type { SqlJournal } from "../stored/sql-journal.ts";
 import { type StoredRun, updateRun } from "../table.ts";
 import type { RunState } from "../trace/run-state.ts";
+import { leaveParent } from "./forks.ts";
 import type { CostedState, History } from "./history.ts";
 import { putBootCheckpoint, putCheckpoint, putImage, stageImage } from "./images.ts";
 import type { CheckpointWriter } from "./writer.ts";
@@ -207,7 +208,7 @@ export class StoredKernel implements RunKernel {
     const engine = isUnderWay ? `${row.engine}+${tag}` : tag;
     await this.journal.commit(async (tx) => {
       await checkpoint(tx);
-      await this.leaveParent(tx);
+      await leaveParent(tx, row.kernel_id);
       await this.setEngine(tx, engine);
     });
     this.current = { state: rebuilt.state, rebuildCost: 0 };
@@ -222,7 +223,7 @@ export class StoredKernel implements RunKernel {
     this.journal.add({ type: "note", text: `${loss} It could not be rebuilt. ${cause}` });
     await this.journal.commit(async (tx) => {
       await putBootCheckpoint(tx, engine, row.kernel_id, row.ordinal - 1);
-      await this.leaveParent(tx);
+      await leaveParent(tx, row.kernel_id);
       await this.setEngine(tx, engine.tag);
     });
     this.before = { state: boot, rebuildCost: 0 };
@@ -246,10 +247,6 @@ export class StoredKernel implements RunKernel {
         progress: packed ? await putPacked(tx, row.id, packed) : null,
       });
     };
-  }
-
-  private leaveParent(tx: Tx): Promise<unknown> {
-    return tx.deleteFrom("forks").where("kernel_id", "=", this.run.row.kernel_id).execute();
   }
 
   private setEngine(tx: Tx, engine: string): Promise<unknown> {
