@@ -133,6 +133,11 @@ export function queuedFor(db: Db, kernelId: string): Promise<RunRow[]> {
   return queued.where("queued_runs.kernel_id", "=", kernelId).orderBy("position").execute();
 }
 
+/** For a query of another table, whose `column` has a run's id. */
+export function rootOfRun(column: string): RawBuilder<string | null> {
+  return sql`(select root_id from runs where runs.id = ${sql.ref(column)})`;
+}
+
 export function childrenOf(db: Db, parentId: string, kind?: RunRow["kind"]): Promise<RunRow[]> {
   const children = db.selectFrom("runs").selectAll().where("parent_id", "=", parentId);
   return (kind ? children.where("kind", "=", kind) : children).orderBy("ordinal").execute();

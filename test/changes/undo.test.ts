@@ -192,13 +192,16 @@ test("each fork that has the turn is told, and the undo is erased with the chat"
   });
   await runtime.chats.fork("talk", { name: "with" });
   await runtime.chats.fork("talk", { name: "without", before: runId });
+  await runtime.ask("Go on.", { chat: "talk" });
   const report = await runtime.undo(runId);
+  await runtime.chats.fork("talk", { name: "later with", after: runId });
+  await runtime.chats.fork("talk", { name: "later without", before: runId });
   const told = [];
-  for (const chat of ["with", "without"]) {
+  for (const chat of ["with", "without", "later with", "later without"]) {
     await runtime.ask("What now?", { chat });
     told.push(JSON.stringify(model.requests.at(-1)?.messages).includes("have been undone"));
   }
-  expect(told).toEqual([true, false]);
+  expect(told).toEqual([true, false, true, false]);
   await runtime.chats.delete("talk");
   await expect(runtime.trace(report.runId!)).rejects.toMatchObject({ code: "unknown_run" });
 });
@@ -255,6 +258,18 @@ test("a turn is undone with its sub-agents, and its model is told", async () => 
   expect(JSON.stringify(model.requests.at(-1)?.messages.at(-1))).toMatch(
     /The changes of the turn .* have been undone/,
   );
+});
+
+test("a turn that was cancelled is undone as far as it came, and its model is told for good", async () => {
+  const { runtime, model } = await openAgents({ tools: notingTools().tools });
+  const code = `await use("any@v1").create_object(space, { name: "A" }); ${T} await t.pay({ to: "a" })`;
+  const { runId } = await runtime.ask(`run ${code}`, { chat: "talk" });
+  await runtime.cancel(runId);
+  expect(await runtime.undo(runId)).toMatchObject({ undone: [{ name: "A" }], outside: [] });
+  for (const text of ["What now?", "And now?"]) {
+    await runtime.ask(text, { chat: "talk" });
+    expect(JSON.stringify(model.requests.at(-1)?.messages)).toContain("have been undone");
+  }
 });
 
 test("a turn that is under way is told at its next step", async () => {

@@ -4,6 +4,7 @@ import { type Expression, type SqlBool, sql } from "kysely";
 import { decode } from "../../base/codec.ts";
 import type { StoredFile } from "../../base/file-reference.ts";
 import type { Message } from "../../effects/llm/messages.ts";
+import { rootOfRun } from "../../runs/table.ts";
 import { filesIn, holdFiles } from "../../store/files.ts";
 import { TABLES, type Tables, type Tx } from "../../store/schema.ts";
 import { sentWith } from "../attachments.ts";
@@ -47,11 +48,13 @@ async function copyRows(tx: Tx, source: Chat, { space, name: chat }: Chat, cut: 
   const chat_id = chatId({ space, name: chat });
   const [byId, byName] = [sql`chat_id = ${chatId(source)}`, sql`space = ${space} and chat = ${source.name}`];
   await copyWhere(tx, "messages", sql`${byId} and seq < ${cut.seq}`, { chat_id });
+  const copiedRuns = sql`(select run_id from messages where chat_id = ${chat_id})`;
+  // The copy must hear that a turn of its own was undone, however late that was.
+  const isKept = sql`(created_at <= ${cut.time} or run_id in ${undosOf(copiedRuns)})`;
   // A post's id is unique in the whole home.
   const id = sql`substr(id, 1, 20) || cast(${chat_id} as text)`;
-  await copyWhere(tx, "posts", sql`${byId} and created_at <= ${cut.time}`, { chat_id, id });
+  await copyWhere(tx, "posts", sql`${byId} and ${isKept}`, { chat_id, id });
   // The turns keep their places in the feed, so the sweeps do not read them again.
-  const copiedRuns = sql`(select run_id from messages where chat_id = ${chat_id})`;
   await copyWhere(tx, "turns", sql`${byName} and run_id in ${copiedRuns}`, { chat });
   const lastTurn = sql`(select max(number) from turns where space = ${space} and chat = ${chat})`;
   await copyWhere(tx, "history_chunks", sql`${byName} and ${sql.ref("last")} <= ${lastTurn}`, { chat });
@@ -59,6 +62,14 @@ async function copyRows(tx: Tx, source: Chat, { space, name: chat }: Chat, cut: 
   // A plan is about its last turn.
   const kinds = cut.turn === undefined ? ["memory", "plan"] : ["memory"];
   await copyWhere(tx, "chat_notes", sql`${byId} and kind in (${sql.join(kinds)})`, { chat_id });
+}
+
+/** The ids of the undos of these turns and of their cells, and of the undos of those. */
+function undosOf(turns: Expression<unknown>): Expression<unknown> {
+  return sql`(with recursive undos (id) as (
+    select undo_id from undone_runs where ${rootOfRun("undone_runs.run_id")} in ${turns}
+    union select undo_id from undone_runs join undos on undos.id = undone_runs.run_id
+  ) select id from undos)`;
 }
 
 /** The copy holds what its own rows refer to. */
