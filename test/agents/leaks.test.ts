@@ -102,6 +102,8 @@ test("no context, setup or secret value is in a model's requests or in a chat's 
     kept.push(await tools.echo({ text: "{{context.echo}}" }));
     console.log(JSON.stringify(kept.filter((_, index) => index % 2 || index > 27)))`;
   let result = await turn(code, { chat: "c", context: CONTEXT });
+  // The loop lets go of its prompt when the turn ends.
+  const underWay = await imagesOf(system);
   while (result.status === "suspended") {
     const [{ id, kind, input }] = result.interrupts;
     const fails = input.fail && kind !== "approval";
@@ -116,7 +118,7 @@ test("no context, setup or secret value is in a model's requests or in a chat's 
   expect(foundIn(sent)).toEqual([CONTEXT.customer, CONTEXT.extra, "default-2718", KEY]);
 
   const requests = Buffer.from(JSON.stringify([model.requests, model.headers]));
-  const images = await imagesOf(system);
+  const images = Buffer.concat([underWay, await imagesOf(system)]);
   expect([foundIn(requests), foundIn(images)]).toEqual([[], []]);
   // The search does find the two exceptions.
   const shown = [CONTEXT.nick, CONTEXT.echo];

@@ -152,7 +152,7 @@ test("a form is asked field by field, and again if an answer does not fit", asyn
 });
 
 test("a message sent while a turn sleeps joins it", async () => {
-  const chat = await chatWith([runCell("await sleep(400)"), "Both."]);
+  const chat = await chatWith([runCell("await sleep(3000)"), "Both."]);
   chat.type("First\r");
   await chat.sees("Waiting for a sleep");
   chat.type("Second\r");
