@@ -187,8 +187,12 @@ async function bundle(specifiers: string[]): Promise<string[]> {
     cwd: ROOT,
     preserveEntrySignatures: "strict",
     platform: "node",
-    // Vega and unpdf draw with these if they are there, and anyrt never asks them to.
-    external: (id) => [...SHARED, "canvas", "@napi-rs/canvas"].includes(packageOf(id) ?? ""),
+    // Its build for Node awaits an import of "canvas", and would lay charts out by whatever the application has.
+    resolve: {
+      alias: { "vega-canvas": join(ROOT, "node_modules/vega-canvas/build/vega-canvas.browser.js") },
+    },
+    // unpdf draws with this if it is there, and anyrt never asks it to.
+    external: (id) => [...SHARED, "@napi-rs/canvas"].includes(packageOf(id) ?? ""),
     plugins: [entries(exportsOf(specifiers))],
     output: {
       dir: VENDOR,

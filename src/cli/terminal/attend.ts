@@ -20,6 +20,7 @@ export async function attend(first: RunResult, attending: Attending): Promise<Ru
   const { runtime, screen, input, signal, onEvent } = attending;
   let result = first;
   let told = "";
+  let namedNoWait = false;
   while (result.status === "suspended" && input.isAttended && !input.hasEnded) {
     if (signal.aborted) return runtime.cancel(result.runId);
     attending.onPause?.();
@@ -35,7 +36,10 @@ export async function attend(first: RunResult, attending: Attending): Promise<Ru
         return runtime.resume(runId, { signal, onEvent });
       });
     } else {
-      const waits = waitsOf(result);
+      // A sleep that has just ended is not listed either, and one resume tells the two apart.
+      const namesNoWait = result.interrupts.length === 0 && !result.wakesAt;
+      const waits = namesNoWait && !namedNoWait ? told : waitsOf(result);
+      namedNoWait = namesNoWait;
       if (waits !== told) {
         for (const link of linksOf(result)) screen.log(link);
         screen.log(`Waiting for ${waits}. Ctrl-C cancels.`, "dim");

@@ -68,7 +68,7 @@ export async function drawChart(
   }
   if (faults[0]) throw refusal(`The chart cannot be drawn. ${faults[0].slice(-500)}`);
   meter.charge(svg.length * DOCUMENT_PRICES.treeByte);
-  return { content: format === "svg" ? Buffer.from(svg) : pngOf(svg, meter), notes: [...notes] };
+  return { content: format === "svg" ? Buffer.from(svg) : await pngOf(svg, meter), notes: [...notes] };
 }
 
 function refusal(message: string): AnyrtError {

@@ -22,17 +22,24 @@ function asset(name: string): Buffer {
   return brotliDecompressSync(readFileSync(builtFile(`vendor/${name}.br`)));
 }
 
-// The library and its bundles each have a copy of this file, and share one resvg.
-await initWasm(asset("resvg.wasm")).catch((error: unknown) => {
-  if (!messageOf(error).startsWith("Already initialized")) throw error;
-});
-const font = {
-  fontBuffers: [asset("font.ttf")],
-  defaultFontFamily: "DejaVu Sans",
-  sansSerifFamily: "DejaVu Sans",
-};
+/** Starts resvg, and gives the font. */
+async function load(): Promise<Uint8Array> {
+  // The library and its bundles each have a copy of this file, and share one resvg.
+  await initWasm(asset("resvg.wasm")).catch((error: unknown) => {
+    if (!messageOf(error).startsWith("Already initialized")) throw error;
+  });
+  return asset("font.ttf");
+}
 
-export function pngOf(svg: string, meter: Meter): Uint8Array {
+/** Not awaited here: a bundler refuses that in CommonJS, before anyrt can say that it must not be bundled. */
+const loading = load();
+
+export async function pngOf(svg: string, meter: Meter): Promise<Uint8Array> {
+  const font = {
+    fontBuffers: [await loading],
+    defaultFontFamily: "DejaVu Sans",
+    sansSerifFamily: "DejaVu Sans",
+  };
   const root = parseXml(svg);
   const label = descendants(root, "text")
     .map(textIn)
