@@ -10,6 +10,7 @@ import {
   getRelease,
   keyOf,
   listedIn,
+  listingsOf,
   liveRelease,
   type ReleaseRow,
   releasedSpaces,
@@ -20,7 +21,7 @@ import type { NamedObject } from "../spaces/objects.ts";
 import { spaceId } from "../spaces/spaces.ts";
 import type { Db } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
-import { changesBetween, isAgent } from "./content.ts";
+import { changesBetween, isAgent, standingIn } from "./content.ts";
 import type { Changes } from "./report.ts";
 
 export interface ReleaseSummary extends Omit<Changes, "unchanged"> {
@@ -81,7 +82,7 @@ function liveBefore(db: Db, { space_id, number }: ReleaseRow): Promise<ReleaseRo
 }
 
 export interface Comparison extends Changes {
-  /** Absent: nothing was live before `to`. */
+  /** Absent: nothing was live before `to`, or it was compared with what is current. */
   from?: number;
   to: number;
   diff: string;
@@ -90,17 +91,26 @@ export interface Comparison extends Changes {
 export async function compareReleases(
   { db, work }: Store,
   target: string,
-  numbers: { from?: number; to?: number },
+  numbers: { from?: number; current?: boolean; to?: number },
 ): Promise<Comparison> {
   const [newest] = await listReleases(db, target, 1);
   const to = await getRelease(db, { target, number: numbers.to ?? (newest as ReleaseSummary).number });
-  const from =
-    numbers.from === undefined
-      ? await liveBefore(db, to)
-      : await getRelease(db, { target, number: numbers.from });
-  const [olds, news] = [from ? await contentOf(db, from) : [], await contentOf(db, to)];
+  const news = await contentOf(db, to);
+  const { from, olds } = numbers.current
+    ? { from: undefined, olds: await standingIn(db, target, news) }
+    : await startOf(db, target, to, numbers.from);
   const diff = await work.run(diffSources, { olds: textsOf(olds, news), news: textsOf(news, olds) });
-  return { from: from?.number, to: to.number, ...changesBetween(listedIn(from), listedIn(to)), diff };
+  return { from, to: to.number, ...changesBetween(listingsOf(olds), listedIn(to)), diff };
+}
+
+async function startOf(
+  db: Db,
+  target: string,
+  to: ReleaseRow,
+  number: number | undefined,
+): Promise<{ from?: number; olds: NamedObject[] }> {
+  const from = number === undefined ? await liveBefore(db, to) : await getRelease(db, { target, number });
+  return { from: from?.number, olds: from ? await contentOf(db, from) : [] };
 }
 
 /** Text by the path that it has in a folder, of what `others` lack or have otherwise. */

@@ -144,6 +144,7 @@ export const diff = defineOperation({
   input: strict({
     target,
     from: number.optional().describe("Absent: the one that was live before `to`."),
+    current: z.boolean().optional().describe("In place of `from`: what is live now, with any edits by hand."),
     to: number.optional().describe("Absent: the newest."),
   }),
   output: z.object({

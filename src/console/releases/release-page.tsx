@@ -54,11 +54,19 @@ export function ReleasePage({ all, number }: { all: Release[]; number: number })
   );
 }
 
-function Difference({ target, from, to }: { target: string; from?: number; to: number }): VNode {
+function Difference({
+  target,
+  ...ends
+}: {
+  target: string;
+  from?: number;
+  current?: boolean;
+  to: number;
+}): VNode {
   const { home } = useSession();
   const loaded = useQuery({
-    queryKey: ["release diff", target, from, to],
-    queryFn: () => home.releases.diff(target, { from, to }),
+    queryKey: ["release diff", target, ends],
+    queryFn: () => home.releases.diff(target, ends),
     staleTime: "static",
   });
   return (
@@ -84,7 +92,6 @@ function Difference({ target, from, to }: { target: string; from?: number; to: n
 function Actions({ release, all }: { release: Release; all: Release[] }): VNode | null {
   const { home, refresh } = useSession();
   const { target, number, state } = release;
-  const live = all.find((each) => each.state === "live");
   if (state === "staged")
     return (
       <>
@@ -108,16 +115,16 @@ function Actions({ release, all }: { release: Release; all: Release[] }): VNode 
         >
           Discard
         </DialogButton>
-        <MakeLive release={release} live={live} />
+        <MakeLive release={release} />
       </>
     );
   if (state === "unused") return null;
   const earlier = state === "live" ? all.find((each) => each.state === "past") : release;
-  return earlier?.isKept ? <MakeLive release={earlier} live={live} /> : null;
+  return earlier?.isKept ? <MakeLive release={earlier} /> : null;
 }
 
 /** It names the release, so that what goes live is the one whose difference was shown. */
-function MakeLive({ release, live }: { release: Release; live?: Release }): VNode {
+function MakeLive({ release }: { release: Release }): VNode {
   const { home, refresh, tell } = useSession();
   const { target, number } = release;
   const isStaged = release.state === "staged";
@@ -142,11 +149,11 @@ function MakeLive({ release, live }: { release: Release; live?: Release }): VNod
       content={(close) => (
         <Form submit={isStaged ? "Promote" : "Roll back"} onSubmit={() => confirm(close)} onCancel={close}>
           <p>
-            Everyone gets it at once, as a new release. No data changes. What was edited by hand since the
-            last deploy is replaced, and kept as a release.
-            {live && ` This is how it differs from release ${live.number}, which is live.`}
+            Everyone gets it at once, as a new release. No data changes. Below is how it differs from what is
+            live now. That includes edits by hand since the last deploy, which are replaced, and kept as a
+            release.
           </p>
-          <Difference target={target} from={live?.number} to={number} />
+          <Difference target={target} current to={number} />
         </Form>
       )}
     >
