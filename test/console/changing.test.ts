@@ -59,7 +59,7 @@ describeInBrowser("the console's changes", (newPage) => {
     await shows(mistakeAt(page, "Monday"), "at least one day");
     await byKeys(page, "Friday", " ");
     await byKeys(page, "Create");
-    await shows(mistakeAt(page, "Name"), "name");
+    await shows(mistakeAt(page, "Name"), "A name starts with a letter");
     await field(page, "Name").fill("plants");
     await submit(page, "Create");
     await shows(page.locator(".pairs"), "Every Friday at 07:30");
@@ -187,6 +187,10 @@ describeInBrowser("the console's changes", (newPage) => {
       await field(page, "Kind").selectOption(kind);
       await submit(page, "Add");
     }
+    await press(page, "Add property");
+    await byKeys(page, "Name", "Type\n");
+    await shows(mistakeAt(page, "Key"), "already. Choose another key.");
+    await press(page, "Cancel");
     await press(page, "Delete Tpyo");
     await submit(page, "Delete");
     await press(page, "Edit Tins");

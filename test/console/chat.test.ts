@@ -72,6 +72,10 @@ describeInBrowser("the console's chat", (newPage) => {
     await client.chats.send("bills", "Pay the rent");
     await shows(page.locator(".interrupt"), "For Pay the rent");
     await press(page, "Deny");
+    await field(page, "Reason").fill("No");
+    await press(page, "Cancel");
+    await press(page, "Deny");
+    expect(await field(page, "Reason").inputValue()).toBe("");
     await field(page, "Reason").fill("Wrong account");
     await press(page.getByRole("dialog"), "Deny");
     await shows(page.getByRole("main"), "Nothing waits for you");

@@ -50,6 +50,10 @@ describeInBrowser("the console's evals", (newPage) => {
     await shows(mistakeAt(page, "Runs of each case"), "Enter 1 or more");
     await checkLooks(page, "eval-start");
     await field(page, "Runs of each case").fill("");
+    await field(page, "Model").fill("best");
+    await page.keyboard.press("Enter");
+    await shows(mistakeAt(page, "Model"), "does not name a model");
+    await field(page, "Model").fill("");
     await page.keyboard.press("Enter");
     await expect
       .poll(() => page.getByRole("progressbar").getAttribute("value"), { timeout: 60_000 })

@@ -28,6 +28,16 @@ describeInBrowser("the console's runs", (newPage) => {
     expect((await client.spaces.query("home")).objects).toHaveLength(1);
   });
 
+  test("a trace opens on what the run did, and not on the code of a library that it loaded", async () => {
+    const { page, client, visit } = await signedIn(newPage);
+    const json = { code: "new Headers(); await sleep(1)" };
+    await visit(`runs/${(await client.request<{ runId: string }>("POST", "/cells", { json })).runId}`);
+    await shows(page.getByRole("option").first(), "guest.library");
+    expect(await page.getByRole("region", { name: "Entry" }).getByRole("heading").innerText()).toMatch(
+      /sleep/,
+    );
+  });
+
   test("a slow cell's result shows when it ends, although it makes no event", async () => {
     const { tools, openGate, atGate } = testTools();
     const { page, visit } = await signedIn(newPage, { tools });

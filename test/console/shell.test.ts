@@ -65,7 +65,7 @@ describeInBrowser("the console's frame", (newPage) => {
       .spaces.change("acme", [{ op: "create", name: "Order", markdown: "Two tins" }]);
     await page.goto(consoleLink(url, reader));
     await page.waitForURL(`${url}/console/#/`);
-    await shows(page.getByRole("main"), "Only the owner");
+    await shows(page.getByRole("main"), "cannot write in them");
     await follow(page, "Spaces");
     await shows(page.getByRole("table"), "Order");
     expect(await page.locator("tbody tr").count()).toBe(1);

@@ -11,7 +11,7 @@ import { DialogButton } from "../ui/button.tsx";
 import { EditForm } from "../ui/edit-form.tsx";
 import { TextField } from "../ui/fields.tsx";
 import { ListItem, type SectionProps, Split } from "../ui/layout.tsx";
-import { Empty, Show } from "../ui/notice.tsx";
+import { Empty, Forbidden, Show } from "../ui/notice.tsx";
 import { AgentPage } from "./agent-page.tsx";
 import { withoutLines } from "./faults.ts";
 
@@ -47,7 +47,7 @@ export function AgentsPage({ path: [name, tab] }: SectionProps): VNode {
       list={list}
       isOpen={name !== undefined || isEmpty}
     >
-      {name !== undefined && <AgentPage key={name} name={name} tab={tab} />}
+      {name !== undefined && (isOwner ? <AgentPage key={name} name={name} tab={tab} /> : <Forbidden />)}
       {name === undefined && <h1 class="unseen">Agents</h1>}
       {name === undefined && agents.data && (
         <Empty

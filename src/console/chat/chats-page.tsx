@@ -7,7 +7,7 @@ import { useSession } from "../data/session.ts";
 import { draftKey } from "../data/use-draft.ts";
 import { useInbox } from "../runs/inbox-items.ts";
 import { href, keepingParams, useParam } from "../shell/route.ts";
-import { ListItem, type SectionProps, Split } from "../ui/layout.tsx";
+import { ListItem, Page, type SectionProps, Split } from "../ui/layout.tsx";
 import { Badge, Show, Time } from "../ui/notice.tsx";
 import { usePaging } from "../ui/pager.tsx";
 import { SearchForm } from "../ui/search-form.tsx";
@@ -30,7 +30,7 @@ interface Listed {
 
 export function ChatsPage({ path: [verb, name] }: SectionProps): VNode {
   const session = useSession();
-  const { client, drafts, workspace, refresh } = session;
+  const { client, drafts, workspace, mayWrite, refresh } = session;
   const [query, setQuery] = useParam("q");
   const { cursor, buttons } = usePaging();
   const offset = Number(cursor ?? 0);
@@ -60,7 +60,7 @@ export function ChatsPage({ path: [verb, name] }: SectionProps): VNode {
     changed();
   }
 
-  const action = (
+  const action = mayWrite && (
     <a class="button icon" href={href("chats", "new")} aria-label="New chat" title="New chat">
       <SquarePen aria-hidden />
     </a>
@@ -77,12 +77,14 @@ export function ChatsPage({ path: [verb, name] }: SectionProps): VNode {
             {all.slice(0, PAGE_CHATS).map((chat) => (
               <div key={chat.name} class="chat-item">
                 <ChatLink chat={chat} isWaiting={waiting.has(chat.name)} isCurrent={chat.name === open} />
-                <ChatControls
-                  name={chat.name}
-                  title={chat.title}
-                  onRenamed={changed}
-                  onDeleted={(left) => deleted(chat.name, left)}
-                />
+                {mayWrite && (
+                  <ChatControls
+                    name={chat.name}
+                    title={chat.title}
+                    onRenamed={changed}
+                    onDeleted={(left) => deleted(chat.name, left)}
+                  />
+                )}
               </div>
             ))}
             {buttons(all.length > PAGE_CHATS ? String(offset + PAGE_CHATS) : undefined)}
@@ -92,10 +94,17 @@ export function ChatsPage({ path: [verb, name] }: SectionProps): VNode {
       {remains && <RemainsDialog remains={remains} onClose={() => setRemains(undefined)} />}
     </>
   );
+  const start = mayWrite ? (
+    <NewChat agent={name} />
+  ) : (
+    <Page title="Chats" back={href("chats")}>
+      <p class="muted">Your token can read chats, and cannot write in them.</p>
+    </Page>
+  );
   const isEmpty = !query && !cursor && chats.data?.length === 0;
   return (
     <Split title="Chats" action={action} list={list} isOpen={verb !== undefined || isEmpty}>
-      {open === undefined ? <NewChat agent={name} /> : <Conversation key={open} chat={open} />}
+      {open === undefined ? start : <Conversation key={open} chat={open} />}
     </Split>
   );
 }

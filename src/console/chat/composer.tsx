@@ -36,7 +36,7 @@ export function Composer({ chat, note, onSend, onStop }: Props): VNode {
     event.preventDefault();
     if (isPending || !text.trim()) return;
     const message = draft.outgoing();
-    mutate(() => onSend(message).then(draft.discard));
+    mutate(() => onSend(message).then(() => draft.sent(message)));
   }
 
   function attach(event: Event, given: FileList | null | undefined): void {

@@ -24,8 +24,8 @@ import { Reasoning, Said, Turn } from "./turn.tsx";
 import { useChat } from "./use-chat.ts";
 
 export function Conversation({ chat }: { chat: string }): VNode {
-  const { client } = useSession();
-  const { transcript, error, live, latest, earlier, undone } = useChat(chat);
+  const { client, mayWrite } = useSession();
+  const { transcript, error, isGone, live, latest, earlier, undone } = useChat(chat);
   const scroller = useRef<HTMLDivElement>(null);
   const turn = transcript?.turn && isUnderWay(transcript.turn) ? transcript.turn : undefined;
   const agent = transcript?.details.agent;
@@ -37,7 +37,7 @@ export function Conversation({ chat }: { chat: string }): VNode {
   const report = transcript?.reports.get(transcript.turn?.runId ?? "");
   const files = transcript?.details.files ?? [];
   useReturnedMessage(chat, report, files);
-  const retry = transcript && report && retryOf(report, transcript);
+  const retry = mayWrite && transcript && report && retryOf(report, transcript);
 
   async function send({ text, ...terms }: Outgoing | Retry): Promise<void> {
     setStarted((await client.chats.send(chat, text, { ...terms, timezone: browserZone() })).runId);
@@ -58,7 +58,7 @@ export function Conversation({ chat }: { chat: string }): VNode {
       <section class="scroller" ref={scroller} aria-label="Conversation" tabIndex={0}>
         <div class="messages" role="log" aria-label="Messages" aria-busy={turn?.status === "running"}>
           {transcript?.earlier && <Earlier key={transcript.earlier} onWanted={earlier} />}
-          {history}
+          {history ?? (!error && <p class="loading">Loading…</p>)}
           {retry && (
             <div class="row">
               <Button icon={RotateCcw} onClick={() => send(retry)}>
@@ -70,13 +70,25 @@ export function Conversation({ chat }: { chat: string }): VNode {
           {transcript?.waiting.map((parts, index) => (
             <Said key={index} parts={parts} files={files} isWaiting />
           ))}
-          <Problem error={error} />
+          {isGone ? (
+            <Notice tone="wait">
+              There is no such chat. It may have been deleted, and a message would start it anew.
+            </Notice>
+          ) : (
+            <Problem error={error} />
+          )}
         </div>
       </section>
       <div class="dock">
         {transcript && <Plan steps={transcript.details.plan} />}
         {transcript && <ActivityView activity={transcript.activity} />}
-        <Composer chat={chat} onSend={send} onStop={turn && (() => client.cancel(turn.runId).then(latest))} />
+        {mayWrite && (
+          <Composer
+            chat={chat}
+            onSend={send}
+            onStop={turn && (() => client.cancel(turn.runId).then(latest))}
+          />
+        )}
       </div>
     </div>
   );

@@ -21,15 +21,20 @@ interface MessageDraft {
   detach(file: File): void;
   /** The message as it is now, with the key of any earlier attempt. */
   outgoing(): Outgoing;
-  discard(): void;
+  /** Takes out what was sent. Another tab may have typed or attached more meanwhile, and that stays. */
+  sent(message: Outgoing): void;
+}
+
+function markOf({ name, size, lastModified }: File): string {
+  return `${size} ${lastModified} ${name}`;
 }
 
 /** `chat` is empty for a new one. */
 export function useMessageDraft(chat: string): MessageDraft {
-  const [{ text, key }, setTyped, discardText] = useDraft<{ text: string; key?: string }>(messageIn(chat), {
+  const [{ text, key }, setTyped] = useDraft<{ text: string; key?: string }>(messageIn(chat), {
     text: "",
   });
-  const [files, setFiles, discardFiles] = useDraft<File[]>(`files ${chat}`, []);
+  const [files, setFiles] = useDraft<File[]>(`files ${chat}`, []);
 
   function changeFiles(change: (old: File[]) => File[]): void {
     setFiles(change);
@@ -48,9 +53,14 @@ export function useMessageDraft(chat: string): MessageDraft {
       setTyped(keyed);
       return { text: text.trim(), files, key: keyed.key };
     },
-    discard() {
-      discardText();
-      discardFiles();
+    sent(message) {
+      setTyped(({ text: now }) => {
+        const isAddedTo = now.trimStart().startsWith(message.text);
+        return { text: isAddedTo ? now.trimStart().slice(message.text.length).trimStart() : now };
+      });
+      // A file that has been through another tab is a copy.
+      const wasSent = (file: File): boolean => message.files.some((each) => markOf(each) === markOf(file));
+      setFiles((now) => now.filter((file) => !wasSent(file)));
     },
   };
 }

@@ -37,8 +37,8 @@ interface Props {
 
 export function Turn(props: Props): VNode {
   const { messages, report, files, onUndone } = props;
-  const { me } = useSession();
-  const question = me.scope === "read" ? undefined : questionOf(props);
+  const { mayWrite } = useSession();
+  const question = mayWrite ? questionOf(props) : undefined;
   const draw = (): VNode => (
     <article class="turn">
       {messages.length === 0 && report && (

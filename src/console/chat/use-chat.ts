@@ -1,7 +1,7 @@
 // The store is the truth. Events fill the time until it has a reply, and say when to read it again.
 
 import { useQuery, useQueryClient } from "@tanstack/preact-query";
-import type { ServerEvent } from "anyrt/client";
+import { ApiError, type ServerEvent } from "anyrt/client";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { reload } from "../data/queries.ts";
 import { useSession } from "../data/session.ts";
@@ -16,6 +16,8 @@ const PASSING: ServerEvent["type"][] = ["text", "reasoning", "effect", "retry"];
 interface OpenChat {
   transcript?: Transcript;
   error: unknown;
+  /** It has been deleted, or never was. */
+  isGone: boolean;
   live: Live;
   latest(): Promise<void>;
   earlier(): Promise<void>;
@@ -24,7 +26,7 @@ interface OpenChat {
 }
 
 export function useChat(chat: string): OpenChat {
-  const { client, me, refresh } = useSession();
+  const { client, mayWrite, refresh } = useSession();
   const queries = useQueryClient();
   const queryKey = ["transcript", chat];
   const [live, setLive] = useState<Live>(QUIET);
@@ -32,7 +34,7 @@ export function useChat(chat: string): OpenChat {
   const wanted = useRef<string>(undefined);
   const isUndone = useRef(false);
 
-  const { data: transcript, error } = useQuery({
+  const { data, error } = useQuery({
     queryKey,
     // Each read builds on the one before, so a long chat is not read again from its start.
     async queryFn(): Promise<Transcript> {
@@ -41,6 +43,8 @@ export function useChat(chat: string): OpenChat {
     },
     structuralSharing: false,
   });
+  const isGone = error instanceof ApiError && error.code === "unknown_chat";
+  const transcript = isGone ? undefined : data;
   const latest = (): Promise<void> => reload(queries, queryKey);
 
   function earlier(): Promise<void> {
@@ -68,10 +72,10 @@ export function useChat(chat: string): OpenChat {
   }, [transcript !== undefined]);
 
   useEffect(() => {
-    if (!transcript?.unread || document.hidden || me.scope === "read") return;
+    if (!transcript?.unread || document.hidden || !mayWrite) return;
     // If it fails, the chat stays unread and the next read tries again.
     client.chats.markRead(chat).then(refresh, () => {});
   }, [transcript]);
 
-  return { transcript, error, live, latest, earlier, undone };
+  return { transcript, error, isGone, live, latest, earlier, undone };
 }

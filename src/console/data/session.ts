@@ -9,6 +9,10 @@ export interface Access {
   /** In no working space, for the home's secrets. */
   home: Client;
   me: TokenSummary;
+  /** Its scope is more than "read". A page offers nothing that the server would refuse. */
+  mayWrite: boolean;
+  isAdmin: boolean;
+  /** An admin who is bound to no working space. */
   isOwner: boolean;
   workspace: string;
   workspaces: string[];

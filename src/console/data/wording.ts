@@ -83,6 +83,7 @@ export function explained(error: unknown): Explained {
 
 /** As zod words them, and as a field says them. */
 const MISTAKES: [RegExp, string][] = [
+  [/^every object has (.*) already; .*/, "Every object has $1 already. Choose another key"],
   [/^Invalid URL$/, "Enter a whole address, such as https://example.com/v1"],
   [/^Invalid input: .*received undefined$|^Too small: .*>=1 characters$/, "Fill this in"],
   [/^(Invalid input: )?expected "?int(eger)?\b.*/, "Enter a whole number"],
@@ -97,7 +98,9 @@ const MISTAKES: [RegExp, string][] = [
 /** What is wrong with a field's value, to show below it. */
 export function mistakeOf(message: string): string {
   const [pattern, words = ""] = MISTAKES.find(([each]) => each.test(message)) ?? [];
-  return sentence(pattern ? message.replace(pattern, words) : explained(message).text);
+  const text = pattern ? message.replace(pattern, words) : explained(message).text;
+  // Any other first word may be a name in code.
+  return sentence(text.replace(/^(?=(a|an|the|it|this|there) )./, (letter) => letter.toUpperCase()));
 }
 
 function sentence(text: string): string {

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/preact-query";
 import { FlaskConical, Play } from "lucide-preact";
 import type { VNode } from "preact";
+import { atFields } from "../data/errors.ts";
 import { compact } from "../data/format.ts";
 import { useSession } from "../data/session.ts";
 import { useFormEdit } from "../data/use-form-edit.ts";
@@ -87,7 +88,11 @@ function EverydayForm({ close }: { close(): void }): VNode {
     <EditForm
       edit={edit}
       submit="Start"
-      onSave={() => home.evals.start({ everyday: true, model: model?.trim(), repeat })}
+      onSave={() =>
+        home.evals
+          .start({ everyday: true, model: model?.trim(), repeat })
+          .catch(atFields({ invalid_argument: "model" }))
+      }
       onSaved={({ id }) => go("evals", id)}
       close={close}
     >

@@ -17,7 +17,7 @@ import { Revisions } from "./revisions.tsx";
 type Saved = Reply<Client["programs"]["save"]>;
 
 export function ProgramPage({ item, tab = "source" }: { item: Item; tab?: string }): VNode {
-  const { client, workspace, refresh, tell } = useSession();
+  const { client, workspace, mayWrite, isAdmin, refresh, tell } = useSession();
   const { space, name, isDeleted, isUnproven, shadows } = item;
   const spec = `${space}:${name}`;
   const isOwn = space === workspace;
@@ -29,7 +29,7 @@ export function ProgramPage({ item, tab = "source" }: { item: Item; tab?: string
     refresh();
   }
   // Only a deploy changes an overlay's program, or a shadow of one.
-  const isWritable = isOwn && !shadows;
+  const isWritable = mayWrite && isOwn && !shadows;
   const restore = (revision: number | undefined, baseRevision: number): Promise<void> =>
     client.programs.restore(spec, revision, { baseRevision }).then(saved);
 
@@ -39,23 +39,24 @@ export function ProgramPage({ item, tab = "source" }: { item: Item; tab?: string
       .map((each) => ({ kind: "trigger", name: each.name }));
   }
 
-  const actions = isDeleted ? (
-    <Button look="primary" onClick={() => restore(undefined, 0)}>
-      Restore
-    </Button>
-  ) : (
-    isOwn && (
-      <DeleteButton
-        name={name}
-        dependents={shadows ? undefined : <Dependents of={`program ${spec}`} load={triggersOfIt} />}
-        onDelete={() => client.programs.remove(spec).then(refresh)}
-      >
-        {shadows
-          ? `The one in ${shadows} will be used again.`
-          : "Its revisions are kept, so you can restore it."}
-      </DeleteButton>
-    )
-  );
+  const actions = isDeleted
+    ? mayWrite && (
+        <Button look="primary" onClick={() => restore(undefined, 0)}>
+          Restore
+        </Button>
+      )
+    : isAdmin &&
+      isOwn && (
+        <DeleteButton
+          name={name}
+          dependents={shadows ? undefined : <Dependents of={`program ${spec}`} load={triggersOfIt} />}
+          onDelete={() => client.programs.remove(spec).then(refresh)}
+        >
+          {shadows
+            ? `The one in ${shadows} will be used again.`
+            : "Its revisions are kept, so you can restore it."}
+        </DeleteButton>
+      );
   return (
     <ItemPage
       item={item}

@@ -6,7 +6,7 @@ import { useSession } from "../data/session.ts";
 import { href, useParam, withParams } from "../shell/route.ts";
 import { SearchBox } from "../ui/fields.tsx";
 import { ListItem, Page, type SectionProps, Split } from "../ui/layout.tsx";
-import { Badge, Empty, Show } from "../ui/notice.tsx";
+import { Badge, Empty, Forbidden, Show } from "../ui/notice.tsx";
 import { type Item, isShipped, loadCatalog } from "./catalog.ts";
 import { NewProgram } from "./new-program.tsx";
 import { ProgramPage } from "./program-page.tsx";
@@ -14,13 +14,13 @@ import { PromptView } from "./prompt.tsx";
 import { SkillPage } from "./skill-page.tsx";
 
 export function ProgramsPage({ path }: SectionProps): VNode {
-  const { client, workspace } = useSession();
+  const { client, workspace, mayWrite } = useSession();
   const catalog = useQuery({ queryKey: ["catalog"], queryFn: () => loadCatalog(client, workspace) });
   const [search, setSearch] = useParam("q");
   const [kind, space, name, tab] = path;
   const open = catalog.data?.find((item) => item.kind === kind && item.space === space && item.name === name);
 
-  const action = (
+  const action = mayWrite && (
     <a class="button icon" href={href("programs", "new")} aria-label="New program" title="New program">
       <Plus aria-hidden />
     </a>
@@ -48,7 +48,7 @@ export function ProgramsPage({ path }: SectionProps): VNode {
 
   function detail(): VNode | undefined {
     const key = `${space} ${name}`;
-    if (kind === "new") return <NewProgram />;
+    if (kind === "new") return mayWrite ? <NewProgram /> : <Forbidden />;
     if (kind === "prompt")
       return (
         <Page

@@ -14,7 +14,7 @@ import { Revisions } from "./revisions.tsx";
 const FRONT_MATTER = /^---\r?\n[\s\S]*?\n---\r?\n/;
 
 export function SkillPage({ item, tab = "text" }: { item: Item; tab?: string }): VNode {
-  const { client, refresh } = useSession();
+  const { client, mayWrite, refresh } = useSession();
   const { space, name, objectId: id } = item;
   const loaded = useQuery({
     queryKey: ["skill", space, name],
@@ -27,7 +27,7 @@ export function SkillPage({ item, tab = "text" }: { item: Item; tab?: string }):
     go("programs");
   }
 
-  const actions = id && (
+  const actions = mayWrite && id && (
     <>
       <a class="button" href={href("spaces", space, "object", id)}>
         <Pencil aria-hidden />

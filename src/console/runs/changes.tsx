@@ -29,12 +29,12 @@ interface Props {
 }
 
 export function Changes({ runId, undoneBy, onSwitched }: Props): VNode | null {
-  const { client, me, tell } = useSession();
+  const { client, mayWrite, tell } = useSession();
   const [isOpen, setOpen] = useState(false);
   const summary = useRef<HTMLElement>(null);
   const subject = undoneBy ?? runId;
   const mark = undoneBy ? <Badge tone="wait">Undone</Badge> : null;
-  if (me.scope === "read") return mark && <p>{mark}</p>;
+  if (!mayWrite) return mark && <p>{mark}</p>;
 
   async function apply(): Promise<void> {
     // After a refusal too: another tab, or a request whose reply was lost, may have done it.

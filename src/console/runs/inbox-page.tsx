@@ -55,7 +55,7 @@ export function InboxPage(): VNode {
 }
 
 function UnreadCard({ unread }: { unread: UnreadChat }): VNode {
-  const { client, me, refresh } = useSession();
+  const { client, mayWrite, refresh } = useSession();
   const { chat, count, seq, text, at } = unread;
   const title = chat.title ?? chat.name;
   const { data: files = [] } = useQuery({
@@ -74,9 +74,7 @@ function UnreadCard({ unread }: { unread: UnreadChat }): VNode {
           <Time at={at} />
         </small>
         <span class="count">{counted(count, "new post")}</span>
-        {me.scope !== "read" && (
-          <IconButton icon={Check} label={`Mark ${title} as read`} onClick={markRead} />
-        )}
+        {mayWrite && <IconButton icon={Check} label={`Mark ${title} as read`} onClick={markRead} />}
       </header>
       <p>{text}</p>
       <FileCards files={files} />

@@ -29,7 +29,7 @@ interface Asking extends Props {
 }
 
 export function InterruptCard({ interrupt, isInChat, origin }: Props): VNode {
-  const { home, workspace, refresh } = useSession();
+  const { home, workspace, mayWrite, refresh } = useSession();
   const { id, runId, expiresAt } = interrupt;
   const otherSpace = origin?.space === workspace ? undefined : origin?.space;
   const there = (...place: string[]): string => withParams(href(...place), { [WORKSPACE]: otherSpace });
@@ -67,7 +67,14 @@ export function InterruptCard({ interrupt, isInChat, origin }: Props): VNode {
           )}
         </p>
       )}
-      <Body interrupt={interrupt} isInChat={isInChat} answer={answer} />
+      {mayWrite ? (
+        <Body interrupt={interrupt} isInChat={isInChat} answer={answer} />
+      ) : (
+        <>
+          {interrupt.kind === "approval" && <Code text={pretty(interrupt.input)} language="json" />}
+          <p class="muted">Your token can only read, so somebody else must answer.</p>
+        </>
+      )}
     </section>
   );
 }
@@ -166,25 +173,30 @@ function Outside({ interrupt, answer }: Asking): VNode {
   );
 }
 
-function Deny({ interrupt, answer }: Asking): VNode {
-  const [reason, setReason, discard] = useDraft(`reason ${interrupt.id}`, "");
-  const refuse = (): Promise<void> => answer({ approved: false, reason: reason.trim() || undefined });
+function Deny(asking: Asking): VNode {
   return (
-    <DialogButton
-      title="Deny this call"
-      content={(close) => (
-        <Form submit="Deny" isDangerous onSubmit={() => refuse().then(discard).then(close)} onCancel={close}>
-          <TextField
-            name="reason"
-            label="Reason"
-            hint="Optional. The agent is told it."
-            value={reason}
-            onChange={setReason}
-          />
-        </Form>
-      )}
-    >
+    <DialogButton title="Deny this call" content={(close) => <Denial {...asking} close={close} />}>
       Deny
     </DialogButton>
+  );
+}
+
+function Denial({ interrupt, answer, close }: Asking & { close(): void }): VNode {
+  const [reason, setReason, discard] = useDraft(`reason ${interrupt.id}`, "");
+  const refuse = (): Promise<void> => answer({ approved: false, reason: reason.trim() || undefined });
+  function end(): void {
+    discard();
+    close();
+  }
+  return (
+    <Form submit="Deny" isDangerous onSubmit={() => refuse().then(end)} onCancel={end}>
+      <TextField
+        name="reason"
+        label="Reason"
+        hint="Optional. The agent is told it."
+        value={reason}
+        onChange={setReason}
+      />
+    </Form>
   );
 }

@@ -25,7 +25,7 @@ type Replayed = Reply<Client["replay"]>;
 const POLL_MS = 2000;
 
 export function RunPage({ runId }: { runId: string }): VNode {
-  const { client, refresh } = useSession();
+  const { client, mayWrite, refresh } = useSession();
   const loaded = useQuery({
     queryKey: ["trace", runId],
     queryFn: () => client.trace(runId),
@@ -38,11 +38,12 @@ export function RunPage({ runId }: { runId: string }): VNode {
 
   const actions = trace && (
     <>
-      {isUnderWay(trace) ? (
+      {mayWrite && isUnderWay(trace) && (
         <Button icon={Square} onClick={() => client.cancel(runId).then(refresh)}>
           Stop
         </Button>
-      ) : (
+      )}
+      {mayWrite && !isUnderWay(trace) && (
         <Button icon={RotateCcw} onClick={async () => setReplayed(await client.replay(runId))}>
           Replay
         </Button>

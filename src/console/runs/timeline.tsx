@@ -40,6 +40,17 @@ function hasFailed({ entry }: Row): boolean {
   return entry.type !== "output" && statusOfEntry(entry) === "error";
 }
 
+/** Until one is chosen it is the first that says something of the run, which the code of a library does not. */
+function placeOf(rows: Row[], chosen: number | undefined): number {
+  const place = rows.findIndex(({ index }) => index === chosen);
+  return place >= 0
+    ? place
+    : Math.max(
+        0,
+        rows.findIndex(({ name }) => name !== "guest.library"),
+      );
+}
+
 export function Timeline({ trace }: { trace: Trace }): VNode {
   const all = useMemo(() => rowsOf(trace), [trace]);
   const totalMs = useMemo(() => all.reduce((most, { to = 0 }) => Math.max(most, to), 1), [all]);
@@ -58,14 +69,7 @@ export function Timeline({ trace }: { trace: Trace }): VNode {
         hasWords(`${row.name} ${row.hint}`, search),
     );
   }, [all, search, onlyWrites, onlyFailures]);
-  const place = useMemo(
-    () =>
-      Math.max(
-        0,
-        rows.findIndex(({ index }) => index === chosen),
-      ),
-    [rows, chosen],
-  );
+  const place = useMemo(() => placeOf(rows, chosen), [rows, chosen]);
   const first = Math.max(0, Math.min(top - SPARE_ROWS, rows.length - DRAWN_ROWS));
   const current = rows[place];
 

@@ -1,15 +1,25 @@
 import { useQuery } from "@tanstack/preact-query";
 import { Plus, X } from "lucide-preact";
 import type { VNode } from "preact";
-import { type Binding, binderOf, isSame } from "../data/bindings.ts";
+import { useState } from "preact/hooks";
+import { type Binding, binderOf } from "../data/bindings.ts";
 import { wrongField } from "../data/errors.ts";
 import { useSession } from "../data/session.ts";
 import { Button, DialogButton, IconButton } from "../ui/button.tsx";
+import { Conflict } from "../ui/conflict.tsx";
 import { TextField } from "../ui/fields.tsx";
 import { Form } from "../ui/form.tsx";
 import { Show } from "../ui/notice.tsx";
 import { SecretField } from "./secret-field.tsx";
-import { type Header, type Settings, textsOf, useServerDraft } from "./server-values.ts";
+import {
+  type Clash,
+  changesTo,
+  clashOf,
+  type Header,
+  type Settings,
+  textsOf,
+  useServerDraft,
+} from "./server-values.ts";
 
 interface Props {
   old?: Settings & { name: string };
@@ -47,31 +57,27 @@ function ServerForm({ old, onStored, close }: Props): VNode {
   const { mcpServers } = home;
   const { base, values, set, discard } = useServerDraft(old);
   const at = binderOf(values, set);
+  const [clash, setClash] = useState<Clash>();
 
   function end(): void {
     discard();
     close();
   }
 
-  async function save(): Promise<void> {
-    const { oauth } = values;
-    const [name, url, texts] = [values.name?.trim() ?? "", values.url?.trim(), textsOf(values.headers)];
+  async function save(isOverwriting: boolean = false): Promise<void> {
+    const name = values.name?.trim() ?? "";
     if (base) {
-      // Only what was changed here is sent, so another's change to the rest stays.
-      const removed = Object.keys(base.headers).filter((key) => !Object.hasOwn(texts, key));
-      const changed = Object.entries(texts).filter(
-        ([key, text]) => text !== null && text !== base.headers[key],
-      );
-      await mcpServers.update(name, {
-        url: url === base.url ? undefined : url,
-        headers: Object.fromEntries([...removed.map((key) => [key, null]), ...changed]),
-        oauth: isSame(oauth, base.oauth) ? undefined : (oauth ?? null),
-      });
+      const changes = changesTo(base, values);
+      const found = isOverwriting ? undefined : clashOf(changes, base, await mcpServers.get(name));
+      setClash(found);
+      if (found) return;
+      await mcpServers.update(name, changes);
     } else {
       if ((await mcpServers.list()).some((server) => server.name === name))
         throw wrongField("name", `There is a server "${name}" already. Choose another name.`);
-      const headers = values.headers.length > 0 ? (texts as Record<string, string>) : undefined;
-      await mcpServers.set(name, { url, headers, oauth });
+      const headers =
+        values.headers.length > 0 ? (textsOf(values.headers) as Record<string, string>) : undefined;
+      await mcpServers.set(name, { url: values.url?.trim(), headers, oauth: values.oauth });
     }
     tell(`${name} is saved in anyrt.yaml.`);
     refresh();
@@ -104,6 +110,7 @@ function ServerForm({ old, onStored, close }: Props): VNode {
           <SecretField label="Client secret" {...at("oauth", "secret")} />
         </div>
       </details>
+      {clash && <Conflict {...clash} onKeepMine={() => save(true)} onTakeTheirs={end} />}
     </Form>
   );
 }

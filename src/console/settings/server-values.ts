@@ -2,6 +2,7 @@
 
 import type { Client } from "anyrt/client";
 import { useState } from "preact/hooks";
+import { type Data, isSame } from "../data/bindings.ts";
 import type { Reply } from "../data/types.ts";
 import { useDraft } from "../data/use-draft.ts";
 
@@ -22,6 +23,11 @@ export interface Header {
 interface Values extends Pick<Settings, "url" | "oauth"> {
   name?: string;
   headers: Header[];
+}
+
+export interface Clash {
+  mine: Data;
+  theirs: Data;
 }
 
 interface ServerDraft {
@@ -63,4 +69,34 @@ export function textsOf(headers: Header[]): Record<string, string | null> {
     return [name.trim(), value === "" && isHidden ? null : value];
   });
   return Object.fromEntries(pairs);
+}
+
+type Changes = NonNullable<Parameters<Client["mcpServers"]["update"]>[1]>;
+
+/** Only what was changed in the form, so that another's change to the rest stays. */
+export function changesTo(base: Settings, { url, headers, oauth }: Values): Changes {
+  const texts = textsOf(headers);
+  const removed = Object.keys(base.headers).filter((key) => !Object.hasOwn(texts, key));
+  const changed = Object.entries(texts).filter(([key, text]) => text !== null && text !== base.headers[key]);
+  return {
+    url: url?.trim() === base.url ? undefined : url?.trim(),
+    headers: Object.fromEntries([...removed.map((key) => [key, null]), ...changed]),
+    oauth: isSame(oauth, base.oauth) ? undefined : (oauth ?? null),
+  };
+}
+
+/** Both versions of what `changes` would overwrite of a change that was made elsewhere since `base`. */
+export function clashOf(changes: Changes, base: Settings, now: Settings): Clash | undefined {
+  const flat = ({ url, oauth, headers }: Changes | Settings): Data => ({
+    ...Object.fromEntries(Object.entries(headers ?? {}).map(([name, text]) => [`Header ${name}`, text])),
+    Address: url,
+    OAuth: oauth,
+  });
+  const [mine, before, theirs] = [flat(changes), flat(base), flat(now)];
+  const keys = Object.keys(mine).filter(
+    (key) =>
+      mine[key] !== undefined && !isSame(before[key], theirs[key]) && !isSame(mine[key], theirs[key] ?? null),
+  );
+  const part = (version: Data): Data => Object.fromEntries(keys.map((key) => [key, version[key] ?? null]));
+  return keys.length > 0 ? { mine: part(mine), theirs: part(theirs) } : undefined;
 }

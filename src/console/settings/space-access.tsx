@@ -10,9 +10,8 @@ import { NameList } from "./name-list.tsx";
 import { AddSecret, SecretTable } from "./secret-table.tsx";
 
 export function SpaceAccess(): VNode {
-  const { client, me, workspace } = useSession();
-  const isAdmin = me.scope === "admin";
-  const isStaff = me.scope !== "read" && (me.workspace === undefined || me.staff === true);
+  const { client, me, mayWrite, isAdmin, workspace } = useSession();
+  const isStaff = mayWrite && (me.workspace === undefined || me.staff === true);
   const hosts = useQuery({ queryKey: ["trusted hosts"], queryFn: () => client.trustedHosts.list() });
   const secrets = useQuery({
     queryKey: ["own secrets"],
@@ -58,7 +57,7 @@ export function SpaceAccess(): VNode {
 }
 
 function SignIns(): VNode {
-  const { client, me, refresh } = useSession();
+  const { client, mayWrite, refresh } = useSession();
   const loaded = useQuery({ queryKey: ["sign-ins"], queryFn: () => client.signIns.list() });
   return (
     <>
@@ -78,7 +77,7 @@ function SignIns(): VNode {
                     <Time at={updatedAt} />
                   </td>
                   <td class="buttons">
-                    {me.scope !== "read" && (
+                    {mayWrite && (
                       <DeleteButton
                         name={`the sign-in to ${name}`}
                         onDelete={() => client.signIns.remove(name).then(refresh)}

@@ -53,6 +53,7 @@ export async function admit(token: string): Promise<Access> {
   const chosen = workspaces.find((name) => name === chosenSpace());
   const workspace = me.workspace ?? chosen ?? DEFAULT_WORKSPACE;
   sessionStorage.setItem(WORKSPACE_KEY, workspace);
-  const isOwner = me.scope === "admin" && me.workspace === undefined;
-  return { client: client.workspace(workspace), home: client, me, isOwner, workspace, workspaces };
+  const isAdmin = me.scope === "admin";
+  const rights = { mayWrite: me.scope !== "read", isAdmin, isOwner: isAdmin && me.workspace === undefined };
+  return { client: client.workspace(workspace), home: client, me, ...rights, workspace, workspaces };
 }

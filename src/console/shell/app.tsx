@@ -16,12 +16,12 @@ import {
   takeLinkedToken,
 } from "./admission.ts";
 import { Frame } from "./frame.tsx";
-import { paramsOf, useHash, WORKSPACE, withParams } from "./route.ts";
+import { href, paramsOf, useHash, WORKSPACE, withParams } from "./route.ts";
 import { SignIn } from "./sign-in.tsx";
 
 type State = { access: Access } | { refusal?: string } | undefined;
 
-export function App({ drafts }: { drafts: Drafts }): VNode | null {
+export function App({ drafts }: { drafts: Drafts }): VNode {
   const hash = useHash();
   const linkedSpace = paramsOf(hash).get(WORKSPACE);
   const [state, setState] = useState<State>();
@@ -61,9 +61,7 @@ export function App({ drafts }: { drafts: Drafts }): VNode | null {
   }
 
   function switchTo(workspace: string): void {
-    chooseSpace(workspace);
-    location.hash = "#/";
-    void signInAgain();
+    location.hash = withParams(href(), { [WORKSPACE]: workspace });
   }
 
   useEffect(() => {
@@ -85,7 +83,7 @@ export function App({ drafts }: { drafts: Drafts }): VNode | null {
     return () => removeEventListener("storage", changedElsewhere);
   }, []);
 
-  if (!state || linkedSpace) return null;
+  if (!state || linkedSpace) return <p class="loading">Loading…</p>;
   if (!("access" in state))
     return (
       <QueryClientProvider client={queries}>

@@ -1,16 +1,16 @@
 import { QueryClientProvider } from "@tanstack/preact-query";
 import { Menu } from "lucide-preact";
 import type { VNode } from "preact";
-import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
+import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Drafts } from "../data/drafts.ts";
 import { messageOf } from "../data/format.ts";
 import { createQueries, reload } from "../data/queries.ts";
-import { type Access, type Controls, SessionContext } from "../data/session.ts";
+import { type Access, type Controls, SessionContext, useSession } from "../data/session.ts";
 import { useLiveUpdates } from "../data/use-live-updates.ts";
 import { UnsavedNotes } from "../spaces/unsaved-notes.tsx";
 import { IconButton } from "../ui/button.tsx";
-import { Empty, Notice } from "../ui/notice.tsx";
-import { noteVisit, segmentsOf } from "./route.ts";
+import { Empty, Forbidden, Notice } from "../ui/notice.tsx";
+import { keepSpaceInHistory, noteVisit, segmentsOf } from "./route.ts";
 import { SECTIONS, type Section } from "./sections.ts";
 import { Sidebar } from "./sidebar.tsx";
 
@@ -39,6 +39,7 @@ export function Frame({ access, drafts, hash, controls }: Props): VNode {
     tell: (text: string) => setToast({ text }),
   });
   const main = useRef<HTMLElement>(null);
+  useLayoutEffect(() => keepSpaceInHistory(access.workspace), []);
 
   useEffect(() => {
     const timer = setTimeout(() => setToast(undefined), TOAST_MS);
@@ -95,8 +96,10 @@ function DraftWarning({ drafts }: { drafts: Drafts }): VNode | null {
 }
 
 function Content({ section, path }: { section?: Section; path: string[] }): VNode {
+  const session = useSession();
   const [error, reset] = useErrorBoundary();
   useEffect(reset, [path.join("/")]);
   if (error) return <Empty title="This page could not be shown">{messageOf(error)}</Empty>;
+  if (section?.needs && !session[section.needs]) return <Forbidden />;
   return section ? <section.Page path={path} /> : <Empty title="No such page">Pick one from the menu.</Empty>;
 }

@@ -62,12 +62,34 @@ export function keepingParams(address: string): string {
   return address + location.hash.slice(placeOf(location.hash).length);
 }
 
+function replaceAddress(address: string): void {
+  history.replaceState(null, "", address);
+  dispatchEvent(new Event("hashchange"));
+}
+
+/**
+ * An address does not name its working space, and two of them may have a chat of one name. So each entry of the
+ * history notes its own, and Back to one of another space becomes a link to there. Returns what ends that.
+ */
+export function keepSpaceInHistory(workspace: string): () => void {
+  const note = (): void => history.replaceState({ workspace }, "");
+  function arrived(): void {
+    const noted: string = history.state?.workspace ?? workspace;
+    if (noted === workspace) note();
+    else replaceAddress(withParams(location.hash, { [WORKSPACE]: noted }));
+  }
+  note();
+  const listening = new AbortController();
+  for (const type of ["popstate", "hashchange"])
+    addEventListener(type, arrived, { signal: listening.signal });
+  return () => listening.abort();
+}
+
 /** A filter or a sort. A change leads back to the first page, and adds no step for Back to take. */
 export function useParam(name: string, absent: string = ""): [string, (value: string) => void] {
   function set(value: string): void {
     const changes = { [name]: value === absent ? undefined : value, [PAGE]: undefined };
-    history.replaceState(null, "", withParams(location.hash, changes));
-    dispatchEvent(new Event("hashchange"));
+    replaceAddress(withParams(location.hash, changes));
   }
   return [paramsOf(useHash()).get(name) ?? absent, set];
 }

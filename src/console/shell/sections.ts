@@ -33,8 +33,8 @@ export interface Section {
   id: string;
   label: string;
   icon: LucideIcon;
-  /** Only the owner's menu has it. */
-  isForOwner?: boolean;
+  /** What a token must be able to do, for it to have the page. */
+  needs?: "mayWrite" | "isOwner";
   Page(props: SectionProps): VNode;
 }
 
@@ -43,7 +43,7 @@ export const SECTIONS: Section[][] = [
   [
     { id: "chats", label: "Chats", icon: MessageSquare, Page: ChatsPage },
     { id: "inbox", label: "Inbox", icon: Inbox, Page: InboxPage },
-    { id: "notebook", label: "Notebook", icon: NotebookPen, Page: NotebookPage },
+    { id: "notebook", label: "Notebook", icon: NotebookPen, Page: NotebookPage, needs: "mayWrite" },
   ],
   [
     { id: "agents", label: "Agents", icon: Bot, Page: AgentsPage },
@@ -55,11 +55,11 @@ export const SECTIONS: Section[][] = [
     { id: "triggers", label: "Triggers", icon: Timer, Page: TriggersPage },
   ],
   [
-    { id: "releases", label: "Releases", icon: History, Page: ReleasesPage, isForOwner: true },
-    { id: "evals", label: "Evals", icon: FlaskConical, Page: EvalsPage, isForOwner: true },
+    { id: "releases", label: "Releases", icon: History, Page: ReleasesPage, needs: "isOwner" },
+    { id: "evals", label: "Evals", icon: FlaskConical, Page: EvalsPage, needs: "isOwner" },
   ],
   [
-    { id: "secrets", label: "Secrets", icon: KeyRound, Page: SecretsPage, isForOwner: true },
+    { id: "secrets", label: "Secrets", icon: KeyRound, Page: SecretsPage, needs: "isOwner" },
     { id: "settings", label: "Settings", icon: Settings, Page: SettingsPage },
   ],
 ];

@@ -1,3 +1,4 @@
+import { keepPreviousData, useQuery } from "@tanstack/preact-query";
 import type { VNode } from "preact";
 import { useSession } from "../data/session.ts";
 import { useInbox } from "../runs/inbox-items.ts";
@@ -5,9 +6,17 @@ import { href } from "./route.ts";
 import { SECTIONS } from "./sections.ts";
 
 export function Sidebar({ current, onPick }: { current: string; onPick(): void }): VNode {
-  const { isOwner, workspace, workspaces, switchTo } = useSession();
+  const session = useSession();
+  const { home, workspace, switchTo } = session;
+  // There may be thousands, so they are listed again at a change of section, and not at every event.
+  const { data: workspaces = session.workspaces } = useQuery({
+    queryKey: ["workspaces", current],
+    queryFn: async () => (await home.workspaces()).map(({ name }) => name),
+    staleTime: "static",
+    placeholderData: keepPreviousData,
+  });
   const waiting = useInbox().data?.count ?? 0;
-  const groups = SECTIONS.map((group) => group.filter(({ isForOwner }) => isOwner || !isForOwner));
+  const groups = SECTIONS.map((group) => group.filter(({ needs }) => !needs || session[needs]));
 
   return (
     <nav class="sidebar" aria-label="Main">

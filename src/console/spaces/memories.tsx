@@ -39,14 +39,22 @@ export function Memories({ space: { name: space, isReadOnly } }: { space: OpenSp
     queryKey: [SEARCH, "memories", space, query, superseded, cursor],
     queryFn: () =>
       client.memories.list({ space, query: query || undefined, superseded, cursor, limit: PAGE_MEMORIES }),
+    // A search by meaning calls a model, so only a change made here repeats it.
+    staleTime: query ? "static" : 0,
   });
+  const changed = (): void => void (query && page.refetch());
+
+  function forgotten(chats: string[]): void {
+    setHolding(chats);
+    changed();
+  }
 
   const add = (
     <DialogButton
       look="primary"
       icon={Plus}
       title="Add a memory"
-      content={(close) => <MemoryForm space={space} close={close} />}
+      content={(close) => <MemoryForm space={space} onSaved={changed} close={close} />}
     >
       Add memory
     </DialogButton>
@@ -65,7 +73,7 @@ export function Memories({ space: { name: space, isReadOnly } }: { space: OpenSp
       </div>
       {edited && (
         <Dialog title="Edit this memory" onClose={() => setEdited(undefined)}>
-          <MemoryForm space={space} old={edited} close={() => setEdited(undefined)} />
+          <MemoryForm space={space} old={edited} onSaved={changed} close={() => setEdited(undefined)} />
         </Dialog>
       )}
       {holding.length > 0 && (
@@ -87,7 +95,7 @@ export function Memories({ space: { name: space, isReadOnly } }: { space: OpenSp
                 memory={memory}
                 isReadOnly={isReadOnly}
                 onEdit={() => setEdited(memory)}
-                onForgotten={setHolding}
+                onForgotten={forgotten}
               />
             ))}
           </>

@@ -16,7 +16,14 @@ function valuesOf({ text, category, importance, tags }: Memory): Values {
   return { text, category, importance, tags };
 }
 
-export function MemoryForm({ space, old, close }: { space: string; old?: Memory; close(): void }): VNode {
+interface Props {
+  space: string;
+  old?: Memory;
+  onSaved(): void;
+  close(): void;
+}
+
+export function MemoryForm({ space, old, onSaved, close }: Props): VNode {
   const { memories } = useSession().client;
 
   /** A correction is a new memory, and that is the one to change. */
@@ -44,7 +51,7 @@ export function MemoryForm({ space, old, close }: { space: string; old?: Memory;
   }
 
   return (
-    <EditForm edit={edit} submit="Save" onSave={save} close={close}>
+    <EditForm edit={edit} submit="Save" onSave={save} onSaved={onSaved} close={close}>
       <TextField label="Memory" required rows={3} placeholder="Prefers trains to flights." {...at("text")} />
       <div class="fields">
         <TextField label="Category" placeholder="fact" suggestions={CATEGORIES} {...at("category")} />

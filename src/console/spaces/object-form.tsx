@@ -1,10 +1,12 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { changesOf } from "../data/bindings.ts";
+import { changesOf, isSame } from "../data/bindings.ts";
+import { partOf } from "../data/drafts.ts";
 import { browserZone } from "../data/format.ts";
 import { randomKey } from "../data/random-key.ts";
 import { useSession } from "../data/session.ts";
 import type { Json, ObjectType, Property, SpaceObject } from "../data/types.ts";
+import { useDraft } from "../data/use-draft.ts";
 import { type Onto, useFormEdit } from "../data/use-form-edit.ts";
 import { EditForm } from "../ui/edit-form.tsx";
 import { TextField } from "../ui/fields.tsx";
@@ -52,11 +54,18 @@ export function ObjectForm({ space, type, object, onSaved, close }: Props): VNod
   const stored = object ? contentOf(object) : { properties: initialValues(schemaOf(type.properties)) };
   const edit = useFormEdit<Content>(`object ${space} ${object?.id ?? `new ${type.xKey}`}`, stored);
   // With it, a second try after a lost reply finds the object that the first made.
-  const [key] = useState(randomKey);
+  const [ownKey] = useState(randomKey);
+  // After a reload only the same content is another try. With other content the key would overwrite that object.
+  const [tried, setTried] = useDraft<{ key: string; content: Content } | null>(
+    partOf(edit.draft, "last try"),
+    null,
+  );
+  const key = tried && isSame(tried.content, edit.value) ? tried.key : ownKey;
   const { properties = {} } = edit.value;
   const setProperties = (next: Values): void => edit.set({ ...edit.value, properties: next });
 
   async function save(onto: Onto<Content>): Promise<string> {
+    if (!object) setTried({ key, content: edit.value });
     const now = object && contentOf(await client.spaces.get(space, object.id));
     const wanted = now ? onto(now) : edit.value;
     const changes = Object.entries(changesOf(now?.properties ?? {}, wanted.properties ?? {}));
@@ -73,6 +82,7 @@ export function ObjectForm({ space, type, object, onSaved, close }: Props): VNod
       ],
       { timezone: browserZone() },
     );
+    setTried(null);
     return (saved as SpaceObject).id;
   }
 

@@ -84,6 +84,7 @@ export function ObjectTable({ space, typeKey, title }: Props): VNode {
         <SearchForm label="Filter by name" query={words} onSearch={setWords} />
         <TableFilter
           space={space.name}
+          typeKey={typeKey}
           properties={type?.properties ?? []}
           value={conditions}
           onChange={(next) => setWhere(JSON.stringify(next))}

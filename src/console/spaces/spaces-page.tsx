@@ -19,7 +19,7 @@ import { NewType, TypePage } from "./type-page.tsx";
 const FEATURED: Record<string, string> = { [PROPOSAL]: "Proposals", [MINI_APP]: "Mini apps" };
 
 export function SpacesPage({ path }: SectionProps): VNode {
-  const { client, workspace, me, isOwner } = useSession();
+  const { client, workspace, mayWrite, isOwner } = useSession();
   const [name = workspace, view = "type", subject = view === "type" ? "page" : ""] = path;
   const { data: spaces = [] } = useQuery({ queryKey: ["spaces"], queryFn: () => client.spaces.list() });
   const types = useQuery({ queryKey: ["types", name], queryFn: () => client.spaces.types(name) });
@@ -29,7 +29,7 @@ export function SpacesPage({ path }: SectionProps): VNode {
   });
   const role = spaces.find((space) => space.name === name)?.role;
   const isOverlay = role === "overlay";
-  const isReadOnly = isOverlay || me.scope === "read";
+  const isReadOnly = isOverlay || !mayWrite;
 
   function itemOf(title: string, ...place: string[]): VNode {
     const count = place[0] === "type" && counts?.find(({ type }) => type === place[1])?.count;
@@ -53,11 +53,14 @@ export function SpacesPage({ path }: SectionProps): VNode {
           </option>
         ))}
       </select>
-      <SearchForm
-        label="Search this space"
-        query={view === "search" ? subject : ""}
-        onSearch={(query) => query && go("spaces", name, "search", query)}
-      />
+      {/* A search brings the index up to date, which is a write. */}
+      {mayWrite && (
+        <SearchForm
+          label="Search this space"
+          query={view === "search" ? subject : ""}
+          onSearch={(query) => query && go("spaces", name, "search", query)}
+        />
+      )}
       <h3>Types</h3>
       {types.data
         ?.filter(({ xKey }) => !Object.hasOwn(FEATURED, xKey))
@@ -91,7 +94,7 @@ export function SpacesPage({ path }: SectionProps): VNode {
       action={
         <span>
           {isOwner && role === "data" && <DeleteSpace name={name} />}
-          {me.scope !== "read" && <NewSpace />}
+          {mayWrite && <NewSpace />}
         </span>
       }
       list={list}

@@ -1,8 +1,8 @@
 import { ListFilter, X } from "lucide-preact";
 import type { ComponentChild, VNode } from "preact";
-import { useState } from "preact/hooks";
 import type { Binding } from "../data/bindings.ts";
 import type { Json, Property } from "../data/types.ts";
+import { useDraft } from "../data/use-draft.ts";
 import { DialogButton, IconButton } from "../ui/button.tsx";
 import { NumberField, SelectField, TextField } from "../ui/fields.tsx";
 import { Form } from "../ui/form.tsx";
@@ -14,10 +14,11 @@ const CHANGED: Property = { xKey: "updatedAt", name: "Changed", kind: "date" };
 
 interface Props extends Binding<Condition[]> {
   space: string;
+  typeKey: string;
   properties: Property[];
 }
 
-export function TableFilter({ space, properties: own, value, onChange }: Props): VNode {
+export function TableFilter({ space, typeKey, properties: own, value, onChange }: Props): VNode {
   const properties = [...own, CHANGED];
   return (
     <>
@@ -27,6 +28,7 @@ export function TableFilter({ space, properties: own, value, onChange }: Props):
         content={(close) => (
           <ConditionForm
             space={space}
+            typeKey={typeKey}
             properties={properties}
             onAdd={(added) => onChange([...value, added])}
             close={close}
@@ -60,24 +62,33 @@ function operandOf(space: string, property: Property | undefined, operand: Json 
   return <strong>{typeof operand === "boolean" ? (operand ? "Yes" : "No") : String(operand)}</strong>;
 }
 
-interface FormProps extends Pick<Props, "space" | "properties"> {
+interface FormProps extends Pick<Props, "space" | "typeKey" | "properties"> {
   onAdd(condition: Condition): void;
   close(): void;
 }
 
-function ConditionForm({ space, properties, onAdd, close }: FormProps): VNode {
+function ConditionForm({ space, typeKey, properties, onAdd, close }: FormProps): VNode {
   const start = ({ xKey, kind }: Property): Condition => [xKey, testsFor(kind)[0] as Test];
-  const [[key, test, operand], set] = useState(start(properties[0] as Property));
+  const draft = `filter ${space} ${typeKey}`;
+  const blank = start(properties[0] as Property);
+  const [kept, set, discard] = useDraft(draft, blank);
+  // The draft may be older than the removal of its property.
+  const [key, test, operand] = properties.some(({ xKey }) => xKey === kept[0]) ? kept : blank;
   const property = properties.find(({ xKey }) => xKey === key) ?? CHANGED;
   const { isBare } = meaningOf(test);
 
-  function add(): void {
-    onAdd(isBare ? [key, test] : [key, test, operand]);
+  function end(): void {
+    discard();
     close();
   }
 
+  function add(): void {
+    onAdd(isBare ? [key, test] : [key, test, operand]);
+    end();
+  }
+
   return (
-    <Form submit="Add" onSubmit={add} onCancel={close}>
+    <Form draft={draft} submit="Add" onSubmit={add} onCancel={end}>
       <div class="fields">
         <SelectField
           label="Property"

@@ -20,7 +20,7 @@ import { NextRun, When } from "./trigger-words.tsx";
 const POLL_MS = 2000;
 
 export function TriggerPage({ name }: { name: string }): VNode {
-  const { client } = useSession();
+  const { client, mayWrite } = useSession();
   const loaded = useQuery({
     queryKey: ["trigger", name],
     queryFn: () => client.triggers.get(name),
@@ -31,7 +31,7 @@ export function TriggerPage({ name }: { name: string }): VNode {
     <Page
       title={name}
       about={trigger && <Status of={trigger.state} />}
-      actions={trigger && <Actions trigger={trigger} />}
+      actions={mayWrite && trigger && <Actions trigger={trigger} />}
       back={href("triggers")}
       isNarrow
     >
@@ -127,12 +127,12 @@ function Facts({ trigger }: { trigger: OpenTrigger }): VNode {
 }
 
 function Actions({ trigger }: { trigger: OpenTrigger }): VNode {
-  const { client, refresh } = useSession();
+  const { client, isAdmin, refresh } = useSession();
   const { triggers } = client;
   const { name, state, builtIn } = trigger;
   return (
     <>
-      {trigger.kind === "event" && trigger.on === "webhook" && (
+      {isAdmin && trigger.kind === "event" && trigger.on === "webhook" && (
         <DialogButton
           icon={Link}
           title="The webhook's URL"

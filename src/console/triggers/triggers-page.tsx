@@ -18,9 +18,9 @@ export function TriggersPage({ path: [name] }: SectionProps): VNode {
 }
 
 function TriggerList(): VNode {
-  const { client } = useSession();
+  const { client, mayWrite } = useSession();
   const triggers = useQuery({ queryKey: ["triggers"], queryFn: () => client.triggers.list() });
-  const add = (
+  const add = mayWrite && (
     <DialogButton
       look="primary"
       icon={Plus}

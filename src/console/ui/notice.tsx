@@ -94,6 +94,16 @@ export function Empty({ icon: Icon, title, children, action }: EmptyProps): VNod
   );
 }
 
+/** In the place of a page that a link or an old address has led to. */
+export function Forbidden(): VNode {
+  return (
+    <>
+      <h1 class="unseen">No access</h1>
+      <Empty title="Your token cannot open this page">Ask the owner of this server for one that can.</Empty>
+    </>
+  );
+}
+
 interface ShowProps<Data> {
   /** A query's result. */
   loaded: { data: Data | undefined; error: unknown; failureCount: number };
