@@ -14,7 +14,7 @@ import type { Definition } from "./definition.ts";
 import { turnKernelId } from "./inbox.ts";
 import { type Principal, principalOf, type Scope, storedScope } from "./scope.ts";
 
-const MAX_TITLE_CHARS = 80;
+export const MAX_TITLE_CHARS = 80;
 const EFFECTS_PER_STEP = 1000;
 
 interface TurnPlan extends Binding {

@@ -49,14 +49,20 @@ async function releaseBefore(db: Db, target: string): Promise<ReleaseRow> {
   throw new AnyrtError("release_not_found", `"${target}" has no earlier release to go back to. ${fix}`);
 }
 
-/** With `expected`, only that release is promoted, and not one that somebody has staged since it was tried. */
+/** With `expected`, it refuses one that somebody has staged since the caller looked. */
+async function stagedAs(db: Db, target: string, expected: number | undefined): Promise<ReleaseRow> {
+  const staged = await getStaged(db, target);
+  if (expected === undefined || expected === staged.number) return staged;
+  throw refusal(`the staged release of "${target}" is ${staged.number}, not ${expected}`);
+}
+
+function refusal(cause: string): AnyrtError {
+  return new AnyrtError("conflict", `Nothing was changed: ${cause}.`);
+}
+
 export function promote(store: Store, target: string, expected?: number): Promise<SwitchReport> {
   return store.write(async (tx) => {
-    const staged = await getStaged(tx, target);
-    const refusal = (cause: string): AnyrtError =>
-      new AnyrtError("conflict", `Nothing was promoted: ${cause}.`);
-    if (expected !== undefined && expected !== staged.number)
-      throw refusal(`the staged release of "${target}" is ${staged.number}, not ${expected}`);
+    const staged = await stagedAs(tx, target, expected);
     const [live] = await liveReleases(tx, target, 1);
     if (live && live.number > staged.number)
       throw refusal(
@@ -68,9 +74,9 @@ export function promote(store: Store, target: string, expected?: number): Promis
 }
 
 /** Returns the number that it had. */
-export function discardStaged(store: Store, target: string): Promise<number> {
+export function discardStaged(store: Store, target: string, expected?: number): Promise<number> {
   return store.write(async (tx) => {
-    const { number } = await getStaged(tx, target);
+    const { number } = await stagedAs(tx, target, expected);
     await unstage(tx, target);
     return number;
   });

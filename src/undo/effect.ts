@@ -4,6 +4,7 @@ import { z } from "zod";
 import { joinTurn } from "../agents/inbox.ts";
 import { addPost } from "../agents/posts.ts";
 import { type Principal, principalOf, readScope } from "../agents/scope.ts";
+import { MAX_TITLE_CHARS } from "../agents/turn-request.ts";
 import type { Config } from "../base/config.ts";
 import { SHIPPED_OVERLAY } from "../catalog/entries.ts";
 import { defineEffect, type Effect } from "../effects/effect.ts";
@@ -114,7 +115,9 @@ function noticeOf(
   { isPart, isRedo }: Undoing,
   counts: UndoReport["counts"],
 ): string {
-  const turn = title === undefined ? "an earlier turn" : `the turn ${JSON.stringify(title)}`;
+  const start =
+    title !== undefined && title.length >= MAX_TITLE_CHARS ? title.replace(/ \S*$|$/, "…") : title;
+  const turn = start === undefined ? "an earlier turn" : `the turn ${JSON.stringify(start)}`;
   return [
     `The changes of ${isPart ? "one step of " : ""}${turn} have been ${isRedo ? "restored" : "undone"}.`,
     ...(counts.conflicts > 0 ? ["Some were left as they are, since they had been edited."] : []),

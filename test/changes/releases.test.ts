@@ -200,6 +200,7 @@ test("an eval tries the staged release, and a promotion never drops a later one"
   expect(renderReport(report, { hasCells: false })).toMatch(/1 of 1 case passed.*release 2 of "team"/);
 
   await expect(runtime.rollback({ target, to: 2 })).rejects.toThrow("was never live");
+  await expect(runtime.releases.discard(target, { release: 9 })).rejects.toMatchObject({ code: "conflict" });
   await expect(runtime.promote({ target, release: 9 })).rejects.toMatchObject({ code: "conflict" });
   await runtime.deploy({ files: version("fix"), target });
   await expect(runtime.promote({ target })).rejects.toThrow("release 3 went live after 2 was staged");

@@ -15,6 +15,7 @@ const names = z.array(z.string());
 const changes = { added: names, updated: names, unchanged: names, removed: names };
 const target = z.string().describe("An overlay's alias, or the working space.");
 const number = z.int().positive();
+const expected = number.optional().describe("Refuse if another one is staged by now.");
 
 const reportSchema: z.ZodType<DeployReport> = z
   .object({
@@ -90,7 +91,7 @@ export const promote = defineOperation({
   summary: "Make the staged release live, under a new number",
   http: "POST /releases/:target/promote",
   access: "owner",
-  input: strict({ target, release: number.optional().describe("Refuse if another one is staged by now.") }),
+  input: strict({ target, release: expected }),
   output: switchSchema,
   run: ({ target, release }, { system }) => promoteStaged(system.store, target, release),
 });
@@ -101,9 +102,11 @@ export const discard = defineOperation({
   http: "DELETE /releases/:target/staged",
   access: "owner",
   args: ["target"],
-  input: strict({ target }),
+  input: strict({ target, release: expected }),
   output: z.object({ release: z.int() }),
-  run: async ({ target }, { system }) => ({ release: await discardStaged(system.store, target) }),
+  run: async ({ target, release }, { system }) => ({
+    release: await discardStaged(system.store, target, release),
+  }),
 });
 
 export const list = defineOperation({

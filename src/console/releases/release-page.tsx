@@ -106,7 +106,7 @@ function Actions({ release, all }: { release: Release; all: Release[] }): VNode 
             <Form
               submit="Discard"
               isDangerous
-              onSubmit={() => home.releases.discard(target).then(close).then(refresh)}
+              onSubmit={() => home.releases.discard(target, { release: number }).then(close).then(refresh)}
               onCancel={close}
             >
               <p>It can then no longer be promoted. The chats that tried it have the live release again.</p>
