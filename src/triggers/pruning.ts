@@ -7,7 +7,7 @@ import { dropRow } from "./rows.ts";
 /** Removes old firings, and the `once` triggers that had them. A day is the least: they tell loops and repeats. */
 export function prune({ store, config, now }: RegistryParts): Promise<void> {
   const cutoff = now() - Math.max(1, retentionDays(config.retention)) * DAY_MS;
-  return store.write(async (tx) => {
+  return store.writeUnflushed(async (tx) => {
     await tx.deleteFrom("firings").where("ended_at", "<", cutoff).execute();
     const spent = await tx
       .selectFrom("triggers")
