@@ -1,20 +1,22 @@
-// What names a thing that is about to be removed. A program's code is not searched.
+// What names a thing that is about to be removed.
 
 import { listStored } from "../agents/stored.ts";
 import { kindOf, type ToolEntry } from "../agents/tools/kinds.ts";
 import { TIERS } from "../base/config.ts";
 import { secretsIn } from "../base/references.ts";
-import { WORKING_SPACE } from "../catalog/entries.ts";
+import { type ProgramValue, SHIPPED_OVERLAY, WORKING_SPACE } from "../catalog/entries.ts";
 import { choose } from "../effects/llm/choice.ts";
 import { keySourceOf } from "../effects/llm/model.ts";
 import { secretsOf } from "../effects/mcp/variables.ts";
 import type { System } from "../runtime.ts";
+import { readValue } from "../spaces/objects.ts";
 import { parseScope } from "../triggers/authority.ts";
 import { type Definition, signatureOf } from "../triggers/definition.ts";
 import type { TriggerRow } from "../triggers/rows.ts";
 
 export const DEPENDENT_KINDS = [
   "agent",
+  "program",
   "trigger",
   "token",
   "model",
@@ -71,6 +73,7 @@ export async function ofSecret(system: System, name: string, space?: string): Pr
       "agent",
       agents.flatMap((each) => ([each.secrets].flat().includes(name) ? each.name : [])),
     ),
+    ...(await programsQuoting(system, name, space)),
     ...named("model", await tiersWith(system, name, space)),
     ...named(
       "mcpServer",
@@ -97,6 +100,33 @@ async function toolsThat(
   for (const { definition } of await listStored(store.db)) {
     const { name, tools } = (await agents.load(definition.name)).definition;
     for (const entry of tools.filter(names)) found.push({ kind: "agent", name, tool: entry.name });
+  }
+  return found;
+}
+
+/** Those with the name between quotes in their source, so it is a guess. With `only`, of that space and the overlays. */
+async function programsQuoting({ store }: System, name: string, only?: string): Promise<Dependent[]> {
+  const quotings = ['"', "'", "`"].map((quote) => quote + name + quote);
+  const rows = await store.db
+    .selectFrom("spaces")
+    .innerJoin("objects", "objects.space_id", "spaces.id")
+    .select(["spaces.id as spaceId", "objects.id as objectId", "spaces.name as space", "objects.name"])
+    .where("spaces.name", "!=", SHIPPED_OVERLAY)
+    .$if(only !== undefined, (query) =>
+      query.where((where) => where("role", "=", "overlay").or("spaces.name", "=", only as string)),
+    )
+    .where("type", "=", "program")
+    .where("deleted", "=", 0)
+    .where("value", "like", `%${name}%`)
+    .orderBy("spaces.name")
+    .orderBy("objects.name")
+    .execute();
+  const found: Dependent[] = [];
+  for (const row of rows) {
+    const value = await readValue(store.db, row);
+    const sources = value === undefined ? [] : Object.values((JSON.parse(value) as ProgramValue).sources);
+    if (sources.some((source) => quotings.some((quoting) => source.includes(quoting))))
+      found.push({ kind: "program", name: row.name, space: row.space });
   }
   return found;
 }

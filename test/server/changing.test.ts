@@ -183,6 +183,32 @@ test("what depends on an agent or a secret is named, and is known to be broken w
   expect(await faults()).toEqual(['There is no agent "writer".', 'The secret "key" is not set.']);
 });
 
+test("the programs that quote a secret's name depend on it, in the spaces that it serves", async () => {
+  const { client } = await served();
+  const program = (body: string) => `/** P. */\nexport function main() { return ${body}; }\n`;
+  const fetching = (secret: string) =>
+    program(`fetch("https://api.example", { auth: { type: "bearer", secret: ${secret} } })`);
+  await client.deploy({
+    target: "team",
+    files: {
+      "lib/auth.ts": "export const SECRET = 'text';\n",
+      "programs/direct@v1.ts": fetching('"text"'),
+      "programs/helped@v1.ts": `${fetching("SECRET")}import { SECRET } from "../lib/auth.ts";\n`,
+      "programs/longer@v1.ts": fetching('"text_too"'),
+      "programs/bare@v1.ts": program("{ text: 1 }"),
+    },
+  });
+  for (const name of ["ann", "bob"]) await client.workspace(name).programs.save("own@v1", fetching("`text`"));
+  await client.programs.save("gone@v1", fetching('"text"'));
+  await client.programs.remove("gone@v1");
+
+  const named = async (asked: Pick<typeof client, "dependents">) =>
+    (await asked.dependents("secret", "text")).map(({ kind, space, name }) => `${kind} ${space}:${name}`);
+  const deployed = ["program team:direct@v1", "program team:helped@v1"];
+  expect(await named(client)).toEqual(["program ann:own@v1", "program bob:own@v1", ...deployed]);
+  expect(await named(client.workspace("bob"))).toEqual(["program bob:own@v1", ...deployed]);
+});
+
 test("tools that broke after they were saved block no save, and a new one that is broken does", async () => {
   let isUp = true;
   const paths = { "/a": { get: { operationId: "a" } } };

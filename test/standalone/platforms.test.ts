@@ -50,6 +50,7 @@ function check(seen: any, depth: number, leavesTheThread = true) {
     typed: 3,
     wrongInput: "invalid_input",
     globals: ["http://xn--bcher-kva.de/a%20b", "1.234,5", 14, "aäz", "あ", "2", 2, 0xba, "é", "woke"],
+    libraries: ["a & b", "1", "2030-08-01T21:00:00+09:00[Asia/Tokyo]", "c3a9", [1, 2]],
     network: "forbidden",
     runaway: "out_of_fuel",
     leavesTheThread,

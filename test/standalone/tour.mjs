@@ -19,6 +19,13 @@ const GLOBALS = `[
   await new Blob(["é"]).text(),
   await sleep(2).then(() => ${"(".repeat(20)}"woke"${")".repeat(20)}),
 ]`;
+const LIBRARIES = `[
+  new DOMParser().parseFromString("<div>".repeat(30) + "<p>a &amp; b", "text/html").querySelector("div > p").textContent,
+  new DOMParser().parseFromString("<a><b c='1'/></a>", "application/xml").querySelector("b").getAttribute("c"),
+  Temporal.Instant.from("2030-07-01T12:00Z").toZonedDateTimeISO("Asia/Tokyo").add({ months: 1 }).toString(),
+  Buffer.from("é").toString("hex"),
+  yaml.parse("a:\\n  - b: [1, 2]").a[0].b,
+]`;
 
 export async function tour(openKernel, { key, state }) {
   const paid = [];
@@ -48,6 +55,7 @@ export async function tour(openKernel, { key, state }) {
   );
   seen.wrongInput = await outcome("await t.price({})");
   seen.globals = await outcome(GLOBALS);
+  seen.libraries = await outcome(LIBRARIES);
   seen.network = await outcome('await fetch("https://example.com")');
   let ticks = 0;
   const ticking = setInterval(() => ticks++, 1);

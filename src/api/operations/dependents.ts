@@ -17,7 +17,7 @@ export const dependents = defineOperation({
       kind: z.enum(DEPENDENT_KINDS),
       name: z.string(),
       tool: z.string().optional().describe("Of an agent: the entry that names it."),
-      space: z.string().optional().describe("The working space of a trigger."),
+      space: z.string().optional().describe("Of a trigger or a program: the space that holds it."),
     }),
   ),
   run: ({ kind, name }, { system, caller }) => FINDERS[kind](system, name, caller.only),

@@ -13,6 +13,7 @@ type Dependent = Reply<Client["dependents"]>[number];
 
 const KINDS: Record<Dependent["kind"], [string, ((name: string) => string)?]> = {
   agent: ["The agent", (name) => href("agents", name)],
+  program: ["The program"],
   trigger: ["The trigger", (name) => href("triggers", name)],
   token: ["The token"],
   model: ["The model for", () => href("settings")],
@@ -28,7 +29,7 @@ export function Dependents({ of, load }: { of: string; load(): Promise<Dependent
     <Show loaded={loaded}>
       {(all) =>
         all.length === 0 ? (
-          <p class="muted">No agent, trigger or setting names it.</p>
+          <p class="muted">Nothing was found that names it.</p>
         ) : (
           <div class="notice wait">
             <strong>These use it, and may stop working:</strong>
