@@ -32,7 +32,8 @@ function masked(text: string) {
     .replace(/20\d\d-\d\d-\d\d(T[\d:.]+Z)?/g, "TIME")
     .replace(/[\d,]+ (ms|tokens in|out)\b/g, "N $1")
     .replace(/\b\d{1,3}(,\d{3}){2,}\b/g, "FUEL")
-    .replace(/ +/g, " ");
+    .replace(/ +/g, " ")
+    .replace(/(tokens today|\/scripted)( [\d,]+)+/g, "$1 TOKENS");
 }
 
 async function onBoth(script: (anyrt: Anyrt, cwd: string) => Promise<unknown>) {
