@@ -32,13 +32,15 @@ function masked(text: string) {
     .replace(/20\d\d-\d\d-\d\d(T[\d:.]+Z)?/g, "TIME")
     .replace(/[\d,]+ (ms|tokens in|out)\b/g, "N $1")
     .replace(/\b\d{1,3}(,\d{3}){2,}\b/g, "FUEL")
-    .replace(/ +/g, " ")
-    .replace(/(tokens today|\/scripted)( [\d,]+)+/g, "$1 TOKENS");
+    .replace(/ +/g, " ");
 }
 
 async function onBoth(script: (anyrt: Anyrt, cwd: string) => Promise<unknown>) {
-  const { config } = await scriptedModel(obedient);
-  const newHome = () => tempFolder({ "anyrt.yaml": JSON.stringify(config) });
+  // Each has its own model, which numbers its calls: a longer id would count as more tokens.
+  async function newHome() {
+    const { config } = await scriptedModel(obedient);
+    return tempFolder({ "anyrt.yaml": JSON.stringify(config) });
+  }
 
   async function transcriptOf(home: string, env: Record<string, string>) {
     const cwd = tempFolder(FILES);
@@ -56,9 +58,9 @@ async function onBoth(script: (anyrt: Anyrt, cwd: string) => Promise<unknown>) {
     return transcript;
   }
 
-  const { url } = await served({ home: newHome() });
+  const { url } = await served({ home: await newHome() });
   const onServer = await transcriptOf(":memory:", { ANYRT_URL: url, ANYRT_TOKEN: OWNER });
-  expect(await transcriptOf(newHome(), {})).toEqual(onServer);
+  expect(await transcriptOf(await newHome(), {})).toEqual(onServer);
 }
 
 test("cells, traces and replays", () =>
